@@ -1,0 +1,3 @@
+//! The draw path under `counters`.
+
+fn main() {}

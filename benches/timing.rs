@@ -1,0 +1,3 @@
+//! The draw path under `timing`.
+
+fn main() {}

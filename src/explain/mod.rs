@@ -1,0 +1,1 @@
+//! Which call sites a scenario's counts come from.

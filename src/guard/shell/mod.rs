@@ -1,0 +1,1 @@
+//! What a line of shell would do.

@@ -1,0 +1,1 @@
+//! Unattended runs, and the probe of what a client permits.

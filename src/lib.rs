@@ -1,0 +1,1 @@
+//! Exact counts of allocations and named events.

@@ -1,0 +1,98 @@
+//! Replacing a file so that a reader, or a crash, finds it whole: old or new.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+/// How the name of a staged file starts.
+const STAGED: &str = ".check-perf-tmp-";
+
+#[derive(Debug, thiserror::Error)]
+#[error("cannot write {}: {cause}. Check the folder's permissions and free space, then try again.", path.display())]
+pub struct Error {
+    pub path: PathBuf,
+    pub cause: io::Error,
+}
+
+impl Error {
+    /// For `map_err`.
+    pub fn at(path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |cause| Self {
+            path: path.to_path_buf(),
+            cause,
+        }
+    }
+}
+
+/// New content that is on the disk, beside the file that it will replace. Dropping it removes it.
+pub struct Staged {
+    file: NamedTempFile,
+    target: PathBuf,
+}
+
+/// Replaces the file at `path`, keeping its permissions and a symbolic link to it.
+pub fn write(path: &Path, content: &[u8]) -> Result<(), Error> {
+    stage(path, content)?.commit()
+}
+
+/// Does all of [`write`] that a full disk or a read-only folder can stop, so that several files
+/// can change together or not at all.
+pub fn stage(path: &Path, content: &[u8]) -> Result<Staged, Error> {
+    let staged = || {
+        let target = match fs::canonicalize(path) {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => std::path::absolute(path)?,
+            resolved => resolved?,
+        };
+        fs::create_dir_all(folder(&target))?;
+        let mut file = tempfile::Builder::new()
+            .prefix(STAGED)
+            .make_in(folder(&target), |path| File::create_new(path))?;
+        if let Ok(old) = target.metadata() {
+            if !old.is_file() {
+                return Err(io::Error::other("it is not a regular file"));
+            }
+            file.as_file().set_permissions(old.permissions())?;
+        }
+        file.as_file_mut().write_all(content)?;
+        file.as_file().sync_all()?;
+        Ok(Staged { file, target })
+    };
+    staged().map_err(Error::at(path))
+}
+
+impl Staged {
+    pub fn commit(self) -> Result<(), Error> {
+        let Self { file, target } = self;
+        let committed = || {
+            file.persist(&target)?;
+            // The rename must reach the disk before whatever is written next.
+            #[cfg(unix)]
+            File::open(folder(&target))?.sync_all()?;
+            Ok(())
+        };
+        committed().map_err(Error::at(&target))
+    }
+}
+
+/// Removes what a killed process left staged in `folder`. The caller holds the writers' lock.
+pub fn sweep(folder: &Path) -> Result<(), Error> {
+    let swept = || {
+        for entry in fs::read_dir(folder)? {
+            let entry = entry?;
+            if entry.file_name().to_string_lossy().starts_with(STAGED) {
+                fs::remove_file(entry.path())?;
+            }
+        }
+        Ok::<(), io::Error>(())
+    };
+    match swept() {
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(()),
+        result => result.map_err(Error::at(folder)),
+    }
+}
+
+fn folder(absolute: &Path) -> &Path {
+    absolute.parent().unwrap_or(absolute)
+}

@@ -1,0 +1,7 @@
+//! Files on disk, for gate and guard alike: bounded reads, seals, atomic writes and locks.
+
+pub mod atomic;
+mod canonical;
+pub mod seal;
+pub mod state;
+pub mod text;
