@@ -1,0 +1,338 @@
+//! What `--update` would write, or why it refuses.
+//!
+//! It compares with the heads and not with the baseline file. So it repairs the file, and no
+//! edit of the file accepts or retires anything.
+
+use std::collections::BTreeSet;
+
+use chrono::NaiveDate;
+
+use super::baseline::Baseline;
+use super::counters::{ByName, Counters, Scenarios};
+use super::finding::{Detail, Finding, Kind};
+use super::heads::Standing;
+use super::reconcile::{self, Evidence};
+use super::retirement::{Entries, Flaw, Retirement};
+use super::review::Change;
+
+/// What a person has asked to retire, and the entries that they wrote.
+pub struct Retiring<'a> {
+    pub names: &'a BTreeSet<String>,
+    pub entries: &'a Entries,
+    pub today: NaiveDate,
+}
+
+#[derive(Debug)]
+pub enum Decision {
+    Accept(Plan),
+    Refuse {
+        findings: Vec<Finding>,
+        orphans: Vec<Orphan>,
+    },
+}
+
+#[derive(Debug)]
+pub struct Plan {
+    /// The content of the new review. None is written when this is empty.
+    pub changes: ByName<Change>,
+    /// What the file must become, where it is anything else now.
+    pub baseline: Option<Baseline>,
+}
+
+/// A scenario that is no longer measured, and what its retirement lacks.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Orphan {
+    pub scenario: String,
+    pub flagged: bool,
+    pub flaw: Option<Flaw>,
+}
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    #[error("cannot retire {0:?}: it is still measured. Remove the scenario from its suite first.")]
+    StillMeasured(String),
+    #[error(
+        "cannot retire {0:?}: neither the baseline nor a review has such a scenario. Run `check-perf` to see the orphans' names."
+    )]
+    Unknown(String),
+}
+
+pub fn decide(evidence: Evidence<'_>, retiring: &Retiring<'_>) -> Result<Decision, Error> {
+    let Evidence { samples, heads, .. } = evidence;
+    let file = Baseline::scenarios(evidence.baseline);
+    for name in retiring.names {
+        if samples.first().contains_key(name) {
+            return Err(Error::StillMeasured(name.clone()));
+        }
+        if !file.contains_key(name) && heads.standing(name) == Standing::Unknown {
+            return Err(Error::Unknown(name.clone()));
+        }
+    }
+
+    let (mut changes, mut findings, mut orphans) = (ByName::new(), Vec::new(), Vec::new());
+    for name in evidence.names() {
+        let (measured, standing) = (samples.first().get(name), heads.standing(name));
+        let before = heads
+            .of(name)
+            .iter()
+            .rev()
+            .find_map(|head| head.counters.as_ref());
+        let change = |before: Option<&Counters>, retirement| Change {
+            before: before.cloned(),
+            after: measured.cloned(),
+            supersedes: heads
+                .of(name)
+                .iter()
+                .map(|head| head.review.id.clone())
+                .collect(),
+            retirement,
+        };
+        findings.extend(reconcile::unstable(name, before, samples));
+        match measured {
+            Some(counters) if standing == Standing::Accepted(counters) => {}
+            Some(_) => drop(changes.insert(name.to_owned(), change(before, None))),
+            None if standing == Standing::Retired => {}
+            None => match retire(name, evidence, retiring) {
+                Ok(entry) => drop(changes.insert(
+                    name.to_owned(),
+                    change(before.or(file.get(name)), Some(entry)),
+                )),
+                Err(orphan) => {
+                    findings.push(Finding::of_scenario(Kind::OrphanKey, name, Detail::None {}));
+                    orphans.push(orphan);
+                }
+            },
+        }
+    }
+    if !findings.is_empty() {
+        return Ok(Decision::Refuse { findings, orphans });
+    }
+    let baseline =
+        Baseline::new(next_scenarios(evidence)).filter(|next| Some(next) != evidence.baseline);
+    Ok(Decision::Accept(Plan { changes, baseline }))
+}
+
+fn retire(
+    name: &str,
+    evidence: Evidence<'_>,
+    retiring: &Retiring<'_>,
+) -> Result<Retirement, Orphan> {
+    let accepted = evidence
+        .heads
+        .of(name)
+        .last()
+        .map(|head| head.review.date.date_naive());
+    let flagged = retiring.names.contains(name) && !evidence.selection.is_partial();
+    match retiring.entries.find(name, accepted, retiring.today) {
+        Ok(entry) if flagged => Ok(entry),
+        entry => Err(Orphan {
+            scenario: name.to_owned(),
+            flagged,
+            flaw: entry.err(),
+        }),
+    }
+}
+
+/// What was measured, beside what was not selected: that stays as the file has it, or as the
+/// reviews have it where there is no file to go by.
+fn next_scenarios(evidence: Evidence<'_>) -> Scenarios {
+    let Evidence {
+        heads, selection, ..
+    } = evidence;
+    let file = Baseline::scenarios(evidence.baseline);
+    let kept = reconcile::recorded(evidence.baseline, heads)
+        .filter(|name| !selection.includes(name))
+        .filter_map(|name| match evidence.baseline {
+            Some(_) => Some((name, file.get(name)?)),
+            None => Some((name, heads.standing(name).counters()?)),
+        });
+    let measured = evidence
+        .samples
+        .first()
+        .iter()
+        .map(|(name, counters)| (name.as_str(), counters));
+    kept.chain(measured)
+        .map(|(name, counters)| (name, counters.clone()))
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gate::examples::{
+        World, day, disturb, entry, heads, n, only, random_scenarios, review, scenarios, sealed,
+    };
+
+    fn decide_in(world: &World, names: &[&str], entries: &str) -> Result<Decision, Error> {
+        let names = &names.iter().map(|name| name.to_string()).collect();
+        decide(
+            world.evidence(),
+            &Retiring {
+                names,
+                entries: &toml::from_str(entries).unwrap(),
+                today: day(20),
+            },
+        )
+    }
+
+    fn plan(world: &World, names: &[&str], entries: &str) -> Plan {
+        match decide_in(world, names, entries).unwrap() {
+            Decision::Accept(plan) => plan,
+            refusal => panic!("{refusal:?}"),
+        }
+    }
+
+    fn orphans(world: &World, names: &[&str], entries: &str) -> Vec<(bool, Option<Flaw>)> {
+        match decide_in(world, names, entries).unwrap() {
+            Decision::Refuse { orphans, .. } => orphans
+                .into_iter()
+                .map(|orphan| (orphan.flagged, orphan.flaw))
+                .collect(),
+            plan => panic!("{plan:?}"),
+        }
+    }
+
+    #[test]
+    fn one_update_makes_any_project_pass_and_a_second_has_nothing_to_do() {
+        let mut random = fastrand::Rng::with_seed(6);
+        for _ in 0..2_000 {
+            let reviewed = random_scenarios(&mut random);
+            let (held, mut measured) = (
+                disturb(&reviewed, &mut random),
+                disturb(&reviewed, &mut random),
+            );
+            measured.insert("kept".into(), n(1));
+            let mut world = World::new(reviewed.clone(), held.clone(), measured.clone());
+            world.heads.add(sealed(
+                2,
+                crate::gate::examples::accepting(disturb(&reviewed, &mut random)),
+            ));
+            let names = world.evidence().names();
+            let gone: Vec<&str> = names
+                .into_iter()
+                .filter(|name| !measured.contains_key(*name))
+                .collect();
+            let entries: String = gone.iter().map(|name| entry(name, 20)).collect();
+
+            let first = plan(&world, &gone, &entries);
+            world.heads.add(sealed(20, first.changes));
+            world.baseline = first.baseline.or(world.baseline);
+            assert_eq!(world.summary(), "");
+            let second = plan(&world, &[], "");
+            assert!(second.changes.is_empty() && second.baseline.is_none());
+        }
+    }
+
+    #[test]
+    fn a_review_holds_only_what_differs_from_the_heads() {
+        let world = World::new(
+            scenarios("a.n=1 b.n=1"),
+            scenarios("a.n=2 b.n=7"),
+            scenarios("a.n=2 b.n=1"),
+        );
+        let supersedes = vec![world.heads.of("a")[0].review.id.clone()];
+        let change = Change {
+            before: Some(n(1)),
+            after: Some(n(2)),
+            supersedes,
+            retirement: None,
+        };
+        assert_eq!(
+            plan(&world, &[], "").changes,
+            [("a", change)].into_iter().collect()
+        );
+    }
+
+    #[test]
+    fn an_orphan_needs_flag_and_entry_whichever_record_of_it_was_deleted() {
+        let (both, one) = (scenarios("a.n=1 b.n=1"), scenarios("b.n=1"));
+        for (reviewed, held) in [
+            (&both, &both),
+            (&both, &one),
+            (&one, &both),
+            (&both, &Scenarios::new()),
+        ] {
+            let world = World::new(reviewed.clone(), held.clone(), one.clone());
+            assert_eq!(orphans(&world, &[], ""), [(false, Some(Flaw::Absent))]);
+            assert_eq!(orphans(&world, &["a"], ""), [(true, Some(Flaw::Absent))]);
+            assert_eq!(orphans(&world, &[], &entry("a", 20)), [(false, None)]);
+            let change = &plan(&world, &["a"], &entry("a", 20)).changes["a"];
+            assert_eq!((&change.before, &change.after), (&Some(n(1)), &None));
+        }
+    }
+
+    #[test]
+    fn an_entry_from_before_the_last_acceptance_retires_nothing() {
+        let mut world = World::new(Scenarios::new(), Scenarios::new(), scenarios("b.n=1"));
+        world.heads = heads(&[review(3, None, &[]), review(10, Some(1), &[])]);
+        assert_eq!(
+            orphans(&world, &["a"], &entry("a", 3)),
+            [(
+                true,
+                Some(Flaw::Stale {
+                    date: day(3),
+                    accepted: day(10)
+                })
+            )]
+        );
+    }
+
+    #[test]
+    fn only_a_known_scenario_that_is_gone_can_be_retired() {
+        let world = World::new(scenarios("a.n=1"), scenarios("a.n=1"), scenarios("a.n=1"));
+        assert_eq!(
+            decide_in(&world, &["a"], "").unwrap_err(),
+            Error::StillMeasured("a".into())
+        );
+        assert_eq!(
+            decide_in(&world, &["b"], "").unwrap_err(),
+            Error::Unknown("b".into())
+        );
+    }
+
+    #[test]
+    fn a_retirement_that_crashed_before_the_baseline_is_finished_without_a_second_review() {
+        let mut world = World::new(
+            scenarios("b.n=1"),
+            scenarios("a.n=1 b.n=1"),
+            scenarios("b.n=1"),
+        );
+        world.heads.add(review(2, None, &[]));
+        for names in [&["a"][..], &[]] {
+            let plan = plan(&world, names, "");
+            assert!(plan.changes.is_empty());
+            assert_eq!(plan.baseline, Baseline::new(scenarios("b.n=1")));
+        }
+    }
+
+    #[test]
+    fn a_partial_update_touches_only_its_selection_and_retires_nothing() {
+        let mut world = World::new(
+            scenarios("a.n=1 b.n=1 c.n=1"),
+            scenarios("a.n=1 b.n=7"),
+            scenarios("a.n=2"),
+        );
+        world.selection = only("a");
+        assert_eq!(
+            plan(&world, &[], "").baseline,
+            Baseline::new(scenarios("a.n=2 b.n=7"))
+        );
+        world.baseline = None;
+        assert_eq!(
+            plan(&world, &[], "").baseline,
+            Baseline::new(scenarios("a.n=2 b.n=1 c.n=1"))
+        );
+        world.selection = only("[ab]");
+        assert_eq!(orphans(&world, &["b"], &entry("b", 20)), [(false, None)]);
+    }
+
+    #[test]
+    fn an_unstable_counter_is_refused_even_when_its_first_run_matches() {
+        let mut world = World::new(scenarios("a.n=1"), scenarios("a.n=1"), scenarios("a.n=1"));
+        world.samples.add("a", n(0), 1);
+        let decision = decide_in(&world, &[], "").unwrap();
+        assert!(
+            matches!(decision, Decision::Refuse { findings, .. } if findings[0].kind == Kind::Unstable)
+        );
+    }
+}

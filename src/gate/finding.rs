@@ -1,0 +1,120 @@
+//! Findings: the reasons for a red gate. Serialised, they are those of the JSON report.
+
+use serde::Serialize;
+
+use super::counters::Count;
+use super::review::ReviewId;
+use super::samples::Cause;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Finding {
+    pub kind: Kind,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scenario: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub counter: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<Count>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub measured: Option<Count>,
+    #[serde(flatten)]
+    pub detail: Detail,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    Regression,
+    Improvement,
+    MissingKey,
+    OrphanKey,
+    EmptyBaseline,
+    Unstable,
+    Unreviewed,
+    Diverged,
+}
+
+/// What some kinds know beyond the two numbers.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(untagged)]
+pub enum Detail {
+    None {},
+    Varied {
+        values: Vec<Option<Count>>,
+        cause: Cause,
+    },
+    /// The reviews hold another value for the counter than the file, or none.
+    Edited {
+        reviewed: Option<Count>,
+    },
+    /// The whole scenario is in only one of the file and the reviews.
+    OneSided {
+        in_baseline: bool,
+    },
+    /// A review of the base revision is gone or altered.
+    Lost {
+        review: String,
+    },
+    Heads {
+        reviews: Vec<ReviewId>,
+    },
+}
+
+impl Finding {
+    pub fn of_baseline(kind: Kind, detail: Detail) -> Self {
+        Self {
+            kind,
+            scenario: None,
+            counter: None,
+            baseline: None,
+            measured: None,
+            detail,
+        }
+    }
+
+    pub fn of_scenario(kind: Kind, scenario: &str, detail: Detail) -> Self {
+        Self {
+            scenario: Some(scenario.to_owned()),
+            ..Self::of_baseline(kind, detail)
+        }
+    }
+
+    pub fn of_counter(
+        self,
+        counter: &str,
+        baseline: Option<&Count>,
+        measured: Option<&Count>,
+    ) -> Self {
+        Self {
+            counter: Some(counter.to_owned()),
+            baseline: baseline.copied(),
+            measured: measured.copied(),
+            ..self
+        }
+    }
+
+    /// Whether this is about a scenario that only a retirement removes.
+    pub fn is_orphan_scenario(&self) -> bool {
+        self.kind == Kind::OrphanKey && self.counter.is_none()
+    }
+}
+
+impl Kind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Regression => "regression",
+            Self::Improvement => "improvement",
+            Self::MissingKey => "missing-key",
+            Self::OrphanKey => "orphan-key",
+            Self::EmptyBaseline => "empty-baseline",
+            Self::Unstable => "unstable",
+            Self::Unreviewed => "unreviewed",
+            Self::Diverged => "diverged",
+        }
+    }
+}
+
+impl Serialize for Kind {
+    fn serialize<S: serde::Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+        output.serialize_str(self.name())
+    }
+}

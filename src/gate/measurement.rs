@@ -1,0 +1,44 @@
+//! A measurement: the counts of one run, from a suite or from a program in any language.
+
+use serde::{Deserialize, Serialize};
+
+use super::counters::Scenarios;
+use super::document::{self, Error, Version};
+use super::environment::Environment;
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(
+    deny_unknown_fields,
+    expecting = "an object with `version` and `scenarios`"
+)]
+pub struct Measurement {
+    pub version: Version,
+    #[serde(default, skip_serializing_if = "Environment::is_unknown")]
+    pub environment: Environment,
+    pub scenarios: Scenarios,
+}
+
+impl Measurement {
+    /// At least one scenario, each with at least one counter.
+    pub fn parse(text: &str) -> Result<Self, Error> {
+        if text.trim().is_empty() {
+            return Err(Error::Invalid(
+                "it is empty, so nothing was measured".into(),
+            ));
+        }
+        let measurement: Self = document::parse(text)?;
+        if measurement.scenarios.is_empty() {
+            return Err(Error::Invalid(
+                "it has no scenarios, so nothing was measured".into(),
+            ));
+        }
+        match measurement
+            .scenarios
+            .iter()
+            .find(|(_, counters)| counters.is_empty())
+        {
+            Some((name, _)) => Err(Error::Invalid(format!("scenario {name:?} has no counters"))),
+            None => Ok(measurement),
+        }
+    }
+}

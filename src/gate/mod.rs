@@ -1,0 +1,21 @@
+//! The gate's decisions, as pure functions over plain data. Nothing here touches a file, a
+//! process or the clock.
+
+pub mod accept;
+pub mod baseline;
+pub mod counters;
+mod date;
+pub mod document;
+pub mod environment;
+pub mod finding;
+pub mod heads;
+pub mod history;
+pub mod measurement;
+pub mod reconcile;
+pub mod retirement;
+pub mod review;
+pub mod samples;
+pub mod selection;
+
+#[cfg(test)]
+mod examples;

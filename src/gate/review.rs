@@ -1,0 +1,124 @@
+//! A review: the sealed record of one acceptance.
+
+use std::fmt;
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+
+use super::counters::{ByName, Counters};
+use super::document::{self, Error, Version};
+use super::environment::Environment;
+use super::retirement::Retirement;
+use crate::store::seal::{self, Sealed};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Review {
+    pub version: Version,
+    pub date: DateTime<Utc>,
+    pub reason: Reason,
+    pub accepted_by: Acceptor,
+    pub environment: Environment,
+    pub scenarios: ByName<Change>,
+}
+
+/// What a review did to one scenario.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Change {
+    /// `None` for a new scenario.
+    pub before: Option<Counters>,
+    /// `None` for a retirement.
+    pub after: Option<Counters>,
+    pub supersedes: Vec<ReviewId>,
+    /// A copy of the entry that allowed a retirement, which outlives edits of `retired.toml`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retirement: Option<Retirement>,
+}
+
+/// Git's identity, where it has one, and how the command was started.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Acceptor {
+    pub identity: Option<String>,
+    pub via: Via,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Via {
+    Terminal,
+    Script,
+    Agent,
+}
+
+/// Why a change was accepted. It holds at least one letter or digit.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Reason(String);
+
+/// A review's date and checksum. It comes from the content, so a renamed or copied file is the
+/// same review, and branches need no counter in common.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct ReviewId(String);
+
+impl Review {
+    pub fn parse(text: &str) -> Result<Sealed<Self>, Error> {
+        seal::unseal(text).map_err(|error| match error {
+            seal::Error::Json(cause) => document::diagnose(text, cause),
+            seal::Error::Broken => Error::Invalid(error.to_string()),
+        })
+    }
+}
+
+impl ReviewId {
+    pub fn of(review: &Sealed<Review>) -> Self {
+        Self(format!(
+            "{}-{}",
+            review.data.date.format("%Y%m%dT%H%M%SZ"),
+            review.checksum
+        ))
+    }
+}
+
+/// Whether a person has written something, and not only spaces or a placeholder's dots.
+pub fn has_text(text: &str) -> bool {
+    text.chars().any(char::is_alphanumeric)
+}
+
+impl Reason {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl TryFrom<String> for Reason {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        has_text(&text)
+            .then(|| Self(text.trim().to_owned()))
+            .ok_or("the reason has no text in it")
+    }
+}
+
+impl fmt::Display for ReviewId {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl fmt::Display for Acceptor {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let via = match self.via {
+            Via::Terminal => "a terminal",
+            Via::Script => "a script",
+            Via::Agent => "an agent",
+        };
+        write!(
+            formatter,
+            "{}, from {via}",
+            self.identity.as_deref().unwrap_or("no git identity")
+        )
+    }
+}
