@@ -5,8 +5,13 @@
 
 mod cli;
 mod explain;
+mod gate;
+mod git;
 mod guard;
 mod layout;
+mod ledger;
+mod report;
+mod runner;
 mod settings;
 mod store;
 

@@ -1,0 +1,118 @@
+//! Asking git.
+
+use std::io::{self, Seek, Write};
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot run git: {0}. Install it, or put it on PATH.")]
+    Start(#[from] io::Error),
+    #[error("`git {command}` failed: {message}")]
+    Failed { command: String, message: String },
+    #[error(
+        "cannot find the merge base of {reference:?} and HEAD: {message}\n\
+         Check the name with `git rev-parse`. A shallow clone needs its history first: \
+         `git fetch --unshallow`, or `fetch-depth: 0` in GitHub Actions."
+    )]
+    NoMergeBase { reference: String, message: String },
+}
+
+/// What a command that must succeed prints.
+pub fn run(folder: &Path, arguments: &[&str]) -> Result<Vec<u8>, Error> {
+    run_with(folder, arguments, Stdio::null())
+}
+
+/// The one line that a command prints.
+pub fn line(folder: &Path, arguments: &[&str]) -> Result<String, Error> {
+    Ok(String::from_utf8_lossy(&run(folder, arguments)?)
+        .trim_end_matches(['\r', '\n'])
+        .to_owned())
+}
+
+/// The commit at which HEAD left `reference`.
+pub fn merge_base(folder: &Path, reference: &str) -> Result<String, Error> {
+    line(
+        folder,
+        &["merge-base", "--end-of-options", reference, "HEAD"],
+    )
+    .map_err(|error| match error {
+        Error::Failed { message, .. } => Error::NoMergeBase {
+            reference: reference.to_owned(),
+            message: if message.is_empty() {
+                "they have no commit in common".into()
+            } else {
+                message
+            },
+        },
+        other => other,
+    })
+}
+
+/// `Name <address>` as git would sign a commit, if it can.
+pub fn identity(folder: &Path) -> Option<String> {
+    let with_time = line(folder, &["var", "GIT_AUTHOR_IDENT"]).ok()?;
+    Some(with_time[..=with_time.rfind('>')?].to_owned())
+}
+
+/// The files directly in `within` at `commit`, with their paths from `folder`.
+pub fn files_at(
+    folder: &Path,
+    commit: &str,
+    within: &str,
+) -> Result<Vec<(String, Vec<u8>)>, Error> {
+    let listing = run(
+        folder,
+        &["ls-tree", "-z", commit, "--", &format!("{within}/")],
+    )?;
+    let listing = String::from_utf8_lossy(&listing);
+    let blobs: Vec<(&str, &str)> = listing
+        .split('\0')
+        .filter_map(|entry| entry.split_once('\t'))
+        .filter_map(|(about, path)| Some((about.split_once(" blob ")?.1, path)))
+        .collect();
+
+    // One process for all of them. Its input is a file, so that neither side waits on a pipe.
+    let mut ids = tempfile::tempfile()?;
+    ids.write_all(
+        blobs
+            .iter()
+            .flat_map(|(id, _)| [*id, "\n"])
+            .collect::<String>()
+            .as_bytes(),
+    )?;
+    ids.rewind()?;
+    let batch = run_with(folder, &["cat-file", "--batch=%(objectsize)"], ids.into())?;
+
+    let mut rest = &batch[..];
+    let mut next = || {
+        let (size, after) = rest.split_at(rest.iter().position(|&byte| byte == b'\n')?);
+        let (content, after) =
+            after[1..].split_at_checked(str::from_utf8(size).ok()?.parse().ok()?)?;
+        rest = after.get(1..)?;
+        Some(content.to_vec())
+    };
+    let unreadable = |path| Error::Failed {
+        command: "cat-file".into(),
+        message: format!("{path} is missing from {commit}"),
+    };
+    blobs
+        .into_iter()
+        .map(|(_, path)| Ok((path.to_owned(), next().ok_or_else(|| unreadable(path))?)))
+        .collect()
+}
+
+fn run_with(folder: &Path, arguments: &[&str], input: Stdio) -> Result<Vec<u8>, Error> {
+    let output = Command::new("git")
+        .args(arguments)
+        .current_dir(folder)
+        .stdin(input)
+        .output()?;
+    if output.status.success() {
+        return Ok(output.stdout);
+    }
+    Err(Error::Failed {
+        command: arguments.join(" "),
+        message: String::from_utf8_lossy(&output.stderr).trim().to_owned(),
+    })
+}

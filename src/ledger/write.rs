@@ -1,0 +1,79 @@
+//! Writing an update: all of it or none.
+
+use std::fs;
+
+use super::{Error, Ledger, LostReview};
+use crate::gate::baseline::Baseline;
+use crate::gate::document;
+use crate::gate::review::{Review, ReviewId};
+use crate::layout;
+use crate::store::atomic::{self, Staged};
+use crate::store::seal::{self, Sealed};
+use crate::store::state::{self, Lock};
+use crate::store::text;
+
+impl Ledger {
+    /// Waits for other updates of this project, and clears away what a killed one left.
+    pub fn lock(&self) -> Result<Lock, Error> {
+        let lock = state::lock(&self.root, "update")?;
+        for folder in [".", layout::BASELINES, &self.reviews] {
+            atomic::sweep(&self.root.join(folder))?;
+        }
+        Ok(lock)
+    }
+
+    pub fn review_path(&self, review: &Sealed<Review>) -> String {
+        format!("{}/{}.json", self.reviews, ReviewId::of(review))
+    }
+
+    /// Reviews go first. After a crash between the two, the baseline is behind its reviews, which
+    /// fails the gate, and the next update finishes the job.
+    pub fn write(
+        &self,
+        _lock: &Lock,
+        restored: &[LostReview],
+        review: Option<&Sealed<Review>>,
+        baseline: Option<&Baseline>,
+    ) -> Result<(), Error> {
+        let baseline = baseline
+            .map(|baseline| self.stage(&self.baseline, baseline))
+            .transpose()?;
+        let reviews = restored
+            .iter()
+            .map(|lost| (lost.path.clone(), &lost.review));
+        let mut staged = Vec::new();
+        for (path, review) in reviews.chain(review.map(|review| (self.review_path(review), review)))
+        {
+            staged.push((self.stage(&path, review)?, path));
+        }
+        staged.extend(baseline.map(|baseline| (baseline, self.baseline.clone())));
+
+        let mut created: Vec<std::path::PathBuf> = Vec::new();
+        for (file, path) in staged {
+            let path = self.root.join(path);
+            let is_new = !path.exists();
+            if let Err(error) = file.commit() {
+                for path in created {
+                    fs::remove_file(&path).map_err(atomic::Error::at(&path))?;
+                }
+                return Err(error.into());
+            }
+            created.extend(is_new.then_some(path));
+        }
+        Ok(())
+    }
+
+    fn stage(&self, path: &str, content: &impl serde::Serialize) -> Result<Staged, Error> {
+        let content = document::render(content).map_err(seal::Error::Json)?;
+        // Write nothing that the next check could not read.
+        if content.len() as u64 > text::DATA_LIMIT.bytes() {
+            let name = format!("{path}, as this update would write it,");
+            return Err(text::Error::TooLarge {
+                name,
+                limit: text::DATA_LIMIT,
+            }
+            .into());
+        }
+        Ok(atomic::stage(&self.root.join(path), content.as_bytes())?)
+    }
+}

@@ -1,0 +1,156 @@
+//! Users' text, made safe for each place that it is shown in.
+
+use std::borrow::Cow;
+
+/// Characters that move the cursor, end a line, reorder the text around them, or that XML forbids.
+fn is_hidden(letter: char) -> bool {
+    letter.is_control()
+        || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+}
+
+fn replace_hidden(text: &str, spell: impl Fn(char) -> String) -> Cow<'_, str> {
+    if !text.contains(is_hidden) {
+        return text.into();
+    }
+    text.chars()
+        .map(|letter| {
+            if is_hidden(letter) {
+                spell(letter)
+            } else {
+                letter.into()
+            }
+        })
+        .collect()
+}
+
+/// One line, with hidden characters spelt out.
+pub fn plain(text: &str) -> Cow<'_, str> {
+    replace_hidden(text, |letter| letter.escape_default().to_string())
+}
+
+/// As [`plain`], but keeping line ends.
+pub fn plain_lines(text: &str) -> String {
+    text.lines()
+        .map(|line| plain(&line.replace('\t', "    ")).into_owned())
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+/// A string in double quotes that JSON and TOML both read back as `text`.
+pub fn quoted(text: &str) -> String {
+    let json = serde_json::Value::from(text).to_string();
+    replace_hidden(&json, |letter| format!("\\u{:04x}", u32::from(letter))).into_owned()
+}
+
+/// One word of shell that stands for `text`.
+pub fn shell_word(text: &str) -> String {
+    match shlex::try_quote(text) {
+        Ok(word) if !text.contains(is_hidden) => word.into_owned(),
+        // Only this form spells a control character without holding one.
+        _ => {
+            let bytes = |letter: char| {
+                letter
+                    .to_string()
+                    .bytes()
+                    .map(|byte| format!("\\x{byte:02x}"))
+                    .collect()
+            };
+            format!(
+                "$'{}'",
+                replace_hidden(&text.replace('\\', "\\\\").replace('\'', "\\'"), bytes)
+            )
+        }
+    }
+}
+
+/// Text or an attribute's value in HTML or XML.
+pub fn markup(text: &str) -> String {
+    html_escape::encode_quoted_attribute(&plain(text)).into_owned()
+}
+
+/// Inline code in Markdown, also inside a table. As code, it makes no link and mentions nobody.
+pub fn code(text: &str) -> String {
+    let text = plain(text);
+    if !text.contains(['`', '|', '\\', '<']) {
+        return format!("`{text}`");
+    }
+    let entity = |letter: char| {
+        if letter.is_ascii_punctuation() {
+            format!("&#{};", u32::from(letter))
+        } else {
+            letter.into()
+        }
+    };
+    format!(
+        "<code>{}</code>",
+        text.chars().map(entity).collect::<String>()
+    )
+}
+
+/// A block of code in Markdown, which nothing in `text` can close.
+pub fn fenced(language: &str, text: &str) -> String {
+    let longest = text
+        .split(|letter| letter != '`')
+        .map(str::len)
+        .fold(2, usize::max);
+    let fence = "`".repeat(longest + 1);
+    format!("{fence}{language}\n{}\n{fence}\n", text.trim_end())
+}
+
+/// `1 scenario`, `2 scenarios`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn texts() -> impl Iterator<Item = String> {
+        let mut random = fastrand::Rng::with_seed(8);
+        let letters: Vec<char> = "a1 '\"\\$`|<&;*!\n\t\u{1b}\u{7f}\u{85}\u{202e}é字"
+            .chars()
+            .collect();
+        (0..300).map(move |_| {
+            (0..random.u8(1..8))
+                .map(|_| *random.choice(&letters).unwrap())
+                .collect()
+        })
+    }
+
+    #[test]
+    fn a_quoted_string_reads_back_as_json_and_as_toml() {
+        for text in texts() {
+            let quoted = quoted(&text);
+            assert!(!quoted.contains(is_hidden));
+            assert_eq!(serde_json::from_str::<String>(&quoted).unwrap(), text);
+            assert_eq!(
+                format!("a = {quoted}").parse::<toml::Table>().unwrap()["a"].as_str(),
+                Some(&*text)
+            );
+        }
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn bash_reads_a_shell_word_back() {
+        let words: Vec<String> = texts().map(|text| shell_word(&text)).collect();
+        assert!(!words.concat().contains(is_hidden));
+        let script = format!("printf '%s\\0' {}", words.join(" "));
+        let output = std::process::Command::new("bash")
+            .args(["-c", &script])
+            .output()
+            .unwrap();
+        assert_eq!(
+            String::from_utf8(output.stdout).unwrap(),
+            texts().map(|text| text + "\0").collect::<String>()
+        );
+    }
+
+    #[test]
+    fn nothing_closes_a_fence_or_a_cell() {
+        assert_eq!(fenced("sh", "a\n````\nb"), "`````sh\na\n````\nb\n`````\n");
+        assert_eq!(code("a|`<b>"), "<code>a&#124;&#96;&#60;b&#62;</code>");
+        assert_eq!(code("*a_b*"), "`*a_b*`");
+    }
+}

@@ -1,0 +1,102 @@
+//! One question to one suite's process, and every way in which it can go unanswered.
+
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+
+use super::cargo::Executable;
+use super::child;
+use super::protocol::{self, Counted, Listed};
+use crate::gate::document;
+use crate::gate::measurement::Measurement;
+use crate::store::text;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Child(#[from] child::Error),
+    #[error(transparent)]
+    Protocol(#[from] protocol::Error),
+    #[error("{0}")]
+    Ended(String),
+    #[error(
+        "{0}\nA suite is a bench target with `harness = false` whose `main` returns `Suite::run()`."
+    )]
+    NotASuite(String),
+    #[error(
+        "it forked or started a process, and left that running; a scenario must wait for all that it starts"
+    )]
+    LeftProcesses,
+    #[error("it reported no counters of its own")]
+    NoCounters,
+    #[error(transparent)]
+    Text(#[from] text::Error),
+    #[error("what it printed is no measurement: {0}")]
+    NoMeasurement(#[from] document::Error),
+}
+
+pub fn list(suite: &Executable, timeout: Duration) -> Result<Listed, Error> {
+    ask(suite, &["list"], timeout).map_err(|error| match error {
+        Error::Ended(account) => Error::NotASuite(account),
+        other => other,
+    })
+}
+
+/// `verb` is `run` or `trace`.
+pub fn count(
+    suite: &Executable,
+    verb: &str,
+    scenario: &str,
+    timeout: Duration,
+) -> Result<Counted, Error> {
+    let counted: Counted = ask(suite, &[verb, scenario], timeout)?;
+    if counted.scenario != scenario || counted.counters.is_empty() {
+        return Err(Error::NoCounters);
+    }
+    Ok(counted)
+}
+
+/// Runs a `command` suite, which prints a whole measurement.
+pub fn produce(
+    folder: &Path,
+    program: &str,
+    arguments: &[String],
+    timeout: Duration,
+) -> Result<Measurement, Error> {
+    // Platforms differ on what a relative program is relative to.
+    let path = if program.contains('/') {
+        folder.join(program)
+    } else {
+        program.into()
+    };
+    let mut ended = child::run(
+        Command::new(path).args(arguments).current_dir(folder),
+        timeout,
+    )?;
+    if !ended.status.success() {
+        return Err(Error::Ended(ended.account()?));
+    }
+    Ok(Measurement::parse(&text::read_stream(
+        &ended.stdout[..],
+        "its output",
+        text::DATA_LIMIT,
+    )?)?)
+}
+
+fn ask<T: DeserializeOwned>(
+    suite: &Executable,
+    words: &[&str],
+    timeout: Duration,
+) -> Result<T, Error> {
+    let mut command = suite.command().map_err(child::Error::Io)?;
+    let mut ended = child::run(command.arg(protocol::FLAG).args(words), timeout)?;
+    match protocol::reply(&ended.stdout) {
+        Err(protocol::Error::Silent) => Err(Error::Ended(ended.account()?)),
+        Err(error) => Err(error.into()),
+        Ok(_) if !ended.status.success() => Err(Error::Ended(ended.account()?)),
+        Ok(_) if ended.left_processes => Err(Error::LeftProcesses),
+        Ok(reply) => Ok(reply),
+    }
+}

@@ -1,0 +1,115 @@
+//! Ctrl-C and its like: end every child, then end as the signal would have.
+//!
+//! Children run in process groups of their own, so that a time-out can end all that one started.
+//! The price is that a terminal's Ctrl-C no longer reaches them by itself.
+
+#[cfg(not(unix))]
+pub use other::{Family, defer};
+#[cfg(unix)]
+pub use unix::{Family, defer};
+
+#[cfg(unix)]
+mod unix {
+    use std::io;
+    use std::os::unix::process::CommandExt;
+    use std::process::{Child, Command};
+    use std::sync::{Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard};
+
+    use rustix::process::{Pid, Signal, kill_process_group};
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+
+    /// The live groups. `None` until signals are watched.
+    static GROUPS: Mutex<Option<Vec<Pid>>> = Mutex::new(None);
+    /// Held for writing from the moment that a signal is acted on.
+    static ENDING: RwLock<()> = RwLock::new(());
+
+    /// A child and whatever it starts.
+    pub struct Family {
+        pub child: Child,
+    }
+
+    impl Family {
+        pub fn start(command: &mut Command) -> io::Result<Self> {
+            let _deferred = defer()?;
+            let child = command.process_group(0).spawn()?;
+            groups()
+                .get_or_insert_default()
+                .push(Pid::from_child(&child));
+            Ok(Self { child })
+        }
+
+        /// Kills what is left of the family, and says whether anything was.
+        pub fn kill(&mut self) -> bool {
+            kill_process_group(Pid::from_child(&self.child), Signal::KILL).is_ok()
+        }
+    }
+
+    impl Drop for Family {
+        fn drop(&mut self) {
+            // After a signal, wait here for the end, or the killed child would be reported as failed.
+            let _running = ENDING.read();
+            groups()
+                .get_or_insert_default()
+                .retain(|group| *group != Pid::from_child(&self.child));
+        }
+    }
+
+    /// Holds a signal back until the result is dropped.
+    pub fn defer() -> io::Result<RwLockReadGuard<'static, ()>> {
+        watch()?;
+        Ok(ENDING.read().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    fn watch() -> io::Result<()> {
+        let mut watched = groups();
+        if watched.is_none() {
+            let mut signals =
+                signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP, SIGQUIT])?;
+            std::thread::Builder::new()
+                .spawn(move || signals.forever().for_each(|signal| end(signal)))?;
+            *watched = Some(Vec::new());
+        }
+        Ok(())
+    }
+
+    fn end(signal: i32) -> ! {
+        let _ending = ENDING.write();
+        for group in groups().iter().flatten() {
+            // An error means that the group has just ended by itself.
+            kill_process_group(*group, Signal::KILL).ok();
+        }
+        signal_hook::low_level::emulate_default_handler(signal).ok();
+        std::process::exit(128 + signal)
+    }
+
+    fn groups() -> MutexGuard<'static, Option<Vec<Pid>>> {
+        GROUPS.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// A Windows console sends Ctrl-C to every process that is attached to it.
+#[cfg(not(unix))]
+mod other {
+    use std::io;
+    use std::process::{Child, Command};
+
+    pub struct Family {
+        pub child: Child,
+    }
+
+    impl Family {
+        pub fn start(command: &mut Command) -> io::Result<Self> {
+            Ok(Self {
+                child: command.spawn()?,
+            })
+        }
+
+        pub fn kill(&mut self) -> bool {
+            matches!(self.child.try_wait(), Ok(None)) && self.child.kill().is_ok()
+        }
+    }
+
+    pub fn defer() -> io::Result<impl Sized> {
+        Ok(())
+    }
+}

@@ -1,0 +1,129 @@
+//! What a suite answers. The protocol has a version of its own, and unknown fields are ignored,
+//! so that the library's release and the command's need not match. `docs/formats.md` defines it.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use crate::gate::counters::Counters;
+
+const VERSION: u64 = 1;
+/// A suite's first argument: the highest version that this command speaks.
+pub const FLAG: &str = "--check-perf=1";
+/// How the reply's line starts. All other output is the scenario's own.
+const MARK: &[u8] = b"@check-perf ";
+
+/// The reply to `list`.
+#[derive(Debug, Deserialize)]
+pub struct Listed {
+    pub compiler: Option<String>,
+    pub target: Option<String>,
+    pub scenarios: Vec<String>,
+}
+
+/// The reply to `run` and `trace`.
+#[derive(Debug, Deserialize)]
+pub struct Counted {
+    pub scenario: String,
+    pub counters: Counters,
+    /// How many threads counted anything inside the window.
+    pub threads: u64,
+    #[serde(default)]
+    pub stacks: Vec<Stack>,
+}
+
+/// What one call stack counted.
+#[derive(Debug, Deserialize)]
+pub struct Stack {
+    pub counters: BTreeMap<String, u64>,
+    /// Innermost first.
+    pub frames: Vec<Frame>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Frame {
+    pub function: Option<String>,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("it ended without reporting its counts")]
+    Silent,
+    #[error("it reported more than once; a scenario must not fork")]
+    Repeated,
+    #[error(
+        "it speaks protocol {0}, and this command speaks {VERSION}; install a later release with `cargo install check-perf`"
+    )]
+    Version(u64),
+    #[error("{0}")]
+    Misuse(String),
+    #[error("its reply is cut off or malformed: {0}")]
+    Malformed(#[from] serde_json::Error),
+}
+
+/// The one reply in a suite's standard output.
+pub fn reply<T: DeserializeOwned>(output: &[u8]) -> Result<T, Error> {
+    #[derive(Deserialize)]
+    struct Envelope {
+        protocol: u64,
+        error: Option<String>,
+    }
+
+    let mut found = None;
+    for line in output
+        .split(|&byte| byte == b'\n')
+        .filter_map(|line| line.strip_prefix(MARK))
+    {
+        let envelope: Envelope = serde_json::from_slice(line)?;
+        if envelope.protocol != VERSION {
+            return Err(Error::Version(envelope.protocol));
+        }
+        if let Some(message) = envelope.error {
+            return Err(Error::Misuse(message));
+        }
+        if found.replace(line).is_some() {
+            return Err(Error::Repeated);
+        }
+    }
+    Ok(serde_json::from_slice(found.ok_or(Error::Silent)?)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const REPLY: &str = "\n@check-perf {\"protocol\":1,\"scenario\":\"a\",\"counters\":{\"n\":7},\"threads\":1,\"later\":[]}";
+
+    fn parse(output: &str) -> Result<Counted, Error> {
+        reply(output.as_bytes())
+    }
+
+    #[test]
+    fn the_reply_is_found_among_any_other_output() {
+        let mut random = fastrand::Rng::with_seed(7);
+        for _ in 0..200 {
+            let mut output: Vec<u8> = (0..random.u8(..)).map(|_| random.u8(..)).collect();
+            output.extend(REPLY.bytes().chain(*b"\r\nlate words"));
+            assert_eq!(reply::<Counted>(&output).unwrap().counters["n"].0, 7);
+        }
+    }
+
+    #[test]
+    fn no_part_of_a_reply_is_a_reply() {
+        assert!((0..REPLY.len()).all(|end| parse(&REPLY[..end]).is_err()));
+    }
+
+    #[test]
+    fn two_replies_another_version_and_a_misuse_are_told_apart() {
+        assert!(matches!(parse(&REPLY.repeat(2)), Err(Error::Repeated)));
+        assert!(matches!(
+            parse(&REPLY.replace(":1,\"s", ":2,\"s")),
+            Err(Error::Version(2))
+        ));
+        let misuse = parse("@check-perf {\"protocol\":1,\"error\":\"no window\"}");
+        assert!(matches!(misuse, Err(Error::Misuse(message)) if message == "no window"));
+    }
+}
