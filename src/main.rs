@@ -8,6 +8,7 @@ mod explain;
 mod gate;
 mod git;
 mod guard;
+mod init;
 mod layout;
 mod ledger;
 mod report;

@@ -1,59 +1,83 @@
 //! The command line: flags, and one file for each command.
 
+mod completions;
 mod explain;
+mod gate;
 mod guard;
+mod init;
+mod log;
+mod output;
 
-use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
 
+use self::output::{print, tell};
+
 /// Why a command could not do its job. It is printed, and the exit code is 2.
 pub type Error = Box<dyn std::error::Error + Send + Sync>;
 
+const EXAMPLES: &str = "\
+Examples:
+  check-perf init                                 add a suite to this crate
+  check-perf                                      measure, and compare with the baseline
+  check-perf explain draw/grid --base main        find the lines that changed the counts
+  check-perf --update --reason \"cache the glyphs\"  accept the change
+  check-perf --base origin/main --emit ci.json    in CI: keep the measurement
+  check-perf --update --from ci.json --reason ..  accept CI's measurement
+
+Exit codes:
+  0  everything selected is equal, or the update was accepted
+  1  findings
+  2  could not check";
+
+/// A merge gate on exact counts of allocations and named events.
+///
+/// With no command it builds and runs the project's suites, and compares every counter with the
+/// baseline. Any difference fails, even an improvement. A check changes no file of the project's.
 #[derive(Debug, Parser)]
-#[command(name = "check-perf", version)]
+#[command(name = "check-perf", version, after_help = EXAMPLES, args_conflicts_with_subcommands = true)]
 struct Flags {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
+    #[command(flatten)]
+    gate: gate::Flags,
 }
 
 #[derive(Debug, clap::Subcommand)]
 enum Command {
+    Init(init::Flags),
     Explain(explain::Flags),
+    Log(log::Flags),
     Guard(guard::Flags),
+    Completions(completions::Flags),
 }
 
 pub fn main() -> ExitCode {
-    let result = match Flags::parse().command {
-        Command::Explain(flags) => explain::run(flags),
-        Command::Guard(flags) => guard::run(flags),
+    let result = match Flags::try_parse() {
+        Err(refusal) => gate::bad_call(&refusal),
+        Ok(flags) => match flags.command {
+            None => gate::run(flags.gate),
+            Some(Command::Init(flags)) => init::run(flags),
+            Some(Command::Explain(flags)) => explain::run(flags),
+            Some(Command::Log(flags)) => log::run(flags),
+            Some(Command::Guard(flags)) => guard::run(flags),
+            Some(Command::Completions(flags)) => completions::run(flags),
+        },
     };
     result.unwrap_or_else(|error| {
-        tell(&format!("error: {error}\n"));
+        output::complain(&error.to_string());
         ExitCode::from(2)
     })
 }
 
+fn here() -> Result<PathBuf, Error> {
+    std::env::current_dir()
+        .map_err(|cause| format!("cannot find the current folder: {cause}").into())
+}
+
 /// The root of the project that the current folder is in.
 fn root() -> Result<PathBuf, Error> {
-    let here = std::env::current_dir()
-        .map_err(|cause| format!("cannot find the current folder: {cause}"))?;
-    Ok(crate::layout::find_root(&here))
-}
-
-/// Writes a command's result to standard output, without colour unless that is a terminal.
-/// A closed pipe is an error: a report that nobody received has not passed.
-fn print(text: &str) -> Result<(), Error> {
-    let mut output = anstream::stdout().lock();
-    output
-        .write_all(text.as_bytes())
-        .and_then(|()| output.flush())
-        .map_err(|cause: io::Error| format!("cannot write to standard output: {cause}").into())
-}
-
-/// Writes to standard error. Where that fails, there is no one left to tell.
-fn tell(text: &str) {
-    drop(anstream::stderr().write_all(text.as_bytes()));
+    Ok(crate::layout::find_root(&here()?))
 }

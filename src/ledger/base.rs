@@ -38,7 +38,10 @@ impl Ledger {
 
     /// Those of [`Self::reviews_at`] that are gone or altered, sorted by path. Content is
     /// compared, so a checkout with other line ends alters nothing.
-    pub fn lost_since(&self, reference: &str) -> Result<Vec<LostReview>, Error> {
+    pub fn lost_since(&self, reference: Option<&str>) -> Result<Vec<LostReview>, Error> {
+        let Some(reference) = reference else {
+            return Ok(Vec::new());
+        };
         let mut lost = Vec::new();
         for (path, review) in self.reviews_at(reference)? {
             let here = text::read_if_present(&self.root.join(&path), text::DATA_LIMIT)?;

@@ -3,6 +3,7 @@
 use std::io::{self, BufRead, BufReader, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
 
 use serde::Deserialize;
 
@@ -19,6 +20,15 @@ pub struct Executable {
     pub folder: PathBuf,
     /// Where build scripts said that shared libraries are.
     libraries: Vec<PathBuf>,
+    /// Every package of its build, some more than once.
+    pub packages: Arc<[Package]>,
+}
+
+#[derive(Debug)]
+pub struct Package {
+    /// As cargo spells it, with its source.
+    pub id: String,
+    pub folder: PathBuf,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -42,6 +52,7 @@ pub enum Error {
 #[derive(Deserialize)]
 struct Message {
     reason: String,
+    package_id: Option<String>,
     target: Option<Target>,
     manifest_path: Option<PathBuf>,
     executable: Option<PathBuf>,
@@ -135,7 +146,11 @@ fn command(bench: &Bench, build: &Build) -> Command {
         }
     }
     if let Some(folder) = &build.target_folder {
-        command.arg("--target-dir").arg(folder);
+        // A configured `build.build-dir` would otherwise ignore the target folder.
+        command
+            .arg("--target-dir")
+            .arg(folder)
+            .env("CARGO_BUILD_BUILD_DIR", folder);
     }
     command
 }
@@ -163,6 +178,13 @@ fn executables(messages: Vec<Message>) -> Vec<Executable> {
                 .into()
         })
         .collect();
+    let package = |message: &Message| {
+        Some(Package {
+            id: message.package_id.clone()?,
+            folder: message.manifest_path.as_ref()?.parent()?.to_path_buf(),
+        })
+    };
+    let packages: Arc<[Package]> = messages.iter().filter_map(package).collect();
     let mut executables: Vec<Executable> = messages
         .into_iter()
         .filter(|message| {
@@ -190,6 +212,7 @@ fn executables(messages: Vec<Message>) -> Vec<Executable> {
                 path,
                 folder,
                 libraries,
+                packages: Arc::clone(&packages),
             })
         })
         .collect();

@@ -14,6 +14,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use self::cargo::Executable;
+pub use self::cargo::Package;
 use self::protocol::Counted;
 use self::spec::{Plan, Source, Spec};
 use crate::gate::counters::Scenarios;
@@ -109,6 +110,14 @@ impl Suites {
         match self.owner(scenario).ok()? {
             Suite::Bench { executable, .. } => Some(&executable.folder),
             Suite::Command(_) => None,
+        }
+    }
+
+    /// The packages that `scenario` is built from.
+    pub fn packages(&self, scenario: &str) -> &[Package] {
+        match self.owner(scenario) {
+            Ok(Suite::Bench { executable, .. }) => &executable.packages,
+            _ => &[],
         }
     }
 

@@ -40,11 +40,8 @@ pub fn write(path: &Path, content: &[u8]) -> Result<(), Error> {
 /// Does all of [`write`] that a full disk or a read-only folder can stop, so that several files
 /// can change together or not at all.
 pub fn stage(path: &Path, content: &[u8]) -> Result<Staged, Error> {
+    let target = resolve(path)?;
     let staged = || {
-        let target = match fs::canonicalize(path) {
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => std::path::absolute(path)?,
-            resolved => resolved?,
-        };
         fs::create_dir_all(folder(&target))?;
         let mut file = tempfile::Builder::new()
             .prefix(STAGED)
@@ -60,6 +57,21 @@ pub fn stage(path: &Path, content: &[u8]) -> Result<Staged, Error> {
         Ok(Staged { file, target })
     };
     staged().map_err(Error::at(path))
+}
+
+/// The file that a write to `path` would replace, with `..` and symbolic links resolved.
+pub fn resolve(path: &Path) -> Result<PathBuf, Error> {
+    let absolute = std::path::absolute(path).map_err(Error::at(path))?;
+    match (
+        fs::canonicalize(&absolute),
+        absolute.parent(),
+        absolute.file_name(),
+    ) {
+        (Err(cause), Some(parent), Some(name)) if cause.kind() == io::ErrorKind::NotFound => {
+            Ok(resolve(parent)?.join(name))
+        }
+        (resolved, ..) => resolved.map_err(Error::at(path)),
+    }
 }
 
 impl Staged {

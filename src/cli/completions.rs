@@ -1,0 +1,31 @@
+//! `check-perf completions`.
+
+use std::process::ExitCode;
+
+use clap::CommandFactory;
+
+use super::Error;
+
+const EXAMPLES: &str = "\
+Examples:
+  check-perf completions bash > ~/.local/share/bash-completion/completions/check-perf
+  check-perf completions fish > ~/.config/fish/completions/check-perf.fish";
+
+/// Print a shell's completion script
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Flags {
+    shell: clap_complete::Shell,
+}
+
+pub fn run(flags: Flags) -> Result<ExitCode, Error> {
+    let mut script = Vec::new();
+    clap_complete::generate(
+        flags.shell,
+        &mut super::Flags::command(),
+        "check-perf",
+        &mut script,
+    );
+    super::print(&String::from_utf8(script)?)?;
+    Ok(ExitCode::SUCCESS)
+}

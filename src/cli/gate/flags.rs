@@ -1,0 +1,106 @@
+//! The flags of a check and an update.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::ValueEnum;
+
+use crate::gate::selection::{Pattern, Shard};
+use crate::ledger::BaselineName;
+use crate::report::Format;
+use crate::report::advice::Call;
+
+#[derive(Debug, clap::Args)]
+#[group(skip)]
+pub struct Flags {
+    /// Accept what is measured: write a review, then the baseline
+    #[arg(long, help_heading = "Accepting")]
+    pub update: bool,
+    /// Why the counts changed. The review keeps it
+    #[arg(
+        long,
+        value_name = "TEXT",
+        requires = "update",
+        help_heading = "Accepting"
+    )]
+    pub reason: Option<String>,
+    /// Drop a scenario that is no longer measured and has an entry in baselines/retired.toml
+    #[arg(long, value_name = "NAME", requires = "update", conflicts_with_all = ["only", "shard"], help_heading = "Accepting")]
+    pub retire: Vec<String>,
+
+    /// Read a measurement and run no suite. Repeatable; `-` is standard input, and a folder is its .json files
+    #[arg(long, value_name = "FILE", help_heading = "Measuring")]
+    pub from: Vec<PathBuf>,
+    /// Also write the measurement, whatever the findings
+    #[arg(long, value_name = "FILE", help_heading = "Measuring")]
+    pub emit: Option<PathBuf>,
+    /// Only the scenarios whose names match. Repeatable
+    #[arg(long, value_name = "GLOB", help_heading = "Measuring")]
+    pub only: Vec<Pattern>,
+    /// Only part K of N of the scenarios
+    #[arg(long, value_name = "K/N", help_heading = "Measuring")]
+    pub shard: Option<Shard>,
+
+    /// Use baselines/NAME.json, which has reviews of its own
+    #[arg(long, value_name = "NAME", help_heading = "Comparing")]
+    pub baseline: Option<BaselineName>,
+    /// Also prove that every review in the merge base of REF and HEAD is still here. An update restores them
+    #[arg(long, value_name = "REF", help_heading = "Comparing")]
+    pub base: Option<String>,
+    /// How to write the report
+    #[arg(long, value_enum, default_value_t, help_heading = "Comparing")]
+    pub format: Format,
+}
+
+impl Flags {
+    pub fn is_partial(&self) -> bool {
+        !self.only.is_empty() || self.shard.is_some()
+    }
+
+    pub fn call(&self) -> Call {
+        let only = self
+            .only
+            .iter()
+            .map(|pattern| ("--only", pattern.text.clone()));
+        let shard = self
+            .shard
+            .map(|shard| ("--shard", format!("{}/{}", shard.index, shard.count)));
+        // In this project's own checkout, the command need not be installed.
+        let through_cargo =
+            std::env::var("CARGO_PKG_NAME").is_ok_and(|name| name == env!("CARGO_PKG_NAME"));
+        Call {
+            program: if through_cargo {
+                "cargo run --release --"
+            } else {
+                "check-perf"
+            },
+            baseline: self.baseline.as_ref().map(ToString::to_string),
+            base: self.base.clone(),
+            from: self
+                .from
+                .iter()
+                .map(|path| path.display().to_string())
+                .collect(),
+            selection: only.chain(shard).collect(),
+            reason: self.reason.clone(),
+            retire: self.retire.iter().cloned().collect(),
+        }
+    }
+}
+
+/// The gate's `--format` among arguments that do not parse as a whole.
+pub fn format_among(arguments: impl Iterator<Item = OsString>) -> Format {
+    let arguments: Vec<OsString> = arguments.collect();
+    let words: Vec<&str> = arguments
+        .iter()
+        .filter_map(|word| word.to_str())
+        .flat_map(|word| word.splitn(2, '='))
+        .collect();
+    let is_gate = words.first().is_some_and(|word| word.starts_with('-'));
+    let named = words
+        .windows(2)
+        .find(|pair| is_gate && pair[0] == "--format");
+    named
+        .and_then(|pair| Format::from_str(pair[1], false).ok())
+        .unwrap_or_default()
+}

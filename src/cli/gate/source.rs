@@ -1,0 +1,110 @@
+//! Where a check's or an update's counts come from: the suites, or `--from`.
+
+use std::path::Path;
+
+use super::Flags;
+use crate::cli::{Error, output};
+use crate::gate::baseline::Baseline;
+use crate::gate::document::{self, Version};
+use crate::gate::environment::Environment;
+use crate::gate::heads::Heads;
+use crate::gate::measurement::Measurement;
+use crate::gate::reconcile;
+use crate::gate::samples::Samples;
+use crate::gate::selection::Selection;
+use crate::ledger::Ledger;
+use crate::runner::{self, Build, Suites};
+use crate::settings;
+
+pub enum Source {
+    Suites(Suites),
+    Files(Measurement),
+}
+
+impl Source {
+    /// Builds the suites or reads the files. Only then is the target known, and so the baseline.
+    pub fn open(root: &Path, flags: &Flags) -> Result<(Self, Ledger), Error> {
+        let settings = settings::load(root)?;
+        let source = if flags.from.is_empty() {
+            Self::Suites(Suites::prepare(
+                root,
+                &settings.plan(flags.baseline.as_ref()),
+                &Build::default(),
+            )?)
+        } else {
+            Self::Files(runner::files::join(&flags.from)?)
+        };
+        let name = match &flags.baseline {
+            Some(name) => Some(name),
+            None => settings.baseline_for(source.environment())?,
+        };
+        Ok((source, Ledger::new(root, name)))
+    }
+
+    pub fn environment(&self) -> &Environment {
+        match self {
+            Self::Suites(suites) => &suites.environment,
+            Self::Files(measurement) => &measurement.environment,
+        }
+    }
+
+    pub fn suites(&self) -> Option<&Suites> {
+        match self {
+            Self::Suites(suites) => Some(suites),
+            Self::Files(_) => None,
+        }
+    }
+
+    pub fn select(
+        &self,
+        flags: &Flags,
+        baseline: Option<&Baseline>,
+        heads: &Heads,
+    ) -> Result<Selection, Error> {
+        let mut known: Vec<&str> = match self {
+            Self::Suites(suites) => suites.names().collect(),
+            Self::Files(measurement) => measurement.scenarios.keys().map(String::as_str).collect(),
+        };
+        known.extend(reconcile::recorded(baseline, heads));
+        Ok(Selection::new(
+            flags.only.clone(),
+            flags.shard,
+            Baseline::scenarios(baseline),
+            &known,
+        )?)
+    }
+
+    /// Measures what is selected, once for each source, and writes it where `--emit` says.
+    pub fn measure(
+        &mut self,
+        root: &Path,
+        flags: &Flags,
+        selection: &Selection,
+        repeats: usize,
+    ) -> Result<Samples, Error> {
+        let samples = match self {
+            Self::Suites(suites) => suites.sample(
+                &suites
+                    .names()
+                    .filter(|name| selection.includes(name))
+                    .collect::<Vec<_>>(),
+                repeats,
+            )?,
+            Self::Files(measurement) => {
+                measurement
+                    .scenarios
+                    .retain(|name, _| selection.includes(name));
+                Samples::once(std::mem::take(&mut measurement.scenarios))
+            }
+        };
+        if let Some(path) = &flags.emit {
+            let measurement = Measurement {
+                version: Version,
+                environment: self.environment().clone(),
+                scenarios: samples.first().clone(),
+            };
+            output::save(root, "--emit", path, &document::render(&measurement)?)?;
+        }
+        Ok(samples)
+    }
+}

@@ -1,0 +1,297 @@
+//! What to do next: every failing report ends with the way back to green.
+
+use std::collections::BTreeSet;
+
+use chrono::NaiveDate;
+
+use super::text::{plain, quoted, shell_word};
+use crate::gate::accept::Orphan;
+use crate::gate::finding::{Detail, Finding, Kind};
+use crate::gate::retirement::Flaw;
+use crate::gate::samples::Cause;
+use crate::ledger;
+
+/// Past this many, a list of commands or entries is cut short.
+const MOST: usize = 20;
+
+#[derive(Debug)]
+pub struct Step {
+    /// Our own words: never users' text.
+    pub text: String,
+    /// Commands or a file's lines, to be copied.
+    pub block: Vec<String>,
+}
+
+/// The user's call, so that a suggested command keeps its flags.
+#[derive(Debug, Default)]
+pub struct Call {
+    pub program: &'static str,
+    pub baseline: Option<String>,
+    pub base: Option<String>,
+    pub from: Vec<String>,
+    /// The `--only` and `--shard` flags, with their values.
+    pub selection: Vec<(&'static str, String)>,
+    pub reason: Option<String>,
+    pub retire: BTreeSet<String>,
+}
+
+/// After a failed check. `traceable` says whether `explain` can run a scenario.
+pub fn after_check(
+    findings: &[Finding],
+    call: &Call,
+    today: NaiveDate,
+    traceable: impl Fn(&str) -> bool,
+) -> Vec<Step> {
+    let any = |test: fn(&Finding) -> bool| findings.iter().any(test);
+    let mut steps = cures(findings);
+    let mut say = |wanted: bool, text: &str| steps.extend(wanted.then(|| Step::text(text)));
+    say(
+        any(|finding| finding.kind == Kind::Improvement),
+        "An improvement fails too: it is either a gain to lock in, or work that is now silently skipped.",
+    );
+    say(
+        !any(|finding| finding.kind == Kind::EmptyBaseline)
+            && any(|finding| {
+                matches!(
+                    finding.detail,
+                    Detail::Edited { .. } | Detail::OneSided { .. }
+                )
+            }),
+        "The baseline differs from its reviews: it was edited by hand, an update was interrupted, or a review was not committed. An update writes it afresh.",
+    );
+    say(
+        any(|finding| matches!(finding.detail, Detail::Lost { .. })),
+        "A revert takes a review away with the code. An update with --base puts the review back, and records the way back as a new one.",
+    );
+    say(
+        any(|finding| finding.kind == Kind::Diverged),
+        "Two lines of history accepted different counts for one scenario. One update settles it on what is measured now.",
+    );
+
+    let changed = findings
+        .iter()
+        .filter(|finding| finding.counter.is_some() && finding.detail == Detail::None {});
+    let changed: BTreeSet<&str> = changed
+        .filter_map(|finding| finding.scenario.as_deref())
+        .filter(|name| traceable(name))
+        .collect();
+    if !changed.is_empty() {
+        let base = if call.base.is_some() {
+            ""
+        } else {
+            " since the last commit (for an earlier change, name the commit before it)"
+        };
+        let block = changed
+            .into_iter()
+            .take(3)
+            .map(|name| call.explain(name))
+            .collect();
+        steps.push(Step {
+            text: format!("To see which lines changed the counts{base}:"),
+            block,
+        });
+    }
+
+    let gone: Vec<&str> = findings
+        .iter()
+        .filter(|finding| finding.is_orphan_scenario())
+        .filter_map(|finding| finding.scenario.as_deref())
+        .collect();
+    if !gone.is_empty() {
+        let lost = if call.from.is_empty() {
+            ""
+        } else {
+            " Check first that --from has every part of the measurement."
+        };
+        let text = format!(
+            "A scenario is no longer measured.{lost} Bring it back or, to retire it, fill this in and add it to {}:",
+            ledger::retirements_path()
+        );
+        steps.push(Step {
+            text,
+            block: entries(&gone, today),
+        });
+    }
+    let text = if any(|finding| finding.kind == Kind::Unstable) {
+        "Once the counts repeat, accept them:"
+    } else if any(|finding| finding.kind == Kind::EmptyBaseline) {
+        "To accept these counts as the baseline, give a reason:"
+    } else {
+        "If the change is intended, accept it with a reason:"
+    };
+    steps.push(Step {
+        text: text.into(),
+        block: vec![call.update(&gone)],
+    });
+    steps
+}
+
+/// After an update that was refused for its findings.
+pub fn after_refusal(
+    findings: &[Finding],
+    orphans: &[Orphan],
+    call: &Call,
+    today: NaiveDate,
+) -> Vec<Step> {
+    let mut steps = cures(findings);
+    let path = ledger::retirements_path();
+    let names: Vec<&str> = orphans.iter().map(|orphan| &*orphan.scenario).collect();
+    if !orphans.is_empty() {
+        let partial = if call.selection.is_empty() {
+            ""
+        } else {
+            ", in an update without --only or --shard"
+        };
+        let text = format!(
+            "A scenario leaves the baseline only with both the --retire flag and an entry in {path}{partial}:"
+        );
+        steps.push(Step {
+            text,
+            block: orphans.iter().take(MOST).map(lack).collect(),
+        });
+        let unwritten = orphans.iter().filter(|orphan| orphan.flaw.is_some());
+        let unwritten: Vec<&str> = unwritten.map(|orphan| &*orphan.scenario).collect();
+        steps.push(match unwritten[..] {
+            [] => Step {
+                text: format!("{path} already has what is needed, in this form:"),
+                block: entries(&names, today),
+            },
+            _ => Step {
+                text: format!("Fill this in, and put it in {path}:"),
+                block: entries(&unwritten, today),
+            },
+        });
+    }
+    steps.push(Step {
+        text: "Then run:".into(),
+        block: vec![call.update(&names)],
+    });
+    steps
+}
+
+fn lack(orphan: &Orphan) -> String {
+    let flag = (!orphan.flagged).then(|| "the flag is missing".to_owned());
+    let entry = orphan.flaw.as_ref().map(|flaw| match flaw {
+        Flaw::Absent => "the entry is missing".to_owned(),
+        flaw => format!("the entry is not valid: {flaw}"),
+    });
+    format!(
+        "{}: {}",
+        quoted(&orphan.scenario),
+        plain(
+            &flag
+                .into_iter()
+                .chain(entry)
+                .collect::<Vec<_>>()
+                .join(", and ")
+        )
+    )
+}
+
+fn entries(scenarios: &[&str], today: NaiveDate) -> Vec<String> {
+    let entry = |name: &&str| {
+        let fields = [
+            format!("scenario = {}", quoted(name)),
+            format!("date = {today}"),
+            "reviewer = \"\"".into(),
+            "reason = \"\"".into(),
+        ];
+        ["[[retired]]".to_owned()].into_iter().chain(fields)
+    };
+    let rest = scenarios.len().saturating_sub(MOST);
+    scenarios
+        .iter()
+        .take(MOST)
+        .flat_map(entry)
+        .chain((rest > 0).then(|| format!("# and likewise for {rest} more")))
+        .collect()
+}
+
+/// The likely cause of each kind of unstable counter, and its cure.
+fn cures(findings: &[Finding]) -> Vec<Step> {
+    const THREADS: &str = "Several threads counted in an unstable scenario, so scheduling is the likely cause: a channel that allocates only when it has \
+        to wait, work stealing, or a thread that is still starting or exiting. Start and warm pools in the set-up, give each thread a fixed share of \
+        the work, and `join` every handle inside the window. Hash order can be the cause here too.";
+    const RANDOMNESS: &str = "An unstable scenario did different work from run to run. The likely cause is hash order (hashbrown and ahash pick their own \
+        seeds, and std's are fixed only on Linux), random numbers, addresses or the clock. Give the hasher or generator a fixed seed, or use an ordered map.";
+    const IGNORE: &str = "Where a counter cannot be made exact, leave it out of that scenario with `s.ignore(\"NAME\")`.";
+
+    let has = |wanted| {
+        findings.iter().any(
+            |finding| matches!(finding.detail, Detail::Varied { cause, .. } if cause == wanted),
+        )
+    };
+    let (threads, randomness) = (has(Cause::Threads), has(Cause::Randomness));
+    let texts = [
+        (threads, THREADS),
+        (randomness, RANDOMNESS),
+        (threads || randomness, IGNORE),
+    ];
+    texts
+        .into_iter()
+        .filter(|(wanted, _)| *wanted)
+        .map(|(_, text)| Step::text(text))
+        .collect()
+}
+
+impl Step {
+    fn text(text: &str) -> Self {
+        Self {
+            text: text.to_owned(),
+            block: Vec::new(),
+        }
+    }
+}
+
+impl Call {
+    fn explain(&self, scenario: &str) -> String {
+        let baseline = self
+            .baseline
+            .iter()
+            .map(|name| flag("--baseline", name))
+            .collect::<String>();
+        let flags = baseline + &flag("--base", self.base.as_deref().unwrap_or("HEAD"));
+        match shell_word(scenario) {
+            name if scenario.starts_with('-') => {
+                format!("{} explain{flags} -- {name}", self.program)
+            }
+            name => format!("{} explain {name}{flags}", self.program),
+        }
+    }
+
+    /// Without a reason of the user's it holds dots, which are refused as one.
+    fn update(&self, orphans: &[&str]) -> String {
+        let reason = self
+            .reason
+            .as_ref()
+            .map_or(" --reason \"...\"".into(), |reason| {
+                flag("--reason", reason)
+            });
+        let retire: BTreeSet<&str> = self
+            .retire
+            .iter()
+            .map(String::as_str)
+            .chain(orphans.iter().copied().take(MOST))
+            .collect();
+        let selection = self.selection.iter().filter(|_| retire.is_empty());
+        let flags = (self.baseline.iter().map(|name| flag("--baseline", name)))
+            .chain(self.base.iter().map(|base| flag("--base", base)))
+            .chain(self.from.iter().map(|path| flag("--from", path)))
+            .chain(selection.map(|(name, value)| flag(name, value)))
+            .chain(retire.iter().map(|name| flag("--retire", name)));
+        format!(
+            "{} --update{reason}{}",
+            self.program,
+            flags.collect::<String>()
+        )
+    }
+}
+
+fn flag(name: &str, value: &str) -> String {
+    let joint = if value.starts_with('-') && value != "-" {
+        '='
+    } else {
+        ' '
+    };
+    format!(" {name}{joint}{}", shell_word(value))
+}

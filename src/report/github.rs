@@ -1,0 +1,62 @@
+//! The report as GitHub Actions workflow commands, which become annotations.
+
+use super::text::plain_lines;
+use super::{Outcome, Report, human, wording};
+
+pub fn render(report: &Report) -> String {
+    match &report.outcome {
+        Outcome::Compared(comparison) => {
+            let drift = comparison.drift.iter().map(|drift| {
+                annotation(
+                    "warning",
+                    None,
+                    "environment",
+                    &wording::drift(drift, wording::unquoted),
+                )
+            });
+            let file = Some(&*comparison.baseline_in_repository);
+            let findings = comparison.findings.iter().map(|finding| {
+                annotation("error", file, finding.kind.name(), &wording::line(finding))
+            });
+            let (word, sentence) = wording::verdict(comparison, report.partial);
+            let next = (!comparison.next.is_empty()).then(|| {
+                annotation(
+                    "notice",
+                    None,
+                    "what to do",
+                    &human::steps(&comparison.next),
+                )
+            });
+            drift
+                .chain(findings)
+                .chain([format!("{word}: {sentence}\n")])
+                .chain(next)
+                .collect()
+        }
+        Outcome::Updated(update) => {
+            let (word, sentence) = wording::update(update, report.partial, wording::unquoted);
+            annotation("notice", None, word, &format!("{}{sentence}", update.diff))
+        }
+        Outcome::Error(message) => {
+            annotation("error", None, "could not check", &plain_lines(message))
+        }
+    }
+}
+
+/// Users' text appears only inside a command, where the runner looks for no other command.
+fn annotation(level: &str, file: Option<&str>, title: &str, message: &str) -> String {
+    let data = |text: &str| {
+        text.replace('%', "%25")
+            .replace('\r', "%0D")
+            .replace('\n', "%0A")
+    };
+    let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
+    let file = file
+        .map(|file| format!("file={},", property(file)))
+        .unwrap_or_default();
+    format!(
+        "::{level} {file}title={}::{}\n",
+        property(&format!("check-perf {title}")),
+        data(message.trim_end())
+    )
+}

@@ -1,0 +1,50 @@
+//! The report for programs. `schemas/report.schema.json` describes it.
+
+use serde::Serialize;
+
+use super::{Outcome, Report, Verdict};
+use crate::gate::document::{self, Version};
+use crate::gate::environment::Drift;
+use crate::gate::finding::Finding;
+
+#[derive(Serialize)]
+struct Json<'a> {
+    version: Version,
+    verdict: Verdict,
+    partial: bool,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    environment_changes: &'a [Drift],
+    findings: &'a [Finding],
+    /// The path of the review that an update wrote.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    review: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<&'a str>,
+}
+
+pub fn render(report: &Report) -> Result<String, serde_json::Error> {
+    let bare = Json {
+        version: Version,
+        verdict: report.verdict(),
+        partial: report.partial,
+        environment_changes: &[],
+        findings: &[],
+        review: None,
+        error: None,
+    };
+    document::render(&match &report.outcome {
+        Outcome::Compared(comparison) => Json {
+            environment_changes: &comparison.drift,
+            findings: &comparison.findings,
+            ..bare
+        },
+        Outcome::Updated(update) => Json {
+            review: update.review.as_deref(),
+            ..bare
+        },
+        Outcome::Error(message) => Json {
+            error: Some(message),
+            ..bare
+        },
+    })
+}
