@@ -1,1 +1,60 @@
-//! Exact counts of allocations and named events.
+//! Exact counts of allocations and named events, for the `check-perf` merge gate.
+//!
+//! A *suite* is a bench target with `harness = false`. Each of its *scenarios* sets something up,
+//! then measures one closure. The `check-perf` command holds the resulting *counters* to a
+//! committed baseline, by exact equality.
+//!
+//! ```standalone_crate
+//! # #[cfg(feature = "harness")] mod suite {
+//! use check_perf::{CountingAllocator, Suite, count};
+//!
+//! #[global_allocator]
+//! static ALLOCATOR: CountingAllocator = CountingAllocator::system();
+//!
+//! fn words(text: &str) -> Vec<&str> {
+//!     count!("words.bytes_read", text.len());
+//!     text.split(' ').collect()
+//! }
+//!
+//! # pub
+//! fn main() -> std::process::ExitCode {
+//!     Suite::new()
+//!         .scenario("words/short", |s| {
+//!             let text = ["word"; 100].join(" ");
+//!             let found = s.measure(|| words(&text));
+//!             assert_eq!(found.len(), 100);
+//!         })
+//!         .run()
+//! }
+//! # }
+//! # #[cfg(feature = "harness")] use suite::main;
+//! # #[cfg(not(feature = "harness"))] fn main() {}
+//! # #[cfg(any())] fn main() {}
+//! ```
+//!
+//! | Feature | Gives | Dependencies |
+//! |---|---|---|
+//! | none | [`count!`], which compiles to nothing; `no_std` | none |
+//! | `harness` | `CountingAllocator`, `Suite` and a `count!` that counts | none |
+//! | `cli` (default) | the `check-perf` command | many |
+//!
+//! So a project depends on this crate with `default-features = false`, and adds `harness` under
+//! `[dev-dependencies]`.
+
+#![cfg_attr(not(any(feature = "harness", test)), no_std)]
+
+mod measure;
+
+#[cfg(feature = "harness")]
+pub use measure::{allocator::CountingAllocator, scenario::Scenario, suite::Suite};
+
+/// What `count!` expands to. Not part of the API.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::measure::count::{Amount, check_name};
+    #[cfg(feature = "harness")]
+    pub use {
+        crate::measure::named::{Site, SlotCache},
+        std::thread_local,
+    };
+}

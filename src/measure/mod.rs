@@ -1,0 +1,36 @@
+//! What runs in the user's process: the allocator, `count!` and the suite.
+
+pub mod count;
+
+#[cfg(feature = "harness")]
+pub mod allocator;
+#[cfg(feature = "harness")]
+mod fork;
+#[cfg(feature = "harness")]
+mod json;
+#[cfg(feature = "harness")]
+mod libtest;
+#[cfg(feature = "harness")]
+mod misuse;
+#[cfg(feature = "harness")]
+pub mod named;
+#[cfg(feature = "harness")]
+mod protocol;
+#[cfg(feature = "harness")]
+mod registry;
+#[cfg(feature = "harness")]
+pub mod scenario;
+#[cfg(all(feature = "harness", target_os = "linux"))]
+mod seeds;
+#[cfg(feature = "harness")]
+mod self_check;
+#[cfg(feature = "harness")]
+mod settle;
+#[cfg(feature = "harness")]
+pub mod suite;
+#[cfg(feature = "harness")]
+mod tally;
+#[cfg(feature = "harness")]
+mod trace;
+#[cfg(feature = "harness")]
+mod window;

@@ -1,0 +1,138 @@
+//! Named counters: a slot for each `count!` in each thread that reaches it, summed by name.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::thread::LocalKey;
+use std::{env, fs, hint, io};
+
+use super::registry::Registry;
+use super::tally::OneWriter;
+use super::trace;
+use super::window::{self, Mode};
+
+/// What `count!` puts before a name in [`Site::label`].
+const LABEL: &str = "\0count!\0";
+
+static SLOTS: Registry<Slot> = Registry::new();
+
+/// One `count!` in the source.
+pub struct Site {
+    /// The counter's name, between marks by which it can be found in the executable.
+    pub label: &'static str,
+    /// The module that holds the call.
+    pub module: &'static str,
+    /// The file that holds the call.
+    pub file: &'static str,
+    /// The line of the call.
+    pub line: u32,
+}
+
+struct Slot {
+    site: &'static Site,
+    value: OneWriter,
+    overflowed: AtomicBool,
+}
+
+/// A thread's way to its slot for one site.
+pub struct SlotCache {
+    /// The slot, when adding to it is all there is to do: never while tracing.
+    direct: Cell<Option<&'static Slot>>,
+    own: Cell<Option<&'static Slot>>,
+}
+
+impl SlotCache {
+    /// The cache of a thread that has not reached the site.
+    pub const fn empty() -> Self {
+        Self {
+            direct: Cell::new(None),
+            own: Cell::new(None),
+        }
+    }
+}
+
+impl Slot {
+    #[inline(always)]
+    fn add(&self, amount: u128) {
+        let sum = u64::try_from(amount).map(|amount| self.value.get().checked_add(amount));
+        match sum {
+            Ok(Some(sum)) => self.value.set(sum),
+            _ => self.overflow(),
+        }
+    }
+
+    #[cold]
+    fn overflow(&self) {
+        self.overflowed.store(true, Relaxed);
+    }
+}
+
+impl Site {
+    /// Adds to the counter, if the window is open.
+    #[inline(always)]
+    pub fn add(&'static self, cache: &'static LocalKey<SlotCache>, amount: u128) {
+        match cache.with(|cache| cache.direct.get()) {
+            Some(slot) => slot.add(amount),
+            None => {
+                self.add_indirectly(cache, amount);
+                // A tail call would drop the counting function from a trace.
+                hint::black_box(());
+            }
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn add_indirectly(&'static self, cache: &'static LocalKey<SlotCache>, amount: u128) {
+        let own_slot = || cache.with(|cache| self.own_slot(cache));
+        match window::mode() {
+            None => {}
+            Some(Mode::Count) => {
+                let slot = own_slot();
+                cache.with(|cache| cache.direct.set(Some(slot)));
+                slot.add(amount);
+            }
+            Some(Mode::Trace) => {
+                let event = trace::Event::Named { site: self, amount };
+                trace::record(event, &|| own_slot().add(amount));
+            }
+        }
+    }
+
+    fn own_slot(&'static self, cache: &SlotCache) -> &'static Slot {
+        cache.own.get().unwrap_or_else(|| {
+            window::own_tally();
+            let slot = SLOTS.add(Slot {
+                site: self,
+                value: OneWriter::default(),
+                overflowed: AtomicBool::new(false),
+            });
+            cache.own.set(Some(slot));
+            slot
+        })
+    }
+
+    pub(super) fn name(&self) -> &'static str {
+        &self.label[LABEL.len()..self.label.len() - 1]
+    }
+}
+
+/// Every named counter that was touched in the window.
+pub fn totals() -> BTreeMap<&'static str, u128> {
+    let mut totals = BTreeMap::new();
+    for slot in SLOTS.iter() {
+        let carry = u128::from(slot.overflowed.load(Relaxed)) << 64;
+        *totals.entry(slot.site.name()).or_default() += carry + u128::from(slot.value.get());
+    }
+    totals
+}
+
+/// Whether some `count!` in this program has `name`, reached or not. This tells a misspelt name
+/// from that of a counter which only some runs touch, the very kind that is worth ignoring.
+pub fn is_in_program(name: &str) -> io::Result<bool> {
+    let label = format!("{LABEL}{name}\0");
+    let program = fs::read(env::current_exe()?)?;
+    Ok(program
+        .windows(label.len())
+        .any(|bytes| bytes[1] == b'c' && bytes == label.as_bytes()))
+}

@@ -1,0 +1,167 @@
+//! One thread's allocator counters, and the arithmetic that keeps them.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+pub const COUNT: &str = "alloc.count";
+pub const REALLOCS: &str = "alloc.reallocs";
+pub const FREES: &str = "alloc.frees";
+pub const BYTES: &str = "alloc.bytes";
+pub const PEAK_BYTES: &str = "alloc.peak_bytes";
+
+/// The allocator's counters, in the order of [`Tally::read`].
+pub const NAMES: [&str; 5] = [COUNT, REALLOCS, FREES, BYTES, PEAK_BYTES];
+
+/// One call of the allocator.
+#[derive(Clone, Copy, Debug)]
+pub enum Call {
+    Alloc {
+        size: usize,
+        granted: bool,
+    },
+    Realloc {
+        from: usize,
+        to: usize,
+        granted: bool,
+    },
+    Free {
+        size: usize,
+    },
+}
+
+/// A number that one thread writes and any may read. With a single writer, a plain load and store
+/// do the work of a locked add at a fraction of its cost.
+#[derive(Default)]
+pub struct OneWriter(AtomicU64);
+
+impl OneWriter {
+    #[inline(always)]
+    pub fn get(&self) -> u64 {
+        self.0.load(Relaxed)
+    }
+
+    #[inline(always)]
+    pub fn set(&self, value: u64) {
+        self.0.store(value, Relaxed);
+    }
+
+    #[inline(always)]
+    fn add(&self, amount: u64) {
+        self.set(self.get().wrapping_add(amount));
+    }
+}
+
+#[derive(Default)]
+pub struct Tally {
+    count: OneWriter,
+    bytes: OneWriter,
+    frees: OneWriter,
+    /// What `bytes` can reach without a new peak: the peak, plus all that was freed. Keeping this
+    /// in place of the live bytes saves each allocation a store.
+    ceiling: OneWriter,
+    peak: OneWriter,
+    reallocs: OneWriter,
+    /// Bytes that were asked for and refused. They were never live.
+    refused: OneWriter,
+}
+
+impl Tally {
+    #[inline(always)]
+    pub fn record(&self, call: Call) {
+        match call {
+            Call::Alloc { size, granted } => {
+                self.count.add(1);
+                self.grow(size, granted);
+            }
+            Call::Realloc { from, to, granted } => {
+                self.reallocs.add(1);
+                if to >= from {
+                    self.grow(to - from, granted);
+                } else if granted {
+                    self.ceiling.add((from - to) as u64);
+                }
+            }
+            Call::Free { size } => {
+                self.frees.add(1);
+                self.ceiling.add(size as u64);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn grow(&self, size: usize, granted: bool) {
+        if !granted {
+            return self.refuse(size);
+        }
+        let bytes = self.bytes.get().wrapping_add(size as u64);
+        self.bytes.set(bytes);
+        let ceiling = self.ceiling.get();
+        if bytes > ceiling {
+            self.peak.add(bytes - ceiling);
+            self.ceiling.set(bytes);
+        }
+    }
+
+    /// A few absurd requests can pass `u64`; those that are granted cannot.
+    #[cold]
+    fn refuse(&self, size: usize) {
+        self.refused
+            .set(self.refused.get().saturating_add(size as u64));
+    }
+
+    /// The values of [`NAMES`], wide enough to be summed over threads.
+    pub fn read(&self) -> [u128; 5] {
+        let refused = match self.refused.get() {
+            u64::MAX => 1 << 64,
+            refused => u128::from(refused),
+        };
+        [
+            self.count.get().into(),
+            self.reallocs.get().into(),
+            self.frees.get().into(),
+            u128::from(self.bytes.get()) + refused,
+            self.peak.get().into(),
+        ]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_calls_give_what_the_definitions_say() {
+        for seed in 0..500 {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let tally = Tally::default();
+            let [mut count, mut reallocs, mut frees, mut bytes, mut peak] = [0_i128; 5];
+            let mut live = 0;
+            for _ in 0..random.usize(..60) {
+                let (a, b, granted) =
+                    (random.usize(1..99), random.usize(1..99), random.u8(..9) > 0);
+                let (call, change) = match random.u8(..3) {
+                    0 => {
+                        count += 1;
+                        (Call::Alloc { size: a, granted }, a as i128)
+                    }
+                    1 => {
+                        reallocs += 1;
+                        let (from, to) = (a, b);
+                        (Call::Realloc { from, to, granted }, b as i128 - a as i128)
+                    }
+                    _ => {
+                        frees += 1;
+                        (Call::Free { size: a }, -(a as i128))
+                    }
+                };
+                tally.record(call);
+                bytes += change.max(0);
+                if granted || matches!(call, Call::Free { .. }) {
+                    live += change;
+                }
+                peak = peak.max(live);
+            }
+            let expected = [count, reallocs, frees, bytes, peak].map(|n| n as u128);
+            assert_eq!(tally.read(), expected, "seed {seed}");
+        }
+    }
+}

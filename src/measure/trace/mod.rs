@@ -1,0 +1,116 @@
+//! Records where each count came from, for `check-perf explain`.
+//!
+//! Each event walks the stack for its return addresses, which is cheap. Only a stack not seen
+//! before is captured with std's `Backtrace`, and names are looked up after the window. So memory
+//! grows with the call sites, not with the events. The gate's own runs never come here.
+
+mod frames;
+mod unwind;
+
+use std::backtrace::Backtrace;
+use std::collections::BTreeMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use super::json;
+use super::named::Site;
+use super::tally::{self, Call};
+use super::window::Muted;
+pub use unwind::SUPPORTED;
+
+#[derive(Clone, Copy)]
+pub enum Event {
+    Call(Call),
+    Named { site: &'static Site, amount: u128 },
+}
+
+/// Stacks by their return addresses. A `HashMap` here would move the seeds of the scenario's own.
+#[derive(Default)]
+pub struct Stacks(BTreeMap<Vec<usize>, Stack>);
+
+struct Stack {
+    backtrace: Backtrace,
+    site: Option<&'static Site>,
+    counters: BTreeMap<&'static str, u128>,
+}
+
+/// `None` once the window has closed.
+static STACKS: Mutex<Option<Stacks>> = Mutex::new(Some(Stacks(BTreeMap::new())));
+
+fn lock() -> MutexGuard<'static, Option<Stacks>> {
+    STACKS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Notes `event`, and calls `count` to add it to the totals. Both happen under one lock, so the
+/// stacks sum to the totals even if the window closes on a running thread.
+#[inline(never)]
+pub fn record(event: Event, count: &dyn Fn()) {
+    let _muted = Muted::new();
+    let mut addresses = unwind::return_addresses();
+    let site = match event {
+        Event::Call(_) => None,
+        Event::Named { site, .. } => Some(site),
+    };
+    // The optimiser may give two `count!`s one call.
+    addresses.extend(site.map(|site| std::ptr::from_ref(site).addr()));
+    let mut stacks = lock();
+    let Some(Stacks(stacks)) = stacks.as_mut() else {
+        return;
+    };
+    let stack = stacks.entry(addresses).or_insert_with(|| Stack {
+        backtrace: capture(),
+        site,
+        counters: BTreeMap::new(),
+    });
+    let mut add = |name, amount: u128| {
+        let total = stack.counters.entry(name).or_default();
+        *total = total.saturating_add(amount);
+    };
+    match event {
+        Event::Call(Call::Alloc { size, .. }) => {
+            add(tally::COUNT, 1);
+            add(tally::BYTES, size as u128);
+        }
+        Event::Call(Call::Realloc { from, to, .. }) => {
+            add(tally::REALLOCS, 1);
+            add(tally::BYTES, to.saturating_sub(from) as u128);
+        }
+        Event::Call(Call::Free { .. }) => add(tally::FREES, 1),
+        Event::Named { site, amount } => add(site.name(), amount),
+    }
+    count();
+}
+
+fn capture() -> Backtrace {
+    // The panic hook allocates while it holds the lock that a capture needs.
+    match std::thread::panicking() {
+        true => Backtrace::disabled(),
+        false => Backtrace::force_capture(),
+    }
+}
+
+/// Ends the recording, and returns it.
+pub fn finish() -> Stacks {
+    lock().take().unwrap_or_default()
+}
+
+impl Stacks {
+    /// One entry for each distinct list of frames, with those of its counters that are `reported`.
+    pub fn into_json(self, reported: &dyn Fn(&str) -> bool) -> String {
+        let mut merged: BTreeMap<String, BTreeMap<&str, u128>> = BTreeMap::new();
+        for mut stack in self.0.into_values() {
+            stack.counters.retain(|name, _| reported(name));
+            if stack.counters.is_empty() {
+                continue;
+            }
+            let frames = frames::of(&stack.backtrace, stack.site);
+            let frames = json::array(frames.iter().map(frames::Frame::to_json));
+            let counters = merged.entry(frames).or_default();
+            for (name, amount) in stack.counters {
+                *counters.entry(name).or_default() += amount;
+            }
+        }
+        json::array(merged.into_iter().map(|(frames, counters)| {
+            json::object([("counters", json::object(counters)), ("frames", frames)])
+        }))
+    }
+}
