@@ -1,0 +1,50 @@
+//! Claude Code: its events, its tools, its settings and its answers. No other module knows them.
+
+mod arguments;
+mod event;
+mod hooks;
+pub mod install;
+mod tools;
+
+use std::path::{Component, Path, PathBuf};
+
+pub use event::{Error, notice, parse};
+pub use hooks::hook_settings;
+
+/// The project's shared settings.
+pub const SETTINGS: &str = ".claude/settings.json";
+/// The project's settings for one person.
+pub const LOCAL_SETTINGS: &str = ".claude/settings.local.json";
+/// The settings in [`user_folder`].
+pub const USER_SETTINGS: &str = "settings.json";
+/// Holds the project's root, for a hook.
+pub const ROOT_VARIABLE: &str = "CLAUDE_PROJECT_DIR";
+
+/// Where the client keeps a user's own files.
+pub fn user_folder() -> Option<PathBuf> {
+    std::env::var_os("CLAUDE_CONFIG_DIR")
+        .map(PathBuf::from)
+        .filter(|folder| folder.is_absolute())
+        .or_else(|| Some(std::env::home_dir()?.join(".claude")))
+}
+
+/// Whether a path in [`user_folder`] is a plan or a memory, which the client has the agent write
+/// with its ordinary tools.
+pub fn is_note(relative: &Path) -> bool {
+    let mut names = relative.components().map(Component::as_os_str);
+    match names.next() {
+        Some(first) if first == "projects" => names.nth(1).is_some_and(|name| name == "memory"),
+        first => first.is_some_and(|name| name == "plans"),
+    }
+}
+
+/// The tool that does what a shell `program` does to files.
+pub fn tool_for(program: &str) -> &'static str {
+    match program {
+        "cat" | "head" | "tail" | "less" | "more" => "the Read tool",
+        "grep" | "rg" | "egrep" | "fgrep" => "the Grep tool",
+        "find" | "fd" | "ls" => "the Glob tool",
+        "sed" | "awk" => "the Edit tool to change a file, or the Read tool to see part of one",
+        _ => "the Read, Grep, Glob or Edit tool",
+    }
+}

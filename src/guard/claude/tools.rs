@@ -1,0 +1,141 @@
+//! The client's tools as actions. `sdk-tools.d.ts`, in its npm package, lists their inputs.
+
+use std::path::PathBuf;
+
+use serde::Deserialize;
+use serde_json::from_str;
+
+use super::{Error, arguments};
+use crate::guard::event::{Action, Edit, Other};
+
+#[derive(Deserialize)]
+struct Shell {
+    command: Option<String>,
+    run_in_background: Option<bool>,
+}
+
+#[derive(Deserialize)]
+struct File {
+    #[serde(alias = "notebook_path")]
+    file_path: PathBuf,
+}
+
+#[derive(Deserialize)]
+struct Whole {
+    #[serde(alias = "new_source", default)]
+    content: String,
+}
+
+#[derive(Deserialize)]
+struct Replacement {
+    old_string: String,
+    new_string: String,
+    replace_all: Option<bool>,
+}
+
+#[derive(Deserialize)]
+struct Replacements {
+    edits: Vec<Replacement>,
+}
+
+#[derive(Deserialize)]
+struct Subagent {
+    isolation: Option<String>,
+}
+
+/// What `tool` does with `input`, a JSON object.
+pub fn action(tool: &str, input: &str) -> Result<Action, Error> {
+    let write = |edits| {
+        Ok::<_, Error>(Action::Write {
+            path: path(input)?,
+            edits,
+        })
+    };
+    Ok(match tool {
+        "Bash" | "Monitor" => {
+            let shell: Shell = from_str(input)?;
+            let background = tool == "Monitor" || shell.run_in_background == Some(true);
+            match shell.command {
+                Some(line) => Action::Shell { line, background },
+                None if tool == "Monitor" => unknown(tool, input)?,
+                None => return Err(Error::Lacks("command")),
+            }
+        }
+        "Read" | "NotebookRead" => Action::Read(Some(path(input)?)),
+        "WebFetch"
+        | "ReadMcpResource"
+        | "ReadMcpResourceTool"
+        | "ReadMcpResourceDir"
+        | "ReadMcpResourceDirTool" => Action::Read(None),
+        "Grep"
+        | "Glob"
+        | "LS"
+        | "LSP"
+        | "WebSearch"
+        | "ListMcpResources"
+        | "ListMcpResourcesTool" => Action::Search,
+        "Write" | "NotebookEdit" => {
+            let Whole { content } = from_str(input)?;
+            write(vec![Edit {
+                old: None,
+                new: content,
+                everywhere: false,
+            }])?
+        }
+        "Edit" => write(vec![from_str::<Replacement>(input)?.into()])?,
+        "MultiEdit" => write(
+            from_str::<Replacements>(input)?
+                .edits
+                .into_iter()
+                .map(Edit::from)
+                .collect(),
+        )?,
+        "ExitPlanMode" | "TodoWrite" | "TaskCreate" => Action::Other(Other::Plan),
+        // An isolated subagent works in a tree that the client creates, or on another machine.
+        "Agent" | "Task" if from_str::<Subagent>(input)?.isolation.is_some() => {
+            unknown(tool, input)?
+        }
+        "Agent" | "Task" | "SendMessage" | "ListAgents" | "TaskOutput" | "TaskStop"
+        | "BashOutput" | "KillShell" | "EnterPlanMode" | "TaskGet" | "TaskList" | "TaskUpdate"
+        | "AskUserQuestion" | "Skill" | "ToolSearch" | "StructuredOutput" | "ReportFindings"
+        | "ReadNotifications" | "RefreshMcpTools" | "CronList" => Action::Other(Other::Talk),
+        _ => unknown(tool, input)?,
+    })
+}
+
+fn path(input: &str) -> Result<PathBuf, Error> {
+    let File { file_path } = from_str(input)?;
+    if file_path.as_os_str().is_empty() {
+        return Err(Error::Lacks("file_path"));
+    }
+    Ok(match (file_path.strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => file_path,
+    })
+}
+
+fn unknown(tool: &str, input: &str) -> Result<Action, Error> {
+    let arguments::Found { mut paths, code } = arguments::find(input)?;
+    // An MCP tool is named `mcp__SERVER__TOOL`, and one that only looks starts with such a verb.
+    let verb = tool
+        .rsplit("__")
+        .next()
+        .and_then(|name| name.split(['_', '-']).next());
+    if matches!(
+        verb,
+        Some("read" | "get" | "list" | "search" | "view" | "stat")
+    ) {
+        paths.clear();
+    }
+    Ok(Action::Other(Other::Unknown { paths, code }))
+}
+
+impl From<Replacement> for Edit {
+    fn from(edit: Replacement) -> Self {
+        Self {
+            old: Some(edit.old_string),
+            new: edit.new_string,
+            everywhere: edit.replace_all == Some(true),
+        }
+    }
+}

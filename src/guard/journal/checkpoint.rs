@@ -1,0 +1,121 @@
+//! A summary of the journal up to some record, kept so that nothing has to read the journal again.
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::line::Chain;
+use super::reader::Lines;
+use super::slot::{Held, Slot};
+use super::{Error, Journal, Position, Record};
+use crate::layout;
+
+/// A long replay saves its progress this often, so that the hook's deadline cannot make it start
+/// over for ever.
+const STRIDE: usize = 5_000;
+
+/// What can be worked out from the journal's records alone.
+pub trait Summary: Default + Serialize + DeserializeOwned {
+    /// Its file in the state folder.
+    const FILE: &str;
+
+    fn apply(&mut self, record: &Record);
+
+    /// A record is missing at this point.
+    fn lose(&mut self) {}
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Saved<T> {
+    position: Position,
+    summary: T,
+}
+
+pub struct Checkpoint<T> {
+    slot: Slot,
+    saved: Saved<T>,
+    /// Why the file was not used, if it was there and was not.
+    pub flaw: Option<String>,
+}
+
+impl<T: Summary> Checkpoint<T> {
+    /// The summary of the whole journal. A damaged file is never loaded: the journal is replayed.
+    pub fn load(journal: &Journal) -> Result<Self, Error> {
+        let slot = Slot::open(journal.path.with_file_name(T::FILE))?;
+        let (saved, mut flaw) = match slot.read()? {
+            Held::Nothing => (Saved::default(), None),
+            Held::Whole(saved) => (saved, None),
+            Held::Damaged(why) => (Saved::default(), Some(why)),
+        };
+        let mut checkpoint = Self {
+            slot,
+            saved,
+            flaw: None,
+        };
+        let anchor = checkpoint.saved.position.checksum.clone();
+        if anchor.is_none() || anchor != journal.end.checksum {
+            if !checkpoint.replay(journal, None)? {
+                flaw = Some("it does not match the journal".to_owned());
+                checkpoint.saved = Saved::default();
+                checkpoint.replay(journal, anchor)?;
+            }
+            checkpoint.save(journal)?;
+        }
+        checkpoint.flaw =
+            flaw.map(|why| format!("{}/{} is damaged ({why})", layout::STATE, T::FILE));
+        Ok(checkpoint)
+    }
+
+    pub fn summary(&self) -> &T {
+        &self.saved.summary
+    }
+
+    /// Takes in a record that was just appended.
+    pub fn apply(&mut self, record: &Record) {
+        self.saved.summary.apply(record);
+    }
+
+    pub fn save(&mut self, journal: &Journal) -> Result<(), Error> {
+        self.saved.position.clone_from(&journal.end);
+        self.slot.write(&self.saved)
+    }
+
+    /// Applies the records after the saved position; false if the journal does not go on from
+    /// there. `awaited` is the checksum of a record that is known to have been written.
+    fn replay(&mut self, journal: &Journal, mut awaited: Option<String>) -> Result<bool, Error> {
+        let unreadable = |cause| Error::reading(&journal.path)(cause);
+        let Position { offset, checksum } = self.saved.position.clone();
+        let mut is_joined = checksum.is_none();
+        let mut chain = Chain {
+            last: checksum,
+            frayed: false,
+        };
+        let mut lines =
+            Lines::new(&journal.file, offset, journal.end.offset).map_err(unreadable)?;
+        let mut unsaved = 0;
+        while let Some(text) = lines.next().map_err(unreadable)? {
+            let link = chain.link::<Record>(text);
+            let Some(record) = link.record else { continue };
+            if link.after_loss && !is_joined {
+                return Ok(false);
+            } else if link.after_loss {
+                self.saved.summary.lose();
+            } else if unsaved >= STRIDE && awaited.is_none() {
+                // Only here is it certain that the journal goes on from the saved position.
+                self.slot.write(&self.saved)?;
+                unsaved = 0;
+            }
+            awaited.take_if(|checksum| chain.last.as_ref() == Some(checksum) || link.after_loss);
+            self.saved.summary.apply(&record);
+            self.saved.position = Position {
+                offset: lines.offset,
+                checksum: chain.last.clone(),
+            };
+            (is_joined, unsaved) = (true, unsaved + 1);
+        }
+        let is_cut = chain.last != journal.end.checksum || (chain.frayed && !journal.is_anchored);
+        if is_cut || awaited.is_some() {
+            self.saved.summary.lose();
+        }
+        Ok(is_joined)
+    }
+}

@@ -1,0 +1,177 @@
+//! The phase machine: a task's evidence, and the moves that it permits. No I/O.
+//!
+//! What restricts the agent is noted when a call is let through, and what frees it only when the
+//! call has succeeded. So an event that never arrives can hold a task back, but never loosen it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::Phase;
+use crate::guard::settings::Listed;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Task {
+    pub phase: Phase,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    evidence: BTreeSet<Evidence>,
+    /// Whether source may have changed since every `verify` command last passed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unverified: bool,
+    /// By the text of each `verify` command.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    checks: BTreeMap<String, Check>,
+    /// Source files whose edit in progress touches only their inline tests. Once the edit is
+    /// made, the text that showed this is gone.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub inline_tests: BTreeSet<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Evidence {
+    Read,
+    Requirements,
+    Plan,
+    Test,
+    Edit,
+}
+
+impl Evidence {
+    /// The phase that waits for it.
+    fn phase(self) -> Phase {
+        match self {
+            Self::Read => Phase::Intake,
+            Self::Requirements => Phase::Requirements,
+            Self::Plan => Phase::Plan,
+            Self::Test => Phase::TestSpec,
+            Self::Edit => Phase::Implementation,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Check {
+    Running,
+    /// Something was edited while it ran, so its result is about other code.
+    Overtaken,
+    Passed,
+}
+
+impl Task {
+    /// For when the journal cannot say where the task stood: the strictest place there is.
+    pub fn after_loss() -> Self {
+        Self {
+            unverified: true,
+            ..Self::default()
+        }
+    }
+
+    pub fn has(&self, evidence: Evidence) -> bool {
+        self.evidence.contains(&evidence)
+    }
+
+    pub fn note(&mut self, evidence: Evidence) {
+        // A list of things to do, written before the requirements were, is no plan for them.
+        if evidence != Evidence::Plan || self.phase == Phase::Plan {
+            self.evidence.insert(evidence);
+        }
+    }
+
+    /// Something that the checks depend on changes, so none of them stands.
+    pub fn disturb(&mut self) {
+        self.checks.retain(|_, check| *check != Check::Passed);
+        self.checks
+            .values_mut()
+            .for_each(|check| *check = Check::Overtaken);
+    }
+
+    /// Source changes, or may.
+    pub fn edit(&mut self) {
+        self.disturb();
+        self.unverified = true;
+    }
+
+    pub fn start_check(&mut self, command: &Listed) {
+        self.checks.insert(command.text.clone(), Check::Running);
+    }
+
+    pub fn end_check(&mut self, command: &Listed, passed: bool, verify: &[Listed]) {
+        let before = self.checks.remove(&command.text);
+        if passed && before != Some(Check::Overtaken) {
+            self.checks.insert(command.text.clone(), Check::Passed);
+        }
+        if self.pending(verify).next().is_none() {
+            self.unverified = false;
+        }
+    }
+
+    pub fn has_passed(&self, command: &Listed) -> bool {
+        self.checks.get(&command.text) == Some(&Check::Passed)
+    }
+
+    /// The `verify` commands that have not passed since the last edit.
+    pub fn pending<'a>(&'a self, verify: &'a [Listed]) -> impl Iterator<Item = &'a Listed> {
+        verify.iter().filter(|command| !self.has_passed(command))
+    }
+
+    /// Moves on one phase, if the evidence is there. When the agent has `asked`, implementation
+    /// needs no edit that the guard saw: a script may have made it, or the task needed none.
+    pub fn advance(&mut self, verify: &[Listed], asked: bool) -> bool {
+        let is_ready = match self.phase {
+            Phase::Intake => self.has(Evidence::Read),
+            Phase::Requirements => self.has(Evidence::Requirements),
+            Phase::Plan => self.has(Evidence::Plan),
+            Phase::TestSpec => self.has(Evidence::Test),
+            Phase::Implementation => {
+                (asked || self.has(Evidence::Edit))
+                    && verify.first().is_some_and(|first| self.has_passed(first))
+            }
+            Phase::Verification => self.pending(verify).next().is_none(),
+            Phase::Done | Phase::Maintenance => false,
+        };
+        let Some(next) = self.phase.next().filter(|_| is_ready) else {
+            return false;
+        };
+        self.phase = next;
+        self.unverified &= next != Phase::Done;
+        true
+    }
+
+    /// Steps back one phase, where there is one.
+    pub fn back(&mut self) -> bool {
+        self.phase
+            .previous()
+            .map(|previous| self.enter(previous))
+            .is_some()
+    }
+
+    /// A person's move. To call a task done is to vouch for its edits.
+    pub fn set(&mut self, phase: Phase) {
+        self.enter(phase);
+        self.unverified &= phase != Phase::Done;
+    }
+
+    /// The user's prompt starts a new task once this one is done.
+    pub fn prompt(&mut self) -> bool {
+        let is_done = self.phase == Phase::Done;
+        if is_done {
+            self.enter(Phase::Intake);
+        }
+        is_done
+    }
+
+    /// Enters `phase` without the evidence that would end it at once. Edits that await
+    /// verification go on waiting.
+    fn enter(&mut self, phase: Phase) {
+        let keeps_edit = self.unverified || phase >= Phase::Implementation;
+        self.evidence.retain(|evidence| match evidence {
+            Evidence::Edit => keeps_edit,
+            other => other.phase() < phase,
+        });
+        self.disturb();
+        self.inline_tests.clear();
+        self.phase = phase;
+    }
+}
