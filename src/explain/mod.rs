@@ -1,1 +1,177 @@
-//! Which call sites a scenario's counts come from.
+//! Where a scenario's counts come from, and which of those places changed since a revision.
+//!
+//! `profile` builds and traces one tree, `sites` turns its stacks into call sites, `compare` pairs
+//! the sites of two trees, and `human` and `json` show the result.
+
+mod checkout;
+mod compare;
+pub mod human;
+pub mod json;
+mod manifests;
+mod names;
+mod origin;
+mod paths;
+mod profile;
+mod sites;
+mod table;
+mod workshop;
+
+use std::path::Path;
+
+use self::checkout::{Checkout, Revision};
+use self::compare::Pair;
+use self::profile::{Profile, Search, Tree};
+use self::sites::Site;
+use self::workshop::Workshop;
+use crate::ledger::BaselineName;
+use crate::report::text::shell_word;
+
+pub struct Request<'a> {
+    pub root: &'a Path,
+    pub scenario: &'a str,
+    pub baseline: Option<&'a BaselineName>,
+    pub base: Option<&'a str>,
+}
+
+pub struct Explanation {
+    scenario: String,
+    now: Profile,
+    base: Option<Base>,
+    /// What the reader must know to trust the result.
+    notes: Vec<String>,
+}
+
+struct Base {
+    revision: Revision,
+    /// `None` when the revision has no such scenario.
+    profile: Option<Profile>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Profile(#[from] profile::Error),
+    #[error(transparent)]
+    Workshop(#[from] workshop::Error),
+    #[error(transparent)]
+    Checkout(#[from] checkout::Error),
+    #[error("no suite has a scenario {name:?}. {}", names::suggest(name, known))]
+    Unknown { name: String, known: Vec<String> },
+    #[error(
+        "cannot measure the base, {revision}: {cause}\n\
+         That is about the base's committed files, not your working tree.{}\n\
+         Name a revision whose suite runs, or leave out `--base` to see all of today's sites.",
+        absent.iter().map(|path| format!(
+            "\nThe base's commit of the submodule {path} is not on this machine: fetch it, or run `git submodule update --init --recursive`."
+        )).collect::<String>()
+    )]
+    Base {
+        revision: String,
+        cause: Box<profile::Error>,
+        absent: Vec<String>,
+    },
+}
+
+pub fn explain(request: &Request) -> Result<Explanation, Error> {
+    let Request { root, scenario, .. } = *request;
+    // Before any build, so that a slip in the name costs no time.
+    let revision = request.base.map(|name| Revision::find(root, name));
+    let revision = revision.transpose()?;
+
+    let tree = Tree {
+        root: root.to_path_buf(),
+        target_folder: None,
+    };
+    let suite = match tree.find(scenario, request.baseline)? {
+        Search::Found(suite) => suite,
+        Search::Absent(known) => {
+            let name = scenario.to_owned();
+            return Err(Error::Unknown { name, known });
+        }
+    };
+    let workshop = Workshop::open(root, suite.folder())?;
+    let now = suite.profile(&workshop.traced_target(), &workshop)?;
+
+    let mut notes = Vec::new();
+    if now.is_blind() {
+        notes.push(
+            "No stack has a frame in your code. Check that no `-C strip`, `-C debuginfo`, \
+             `--remap-path-prefix` or override of the profile removes file names."
+                .to_owned(),
+        );
+    }
+    let base = revision.map(|revision| measure_base(request, revision, &workshop, &mut notes));
+    Ok(Explanation {
+        scenario: scenario.to_owned(),
+        now,
+        base: base.transpose()?,
+        notes,
+    })
+}
+
+fn measure_base(
+    request: &Request,
+    revision: Revision,
+    workshop: &Workshop,
+    notes: &mut Vec<String>,
+) -> Result<Base, Error> {
+    let checkout = Checkout::make(&revision, &workshop.checkout())?;
+    if checkout.borrow_lock_file(&workshop.lock_file())? {
+        notes.push(
+            "The base has no committed Cargo.lock, so it was built with today's: \
+             an upgrade that is only in that file does not show."
+                .to_owned(),
+        );
+    }
+    if let Some(fork) = &revision.fork {
+        notes.push(format!(
+            "{} has commits that HEAD lacks, and their changes show here reversed. \
+             For this branch's alone, use `--base {fork}`.",
+            shell_word(&revision.name)
+        ));
+    }
+
+    let target = workshop.base_target();
+    let tree = Tree {
+        root: checkout.project()?,
+        target_folder: Some(target.clone()),
+    };
+    let measure = || match tree.find(request.scenario, request.baseline)? {
+        Search::Found(suite) => suite.profile(&target, workshop).map(Some),
+        Search::Absent(_) => Ok(None),
+    };
+    let profile = measure().map_err(|cause| Error::Base {
+        revision: revision.to_string(),
+        cause: Box::new(cause),
+        absent: checkout.absent_submodules.clone(),
+    })?;
+
+    match &profile {
+        None => notes.push("The base has no such scenario, so every site is new.".to_owned()),
+        Some(profile) => notes.extend(profile.borrowed_packages.iter().map(|folder| {
+            format!("The repository does not hold {folder}, so both sides use it as it is today.")
+        })),
+    }
+    Ok(Base { revision, profile })
+}
+
+impl Explanation {
+    /// Whether the sites add up to what the gate measures, on each side.
+    pub fn is_exact(&self) -> bool {
+        self.now.is_exact() && self.base_profile().is_none_or(Profile::is_exact)
+    }
+
+    fn base_profile(&self) -> Option<&Profile> {
+        self.base.as_ref()?.profile.as_ref()
+    }
+
+    /// The sites that differ from the base, largest change first. With no base, that is all sites.
+    fn sites(&self) -> Vec<Pair<'_, Site>> {
+        static NOTHING: sites::Sites = sites::Sites::new();
+        let base = self.base_profile().map_or(&NOTHING, |base| &base.sites);
+        let mut pairs = compare::sites(base, &self.now.sites);
+        // A `count!` of 0 is a site, though it changes no total.
+        pairs.retain(|pair| self.base.is_none() || pair.has_changed());
+        pairs
+    }
+}

@@ -1,0 +1,275 @@
+//! A revision's files in a folder of their own.
+//!
+//! Git writes them through a scratch index. Unlike `git worktree`, that records nothing in the
+//! repository, so there is nothing to clean up after a crash.
+
+use std::fmt;
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use super::manifests;
+use crate::git;
+use crate::store::atomic;
+
+/// A commit of the repository that the project is in.
+#[derive(Clone)]
+pub struct Revision {
+    /// As the user gave it.
+    pub name: String,
+    pub commit: String,
+    /// Where HEAD's history left this revision's, unless that is the revision itself.
+    pub fork: Option<String>,
+    /// The top of the working tree.
+    top: PathBuf,
+    /// The way from there to the project's root.
+    prefix: PathBuf,
+}
+
+pub struct Checkout {
+    revision: Revision,
+    folder: PathBuf,
+    /// Submodules whose commit is not to be had. They matter only if the build needs them.
+    pub absent_submodules: Vec<String>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("`--base` needs a git repository: {0}")]
+    NoRepository(git::Error),
+    #[error(
+        "`--base {0:?}` names no commit. Check the name with `git log --oneline`. \
+         A shallow clone needs its history first: `git fetch --unshallow`."
+    )]
+    NoCommit(String),
+    #[error("the base, {revision}, has no folder {}. Name a revision that has the project there.", folder.display())]
+    NoProject { revision: String, folder: PathBuf },
+    #[error("cannot check the base out: {0}")]
+    Git(#[from] git::Error),
+    #[error("cannot check the base out: {0}")]
+    Write(#[from] atomic::Error),
+}
+
+impl Revision {
+    pub fn find(root: &Path, name: &str) -> Result<Self, Error> {
+        let prefix =
+            git::line(root, &["rev-parse", "--show-prefix"]).map_err(Error::NoRepository)?;
+        let prefix = PathBuf::from(prefix);
+        let top = root.ancestors().nth(prefix.iter().count()).unwrap_or(root);
+        // In two steps, since a suffix would become a part of a search such as `:/fix`.
+        let resolve =
+            |name: &str| git::line(root, &["rev-parse", "--verify", "--end-of-options", name]);
+        let commit = resolve(name)
+            .and_then(|object| resolve(&format!("{object}^{{commit}}")))
+            .ok()
+            .filter(|commit| commit.chars().all(|digit| digit.is_ascii_hexdigit()))
+            .ok_or_else(|| Error::NoCommit(name.to_owned()))?;
+        // Histories with nothing in common have no fork to suggest.
+        let fork = git::merge_base(root, &commit)
+            .ok()
+            .filter(|fork| *fork != commit);
+        Ok(Self {
+            name: name.to_owned(),
+            fork: fork.map(|fork| abbreviated(&fork).to_owned()),
+            commit,
+            top: top.to_path_buf(),
+            prefix,
+        })
+    }
+}
+
+impl fmt::Display for Revision {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let commit = abbreviated(&self.commit);
+        match self.commit.starts_with(&self.name) {
+            true => formatter.write_str(commit),
+            false => write!(formatter, "{} ({commit})", self.name),
+        }
+    }
+}
+
+fn abbreviated(commit: &str) -> &str {
+    commit.get(..10).unwrap_or(commit)
+}
+
+impl Checkout {
+    /// Makes `folder` hold `revision`. One that already does is kept, so that its build is too.
+    pub fn make(revision: &Revision, folder: &Path) -> Result<Self, Error> {
+        let mut checkout = Self {
+            revision: revision.clone(),
+            folder: folder.to_path_buf(),
+            absent_submodules: Vec::new(),
+        };
+        let stamp = folder.with_extension("commit");
+        if fs::read(&stamp).is_ok_and(|commit| commit == revision.commit.as_bytes())
+            && folder.is_dir()
+        {
+            return Ok(checkout);
+        }
+        // The stamp goes first and comes back last: an interrupted checkout is never taken as whole.
+        removed(fs::remove_file(&stamp), &stamp)?;
+        removed(fs::remove_dir_all(folder), folder)?;
+        let git_folder = git::line(&revision.top, &["rev-parse", "--absolute-git-dir"])?;
+        let manifests = checkout.export(Path::new(&git_folder), &revision.commit, Path::new(""))?;
+        for manifest in manifests {
+            manifests::repoint(&manifest, &revision.top, folder)?;
+        }
+        if checkout.absent_submodules.is_empty() {
+            atomic::write(&stamp, revision.commit.as_bytes())?;
+        }
+        Ok(checkout)
+    }
+
+    /// The project's root in the checkout.
+    pub fn project(&self) -> Result<PathBuf, Error> {
+        let Revision { prefix, .. } = &self.revision;
+        let root: PathBuf = self.folder.join(prefix).components().collect();
+        if !root.is_dir() {
+            return Err(Error::NoProject {
+                revision: self.revision.to_string(),
+                folder: prefix.clone(),
+            });
+        }
+        Ok(root)
+    }
+
+    /// Copies the working tree's lock file in, if the revision has none: cargo would otherwise
+    /// choose the newest dependencies, and their changes would pass for the user's.
+    pub fn borrow_lock_file(&self, lock_file: &Path) -> Result<bool, Error> {
+        let Revision { top, commit, .. } = &self.revision;
+        let Ok(within) = lock_file.strip_prefix(top) else {
+            return Ok(false);
+        };
+        let copy = self.folder.join(within);
+        let listed = git::run(
+            top,
+            &[
+                "--literal-pathspecs",
+                "ls-tree",
+                commit,
+                "--",
+                &within.to_string_lossy(),
+            ],
+        )?;
+        if !listed.is_empty() || !copy.with_file_name("Cargo.toml").exists() {
+            return Ok(false);
+        }
+        fs::copy(lock_file, &copy).map_err(atomic::Error::at(&copy))?;
+        Ok(true)
+    }
+
+    /// Writes a commit and its submodules at `within`, and returns where their manifests are.
+    fn export(
+        &mut self,
+        git_folder: &Path,
+        commit: &str,
+        within: &Path,
+    ) -> Result<Vec<PathBuf>, Error> {
+        let folder = self.folder.join(within);
+        fs::create_dir_all(&folder).map_err(atomic::Error::at(&folder))?;
+        let scratch = tempfile::tempdir().map_err(atomic::Error::at(&std::env::temp_dir()))?;
+        let git = |arguments: &[&str]| git_apart(git_folder, &folder, scratch.path(), arguments);
+        git(&["read-tree", "--no-recurse-submodules", commit])?;
+        git(&["checkout-index", "--all", "--force"])?;
+
+        let mut manifests = Vec::new();
+        for entry in git(&["ls-files", "--stage", "-z"])?.split_terminator('\0') {
+            let Some((about, path)) = entry.split_once('\t') else {
+                continue;
+            };
+            let within = within.join(path);
+            match about.split(' ').collect::<Vec<_>>()[..] {
+                ["160000", commit, _] => {
+                    // In the working tree, or else where git keeps one that has since been removed.
+                    let mut homes = vec![self.revision.top.join(&within).join(".git")];
+                    if let Some(name) = submodule_name(&folder, path) {
+                        let kept = ["rev-parse", "--git-path", &format!("modules/{name}")];
+                        homes.push(git(&kept)?.trim_end().into());
+                    }
+                    let has_commit = |home: &&PathBuf| {
+                        git_apart(home, &folder, scratch.path(), &["cat-file", "-e", commit])
+                            .is_ok()
+                    };
+                    match homes.iter().find(has_commit) {
+                        Some(home) => manifests.extend(self.export(home, commit, &within)?),
+                        None => self.absent_submodules.push(within.display().to_string()),
+                    }
+                }
+                // Not a link: writing through one could reach the working tree.
+                ["100644" | "100755", ..] if within.ends_with("Cargo.toml") => {
+                    manifests.push(within)
+                }
+                _ => {}
+            }
+        }
+        Ok(manifests)
+    }
+}
+
+fn removed(result: io::Result<()>, path: &Path) -> Result<(), atomic::Error> {
+    match result {
+        Err(cause) if cause.kind() != io::ErrorKind::NotFound => {
+            Err(atomic::Error::at(path)(cause))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// What the `.gitmodules` in `folder` calls the submodule at `path`, if anything.
+fn submodule_name(folder: &Path, path: &str) -> Option<String> {
+    let query = [
+        "config",
+        "--file=.gitmodules",
+        "-z",
+        "--get-regexp",
+        r"^submodule\..*\.path$",
+    ];
+    let settings = git::line(folder, &query).ok()?;
+    let ending = format!(".path\n{path}");
+    let mut settings = settings.split('\0');
+    settings.find_map(|setting| {
+        Some(
+            setting
+                .strip_prefix("submodule.")?
+                .strip_suffix(&ending)?
+                .to_owned(),
+        )
+    })
+}
+
+/// Runs git on a repository's objects, with another working tree and index, and without the
+/// settings that would write to the repository, run its hooks or leave files out.
+fn git_apart(
+    git_folder: &Path,
+    tree: &Path,
+    scratch: &Path,
+    arguments: &[&str],
+) -> Result<String, git::Error> {
+    let mut command = Command::new("git");
+    for setting in [
+        "core.sparseCheckout",
+        "index.sparse",
+        "core.splitIndex",
+        "core.fsmonitor",
+    ] {
+        command.args(["-c", &format!("{setting}=false")]);
+    }
+    let output = command
+        .args(["-c", &format!("core.hooksPath={}", scratch.display())])
+        .args(arguments)
+        .current_dir(tree)
+        .env("GIT_DIR", git_folder)
+        .env("GIT_WORK_TREE", tree)
+        .env("GIT_INDEX_FILE", scratch.join("index"))
+        .stdin(Stdio::null())
+        .output()?;
+    if !output.status.success() {
+        let message = String::from_utf8_lossy(&output.stderr).trim().to_owned();
+        return Err(git::Error::Failed {
+            command: arguments.join(" "),
+            message,
+        });
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}

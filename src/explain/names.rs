@@ -1,0 +1,136 @@
+//! Names: of functions, made short enough to survive a move, and of scenarios near a mistyped one.
+
+/// A function's name without modules, type arguments or closures:
+/// `a::b::Stack<T>::push::{{closure}}` is `Stack::push`, and `<a::X as b::Y>::f` is `X::f`.
+pub fn short(function: &str) -> String {
+    let segments = segments(function);
+    match segments.as_slice() {
+        [.., owner, name] if owner.starts_with(char::is_uppercase) => format!("{owner}::{name}"),
+        [.., name] => (*name).to_owned(),
+        [] => function.to_owned(),
+    }
+}
+
+/// The plain names along a path. A segment in angle brackets stands for the type that it is about.
+fn segments(path: &str) -> Vec<&str> {
+    let mut names = Vec::new();
+    for segment in split_outside_brackets(path, "::") {
+        match segment.strip_prefix('<').and_then(|s| s.strip_suffix('>')) {
+            // After a name, and unless they hold `impl`, the brackets hold its type arguments.
+            Some(about) if names.is_empty() || about.starts_with("impl ") => {
+                let about = about.trim_start_matches("impl ");
+                let owner = split_outside_brackets(about, " as ")[0];
+                let owner = split_outside_brackets(owner, " for ")
+                    .pop()
+                    .unwrap_or(owner);
+                names.extend(
+                    segments(owner.trim_start_matches("&mut ").trim_start_matches('&')).pop(),
+                );
+            }
+            Some(_) => {}
+            None if segment.starts_with('{') => {}
+            None => names.extend(segment.split('<').next()),
+        }
+    }
+    names
+}
+
+/// Splits at each `separator` that no bracket encloses. There is always at least one part.
+fn split_outside_brackets<'a>(text: &'a str, separator: &str) -> Vec<&'a str> {
+    let (mut parts, mut start, mut depth) = (Vec::new(), 0, 0_usize);
+    for (at, character) in text.char_indices() {
+        match character {
+            '<' | '(' | '[' | '{' => depth += 1,
+            '>' if text[..at].ends_with('-') => {}
+            '>' | ')' | ']' | '}' => depth = depth.saturating_sub(1),
+            _ if depth == 0 && at >= start && text[at..].starts_with(separator) => {
+                parts.push(&text[start..at]);
+                start = at + separator.len();
+            }
+            _ => {}
+        }
+    }
+    parts.push(&text[start..]);
+    parts
+}
+
+/// A sentence that offers the scenarios that `name` may have meant, or else some that exist.
+pub fn suggest(name: &str, known: &[String]) -> String {
+    const MOST: usize = 8;
+    let known: Vec<&str> = known.iter().map(String::as_str).collect();
+    let lower = name.to_lowercase();
+    let mut near = known.clone();
+    near.retain(|known| known.to_lowercase().contains(&lower));
+    if near.is_empty() {
+        near = similar::get_close_matches(name, &known, 3, 0.7);
+    }
+    let list = |names: &[&str]| {
+        let shown: Vec<_> = names.iter().take(MOST).map(|n| format!("{n:?}")).collect();
+        match names.len() - shown.len() {
+            0 => shown.join(", "),
+            more => format!("{} and {more} more", shown.join(", ")),
+        }
+    };
+    match near.as_slice() {
+        [] => format!("The suites have {}.", list(&known)),
+        [_] => format!("Did you mean {}?", list(&near)),
+        _ => format!("Did you mean one of {}?", list(&near)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_of_rusts_manglings_give_the_same_short_name() {
+        for (function, expected) in [
+            ("alloc::vec::Vec<T,A>::push", "Vec::push"),
+            ("<alloc::vec::Vec<a::B>>::push", "Vec::push"),
+            ("<a::Table as b::Widget<c::D>>::render", "Table::render"),
+            (
+                "<&a::Table as b::Widget>::render::{closure#0}",
+                "Table::render",
+            ),
+            (
+                "a::b::<impl c::Widget for &a::Table>::render",
+                "Table::render",
+            ),
+            ("a::parse::{{closure}}::{{closure}}", "parse"),
+            ("a::parse::<fn() -> b::C>", "parse"),
+            ("core::ptr::drop_in_place<a::B<u8>>", "drop_in_place"),
+            ("<[u8]>::to_vec", "to_vec"),
+            ("malloc", "malloc"),
+        ] {
+            assert_eq!(short(function), expected, "{function}");
+        }
+    }
+
+    #[test]
+    fn any_text_has_a_short_name() {
+        let mut random = fastrand::Rng::with_seed(2);
+        let pieces = [
+            "<", ">", ":", "::", " as ", " for ", "impl ", "é", "A", "{", "-", "&",
+        ];
+        for _ in 0..2_000 {
+            let pick = |_| pieces[random.usize(..pieces.len())];
+            let function: String = (0..12).map(pick).collect();
+            assert!(short(&function).len() <= function.len() + "::".len());
+        }
+    }
+
+    #[test]
+    fn a_part_or_a_slip_finds_its_scenario_and_anything_else_lists_some() {
+        let mut known = vec!["draw/scrolling".to_owned()];
+        known.extend((0..9).map(|n| format!("p{n}")));
+        assert_eq!(
+            suggest("Scroll", &known),
+            r#"Did you mean "draw/scrolling"?"#
+        );
+        assert_eq!(
+            suggest("draw/scroling", &known),
+            r#"Did you mean "draw/scrolling"?"#
+        );
+        assert!(suggest("zzz", &known).ends_with(r#""p5", "p6" and 2 more."#));
+    }
+}

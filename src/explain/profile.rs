@@ -1,0 +1,234 @@
+//! Measures one tree twice: as the gate builds it, and with debug information for its stacks.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::origin::{Origin, Origins};
+use super::paths;
+use super::sites::{Counts, Frame, Sites};
+use super::workshop::Workshop;
+use crate::gate::counters::Counters;
+use crate::ledger::BaselineName;
+use crate::runner::spec::{Plan, Source};
+use crate::runner::{self, Build, Suites, protocol};
+use crate::settings;
+use crate::store::text;
+
+/// A high-water mark, which no site has a share of.
+pub const PEAK: &str = "alloc.peak_bytes";
+
+/// The working tree, or the base's checkout.
+pub struct Tree {
+    pub root: PathBuf,
+    /// `None` is the gate's own.
+    pub target_folder: Option<PathBuf>,
+}
+
+pub enum Search<'a> {
+    Found(Box<Suite<'a>>),
+    /// With the scenarios that there are.
+    Absent(Vec<String>),
+}
+
+/// The suite that has the scenario, built as the gate builds it.
+pub struct Suite<'a> {
+    root: &'a Path,
+    scenario: &'a str,
+    plan: Plan,
+    built: Suites,
+    folder: PathBuf,
+}
+
+pub struct Profile {
+    /// What the gate measures.
+    pub counters: Counts,
+    /// What the sites add up to, and the traced run's peak.
+    pub traced: Counts,
+    pub sites: Sites,
+    /// Path dependencies that lie outside a checkout.
+    pub borrowed_packages: Vec<String>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Settings(#[from] settings::Error),
+    #[error(transparent)]
+    Runner(#[from] runner::Error),
+}
+
+impl Tree {
+    /// Builds suites until one has `scenario`.
+    pub fn find<'a>(
+        &'a self,
+        scenario: &'a str,
+        baseline: Option<&BaselineName>,
+    ) -> Result<Search<'a>, Error> {
+        let whole = settings::load(&self.root)?.plan(baseline);
+        let mut specs = whole.suites.clone();
+        // A `command` suite has no call sites. It is run last, and only to say so.
+        specs.sort_by_key(|spec| matches!(spec.source, Source::Command { .. }));
+        let build = Build {
+            debug_info: false,
+            target_folder: self.target_folder.clone(),
+        };
+
+        let mut known = Vec::new();
+        for spec in specs {
+            let plan = Plan {
+                suites: vec![spec],
+                ..whole.clone()
+            };
+            let built = Suites::prepare(&self.root, &plan, &build)?;
+            if built.names().any(|name| name == scenario) {
+                let folder = built.manifest_folder(scenario).map(Path::to_path_buf);
+                let folder =
+                    folder.ok_or_else(|| runner::Error::Untraceable(scenario.to_owned()))?;
+                let root = &self.root;
+                return Ok(Search::Found(Box::new(Suite {
+                    root,
+                    scenario,
+                    plan,
+                    built,
+                    folder,
+                })));
+            }
+            known.extend(built.names().map(str::to_owned));
+        }
+        Ok(Search::Absent(known))
+    }
+}
+
+impl Suite<'_> {
+    /// The folder of its package.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// Runs the scenario, builds it with debug information in `target_folder`, and traces it.
+    pub fn profile(&self, target_folder: &Path, workshop: &Workshop) -> Result<Profile, Error> {
+        let counters = counts(&self.built.sample(&[self.scenario], 1)?.first()[self.scenario]);
+        let build = Build {
+            debug_info: true,
+            target_folder: Some(target_folder.to_path_buf()),
+        };
+        let suites = Suites::prepare(self.root, &self.plan, &build)?;
+        let trace = suites.trace(self.scenario)?;
+        let reported = counts(&trace.counters);
+
+        let origins = Origins::new(self.root, workshop.target(), suites.packages(self.scenario));
+        let checkout = workshop.checkout();
+        // The name that the file has, or would have, in the working tree.
+        let name = |path: &Path| {
+            let from = if path.starts_with(&checkout) {
+                self.root
+            } else {
+                &workshop.root
+            };
+            paths::relative(from, path)
+        };
+        let mut own_files = BTreeMap::new();
+        let mut looked_up = BTreeMap::new();
+        let mut frame = |protocol::Frame {
+                             function,
+                             file,
+                             line,
+                         }| {
+            let (origin, file) = looked_up
+                .entry(file)
+                .or_insert_with_key(|file: &Option<String>| {
+                    let Some(path) = file.as_deref().and_then(|file| self.locate(file)) else {
+                        return (Origin::Standard, None);
+                    };
+                    let origin = origins.of(&path).clone();
+                    let file = (origin == Origin::Own).then(|| name(&path));
+                    own_files.extend(file.clone().map(|file| (file, path)));
+                    (origin, file)
+                })
+                .clone();
+            Frame {
+                origin,
+                function,
+                file,
+                line,
+            }
+        };
+        let mut stacks = Vec::new();
+        for protocol::Stack {
+            mut counters,
+            frames,
+        } in trace.stacks
+        {
+            // What the scenario ignores is not the gate's, and may differ from run to run.
+            counters.retain(|counter, count| {
+                reported.contains_key(counter) && (*count > 0 || !is_allocators(counter))
+            });
+            if !counters.is_empty() {
+                stacks.push((counters, frames.into_iter().map(&mut frame).collect()));
+            }
+        }
+        // A site whose text cannot be read is still a site, and is shown without it.
+        let sites = Sites::of(stacks, |file| {
+            text::read(own_files.get(file)?, text::SETTINGS_LIMIT).ok()
+        });
+
+        let mut traced = sites.totals();
+        for (counter, count) in reported {
+            let unattributed = if counter == PEAK { count } else { 0 };
+            traced.entry(counter).or_insert(unattributed);
+        }
+        let is_borrowed =
+            |folder: &&Path| self.root.starts_with(&checkout) && !folder.starts_with(&checkout);
+        let borrowed_packages = origins
+            .own_folders()
+            .filter(is_borrowed)
+            .map(name)
+            .collect();
+        Ok(Profile {
+            counters,
+            traced,
+            sites,
+            borrowed_packages,
+        })
+    }
+
+    /// A relative path is from the package's folder or from its workspace's, which is above it.
+    fn locate(&self, file: &str) -> Option<PathBuf> {
+        if Path::new(file).has_root() {
+            return Some(paths::normal(Path::new(file)));
+        }
+        let mut candidates = self
+            .folder
+            .ancestors()
+            .map(|folder| paths::normal(&folder.join(file)));
+        candidates.find(|path| path.is_file())
+    }
+}
+
+impl Profile {
+    pub fn is_exact(&self) -> bool {
+        self.counters == self.traced
+    }
+
+    /// Whether something was allocated, and none of it could be tied to the user's code.
+    pub fn is_blind(&self) -> bool {
+        let mut allocating = self
+            .sites
+            .list
+            .iter()
+            .filter(|site| site.counters.keys().any(|c| is_allocators(c)))
+            .peekable();
+        allocating.peek().is_some() && allocating.all(|site| site.file.is_none())
+    }
+}
+
+pub fn is_allocators(counter: &str) -> bool {
+    counter.starts_with("alloc.")
+}
+
+fn counts(counters: &Counters) -> Counts {
+    counters
+        .iter()
+        .map(|(name, count)| (name.clone(), count.0))
+        .collect()
+}

@@ -1,0 +1,248 @@
+//! Call sites: stacks, summed by their first frame in the user's own code.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::origin::Origin;
+
+pub type Counts = BTreeMap<String, u64>;
+
+/// A frame whose file has been looked up.
+pub struct Frame {
+    pub origin: Origin,
+    pub function: Option<String>,
+    /// From the project's root, for the user's own code.
+    pub file: Option<String>,
+    pub line: Option<u32>,
+}
+
+/// A line of the user's code. One site, with no file, stands for stacks that have no such line.
+#[derive(Debug, Default, Serialize)]
+pub struct Site {
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    pub function: Option<String>,
+    /// The line's text, without its indentation.
+    pub source: Option<String>,
+    pub counters: Counts,
+    #[serde(skip)]
+    pub callees: Vec<Callee>,
+}
+
+/// The function outside the user's code that did a share of a site's counting.
+#[derive(Debug, Serialize)]
+pub struct Callee {
+    pub function: String,
+    /// Name and version. `None` is the standard library.
+    pub package: Option<String>,
+    pub counters: Counts,
+}
+
+/// A scenario's sites in order of file and line, and the text of their files.
+#[derive(Debug)]
+pub struct Sites {
+    pub list: Vec<Site>,
+    /// Lines, without their indentation.
+    pub files: BTreeMap<String, Vec<String>>,
+}
+
+impl Sites {
+    pub const fn new() -> Self {
+        Self {
+            list: Vec::new(),
+            files: BTreeMap::new(),
+        }
+    }
+
+    /// Each stack's frames are innermost first. `read` gives a file's text, if it is to be had.
+    pub fn of(
+        stacks: impl IntoIterator<Item = (Counts, Vec<Frame>)>,
+        read: impl Fn(&str) -> Option<String>,
+    ) -> Self {
+        let mut sites = BTreeMap::<_, Site>::new();
+        for (counts, frames) in stacks {
+            let (own, outside) = split(&frames);
+            let (file, line, function) = match own {
+                Some(own) => (
+                    own.file.clone(),
+                    own.line.filter(|&line| line > 0),
+                    own.function.clone(),
+                ),
+                None => (None, None, None),
+            };
+            // Where the optimiser merged lines, the function is all that tells sites apart.
+            let key = (
+                file.clone(),
+                line,
+                function.clone().filter(|_| line.is_none()),
+            );
+            let site = sites.entry(key).or_insert_with(|| Site {
+                file,
+                line,
+                ..Site::default()
+            });
+            // Closures and instances of generics share a line. Stacks come in any order.
+            site.function = site.function.take().into_iter().chain(function).min();
+            add(&mut site.counters, &counts);
+            if let Some((function, package)) = callee(outside) {
+                site.credit(function, package, &counts);
+            }
+        }
+
+        let mut files = BTreeMap::<String, Vec<String>>::new();
+        let mut list: Vec<Site> = sites.into_values().collect();
+        for site in &mut list {
+            if let (Some(file), Some(line)) = (&site.file, site.line) {
+                let lines = files.entry(file.clone()).or_insert_with(|| {
+                    let text = read(file);
+                    let lines = text.iter().flat_map(|text| text.lines());
+                    lines.map(|line| line.trim().to_owned()).collect()
+                });
+                site.source = lines.get(line as usize - 1).cloned();
+            }
+            site.callees
+                .sort_by(|a, b| (&a.function, &a.package).cmp(&(&b.function, &b.package)));
+        }
+        Self { list, files }
+    }
+
+    pub fn totals(&self) -> Counts {
+        let mut totals = Counts::new();
+        for site in &self.list {
+            add(&mut totals, &site.counters);
+        }
+        totals
+    }
+}
+
+impl Site {
+    fn credit(&mut self, function: &str, package: Option<&str>, counts: &Counts) {
+        let is_it = |c: &&mut Callee| c.function == function && c.package.as_deref() == package;
+        match self.callees.iter_mut().find(is_it) {
+            Some(callee) => add(&mut callee.counters, counts),
+            None => self.callees.push(Callee {
+                function: function.to_owned(),
+                package: package.map(str::to_owned),
+                counters: counts.clone(),
+            }),
+        }
+    }
+}
+
+fn add(sum: &mut Counts, counts: &Counts) {
+    for (counter, &count) in counts {
+        let sum = sum.entry(counter.clone()).or_default();
+        *sum = sum.saturating_add(count);
+    }
+}
+
+/// The first frame in the user's code, and the frames that it called.
+fn split(frames: &[Frame]) -> (Option<&Frame>, &[Frame]) {
+    // `#[global_allocator]` writes these functions into the user's file, and an allocator of the
+    // user's may stand between them and ours. Neither is a call site.
+    let is_entry = |frame: &Frame| {
+        let name = frame
+            .function
+            .as_deref()
+            .and_then(|f| f.rsplit("::").next());
+        matches!(
+            name,
+            Some("__rust_alloc" | "__rust_alloc_zeroed" | "__rust_realloc" | "__rust_dealloc")
+        )
+    };
+    let frames = &frames[frames.iter().rposition(is_entry).map_or(0, |at| at + 1)..];
+    match frames.iter().position(|frame| frame.origin == Origin::Own) {
+        Some(at) => (Some(&frames[at]), &frames[..at]),
+        None => (None, frames),
+    }
+}
+
+/// The innermost function of a dependency, which is where its author would look. Without one, the
+/// function of the standard library that the user's line called.
+fn callee(outside: &[Frame]) -> Option<(&str, Option<&str>)> {
+    let mut named = outside
+        .iter()
+        .filter_map(|frame| Some((frame.function.as_deref()?, &frame.origin)));
+    let in_dependency = named.clone().find_map(|(function, origin)| match origin {
+        Origin::Dependency(package) => Some((function, Some(package.as_str()))),
+        _ => None,
+    });
+    in_dependency.or_else(|| {
+        Some((
+            named.rfind(|(_, origin)| **origin == Origin::Standard)?.0,
+            None,
+        ))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `own 3`, `std push` or `dep diff`, innermost first.
+    fn stack(count: u64, frames: &[&str]) -> (Counts, Vec<Frame>) {
+        let frame = |text: &&str| {
+            let (origin, name) = text.split_once(' ').unwrap();
+            Frame {
+                origin: match origin {
+                    "own" => Origin::Own,
+                    "dep" => Origin::Dependency("dep 1.0.0".into()),
+                    _ => Origin::Standard,
+                },
+                function: Some(name.to_owned()),
+                file: (origin == "own").then(|| "a.rs".to_owned()),
+                line: name.parse().ok(),
+            }
+        };
+        (
+            [("n".to_owned(), count)].into(),
+            frames.iter().map(frame).collect(),
+        )
+    }
+
+    #[test]
+    fn stacks_are_summed_by_their_first_own_line_and_then_by_callee() {
+        let stacks = [
+            stack(
+                1,
+                &[
+                    "own wrap",
+                    "own x::__rust_alloc",
+                    "std grow",
+                    "std push",
+                    "own 2",
+                    "own 1",
+                ],
+            ),
+            stack(
+                2,
+                &["std grow", "dep diff", "dep draw", "std call", "own 2"],
+            ),
+            stack(4, &["std grow", "dep diff", "dep flush", "own 2", "own 3"]),
+            stack(8, &["std grow", "dep work", "std thread_start"]),
+            stack(16, &["own 1"]),
+        ];
+        let sites = Sites::of(stacks, |_| Some("one\r\n  two\r\n".into()));
+        let summary = sites.list.iter().map(|site| {
+            let callees = site
+                .callees
+                .iter()
+                .map(|c| (c.function.as_str(), c.counters["n"]));
+            (
+                site.source.as_deref(),
+                site.counters["n"],
+                callees.collect(),
+            )
+        });
+        assert_eq!(
+            summary.collect::<Vec<(_, _, Vec<_>)>>(),
+            [
+                (None, 8, vec![("work", 8)]),
+                (Some("one"), 16, vec![]),
+                (Some("two"), 7, vec![("diff", 6), ("push", 1)]),
+            ]
+        );
+        assert_eq!(sites.totals()["n"], 31);
+    }
+}

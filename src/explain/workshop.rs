@@ -1,0 +1,90 @@
+//! The folders that `explain` works in. All are under Cargo's target folder, where git does not
+//! look and `cargo clean` does, and none is one that the gate builds in.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+
+use serde::Deserialize;
+
+use crate::layout;
+use crate::store::atomic;
+
+pub struct Workshop {
+    /// The project's root in the working tree.
+    pub root: PathBuf,
+    cargo: Metadata,
+    folder: PathBuf,
+    /// Two runs would replace each other's checkout.
+    _lock: File,
+}
+
+#[derive(Deserialize)]
+struct Metadata {
+    target_directory: PathBuf,
+    workspace_root: PathBuf,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("`cargo metadata` did not name the target folder: {0}")]
+    Metadata(#[from] io::Error),
+    #[error(transparent)]
+    Write(#[from] atomic::Error),
+}
+
+impl Workshop {
+    /// Waits for any other `explain` of this project. `package` is the folder of its suite.
+    pub fn open(root: &Path, package: &Path) -> Result<Self, Error> {
+        let output = layout::cargo()
+            .args(["metadata", "--no-deps", "--format-version=1"])
+            .current_dir(package)
+            .stderr(Stdio::inherit())
+            .output()?;
+        let cargo: Metadata = serde_json::from_slice(&output.stdout).map_err(io::Error::from)?;
+        // Debug information holds absolute paths, yet cargo reuses a build from a project's copy or
+        // former place. So each place has a folder of its own.
+        let place = crc32fast::hash(root.as_os_str().as_encoded_bytes());
+        let folder = cargo
+            .target_directory
+            .join(format!("check-perf/{place:08x}"));
+        let path = folder.join("lock");
+        let lock = fs::create_dir_all(&folder)
+            .and_then(|()| File::create(&path))
+            .and_then(|file| file.lock().map(|()| file))
+            .map_err(atomic::Error::at(&path))?;
+        Ok(Self {
+            root: root.to_path_buf(),
+            cargo,
+            folder,
+            _lock: lock,
+        })
+    }
+
+    /// Cargo's target folder, which holds all of the others.
+    pub fn target(&self) -> &Path {
+        &self.cargo.target_directory
+    }
+
+    /// Where the working tree is built with debug information.
+    pub fn traced_target(&self) -> PathBuf {
+        self.folder.join("traced")
+    }
+
+    /// Where the base is built, with and without debug information.
+    pub fn base_target(&self) -> PathBuf {
+        self.folder.join("base")
+    }
+
+    /// Where the base is checked out. Cargo looks for a workspace in every folder above a crate,
+    /// and would find the working tree's; but it stops at a `target/package`.
+    pub fn checkout(&self) -> PathBuf {
+        self.folder.join("target/package/base")
+    }
+
+    /// The working tree's `Cargo.lock`.
+    pub fn lock_file(&self) -> PathBuf {
+        self.cargo.workspace_root.join("Cargo.lock")
+    }
+}
