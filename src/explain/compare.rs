@@ -79,7 +79,7 @@ pub fn callees<'a>(site: &Pair<'a, Site>) -> Vec<Pair<'a, Callee>> {
     let mut pairing = Pairing::<&Callee>::new(of(site.base), of(site.now));
     pairing.round(|callee| Some(callee.function.clone()));
     // An upgrade may move a function to another module or crate.
-    pairing.round(|callee| Some(names::short(&callee.function)));
+    pairing.round(|callee| Some(names::portable(&callee.function)));
     ranked(pairing.finish(), |callee| &callee.counters)
 }
 
@@ -163,7 +163,7 @@ fn described<'a>(sites: &'a Sites, spots: &Spots) -> Vec<Described<'a>> {
     let describe = |site| Described {
         site,
         spot: spot(site),
-        function: site.function.as_deref().map(names::short),
+        function: site.function.as_deref().map(names::portable),
     };
     sites.list.iter().map(describe).collect()
 }

@@ -7,6 +7,7 @@ use anstyle::{AnsiColor, Style};
 
 use super::Explanation;
 use super::compare::{self, Change, Pair};
+use super::names;
 use super::profile::{PEAK, Profile, is_allocators};
 use super::sites::{Callee, Site};
 use super::table::Table;
@@ -27,8 +28,8 @@ const ALL: Limits = Limits {
     sites: usize::MAX,
     callees: usize::MAX,
 };
-/// Generics make some names run to thousands of characters.
-const LONGEST_LABEL: usize = 120;
+/// In characters. A generated line can run to thousands.
+const LONGEST_SOURCE: usize = 120;
 
 const PLAIN: Style = Style::new();
 const BOLD: Style = Style::new().bold();
@@ -191,9 +192,9 @@ fn site_label(pair: &Pair<Site>, signed: bool) -> String {
         (Some(file), None) => format!("{} (line unknown)", plain(file)),
         (None, _) => "(no frame in your code)".to_owned(),
     };
-    let function = function
-        .as_deref()
-        .map_or(String::new(), |name| format!(" in {}", clipped(name)));
+    let function = function.as_deref().map_or(String::new(), |name| {
+        format!(" in {}", plain(&names::short(name)))
+    });
     format!("{BOLD}{place}{BOLD:#}{function}{}", status(pair, signed))
 }
 
@@ -207,19 +208,19 @@ fn callee_label(pair: &Pair<Callee>, signed: bool) -> String {
         (_, None) => String::new(),
     };
     let status = status(pair, signed && !package.is_empty());
-    format!("  by {}{package}{status}", clipped(&pair.latest.function))
+    format!("  by {}{package}{status}", plain(&pair.latest.function))
 }
 
 fn status<T>(pair: &Pair<T>, signed: bool) -> &'static str {
     match (pair.base, pair.now) {
         (None, _) if signed => " (new)",
-        (_, None) if signed => " (gone)",
+        (_, None) if signed => " (base only)",
         _ => "",
     }
 }
 
 fn clipped(text: &str) -> String {
-    match text.char_indices().nth(LONGEST_LABEL) {
+    match text.char_indices().nth(LONGEST_SOURCE) {
         Some((end, _)) => format!("{}...", plain(&text[..end])),
         None => plain(text).into_owned(),
     }

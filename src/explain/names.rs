@@ -1,13 +1,21 @@
-//! Names: of functions, made short enough to survive a move, and of scenarios near a mistyped one.
+//! Names: of functions, made short enough to read and to survive a move, and of scenarios near a mistyped one.
 
-/// A function's name without modules, type arguments or closures:
+/// A function's name with its type or module alone, and without type arguments or closures:
 /// `a::b::Stack<T>::push::{{closure}}` is `Stack::push`, and `<a::X as b::Y>::f` is `X::f`.
 pub fn short(function: &str) -> String {
-    let segments = segments(function);
-    match segments.as_slice() {
-        [.., owner, name] if owner.starts_with(char::is_uppercase) => format!("{owner}::{name}"),
-        [.., name] => (*name).to_owned(),
+    match segments(function).as_slice() {
+        [.., owner, name] => format!("{owner}::{name}"),
+        [name] => (*name).to_owned(),
         [] => function.to_owned(),
+    }
+}
+
+/// The short name without a module, so that it stays the same when the function moves.
+pub fn portable(function: &str) -> String {
+    let short = short(function);
+    match short.split_once("::") {
+        Some((module, name)) if !module.starts_with(char::is_uppercase) => name.to_owned(),
+        _ => short,
     }
 }
 
@@ -96,11 +104,12 @@ mod tests {
                 "a::b::<impl c::Widget for &a::Table>::render",
                 "Table::render",
             ),
-            ("a::parse::{{closure}}::{{closure}}", "parse"),
-            ("a::parse::<fn() -> b::C>", "parse"),
-            ("core::ptr::drop_in_place<a::B<u8>>", "drop_in_place"),
-            ("<[u8]>::to_vec", "to_vec"),
+            ("a::parse::{{closure}}::{{closure}}", "a::parse"),
+            ("a::parse::<fn() -> b::C>", "a::parse"),
+            ("core::ptr::drop_in_place<a::B<u8>>", "ptr::drop_in_place"),
+            ("<[u8]>::to_vec", "[u8]::to_vec"),
             ("malloc", "malloc"),
+            ("<unknown>", "unknown"),
         ] {
             assert_eq!(short(function), expected, "{function}");
         }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::names;
 use super::origin::Origin;
 
 pub type Counts = BTreeMap<String, u64>;
@@ -33,6 +34,7 @@ pub struct Site {
 /// The function outside the user's code that did a share of a site's counting.
 #[derive(Debug, Serialize)]
 pub struct Callee {
+    /// Its short name, which instances of a generic share.
     pub function: String,
     /// Name and version. `None` is the standard library.
     pub package: Option<String>,
@@ -86,7 +88,7 @@ impl Sites {
             site.function = site.function.take().into_iter().chain(function).min();
             add(&mut site.counters, &counts);
             if let Some((function, package)) = callee(outside) {
-                site.credit(function, package, &counts);
+                site.credit(&names::short(function), package, &counts);
             }
         }
 
@@ -158,35 +160,37 @@ fn split(frames: &[Frame]) -> (Option<&Frame>, &[Frame]) {
     }
 }
 
+/// Crates that stand in for the standard library's collections. Like those, they allocate only
+/// because their caller asked.
+const CONTAINERS: [&str; 4] = ["allocator-api2", "hashbrown", "indexmap", "smallvec"];
+
 /// The innermost function of a dependency, which is where its author would look. Without one, the
-/// function of the standard library that the user's line called.
+/// function of the standard library or of a container that the user's line called.
 fn callee(outside: &[Frame]) -> Option<(&str, Option<&str>)> {
-    let mut named = outside
-        .iter()
-        .filter_map(|frame| Some((frame.function.as_deref()?, &frame.origin)));
-    let in_dependency = named.clone().find_map(|(function, origin)| match origin {
-        Origin::Dependency(package) => Some((function, Some(package.as_str()))),
-        _ => None,
+    let mut named = outside.iter().filter_map(|frame| match &frame.origin {
+        Origin::Dependency(package) => Some((frame.function.as_deref()?, Some(package.as_str()))),
+        Origin::Standard => Some((frame.function.as_deref()?, None)),
+        Origin::Own | Origin::Harness => None,
     });
-    in_dependency.or_else(|| {
-        Some((
-            named.rfind(|(_, origin)| **origin == Origin::Standard)?.0,
-            None,
-        ))
-    })
+    let is_to_blame = |package: &str| !package.split(' ').any(|word| CONTAINERS.contains(&word));
+    let innermost = named
+        .clone()
+        .find(|(_, package)| package.is_some_and(is_to_blame));
+    innermost.or_else(|| named.next_back())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    /// `own 3`, `std push` or `dep diff`, innermost first.
+    /// `own 3`, `std push`, `map grow` or `dep diff`, innermost first.
     fn stack(count: u64, frames: &[&str]) -> (Counts, Vec<Frame>) {
         let frame = |text: &&str| {
             let (origin, name) = text.split_once(' ').unwrap();
             Frame {
                 origin: match origin {
                     "own" => Origin::Own,
+                    "map" => Origin::Dependency("hashbrown 0.16.0".into()),
                     "dep" => Origin::Dependency("dep 1.0.0".into()),
                     _ => Origin::Standard,
                 },
@@ -219,7 +223,7 @@ mod tests {
                 2,
                 &["std grow", "dep diff", "dep draw", "std call", "own 2"],
             ),
-            stack(4, &["std grow", "dep diff", "dep flush", "own 2", "own 3"]),
+            stack(4, &["map grow", "dep diff", "dep flush", "own 2", "own 3"]),
             stack(8, &["std grow", "dep work", "std thread_start"]),
             stack(16, &["own 1"]),
         ];
