@@ -53,29 +53,34 @@ impl<A> CountingAllocator<A> {
     }
 }
 
+// Speed shaped this. The common case counts first and ends in a jump to `inner`, with no stack
+// frame. Everything else, a new peak included, is a jump to one of the `*_indirectly` functions.
+//
 // SAFETY: each call goes to `inner` with its arguments, and its result comes back, unchanged.
 // Recording does not unwind.
 unsafe impl<A: GlobalAlloc> GlobalAlloc for CountingAllocator<A> {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller's promises are the ones that `inner` needs.
-        let block = unsafe { self.inner.alloc(layout) };
-        window::record(Call::Alloc {
-            size: layout.size(),
-            granted: !block.is_null(),
-        });
-        block
+        unsafe {
+            match window::direct() {
+                Some(tally) if tally.alloc_below_peak(layout.size()) => self.inner.alloc(layout),
+                _ => Self::alloc_indirectly::<false>(layout.size(), layout.align(), self),
+            }
+        }
     }
 
     #[inline]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         // SAFETY: as in `alloc`.
-        let block = unsafe { self.inner.alloc_zeroed(layout) };
-        window::record(Call::Alloc {
-            size: layout.size(),
-            granted: !block.is_null(),
-        });
-        block
+        unsafe {
+            match window::direct() {
+                Some(tally) if tally.alloc_below_peak(layout.size()) => {
+                    self.inner.alloc_zeroed(layout)
+                }
+                _ => Self::alloc_indirectly::<true>(layout.size(), layout.align(), self),
+            }
+        }
     }
 
     #[inline]
@@ -92,10 +97,54 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for CountingAllocator<A> {
 
     #[inline]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        window::record(Call::Free {
-            size: layout.size(),
-        });
         // SAFETY: as in `alloc`.
-        unsafe { self.inner.dealloc(block, layout) }
+        unsafe {
+            let Some(tally) = window::direct() else {
+                return Self::dealloc_indirectly(block, layout.size(), layout.align(), self);
+            };
+            tally.record(Call::Free {
+                size: layout.size(),
+            });
+            self.inner.dealloc(block, layout)
+        }
+    }
+}
+
+// The arguments are in the order in which the global allocator's entry points receive them, so
+// that the common case need not move them to other registers.
+impl<A: GlobalAlloc> CountingAllocator<A> {
+    /// # Safety
+    /// As for [`GlobalAlloc::alloc`].
+    #[cold]
+    #[inline(never)]
+    unsafe fn alloc_indirectly<const ZEROED: bool>(
+        size: usize,
+        align: usize,
+        this: &Self,
+    ) -> *mut u8 {
+        // SAFETY: they came from a layout.
+        let layout = unsafe { Layout::from_size_align_unchecked(size, align) };
+        // SAFETY: the caller's promises are the ones that `inner` needs.
+        let block = unsafe {
+            match ZEROED {
+                true => this.inner.alloc_zeroed(layout),
+                false => this.inner.alloc(layout),
+            }
+        };
+        window::record(Call::Alloc {
+            size: layout.size(),
+            granted: !block.is_null(),
+        });
+        block
+    }
+
+    /// # Safety
+    /// As for [`GlobalAlloc::dealloc`].
+    #[cold]
+    #[inline(never)]
+    unsafe fn dealloc_indirectly(block: *mut u8, size: usize, align: usize, this: &Self) {
+        window::record(Call::Free { size });
+        // SAFETY: they came from a layout, and the caller's promises are the ones that `inner` needs.
+        unsafe { (this.inner).dealloc(block, Layout::from_size_align_unchecked(size, align)) }
     }
 }

@@ -65,6 +65,19 @@ pub struct Tally {
 }
 
 impl Tally {
+    /// Records an allocation before it is made, unless it would set a new peak. It is taken as
+    /// granted, since the thread has held that much before.
+    #[inline(always)]
+    pub fn alloc_below_peak(&self, size: usize) -> bool {
+        let bytes = self.bytes.get().wrapping_add(size as u64);
+        let below = bytes <= self.ceiling.get();
+        if below {
+            self.count.add(1);
+            self.bytes.set(bytes);
+        }
+        below
+    }
+
     #[inline(always)]
     pub fn record(&self, call: Call) {
         match call {
@@ -153,7 +166,10 @@ mod tests {
                         (Call::Free { size: a }, -(a as i128))
                     }
                 };
-                tally.record(call);
+                if !matches!(call, Call::Alloc { size, granted: true } if tally.alloc_below_peak(size))
+                {
+                    tally.record(call);
+                }
                 bytes += change.max(0);
                 if granted || matches!(call, Call::Free { .. }) {
                     live += change;

@@ -32,6 +32,12 @@ thread_local! {
     static MUTED: Cell<bool> = const { Cell::new(false) };
 }
 
+/// This thread's tally, if adding to it is all that a call of the allocator needs.
+#[inline(always)]
+pub fn direct() -> Option<&'static Tally> {
+    DIRECT.get()
+}
+
 #[inline(always)]
 pub fn record(call: Call) {
     match DIRECT.get() {
