@@ -1,0 +1,129 @@
+//! The programs under test, and the throwaway projects that they run in.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs, io};
+
+use crate::{Result, timing};
+
+const HERE: &str = env!("CARGO_MANIFEST_DIR");
+
+pub struct Bench {
+    once: bool,
+    pub slow_peers: bool,
+}
+
+impl Bench {
+    pub fn new(once: bool, slow_peers: bool) -> Result<Self> {
+        eprintln!("building the probes");
+        build(Path::new(HERE))?;
+        Ok(Self { once, slow_peers })
+    }
+
+    pub fn rounds(&self, usual: usize) -> usize {
+        if self.once { 1 } else { usual }
+    }
+
+    /// One of the programs in `src/bin`.
+    pub fn probe(&self, name: &str) -> Command {
+        Command::new(Path::new(HERE).join("target/release").join(name))
+    }
+
+    /// The command, built from this checkout.
+    pub fn check_perf(&self) -> Result<PathBuf> {
+        build(&checkout())?;
+        Ok(checkout().join("target/release/check-perf"))
+    }
+}
+
+fn checkout() -> PathBuf {
+    Path::new(HERE).with_file_name("")
+}
+
+fn build(folder: &Path) -> Result<()> {
+    let arguments = ["build", "--release", "--bins", "--target-dir", "target"];
+    let mut cargo = Command::new("cargo");
+    cargo.args(arguments).current_dir(folder);
+    timing::run(cargo).map(drop)
+}
+
+/// The line of a manifest that depends on this checkout's library.
+pub fn library(features: &[&str]) -> String {
+    let path = checkout();
+    format!("check-perf = {{ path = {path:?}, default-features = false, features = {features:?} }}")
+}
+
+/// A folder under `target`, kept between runs so that its build stays warm.
+pub struct Project {
+    pub root: PathBuf,
+}
+
+impl Project {
+    /// A root of its own, with no baseline.
+    pub fn new(name: &str) -> Result<Self> {
+        let root = Path::new(HERE).join("target/projects").join(name);
+        let project = Self { root };
+        project.write("check-perf.toml", "")?;
+        project.remove("baselines")?;
+        project.remove(".perf-baseline.json")?;
+        Ok(project)
+    }
+
+    /// A crate with one dependency, and one bench target named `counters`.
+    pub fn with_bench(name: &str, dependency: &str, source: &str) -> Result<Self> {
+        let project = Self::new(name)?;
+        let manifest = format!(
+            "[package]\nname = \"subject\"\nedition = \"2024\"\n[workspace]\n\
+             [[bench]]\nname = \"counters\"\nharness = false\n\
+             [dev-dependencies]\n{dependency}\n"
+        );
+        project.write("Cargo.toml", &manifest)?;
+        project.write("benches/counters.rs", source)?;
+        Ok(project)
+    }
+
+    /// A crate whose suite is the value of the block `suite`.
+    pub fn with_suite(name: &str, suite: &str) -> Result<Self> {
+        let source = format!(
+            "use check_perf::*;\n\
+             #[global_allocator] static ALLOCATOR: CountingAllocator = CountingAllocator::system();\n\
+             fn main() -> std::process::ExitCode {{ let suite = {{ {suite} }}; suite.run() }}"
+        );
+        Self::with_bench(name, &library(&["harness"]), &source)
+    }
+
+    /// Leaves a file alone if it has this content, so that Cargo does not rebuild.
+    pub fn write(&self, path: &str, content: &str) -> io::Result<()> {
+        let path = self.root.join(path);
+        if fs::read(&path).is_ok_and(|old| old == content.as_bytes()) {
+            return Ok(());
+        }
+        fs::create_dir_all(path.with_file_name(""))?;
+        fs::write(path, content)
+    }
+
+    pub fn remove(&self, path: &str) -> io::Result<()> {
+        match self.root.join(path) {
+            path if path.is_dir() => fs::remove_dir_all(path),
+            path if path.exists() => fs::remove_file(path),
+            _ => Ok(()),
+        }
+    }
+
+    /// `program` in the project, as from a user's shell: `cargo run` leaves no trace.
+    pub fn command(&self, program: impl AsRef<OsStr>, arguments: &[&str]) -> Command {
+        let mut command = Command::new(program);
+        command.args(arguments).current_dir(&self.root);
+        for (name, _) in env::vars_os() {
+            let text = name.to_string_lossy();
+            if ["CI", "LD_LIBRARY_PATH", "CARGO", "CARGO_TARGET_DIR"].contains(&&*text)
+                || text.starts_with("CARGO_PKG_")
+                || text.starts_with("CARGO_MANIFEST_")
+            {
+                command.env_remove(name);
+            }
+        }
+        command
+    }
+}

@@ -1,0 +1,26 @@
+//! The groups of rows, by the names that select them.
+
+mod build;
+mod explain;
+mod hot_path;
+mod scale;
+mod verdict;
+
+use crate::Result;
+use crate::fixture::Bench;
+use crate::table::Row;
+
+pub type Group = (&'static str, fn(&Bench) -> Result<Vec<Row>>);
+
+pub const GROUPS: &[Group] = &[
+    ("alloc", hot_path::allocator),
+    ("count", hot_path::count),
+    ("verdict", verdict::rows),
+    ("from", scale::scenarios),
+    ("reviews", scale::reviews),
+    ("explain", explain::rows),
+    ("build", build::rows),
+];
+
+/// What a check prints when it has compared everything and found it equal.
+const PASS: &str = "\"pass\"";

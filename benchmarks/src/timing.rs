@@ -1,0 +1,83 @@
+//! Runs whole processes, in turns, and keeps the medians.
+
+use std::io::{self, Read};
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use crate::Result;
+
+#[derive(Clone, Copy, Default)]
+pub struct Cost {
+    pub seconds: f64,
+    /// The highest resident memory of the process or any of its children.
+    pub bytes: f64,
+}
+
+pub type Contender<'a> = Box<dyn FnMut() -> Result<Cost> + 'a>;
+
+/// Each contender's median. They take turns, and each round starts with the next, so that neither
+/// a slow spell of the machine nor a place in the order favours one.
+pub fn interleave(rounds: usize, contenders: &mut [Contender<'_>]) -> Result<Vec<Cost>> {
+    let mut samples = vec![Vec::new(); contenders.len()];
+    for round in 0..rounds {
+        for turn in 0..contenders.len() {
+            let index = (round + turn) % contenders.len();
+            samples[index].push(contenders[index]()?);
+        }
+    }
+    let medians = samples.iter().map(|costs: &Vec<Cost>| Cost {
+        seconds: median(costs.iter().map(|cost| cost.seconds)),
+        bytes: median(costs.iter().map(|cost| cost.bytes)),
+    });
+    Ok(medians.collect())
+}
+
+fn median(values: impl Iterator<Item = f64>) -> f64 {
+    let mut values: Vec<f64> = values.collect();
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
+/// Runs a command, which must succeed. Returns its cost and all that it printed.
+pub fn run(mut command: Command) -> Result<(Cost, String)> {
+    let shown = format!("{command:?}");
+    let (mut reader, writer) = io::pipe()?;
+    command
+        .stdin(Stdio::null())
+        .stdout(writer.try_clone()?)
+        .stderr(writer);
+    let start = Instant::now();
+    let id = command
+        .spawn()
+        .map_err(|error| format!("{shown}: {error}"))?
+        .id();
+    drop(command);
+    let mut output = String::new();
+    reader.read_to_string(&mut output)?;
+    let mut status = 0;
+    // SAFETY: `rusage` is all integers, and `wait4` only writes to the two places that it is lent.
+    let (waited, usage) = unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        (libc::wait4(id as i32, &mut status, 0, &mut usage), usage)
+    };
+    let seconds = start.elapsed().as_secs_f64();
+    if waited < 0 || status != 0 {
+        return Err(format!("{shown} failed:\n{output}").into());
+    }
+    let unit = if cfg!(target_os = "macos") {
+        1.0
+    } else {
+        1024.0
+    };
+    let bytes = usage.ru_maxrss as f64 * unit;
+    Ok((Cost { seconds, bytes }, output))
+}
+
+/// A contender that is one command, which must print `proof` that it did its work.
+pub fn whole<'a>(command: impl Fn() -> Command + 'a, proof: impl Into<String>) -> Contender<'a> {
+    let proof = proof.into();
+    Box::new(move || match run(command())? {
+        (cost, output) if output.contains(&proof) => Ok(cost),
+        (_, output) => Err(format!("{:?} did not print {proof:?}:\n{output}", command()).into()),
+    })
+}
