@@ -244,28 +244,37 @@ fn totals(explanation: &Explanation) -> String {
     text += &format!(
         "{WARNING}warning:{WARNING:#} these totals are not the gate's, so the sites are only a guide.\n"
     );
-    for (side, profile) in [("", Some(now)), (" at the base", base)] {
-        let Some(Profile {
-            counters, traced, ..
-        }) = profile
-        else {
-            continue;
-        };
-        for counter in counters
-            .keys()
-            .chain(traced.keys())
-            .collect::<BTreeSet<_>>()
-        {
-            let [gate, trace] = [counters, traced]
-                .map(|counts| counts.get(counter).map_or("nothing".into(), u64::to_string));
-            if gate != trace {
-                text += &format!(
-                    "  {}{side}: the gate measures {gate}, the trace {trace}\n",
-                    plain(counter)
-                );
-            }
-        }
+    text += &disagreements(now, "");
+    text.extend(base.map(|base| disagreements(base, " at the base")));
+    if now.unstable.is_empty() && base.is_none_or(|base| base.unstable.is_empty()) {
+        text + "Either a count varies now and then, or debug information changes what the scenario does.\n"
+    } else {
+        text + "Run `check-perf` for the likely cause of an unstable counter, and its cure.\n"
     }
-    text + "Either the count varies between runs, which `check-perf` reports as unstable, \
-            or the build with debug information behaves differently.\n"
+}
+
+fn disagreements(profile: &Profile, side: &str) -> String {
+    let counters = profile
+        .counters
+        .keys()
+        .chain(profile.traced.keys())
+        .chain(&profile.unstable);
+    let line = |counter: &String| {
+        let [gate, trace] = [&profile.counters, &profile.traced]
+            .map(|counts| counts.get(counter).map_or("nothing".into(), u64::to_string));
+        let name = plain(counter);
+        if profile.unstable.contains(counter) {
+            Some(format!(
+                "  {name}{side}: unstable, so it differs from run to run\n"
+            ))
+        } else {
+            (gate != trace)
+                .then(|| format!("  {name}{side}: the gate measures {gate}, the trace {trace}\n"))
+        }
+    };
+    counters
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .filter_map(line)
+        .collect()
 }

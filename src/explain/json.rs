@@ -24,6 +24,7 @@ struct Document<'a> {
 struct Totals<'a> {
     counters: Option<&'a Counts>,
     traced: Option<&'a Counts>,
+    unstable: &'a [String],
 }
 
 #[derive(Serialize)]
@@ -88,6 +89,7 @@ fn totals(profile: Option<&Profile>) -> Totals<'_> {
     Totals {
         counters: profile.map(|profile| &profile.counters),
         traced: profile.map(|profile| &profile.traced),
+        unstable: profile.map_or(&[], |profile| &profile.unstable),
     }
 }
 

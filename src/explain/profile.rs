@@ -17,6 +17,9 @@ use crate::store::text;
 /// A high-water mark, which no site has a share of.
 pub const PEAK: &str = "alloc.peak_bytes";
 
+/// One plain run could agree with the trace by chance, in a scenario whose counts vary.
+const REPEATS: usize = 3;
+
 /// The working tree, or the base's checkout.
 pub struct Tree {
     pub root: PathBuf,
@@ -42,6 +45,8 @@ pub struct Suite<'a> {
 pub struct Profile {
     /// What the gate measures.
     pub counters: Counts,
+    /// The counters that differed between runs of the gate's build.
+    pub unstable: Vec<String>,
     /// What the sites add up to, and the traced run's peak.
     pub traced: Counts,
     pub sites: Sites,
@@ -107,7 +112,9 @@ impl Suite<'_> {
 
     /// Runs the scenario, builds it with debug information in `target_folder`, and traces it.
     pub fn profile(&self, target_folder: &Path, workshop: &Workshop) -> Result<Profile, Error> {
-        let counters = counts(&self.built.sample(&[self.scenario], 1)?.first()[self.scenario]);
+        let samples = self.built.sample(&[self.scenario], REPEATS)?;
+        let counters = counts(&samples.first()[self.scenario]);
+        let unstable = samples.unstable(self.scenario).keys().cloned().collect();
         let build = Build {
             debug_info: true,
             target_folder: Some(target_folder.to_path_buf()),
@@ -186,6 +193,7 @@ impl Suite<'_> {
             .collect();
         Ok(Profile {
             counters,
+            unstable,
             traced,
             sites,
             borrowed_packages,
@@ -193,10 +201,8 @@ impl Suite<'_> {
     }
 
     /// A relative path is from the package's folder or from its workspace's, which is above it.
+    /// Only a file that exists counts: libc names its sources `./nptl/…`, as if they were here.
     fn locate(&self, file: &str) -> Option<PathBuf> {
-        if Path::new(file).has_root() {
-            return Some(paths::normal(Path::new(file)));
-        }
         let mut candidates = self
             .folder
             .ancestors()
@@ -207,7 +213,7 @@ impl Suite<'_> {
 
 impl Profile {
     pub fn is_exact(&self) -> bool {
-        self.counters == self.traced
+        self.unstable.is_empty() && self.counters == self.traced
     }
 
     /// Whether something was allocated, and none of it could be tied to the user's code.

@@ -113,18 +113,38 @@ fn a_long_list_is_folded_into_a_row_that_keeps_the_sum() {
 fn totals_that_are_not_the_gates_are_called_so_and_exit_1() {
     let project = subject();
     project.set_suite(
-        r#".scenario("varies", |s| {
+        r#".scenario("differs", |s| {
+            let traced = std::env::args().any(|argument| argument == "trace");
+            s.measure(|| count!("n", 5 + u8::from(traced)));
+        })
+        // Only its second run is different, so the first and the trace agree.
+        .scenario("varies", |s| {
             let runs = std::fs::read("runs").unwrap_or_default();
             std::fs::write("runs", [&runs[..], b"x"].concat()).unwrap();
-            s.measure(|| count!("runs", runs.len()));
+            s.measure(|| count!("n", u8::from(runs.len() == 1)));
         })"#,
     );
-    let human = explain(&project, &["varies"])
+    let differs = explain(&project, &["differs"])
         .exits(1)
         .says("these totals are not the gate's");
-    human.says("runs: the gate measures 0, the trace 1");
-    let json = explain(&project, &["varies", "--format", "json"])
+    differs.says("n: the gate measures 5, the trace 6");
+    let json = explain(&project, &["differs", "--format", "json"])
         .exits(1)
         .json();
     assert_eq!(json["exact"], false);
+    explain(&project, &["varies"]).exits(1).says("n: unstable");
+}
+
+#[test]
+fn a_build_without_file_names_is_pointed_out() {
+    let project = subject();
+    project.write(
+        ".cargo/config.toml",
+        "build.rustflags = ['-Cstrip=debuginfo']\n",
+    );
+    let run = explain(&project, &["work"])
+        .exits(0)
+        .says("No stack has a frame in your code");
+    run.says("124  (no frame in your code)")
+        .says("3  src/lib.rs:7");
 }
