@@ -5,8 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use super::review::{Review, ReviewId};
 use crate::store::seal::Sealed;
 
-/// Oldest first: by date, but each after those that it supersedes, since clocks disagree and a
-/// script accepts twice in a second.
+/// Oldest first: by date, but each after those that it supersedes, since clocks disagree.
 pub fn in_order(reviews: Vec<Sealed<Review>>) -> Vec<(ReviewId, Review)> {
     let mut waiting: BTreeMap<_, _> = reviews
         .into_iter()
@@ -32,20 +31,14 @@ pub fn in_order(reviews: Vec<Sealed<Review>>) -> Vec<(ReviewId, Review)> {
         }
     }
 
-    let mut ready: BTreeSet<_> = waiting
-        .keys()
-        .filter(|id| !blockers.contains_key(id))
-        .cloned()
-        .collect();
+    let unblocked = waiting.iter().filter(|(id, _)| !blockers.contains_key(id));
+    let mut ready: BTreeSet<_> = unblocked.map(|(id, review)| (review.date, id.clone())).collect();
     let mut ordered = Vec::with_capacity(waiting.len());
-    while let Some(id) = ready.pop_first() {
+    while let Some((_, id)) = ready.pop_first() {
         for next in successors.remove(&id).into_iter().flatten() {
-            let left = blockers
-                .entry(next.clone())
-                .and_modify(|left| *left -= 1)
-                .or_default();
+            let left = blockers.entry(next.clone()).and_modify(|left| *left -= 1).or_default();
             if *left == 0 {
-                ready.insert(next);
+                ready.insert((waiting[&next].date, next));
             }
         }
         ordered.extend(waiting.remove_entry(&id));

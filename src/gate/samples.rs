@@ -16,9 +16,11 @@ pub struct Samples {
 }
 
 /// Why a counter most likely varies.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Cause {
+    /// Threads did the same work in all, and shared it out differently: only the peak varies.
+    Peak,
     /// More than one thread counted inside the window.
     Threads,
     /// One thread did different work: hash order, random numbers or the clock.
@@ -77,10 +79,38 @@ impl Samples {
     }
 
     pub fn cause(&self, scenario: &str) -> Cause {
-        if self.threaded.contains(scenario) {
-            Cause::Threads
-        } else {
+        if !self.threaded.contains(scenario) {
             Cause::Randomness
+        } else if self.unstable(scenario).keys().eq(["alloc.peak_bytes"]) {
+            Cause::Peak
+        } else {
+            Cause::Threads
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_likely_cause_follows_from_the_threads_and_from_what_varies() {
+        for (counter, threads, cause) in [
+            ("alloc.peak_bytes", 2, Cause::Peak),
+            ("alloc.count", 2, Cause::Threads),
+            ("alloc.peak_bytes", 1, Cause::Randomness),
+        ] {
+            let mut samples = Samples::default();
+            for value in [1, 2] {
+                samples.add(
+                    "a",
+                    [(counter, Count(value)), ("steady", Count(0))]
+                        .into_iter()
+                        .collect(),
+                    threads,
+                );
+            }
+            assert_eq!(samples.cause("a"), cause);
         }
     }
 }

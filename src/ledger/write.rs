@@ -7,7 +7,7 @@ use crate::gate::baseline::Baseline;
 use crate::gate::document;
 use crate::gate::review::{Review, ReviewId};
 use crate::layout;
-use crate::store::atomic::{self, Staged};
+use crate::store::atomic::{self, Renamed, Staged};
 use crate::store::seal::{self, Sealed};
 use crate::store::state::{self, Lock};
 use crate::store::text;
@@ -41,26 +41,23 @@ impl Ledger {
         let reviews = restored
             .iter()
             .map(|lost| (lost.path.clone(), &lost.review));
-        let mut staged = Vec::new();
-        for (path, review) in reviews.chain(review.map(|review| (self.review_path(review), review)))
-        {
-            staged.push((self.stage(&path, review)?, path));
+        let (mut staged, mut new) = (Vec::new(), Vec::new());
+        for (path, review) in reviews.chain(review.map(|review| (self.review_path(review), review))) {
+            staged.push(self.stage(&path, review)?);
+            new.extend(Some(self.root.join(path)).filter(|path| !path.exists()));
         }
-        staged.extend(baseline.map(|baseline| (baseline, self.baseline.clone())));
 
-        let mut created: Vec<std::path::PathBuf> = Vec::new();
-        for (file, path) in staged {
-            let path = self.root.join(path);
-            let is_new = !path.exists();
-            if let Err(error) = file.commit() {
-                for path in created {
-                    fs::remove_file(&path).map_err(atomic::Error::at(&path))?;
+        let placed = staged.into_iter().try_for_each(Staged::commit).and_then(|()| baseline.map(Staged::rename).transpose());
+        match placed {
+            // Once the baseline is in place, its review must stay, whatever fails next.
+            Ok(baseline) => Ok(baseline.map_or(Ok(()), Renamed::sync)?),
+            Err(error) => {
+                for path in new.iter().filter(|path| path.exists()) {
+                    fs::remove_file(path).map_err(atomic::Error::at(path))?;
                 }
-                return Err(error.into());
+                Err(error.into())
             }
-            created.extend(is_new.then_some(path));
         }
-        Ok(())
     }
 
     fn stage(&self, path: &str, content: &impl serde::Serialize) -> Result<Staged, Error> {

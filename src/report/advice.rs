@@ -209,28 +209,37 @@ fn entries(scenarios: &[&str], today: NaiveDate) -> Vec<String> {
 
 /// The likely cause of each kind of unstable counter, and its cure.
 fn cures(findings: &[Finding]) -> Vec<Step> {
-    const THREADS: &str = "Several threads counted in an unstable scenario, so scheduling is the likely cause: a channel that allocates only when it has \
-        to wait, work stealing, or a thread that is still starting or exiting. Start and warm pools in the set-up, give each thread a fixed share of \
-        the work, and `join` every handle inside the window. Hash order can be the cause here too.";
-    const RANDOMNESS: &str = "An unstable scenario did different work from run to run. The likely cause is hash order (hashbrown and ahash pick their own \
-        seeds, and std's are fixed only on Linux), random numbers, addresses or the clock. Give the hasher or generator a fixed seed, or use an ordered map.";
     const IGNORE: &str = "Where a counter cannot be made exact, leave it out of that scenario with `s.ignore(\"NAME\")`.";
-
-    let has = |wanted| {
-        findings.iter().any(
-            |finding| matches!(finding.detail, Detail::Varied { cause, .. } if cause == wanted),
-        )
+    let cure = |cause| match cause {
+        Cause::Peak => {
+            "Only the peak varies. It is summed over threads, and the scheduler decides which of them allocates or frees a block. \
+             `join` every handle yourself, also in `thread::scope`; with a pool, use `s.ignore(\"alloc.peak_bytes\")`."
+        }
+        Cause::Threads => {
+            "Several threads counted, so scheduling is the likely cause. A channel allocates when it first has to wait: warm it in the set-up, \
+             or fill it and then drain it. Work stealing splits work differently each time: use a rayon pool of one thread, or tokio's \
+             `current_thread` runtime. Hash order can be the cause here too."
+        }
+        Cause::Randomness => {
+            "The scenario did different work from run to run. The likely cause is hash order, random numbers, addresses or the clock. \
+             std's hash seeds are fixed on Linux, but hashbrown and ahash pick their own: give a map std's `RandomState` or a hasher \
+             with fixed seeds, and a generator a fixed seed."
+        }
     };
-    let (threads, randomness) = (has(Cause::Threads), has(Cause::Randomness));
-    let texts = [
-        (threads, THREADS),
-        (randomness, RANDOMNESS),
-        (threads || randomness, IGNORE),
-    ];
-    texts
+    let cause = |finding: &Finding| match finding.detail {
+        Detail::Varied { cause, .. } => Some(cause),
+        _ => None,
+    };
+    let causes: BTreeSet<Cause> = findings.iter().filter_map(cause).collect();
+    let last_resort = causes
+        .iter()
+        .any(|cause| *cause != Cause::Peak)
+        .then_some(IGNORE);
+    causes
         .into_iter()
-        .filter(|(wanted, _)| *wanted)
-        .map(|(_, text)| Step::text(text))
+        .map(cure)
+        .chain(last_resort)
+        .map(Step::text)
         .collect()
 }
 

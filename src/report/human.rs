@@ -73,7 +73,7 @@ fn table(findings: &[Finding]) -> String {
         };
         let names = [(scenario, widths[1]), (counter, widths[2])]
             .into_iter()
-            .filter(|(name, _)| !name.is_empty());
+            .filter(|(_, width)| *width > 0 && finding.scenario.is_some());
         let names: String = names
             .map(|(name, width)| format!("{name:width$}  "))
             .collect();
@@ -96,5 +96,5 @@ pub fn steps(steps: &[Step]) -> String {
                 .map(|line| format!("  {line}\n"))
                 .collect::<String>()
     };
-    steps.iter().map(step).collect()
+    steps.iter().map(step).collect::<Vec<_>>().join("\n")
 }

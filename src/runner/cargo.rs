@@ -227,6 +227,9 @@ impl Executable {
         command
             .current_dir(&self.folder)
             .env("CARGO_MANIFEST_DIR", &self.folder);
+        // With RUST_BACKTRACE set, error types such as anyhow's allocate a backtrace each, and CI
+        // would count differently from a desk. A panic still prints its own.
+        command.env("RUST_LIB_BACKTRACE", "0");
         if !self.libraries.is_empty() {
             let variable = match std::env::consts::OS {
                 "windows" => "PATH",

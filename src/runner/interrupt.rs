@@ -66,7 +66,7 @@ mod unix {
             let mut signals =
                 signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP, SIGQUIT])?;
             std::thread::Builder::new()
-                .spawn(move || signals.forever().for_each(|signal| end(signal)))?;
+                .spawn(move || signals.forever().next().map(|signal| end(signal)))?;
             *watched = Some(Vec::new());
         }
         Ok(())

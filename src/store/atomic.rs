@@ -76,15 +76,28 @@ pub fn resolve(path: &Path) -> Result<PathBuf, Error> {
 
 impl Staged {
     pub fn commit(self) -> Result<(), Error> {
-        let Self { file, target } = self;
-        let committed = || {
-            file.persist(&target)?;
-            // The rename must reach the disk before whatever is written next.
-            #[cfg(unix)]
-            File::open(folder(&target))?.sync_all()?;
-            Ok(())
-        };
-        committed().map_err(Error::at(&target))
+        self.rename()?.sync()
+    }
+
+    /// The first half of [`Self::commit`]. After an error, the old file is still in place.
+    pub fn rename(self) -> Result<Renamed, Error> {
+        let renamed = self.file.persist(&self.target).map_err(io::Error::from);
+        renamed.map_err(Error::at(&self.target))?;
+        Ok(Renamed(self.target))
+    }
+}
+
+/// A file that is in place, though a power cut could still undo that.
+#[must_use]
+pub struct Renamed(PathBuf);
+
+impl Renamed {
+    pub fn sync(self) -> Result<(), Error> {
+        // Windows cannot open a folder as a file.
+        if cfg!(unix) {
+            File::open(folder(&self.0)).and_then(|folder| folder.sync_all()).map_err(Error::at(&self.0))?;
+        }
+        Ok(())
     }
 }
 

@@ -57,20 +57,27 @@ pub fn read_stream(stream: impl Read, name: &str, limit: Limit) -> Result<String
 
 fn read_sized(stream: impl Read, name: &str, limit: Limit, size: usize) -> Result<String, Error> {
     let name = name.to_owned();
-    let mut bytes = Vec::with_capacity(size);
-    let mut stream = stream.take(limit.bytes());
-    // The byte past the limit is read apart, or it would double the buffer.
-    let excess = stream
-        .read_to_end(&mut bytes)
-        .and_then(|_| io::copy(&mut stream.into_inner().take(1), &mut io::sink()));
-    match excess {
+    match read_at_most(stream, limit.bytes() as usize + 1, size) {
         Err(cause) => Err(Error::Io { name, cause }),
-        Ok(0) => match encoding_rs::UTF_8.decode(&bytes) {
+        Ok(bytes) if bytes.len() as u64 > limit.bytes() => Err(Error::TooLarge { name, limit }),
+        Ok(bytes) => match encoding_rs::UTF_8.decode(&bytes) {
             (text, _, false) => Ok(text.into_owned()),
             (_, _, true) => Err(Error::NotText { name }),
         },
-        Ok(_) => Err(Error::TooLarge { name, limit }),
     }
+}
+
+/// The buffer never grows past `most`, where `read_to_end` alone could reserve twice that.
+fn read_at_most(mut stream: impl Read, most: usize, expected: usize) -> io::Result<Vec<u8>> {
+    let (mut bytes, mut step) = (Vec::new(), expected.max(4096) + 1);
+    while step > 0 {
+        bytes.try_reserve_exact(step)?;
+        if stream.by_ref().take(step as u64).read_to_end(&mut bytes)? < step {
+            break;
+        }
+        step = bytes.len().min(most.saturating_sub(bytes.len()));
+    }
+    Ok(bytes)
 }
 
 #[cfg(test)]

@@ -92,6 +92,7 @@ impl Project {
                 "CHECK_PERF_",
                 "CLICOLOR",
                 "NEXTEST",
+                "CARGO_PKG_",
                 "RUST_BACKTRACE",
             ];
             if inherited

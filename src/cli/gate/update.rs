@@ -176,7 +176,7 @@ impl Proposal<'_> {
         let accepted = plan.changes.len();
         let review = Review {
             version: Version,
-            date: Utc::now().trunc_subsecs(0),
+            date: Utc::now().trunc_subsecs(3),
             reason: self.reason.clone(),
             accepted_by: acceptor(self.root),
             environment: self.environment.clone(),
