@@ -1,0 +1,209 @@
+//! The docs' commands and examples, run.
+
+use std::path::{Path, PathBuf};
+
+use crate::counts::{BASELINE, UPDATE, today};
+use crate::project::{CHECKOUT, Project, Run};
+
+/// The fenced blocks of one language on a page.
+fn blocks(page: &str, language: &str) -> Vec<String> {
+    let text = std::fs::read_to_string(Path::new(CHECKOUT).join(page)).unwrap();
+    let fenced = text.split("```").skip(1).step_by(2);
+    let blocks: Vec<String> = fenced
+        .filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n'))
+        .map(str::to_owned)
+        .collect();
+    assert!(!blocks.is_empty(), "{page} has no {language}");
+    blocks
+}
+
+/// The calls of the command on a page.
+fn calls(page: &str) -> Vec<String> {
+    blocks(page, "sh")
+        .concat()
+        .lines()
+        .filter(|line| line.starts_with("check-perf"))
+        .map(str::to_owned)
+        .collect()
+}
+
+fn with_the_readme_s_suite() -> Project {
+    let project = Project::with_suite("");
+    project.write("benches/counters.rs", &blocks("README.md", "rust")[0]);
+    project.check_perf(&UPDATE).exits(0);
+    project
+}
+
+#[cfg(unix)]
+#[test]
+fn the_readme_goes_from_nothing_to_an_accepted_change() {
+    let project = crate::setup::bare_crate("");
+    std::os::unix::fs::symlink(CHECKOUT, project.root.join("../check-perf")).unwrap();
+    let calls = calls("README.md");
+    project.bash(&calls[0]).exits(0);
+    project.write("benches/counters.rs", &blocks("README.md", "rust")[0]);
+    project
+        .bash(&format!("set -e\n{}", calls[1..3].join("\n")))
+        .exits(0)
+        .says("pass: ");
+
+    project.commit("first baseline");
+    project.replace(
+        "benches/counters.rs",
+        "    text.lines()",
+        "    std::hint::black_box(text[..7].to_owned());\n    text.lines()",
+    );
+    let squeezed = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+    assert!(
+        squeezed(&project.check_perf(&[]).exits(1).stdout)
+            .contains(&squeezed(&blocks("README.md", "text")[0]))
+    );
+    project
+        .bash(&format!("set -e\n{}", calls[3..].join("\n")))
+        .exits(0)
+        .says("benches/counters.rs:7")
+        .says("| keep the header");
+}
+
+#[test]
+fn the_manual_s_calls_run() {
+    let project = with_the_readme_s_suite();
+    project
+        .feed(
+            &crate::counts::measurement("parse/legacy.n=1"),
+            &[&UPDATE[..], &["--only", "parse/legacy"]].concat(),
+        )
+        .exits(0);
+    project.write(
+        "baselines/retired.toml",
+        &blocks("docs/command.md", "toml")[0].replace("2026-12-25", &today()),
+    );
+    project.commit("start");
+    project.git(&["tag", "v0.1.0"]);
+    // Until the page retires it, the legacy scenario is a finding.
+    let mut expected = 1;
+    for page in ["command", "settings", "teams", "ci"] {
+        for call in calls(&format!("docs/{page}.md"))
+            .iter()
+            .filter(|call| !call.contains("--from parts"))
+        {
+            expected *= i32::from(!call.contains("--retire"));
+            project.bash(call).exits(expected);
+        }
+    }
+    assert_eq!(expected, 0);
+}
+
+#[test]
+fn the_example_files_are_read_and_give_the_example_report() {
+    let [baseline, measurement, review, report] = &blocks("docs/formats.md", "json")[..] else {
+        panic!("four examples")
+    };
+    let [baseline_json, measurement, report] = [baseline, measurement, report]
+        .map(|text| serde_json::from_str::<serde_json::Value>(text).unwrap());
+    let project = Project::new();
+    project.feed(&baseline_json, &UPDATE).exits(0);
+    assert_eq!(&project.read(BASELINE), baseline);
+    for settings in blocks("docs/settings.md", "toml") {
+        project.write("check-perf.toml", &settings);
+        assert_eq!(
+            project
+                .feed(&measurement, &["--format", "json"])
+                .exits(1)
+                .json(),
+            report
+        );
+    }
+    project.write("baselines/reviews/example.json", review);
+    project
+        .check_perf(&["log"])
+        .exits(0)
+        .says("alloc.count: 1 -> 2 (+1)");
+}
+
+#[test]
+fn every_link_leads_to_a_file_and_a_heading() {
+    let pages = std::fs::read_dir(Path::new(CHECKOUT).join("docs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    for page in pages.chain([PathBuf::from(CHECKOUT).join("README.md")]) {
+        let text = std::fs::read_to_string(&page).unwrap();
+        let prose: String = text.split('`').step_by(2).collect();
+        for link in prose
+            .split("](")
+            .skip(1)
+            .map(|rest| rest.split(')').next().unwrap())
+            .filter(|link| !link.contains("://"))
+        {
+            let (path, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if path.is_empty() {
+                page.clone()
+            } else {
+                page.with_file_name(path)
+            };
+            let slug = |line: &str| {
+                line.trim_start_matches('#')
+                    .trim()
+                    .to_lowercase()
+                    .replace(' ', "-")
+                    .replace(
+                        |letter: char| !letter.is_alphanumeric() && !"-_".contains(letter),
+                        "",
+                    )
+            };
+            let has_heading = || {
+                std::fs::read_to_string(&target)
+                    .unwrap()
+                    .lines()
+                    .any(|line| line.starts_with('#') && slug(line) == anchor)
+            };
+            assert!(
+                target.exists() && (anchor.is_empty() || has_heading()),
+                "{}: {link}",
+                page.display()
+            );
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs actionlint"]
+fn actionlint_accepts_the_workflows() {
+    let lint = |workflow: &str| {
+        Run::with_input(
+            Project::new()
+                .command("actionlint")
+                .current_dir(CHECKOUT)
+                .arg("-"),
+            workflow,
+        )
+    };
+    for workflow in blocks("docs/ci.md", "yaml") {
+        lint(&workflow).exits(0);
+        lint(&workflow.replace("runs-on", "run-on")).exits(1);
+    }
+}
+
+#[test]
+#[ignore = "needs nextest"]
+fn nextest_s_partitions_join_and_a_lost_one_fails() {
+    let project = with_the_readme_s_suite();
+    project.replace(
+        "benches/counters.rs",
+        ".run()",
+        ".scenario(\"second\", |s| drop(s.measure(|| parse(\"a\")))).run()",
+    );
+    project.check_perf(&UPDATE).exits(0);
+    let script = blocks("docs/ci.md", "sh").pop().unwrap();
+    project
+        .bash(&format!("set -e\n{script}"))
+        .exits(0)
+        .says("2 scenarios");
+    project
+        .bash(&format!(
+            "rm -r parts\n{}",
+            script.replace("count:2/2", "count:1/2")
+        ))
+        .exits(1)
+        .says("orphan-key");
+}

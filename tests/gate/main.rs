@@ -1,0 +1,23 @@
+//! The gate, through the real command in throwaway projects.
+
+#[path = "../project/mod.rs"]
+mod project;
+
+mod accepting;
+mod bad_input;
+mod counts;
+mod docs;
+#[cfg(unix)]
+mod faults;
+mod findings;
+mod formats;
+mod history;
+mod promises;
+#[cfg(unix)]
+mod release;
+mod retiring;
+mod saved_files;
+mod selecting;
+mod setup;
+mod suites;
+mod teams;

@@ -1,0 +1,100 @@
+//! The project's real scripts, in a small crate whose `cargo run` is the gate.
+
+use crate::counts::{UPDATE, measurement};
+use crate::project::{self, BINARY, CHECKOUT, Project, Run};
+
+fn releasable() -> Project {
+    let project = Project::new();
+    project.write(
+        "Cargo.toml",
+        &format!(
+            "[package]\nname = \"{}\"\nversion = \"0.1.0\"\nedition = \"2024\"\n",
+            project::package_name()
+        ),
+    );
+    let gate = format!(
+        "std::process::Command::new({BINARY:?}).args(std::env::args().skip(1)).status().unwrap()"
+    );
+    project.write(
+        "src/main.rs",
+        &format!("fn main() {{ std::process::exit({gate}.code().unwrap()) }}"),
+    );
+    project.write(".gitignore", "/target\n");
+    project.write(
+        "check-perf.toml",
+        "[[suite]]\ncommand = ['cat', 'm.json']\n",
+    );
+    project.write("m.json", &measurement("a.n=1").to_string());
+    project
+        .bash(&format!(
+            "cp -R '{CHECKOUT}/scripts' . && cargo fmt && cargo generate-lockfile"
+        ))
+        .exits(0);
+    project
+        .check_perf(&["--update", "--reason", "the first counts"])
+        .exits(0);
+    project.commit("start");
+    project
+}
+
+fn release(project: &Project) -> Run {
+    Run::of(
+        project
+            .command("scripts/release")
+            .env("CARGO_TARGET_DIR", project.root.join("target")),
+    )
+}
+
+#[test]
+fn a_dirty_tree_or_a_red_gate_stops_a_release_before_it_packages_or_tags() {
+    let project = releasable();
+    project.write("m.json", &measurement("a.n=2").to_string());
+    release(&project).exits(2).says("uncommitted changes");
+    project.commit("slower");
+    release(&project).exits(1).says("regression");
+    assert!(!project.exists("target/package"));
+    assert_eq!(project.git(&["tag"]), "");
+}
+
+#[test]
+fn a_release_checks_against_the_last_tag_and_lists_what_was_accepted_since() {
+    let project = releasable();
+    release(&project)
+        .exits(0)
+        .says("the first counts")
+        .says("nothing was published");
+    assert!(project.exists(&format!(
+        "target/package/{}-0.1.0.crate",
+        project::package_name()
+    )));
+    release(&project).exits(2).says("v0.1.0 exists already");
+
+    project.replace("Cargo.toml", "0.1.0", "0.2.0");
+    project.write("m.json", &measurement("a.n=2").to_string());
+    project
+        .bash("cargo generate-lockfile && rm -r baselines")
+        .exits(0);
+    project.check_perf(&UPDATE).exits(0);
+    project.commit("history rewritten");
+    release(&project).exits(1).says("unreviewed");
+
+    project
+        .check_perf(&[
+            "--update",
+            "--reason",
+            "rounded corners",
+            "--base",
+            "v0.1.0",
+        ])
+        .exits(0);
+    project.commit("history restored");
+    release(&project)
+        .exits(0)
+        .says("since v0.1.0")
+        .says("rounded corners");
+    let message = project.git(&["cat-file", "tag", "v0.2.0"]);
+    assert!(
+        message.contains("rounded corners") && !message.contains("the first counts"),
+        "{message}"
+    );
+}
