@@ -1,0 +1,144 @@
+//! git's commands that change the files they name. Those that work on the whole tree, such as
+//! `switch`, `stash`, `rebase` and `reset`, are daily work and name none.
+
+use std::path::Path;
+
+use super::super::Error;
+use super::super::command::Command;
+use super::super::pattern::Pattern;
+use super::super::programs::options::{self, Order};
+use super::super::word::{UNKNOWN, Word};
+use super::Changes;
+
+impl Changes<'_> {
+    pub(super) fn git(&mut self, command: &Command) -> Result<(), Error> {
+        let flags = "-C= -c= --git-dir= --work-tree= --namespace=";
+        let global = options::parse(command.arguments(), flags, Order::FlagsFirst);
+        let all = command.arguments();
+        let [subcommand, arguments @ ..] = &all[all.len() - global.operands.len()..] else {
+            return Ok(());
+        };
+        let settings: Vec<String> = global
+            .values(&["-c"])
+            .map(|setting| format!("'{}", setting.text))
+            .collect();
+        self.code(&settings)?;
+        global
+            .values(&["-C"])
+            .try_for_each(|folder| self.enter(folder))?;
+        let parse = |flags| options::parse(arguments, flags, Order::Mixed);
+        let is_head = |revision: &Word| matches!(revision.literal(), Some("HEAD" | "@"));
+        match subcommand.text.as_str() {
+            "checkout" => {
+                let parsed = parse("-b= -B= --orphan=");
+                let revisions = parsed
+                    .separator
+                    .unwrap_or(parsed.operands.len().saturating_sub(1).min(1));
+                let (revisions, paths) = parsed.operands.split_at(revisions);
+                let mut foreign = revisions.iter().any(|revision| !is_head(revision));
+                if let (None, [first]) = (parsed.separator, revisions) {
+                    // Without `--`, the first operand may be a path as well.
+                    self.pathspecs(&[first], false)?;
+                    foreign &= !self
+                        .paths(first)?
+                        .iter()
+                        .any(|path| self.survey.context.system.exists(path));
+                }
+                self.pathspecs(paths, foreign)
+            }
+            "restore" => {
+                let parsed = parse("-s= --source= --staged --worktree");
+                let index_only =
+                    parsed.has(&["-S", "--staged"]) && !parsed.has(&["-W", "--worktree"]);
+                let foreign = parsed
+                    .values(&["-s", "--source"])
+                    .any(|revision| !is_head(revision));
+                self.pathspecs(if index_only { &[] } else { &parsed.operands }, foreign)
+            }
+            "rm" => {
+                let parsed = parse("--cached --dry-run");
+                let kept = parsed.has(&["--cached", "-n", "--dry-run"]);
+                self.pathspecs(if kept { &[] } else { &parsed.operands }, true)
+            }
+            "mv" => self.copy("mv", arguments),
+            "clean" => {
+                let (mut parsed, here) = (parse("-e= --exclude= --dry-run"), Word::plain("."));
+                // Only with these does it remove what git ignores, as it does the guard's state.
+                let ignored = parsed.has(&["-x", "-X"]);
+                let dry = parsed.has(&["-n", "--dry-run"]);
+                parsed
+                    .operands
+                    .extend(parsed.operands.is_empty().then_some(&here));
+                self.pathspecs(if dry { &[] } else { &parsed.operands }, ignored)
+            }
+            "stash" => {
+                let parsed = parse("-m= --message=");
+                let names_paths = parsed.separator == Some(0)
+                    || parsed
+                        .operands
+                        .first()
+                        .is_some_and(|word| word.may_be("push"));
+                self.pathspecs(if names_paths { &parsed.operands } else { &[] }, false)
+            }
+            "apply" | "am" => {
+                let parsed = parse("-p= --directory= --cached --check");
+                let patches = self.patches(command, parsed.operands.iter().copied())?;
+                self.patch(if parsed.has(&["--cached", "--check"]) {
+                    &[]
+                } else {
+                    &patches
+                })
+            }
+            "checkout-index" | "merge-file" | "clone" | "init" | "worktree" | "bundle" => {
+                self.unknown(arguments)
+            }
+            "config" => self.words(parse("-f= --file=").values(&["-f", "--file"]), false),
+            "archive" | "format-patch" => {
+                self.words(parse("-o= --output=").values(&["-o", "--output"]), false)
+            }
+            "commit" | "tag" | "notes" | "merge" => Ok(()),
+            _ => self.words(parse("--output=").values(&["--output"]), false),
+        }
+    }
+
+    /// Pathspecs, which git matches itself. Unless `recursive`, the folder above a watched path
+    /// counts as the whole tree.
+    fn pathspecs(&mut self, specs: &[&Word], recursive: bool) -> Result<(), Error> {
+        for spec in specs {
+            let plain = spec.map(|value| match value.strip_prefix(':') {
+                Some(magic) if magic.starts_with(['!', '^']) || magic.starts_with("(exclude") => {
+                    String::new()
+                }
+                Some("/") => ".".to_owned(),
+                Some(magic) if magic.starts_with('/') => format!("{UNKNOWN}{magic}"),
+                Some(magic) => match magic.split_once(')') {
+                    Some((words, rest)) if words.contains("top") => format!("{UNKNOWN}/{rest}"),
+                    Some((_, rest)) => rest.to_owned(),
+                    None => magic.to_owned(),
+                },
+                None => value.to_owned(),
+            });
+            self.word(&plain, recursive)?;
+            for glob in plain
+                .values
+                .iter()
+                .filter(|value| value.contains(['*', '?', '[']))
+            {
+                let pattern = Pattern::new(
+                    glob.trim_start_matches([UNKNOWN, '/'])
+                        .trim_start_matches("./")
+                        .trim_start_matches("**/"),
+                );
+                for folder in self.folders.clone().iter() {
+                    for below in self.survey.watched_below(Path::new(folder))? {
+                        self.survey.spend(glob.len())?;
+                        if pattern.matches(&below.to_string_lossy()) {
+                            self.add(Path::new(folder).join(below), false, &spec.text)?;
+                        }
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,84 @@
+//! Paths that are named inside other text: inline code, a patch, an unknown program's arguments.
+
+use super::super::Error;
+use super::super::word::{self, UNKNOWN, Word};
+use super::Changes;
+
+impl Changes<'_> {
+    /// Takes each path that `code` names for changed: nothing tells reading from writing there.
+    pub(super) fn code(&mut self, code: &[String]) -> Result<(), Error> {
+        for line in code.iter().flat_map(|code| code.lines()) {
+            let is_path = |c: char| c.is_alphanumeric() || "._-/".contains(c);
+            let mut quotes = [false; 3];
+            for piece in line.split_inclusive(|c| !is_path(c)) {
+                let token = piece.trim_end_matches(|c| !is_path(c));
+                // Outside quotes, a bare word is a name of the language.
+                if token.contains(char::is_alphanumeric)
+                    && (quotes.contains(&true) || token.contains(['.', '/']))
+                {
+                    // `f"{root}/name"` and `root + "/name"` leave a slash in front.
+                    let rooted = token.starts_with('/').then(|| format!("{UNKNOWN}{token}"));
+                    let values = word::distinct(rooted.into_iter().chain([token.to_owned()]));
+                    self.file(&Word::new(token, values, false))?;
+                }
+                for (open, quote) in quotes.iter_mut().zip(['"', '\'', '`']) {
+                    *open ^= piece.ends_with(quote);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The files that the headers of `patches` name, with and without their first folder.
+    pub(super) fn patch(&mut self, patches: &[String]) -> Result<(), Error> {
+        let headers = [
+            "+++ ",
+            "--- ",
+            "*** ",
+            "rename from ",
+            "rename to ",
+            "copy to ",
+        ];
+        for line in patches.iter().flat_map(|patch| patch.lines()) {
+            if let Some(rest) = headers.iter().find_map(|header| line.strip_prefix(header)) {
+                let path = rest.split('\t').next().unwrap_or(rest).trim_matches('"');
+                let stripped = path.split_once('/').map_or(path, |(_, stripped)| stripped);
+                self.file(&Word::plain(path))?;
+                self.file(&Word::plain(stripped))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Each argument of a program that is not known, and the value in `--name=value` or `-ovalue`.
+    pub(super) fn unknown(&mut self, arguments: &[Word]) -> Result<(), Error> {
+        for word in arguments {
+            self.file(word)?;
+            self.file(&word.map(|value| {
+                let attached = value.strip_prefix('-').and_then(|flag| flag.get(1..));
+                let value = value.split_once('=').map(|(_, value)| value).or(attached);
+                value.unwrap_or_default().to_owned()
+            }))?;
+        }
+        Ok(())
+    }
+
+    /// An interpreter's arguments beside its code. Some well-known calls only read them.
+    pub(super) fn interpreter(&mut self, program: &str, arguments: &[Word]) -> Result<(), Error> {
+        let texts: Vec<&str> = arguments.iter().map(|word| word.text.as_str()).collect();
+        let bundles = || texts.iter().filter(|text| text.starts_with('-'));
+        let filters = matches!(program, "perl" | "ruby")
+            && bundles().any(|flags| flags.contains(['n', 'p']))
+            && !bundles().any(|flags| flags.contains('i'));
+        match texts[..] {
+            ["-m", "json.tool", ..] => {
+                let files = arguments[2..]
+                    .iter()
+                    .filter(|word| !word.text.starts_with('-') && word.text.parse::<u8>().is_err());
+                self.words(files.skip(1), false)
+            }
+            _ if filters => Ok(()),
+            _ => self.unknown(arguments),
+        }
+    }
+}

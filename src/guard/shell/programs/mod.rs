@@ -1,0 +1,10 @@
+//! What the analysis knows of particular programs: their arguments, scripts and output.
+
+pub mod awk;
+pub mod find;
+pub mod interpreters;
+pub mod options;
+pub mod output;
+pub mod readers;
+pub mod sed;
+pub mod wrappers;

@@ -1,0 +1,354 @@
+//! Guesses at what commands print, for a substitution, `xargs` or `read` to receive.
+//!
+//! A guess can only lead to a refusal: each comes with an unknown value beside it, so nothing is
+//! ever proved from one.
+
+use std::path::Path;
+
+use super::super::command::{Command, Source};
+use super::super::pattern::Pattern;
+use super::super::syntax::unescape;
+use super::super::system::Survey;
+use super::super::word::{self, UNKNOWN, Values, Word};
+use super::super::{Error, deeper};
+use super::find::Search;
+use super::options::{self, Order};
+use super::readers::{self, GREPS, Reading};
+
+/// Starts the value of `<(…)`, and is followed by what the file would hold.
+const PIPE: &str = "/dev/fd/\0/";
+
+pub fn as_file(content: &str) -> String {
+    format!("{PIPE}{content}")
+}
+
+/// What the file holds if `value` is that of `<(…)`, else the value.
+pub fn content(value: &str) -> &str {
+    value.strip_prefix(PIPE).unwrap_or(value)
+}
+
+/// The lines and the words of `texts`.
+pub fn items(texts: &[String]) -> Values {
+    let lines = texts.iter().flat_map(|text| text.lines());
+    let items = lines.flat_map(|line| line.split_whitespace().chain([line]));
+    word::distinct(items.map(String::from).chain([UNKNOWN.into()]))
+}
+
+/// The texts that may come from `sources`.
+pub fn of(
+    sources: &[Source],
+    commands: &[Command],
+    folders: &Values,
+    survey: &Survey,
+) -> Result<Values, Error> {
+    let guesser = Guesser { commands, survey };
+    let mut texts = guesser.sources(sources, folders, 0)?;
+    // Where a new temporary folder is, is all that matters of it.
+    let temporary = matches!(sources, [Source::Command(index)]
+        if commands.get(*index).and_then(Command::program) == Some("mktemp"));
+    texts.extend((!temporary).then(|| UNKNOWN.into()));
+    Ok(word::distinct(texts))
+}
+
+/// Whether a regular expression may match `text`: it holds each run of plain letters.
+pub fn may_match(expression: &str, text: &str) -> bool {
+    if expression.contains(['(', '[', '{', UNKNOWN]) || text.contains(UNKNOWN) {
+        return true;
+    }
+    let text = text.to_lowercase();
+    expression.to_lowercase().split(['|', '\n']).any(|branch| {
+        let mut chars = branch.chars().peekable();
+        let mut runs = String::new();
+        while let Some(c) = chars.next() {
+            let escaped = (c == '\\').then(|| chars.next()).flatten();
+            let optional =
+                matches!(chars.peek(), Some('*' | '?' | '\\')) && chars.clone().nth(1) != Some('.');
+            runs.push(match escaped.unwrap_or(c) {
+                '.' if escaped.is_some() && !optional => '.',
+                c if c.is_alphanumeric() && escaped.is_none() && !optional => c,
+                _ => ' ',
+            });
+        }
+        runs.split(' ').all(|run| text.contains(run))
+    })
+}
+
+struct Guesser<'g> {
+    commands: &'g [Command],
+    survey: &'g Survey<'g>,
+}
+
+impl Guesser<'_> {
+    fn sources(
+        &self,
+        sources: &[Source],
+        folders: &Values,
+        depth: usize,
+    ) -> Result<Vec<String>, Error> {
+        let mut texts = Vec::new();
+        for source in sources {
+            let more = match source {
+                Source::Text(text) => text.values.to_vec(),
+                Source::File(file) => self.contents(file, folders)?,
+                Source::Command(index) => match self.commands.get(*index) {
+                    Some(command) => self.command(command, deeper(depth)?)?,
+                    None => Vec::new(),
+                },
+            };
+            self.survey.spend(0)?;
+            self.survey.spend_on(&more)?;
+            texts.extend(more);
+        }
+        Ok(texts)
+    }
+
+    fn contents(&self, file: &Word, folders: &Values) -> Result<Vec<String>, Error> {
+        let mut texts = Vec::new();
+        for value in file.values.iter().take(16) {
+            for folder in folders.iter() {
+                texts.extend(match value.strip_prefix(PIPE) {
+                    Some(content) => Some(content.to_owned()),
+                    None => self.survey.read(&Path::new(folder).join(value))?,
+                });
+            }
+        }
+        Ok(texts)
+    }
+
+    fn command(&self, command: &Command, depth: usize) -> Result<Vec<String>, Error> {
+        let program = command.program().unwrap_or_default();
+        let reading = readers::parse(program, command.arguments());
+        let operands = reading
+            .files
+            .iter()
+            .flat_map(|word| word.values.iter().cloned());
+        let (places, input) = (&command.places, || {
+            self.sources(&command.input, &command.places, depth)
+        });
+        Ok(match program {
+            "echo" | "printf" => printed(command),
+            "pwd" => places.to_vec(),
+            "mktemp" => vec![format!("/tmp/{UNKNOWN}")],
+            "basename" => operands
+                .map(|path| word::base_name(&path).to_owned())
+                .collect(),
+            "dirname" => operands
+                .map(|path| path.rsplit_once('/').map_or(".", |cut| cut.0).to_owned())
+                .collect(),
+            "realpath" | "readlink" => {
+                self.survey.spend_each(
+                    places.len(),
+                    command
+                        .words
+                        .iter()
+                        .map(|word| word.values.len() * 64)
+                        .sum(),
+                )?;
+                operands
+                    .flat_map(|path| places.iter().map(move |folder| word::join(folder, &path)))
+                    .collect()
+            }
+            "which" => operands.map(|name| format!("/{UNKNOWN}/{name}")).collect(),
+            "find" => Search::parse(command.arguments())
+                .printed(places, self.survey)?
+                .to_vec(),
+            "ls" => self.listed(&reading, places)?,
+            "git" => self.git(command)?,
+            _ if GREPS.contains(&program) => self.searched(&reading, program, places, input()?)?,
+            "cat" | "head" | "tail" | "sort" | "uniq" | "tac" if !reading.files.is_empty() => {
+                let contents = reading.files.iter().map(|file| self.contents(file, places));
+                contents.collect::<Result<Vec<_>, _>>()?.concat()
+            }
+            "cat" | "head" | "tail" | "sort" | "uniq" | "tac" | "tee" | "tr" | "cut" | "sed"
+            | "awk" | "xargs" => input()?,
+            _ => Vec::new(),
+        })
+    }
+
+    fn listed(&self, reading: &Reading, places: &Values) -> Result<Vec<String>, Error> {
+        let (here, mut names) = (Word::plain("."), Vec::new());
+        let operands = reading
+            .files
+            .iter()
+            .copied()
+            .chain(reading.files.is_empty().then_some(&here));
+        for path in operands.flat_map(|word| word.values.iter()) {
+            for folder in places.iter() {
+                let whole = Path::new(folder).join(path);
+                if reading.parsed.has(&["-d"]) || !self.survey.disk(&whole)?.is_folder(&whole) {
+                    names.push(path.clone());
+                } else {
+                    let all = reading.parsed.has(&["-a", "-A"]);
+                    let found = self.survey.list(&whole)?.into_iter();
+                    names.extend(found.filter(|name| all || !name.starts_with('.')));
+                }
+            }
+        }
+        Ok(names)
+    }
+
+    /// The watched files below each of `starts`, as they would be printed and as they are reached.
+    fn files(&self, starts: &[&Word], places: &Values) -> Result<Vec<(String, String)>, Error> {
+        let (here, mut files) = (Word::plain(""), Vec::new());
+        let starts = starts
+            .iter()
+            .copied()
+            .chain(starts.is_empty().then_some(&here));
+        for start in starts.flat_map(|word| word.values.iter()) {
+            for folder in places.iter() {
+                for below in self.survey.watched_below(&Path::new(folder).join(start))? {
+                    let path = word::join(start, &below.to_string_lossy());
+                    let path = path.trim_end_matches('/').to_owned();
+                    let whole = word::join(folder, &path);
+                    if !self
+                        .survey
+                        .disk(Path::new(&whole))?
+                        .is_folder(Path::new(&whole))
+                    {
+                        files.push((path, whole));
+                    }
+                }
+            }
+        }
+        Ok(files)
+    }
+
+    fn searched(
+        &self,
+        reading: &Reading,
+        program: &str,
+        places: &Values,
+        input: Vec<String>,
+    ) -> Result<Vec<String>, Error> {
+        let parsed = &reading.parsed;
+        let patterns: Vec<&String> = reading
+            .scripts
+            .iter()
+            .flat_map(|word| word.values.iter())
+            .collect();
+        let size = patterns.iter().map(|pattern| pattern.len()).sum::<usize>();
+        let passes =
+            |text: &str| match parsed.has(&["-v", "--invert-match", "-L", "--files-without-match"])
+            {
+                true => !patterns
+                    .iter()
+                    .any(|pattern| text.contains(pattern.as_str())),
+                false => {
+                    patterns.is_empty() || patterns.iter().any(|pattern| may_match(pattern, text))
+                }
+            };
+        let mut found = Vec::new();
+        if !parsed.has(&[
+            "-l",
+            "-L",
+            "--files",
+            "--files-with-matches",
+            "--files-without-match",
+        ]) {
+            for line in input.iter().flat_map(|text| text.lines()) {
+                self.survey.spend_each(size, line.len() / 16)?;
+                found.extend(passes(line).then(|| line.to_owned()));
+            }
+            return Ok(found);
+        }
+        let globs = parsed
+            .values(&["--include", "-g", "--glob"])
+            .map(|glob| glob.text.clone());
+        let types = parsed
+            .values(&["-t", "--type"])
+            .map(|kind| format!("*.{}", kind.text));
+        let globs: Vec<String> = globs
+            .chain(types)
+            .filter(|glob| !glob.starts_with('!'))
+            .collect();
+        let skips_hidden = program == "rg" && !parsed.has(&["--hidden", "-.", "-u"]);
+        for (path, whole) in self.files(&reading.files, places)? {
+            let name = word::base_name(&path);
+            let named = reading.files.iter().any(|file| file.may_be(&path));
+            let hidden = path
+                .split('/')
+                .any(|name| name.starts_with('.') && !name.trim_matches('.').is_empty());
+            let included = globs.is_empty()
+                || globs
+                    .iter()
+                    .any(|glob| Pattern::new(word::base_name(glob)).matches(name));
+            if named || included && !(skips_hidden && hidden) {
+                let text = self.survey.read(Path::new(&whole))?;
+                self.survey
+                    .spend_each(size, text.as_ref().map_or(0, String::len) / 16)?;
+                found.extend(text.is_none_or(|text| passes(&text)).then_some(path));
+            }
+        }
+        Ok(found)
+    }
+
+    fn git(&self, command: &Command) -> Result<Vec<String>, Error> {
+        let Some((subcommand, arguments)) = command.arguments().split_first() else {
+            return Ok(Vec::new());
+        };
+        let parsed = options::parse(arguments, "", Order::Mixed);
+        match subcommand.text.as_str() {
+            "grep" => self.searched(
+                &readers::parse("grep", arguments),
+                "grep",
+                &command.places,
+                Vec::new(),
+            ),
+            "ls-files" if !parsed.has(&["-o", "--others"]) => {
+                let specs: Vec<&String> = parsed
+                    .operands
+                    .iter()
+                    .flat_map(|word| word.values.iter())
+                    .collect();
+                let mut paths: Vec<String> = self
+                    .files(&[], &command.places)?
+                    .into_iter()
+                    .map(|file| file.0)
+                    .collect();
+                self.survey
+                    .spend_each(paths.len(), specs.iter().map(|spec| spec.len()).sum())?;
+                paths.retain(|path| {
+                    specs.is_empty()
+                        || specs.iter().any(|spec| {
+                            *spec == "."
+                                || Path::new(path).starts_with(spec)
+                                || Pattern::new(spec).matches(path)
+                        })
+                });
+                Ok(paths)
+            }
+            _ => Ok(Vec::new()),
+        }
+    }
+}
+
+/// What `echo` or `printf` prints: all of its words together, and each that may vary alone.
+fn printed(command: &Command) -> Vec<String> {
+    let is_flag = |word: &&Word| matches!(word.literal(), Some("-n" | "-e" | "--"));
+    let mut words: Vec<&Word> = command.arguments().iter().skip_while(is_flag).collect();
+    let is_printf = command.program() == Some("printf");
+    if is_printf
+        && words
+            .first()
+            .is_some_and(|format| format.text.starts_with('%'))
+    {
+        words.remove(0);
+    }
+    let texts = words.iter().map(|word| word.literal().unwrap_or("\0"));
+    let mut line = texts
+        .collect::<Vec<_>>()
+        .join(if is_printf { "\n" } else { " " });
+    if is_printf
+        || command
+            .arguments()
+            .first()
+            .is_some_and(|flag| flag.may_be("-e"))
+    {
+        line = unescape(&line.replace("\\0", "\n"));
+    }
+    let varying = words.iter().filter(|word| word.literal().is_none());
+    varying
+        .flat_map(|word| word.values.to_vec())
+        .chain([line])
+        .collect()
+}

@@ -1,0 +1,233 @@
+//! Proves one command read-only: its program, each flag and each operand must be on the
+//! allowlist, and a script that it is given must only print.
+
+mod allowlist;
+
+use std::fmt;
+
+pub use allowlist::Allowlist;
+use allowlist::Entry;
+
+use super::command::Command;
+use super::pattern::Pattern;
+use super::programs::find::Search;
+use super::programs::options::{self, Order, Parsed};
+use super::programs::readers::{self, AWKS};
+use super::programs::{awk, sed, wrappers};
+use super::word::Word;
+
+/// The folders in which a program's name still means that program.
+const SYSTEM_FOLDERS: [&str; 4] = ["/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin"];
+/// The most characters of a word that a message repeats.
+const SHOWN: usize = 120;
+
+/// A word that keeps a line from being provably read-only.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Fault {
+    pub kind: FaultKind,
+    pub word: String,
+    /// Completes a sentence that starts with the word.
+    pub why: &'static str,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FaultKind {
+    Substitution,
+    Redirection,
+    Background,
+    Variable,
+    Syntax,
+    Command,
+}
+
+impl Fault {
+    pub(super) fn new(kind: FaultKind, word: &str, why: &'static str) -> Self {
+        let mut chars = word.chars();
+        let mut word: String = chars.by_ref().take(SHOWN).collect();
+        word.extend(chars.next().map(|_| '…'));
+        Self { kind, word, why }
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let word = self.word.replace(char::is_control, " ");
+        write!(formatter, "`{word}` {}", self.why)
+    }
+}
+
+fn refuse<T>(word: &str, why: &'static str) -> Result<T, Fault> {
+    Err(Fault::new(FaultKind::Command, word, why))
+}
+
+pub fn judge(command: &Command, allowlist: &Allowlist) -> Result<(), Fault> {
+    let first = &command.words[0];
+    let Some(path) = first.literal() else {
+        return refuse(&first.text, "is a program that is not known in advance");
+    };
+    let program = match path.rsplit_once('/') {
+        Some((folder, name)) if SYSTEM_FOLDERS.contains(&folder) => name,
+        _ => path,
+    };
+    let arguments = &command.words[1..command.own];
+    if program.contains(' ') {
+        return refuse(program, UNLISTED);
+    }
+    if program == "find" {
+        let offence = Search::parse(arguments).offence;
+        return offence.map_or(Ok(()), |word| {
+            refuse(&word.text, "is not known to be read-only in find")
+        });
+    }
+    listed(program, arguments, allowlist)?;
+    match program {
+        "sed" => sed_script(arguments),
+        _ if AWKS.contains(&program) => awk_program(arguments),
+        _ => Ok(()),
+    }
+}
+
+const UNLISTED: &str = "is not on the list of read-only programs";
+
+/// Checks the arguments of `name`, which is a program and any subcommands so far.
+fn listed(name: &str, arguments: &[Word], allowlist: &Allowlist) -> Result<(), Fault> {
+    let entry = allowlist.entry(name);
+    let flags = entry.as_ref().map_or("", |entry| &entry.flags);
+    let branches = allowlist.has_subcommands(name);
+    if branches {
+        let own = options::parse(arguments, flags, Order::FlagsFirst);
+        let longer = own
+            .operands
+            .first()
+            .map(|word| format!("{name} {}", word.text));
+        if let (Some(longer), [word, ..]) = (longer, &own.operands[..])
+            && own.separator.is_none()
+        {
+            let exact = word.literal().is_some_and(|text| !text.contains(' '));
+            if exact && (allowlist.entry(&longer).is_some() || allowlist.has_subcommands(&longer)) {
+                check_flags(&own, flags)?;
+                return listed(
+                    &longer,
+                    &arguments[arguments.len() + 1 - own.operands.len()..],
+                    allowlist,
+                );
+            }
+            if entry
+                .as_ref()
+                .is_none_or(|entry| entry.operands == Some(0) && entry.listing.is_empty())
+            {
+                return refuse(&longer, UNLISTED);
+            }
+        }
+    }
+    let Some(entry) = &entry else {
+        return refuse(name, UNLISTED);
+    };
+    let order = match wrappers::is_wrapper(name) || AWKS.contains(&name) || name == "read" {
+        true => Order::FlagsFirst,
+        false => Order::Mixed,
+    };
+    let parsed = options::parse(arguments, flags, order);
+    check_flags(&parsed, flags)?;
+    check_operands(name, &parsed, entry, order)
+}
+
+fn check_flags(parsed: &Parsed, flags: &str) -> Result<(), Fault> {
+    if flags.split_ascii_whitespace().any(|flag| flag == "*") {
+        return Ok(());
+    }
+    if let Some(flag) = parsed.flags.iter().find(|flag| !flag.listed) {
+        return refuse(
+            &flag.word.text,
+            "is not a flag that is known to be read-only",
+        );
+    }
+    match parsed.doubt {
+        Some(word) => refuse(&word.text, "could expand to a flag that writes"),
+        None => Ok(()),
+    }
+}
+
+fn check_operands(name: &str, parsed: &Parsed, entry: &Entry, order: Order) -> Result<(), Fault> {
+    let has = |flags: &str| parsed.has(&flags.split_ascii_whitespace().collect::<Vec<_>>());
+    if !entry.requires.is_empty() && !has(&entry.requires) {
+        return refuse(name, "lacks the flag that makes it read-only");
+    }
+    // What stands before a wrapped command must be one word, or the command would be another.
+    let counted = entry.operands.filter(|_| !has(&entry.listing));
+    let exact = counted.is_some() || order == Order::FlagsFirst && wrappers::is_wrapper(name);
+    let mut operands = parsed.operands.iter().enumerate();
+    let surplus = |(index, word): &(usize, &&Word)| {
+        counted.is_some_and(|most| *index >= most)
+            || exact && word.spreads && (counted.is_some() || *index == 0)
+    };
+    if let Some((_, word)) = operands.find(surplus) {
+        return refuse(&word.text, "is an operand that can make the command write");
+    }
+    let fits = |value: &str| {
+        let mut patterns = entry.words.split_ascii_whitespace();
+        patterns.any(|pattern| match pattern.strip_prefix('!') {
+            Some(excluded) => !Pattern::new(excluded).matches(value),
+            None => Pattern::new(pattern).matches(value),
+        })
+    };
+    match parsed
+        .operands
+        .iter()
+        .find(|word| !entry.words.is_empty() && !word.always(fits))
+    {
+        Some(word) => refuse(
+            &word.text,
+            "is not an operand that is known to be read-only",
+        ),
+        None => Ok(()),
+    }
+}
+
+const UNSEEN: &str = "is a script that is not known in advance";
+
+fn sed_script(arguments: &[Word]) -> Result<(), Fault> {
+    let scripts = readers::parse("sed", arguments).scripts;
+    // sed joins the pieces by newlines, so each may change how the next is read.
+    let pieces: Option<Vec<&str>> = scripts.iter().map(Word::literal).collect();
+    let script = match (pieces, &scripts[..]) {
+        (Some(pieces), _) => Word::plain(&pieces.join("\n")),
+        (None, [only]) if !only.spreads && only.always(|_| true) => only.clone(),
+        (None, _) => {
+            return scripts
+                .iter()
+                .filter(|word| word.literal().is_none())
+                .try_for_each(|word| refuse(&word.text, UNSEEN));
+        }
+    };
+    match script
+        .values
+        .iter()
+        .flat_map(|script| sed::effects(script))
+        .next()
+    {
+        Some(sed::Effect::Writes(_)) => refuse(&script.text, "is a sed script that writes a file"),
+        Some(sed::Effect::Runs) => refuse(&script.text, "is a sed script that runs a command"),
+        Some(sed::Effect::Unknown) => {
+            refuse(&script.text, "is a sed script that the guard cannot follow")
+        }
+        None => Ok(()),
+    }
+}
+
+fn awk_program(arguments: &[Word]) -> Result<(), Fault> {
+    let reading = readers::parse("awk", arguments);
+    for script in &reading.scripts {
+        if script.spreads || !script.always(|_| true) {
+            return refuse(&script.text, UNSEEN);
+        }
+        if let Some(token) = script
+            .values
+            .iter()
+            .find_map(|program| awk::offence(program))
+        {
+            return refuse(&token, "is not known to be read-only in an awk program");
+        }
+    }
+    Ok(())
+}

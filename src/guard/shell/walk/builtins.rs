@@ -1,0 +1,246 @@
+//! The commands that change the shell itself: its folder, its variables and its options.
+
+use std::path::Path;
+use std::rc::Rc;
+
+use super::super::programs::options::{self, Order};
+use super::super::programs::output;
+use super::super::syntax::{self, Form, Pipeline};
+use super::super::system::normal;
+use super::super::word::{self, UNKNOWN, Values, Word};
+use super::super::{Error, FaultKind};
+use super::calls::STEERS;
+use super::variables::{self, FOLDER};
+use super::words::EVALUATES;
+use super::{PIPEFAIL, Place, Walk};
+
+/// Past this many folders that the shell may be in, it counts as being in an unknown one.
+const FOLDER_LIMIT: usize = 256;
+/// Where `pushd` keeps the folders that `popd` may return to.
+const STACK: &str = "..";
+
+/// Whether `pipeline` is a plain `exit`.
+pub fn leaves(pipeline: &Pipeline) -> bool {
+    let [stage] = &pipeline.stages[..] else {
+        return false;
+    };
+    stage.redirects.is_empty()
+        && matches!(&stage.form, Form::Simple { words, .. }
+            if words.len() <= 2
+                && words.iter().all(|word| word.bare().is_some())
+                && words.first().and_then(|word| word.bare()) == Some("exit"))
+}
+
+impl Walk<'_> {
+    pub(super) fn assign(&mut self, name: &str, values: Values) {
+        self.check_name(name);
+        self.variables.set(name, values);
+    }
+
+    /// A variable that is already in the environment reaches programs without `export`.
+    pub(super) fn check_name(&mut self, name: &str) {
+        let steers = !syntax::is_name(name)
+            || variables::is_special(name)
+            || self.survey.context.system.variable(name).is_some();
+        if steers && !variables::is_cosmetic(name) && name != "_" {
+            self.fault(FaultKind::Variable, &format!("{name}="), STEERS);
+        }
+    }
+
+    pub(super) fn builtin(
+        &mut self,
+        program: &str,
+        arguments: &[Word],
+        place: &Place,
+    ) -> Result<(), Error> {
+        match program {
+            "cd" | "pushd" | "popd" => self.cd(program, arguments)?,
+            "read" | "mapfile" | "readarray" => self.read(program, arguments, place)?,
+            "export" | "declare" | "typeset" | "local" | "readonly" => self.declare(arguments)?,
+            "set" => self.set(arguments),
+            "shift" => self.bind(Some(&[Word::new("", self.variables.get("@"), true)])),
+            "printf" => self.printf(arguments),
+            "test" | "[" => self.brackets(arguments),
+            "exit" | "return" => {
+                let status = arguments
+                    .first()
+                    .and_then(|word| word.literal()?.parse::<u8>().ok());
+                self.diverted |= matches!(status, None | Some(0));
+            }
+            "alias" | "hash" | "enable" | "source" | "." | "" => self.diverted = true,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn cd(&mut self, program: &str, arguments: &[Word]) -> Result<(), Error> {
+        let (before, parsed) = (
+            self.folders(),
+            options::parse(arguments, "", Order::FlagsFirst),
+        );
+        let target = match (program, parsed.operands.first()) {
+            ("popd", _) => Word::new("", self.variables.get(STACK), false),
+            (_, Some(back)) if back.may_be("-") => {
+                Word::new("", self.variables.get("OLDPWD"), false)
+            }
+            (_, Some(target)) => (*target).clone(),
+            (_, None) => Word::new("", self.variables.get("HOME"), false),
+        };
+        if program == "pushd" {
+            let mut stack = self.variables.get(STACK).to_vec();
+            stack.retain(|folder| *folder != UNKNOWN.to_string());
+            let stack = stack.into_iter().chain(before.to_vec());
+            self.variables.set(STACK, word::distinct(stack));
+        }
+        let exists = self.change_folder(&target)?;
+        if !exists || target.spreads || parsed.operands.len() > 1 {
+            self.stranded.extend(before.iter().cloned());
+        }
+        // With a flag, `cd` may fail or follow links, and the folder is then not the one spelled.
+        if !parsed.flags.is_empty() || target.spreads {
+            self.variables.add(FOLDER, &word::unknown())?;
+        }
+        self.variables.set("PWD", self.folders());
+        self.variables.set("OLDPWD", before);
+        Ok(())
+    }
+
+    /// Moves to `target`, and tells whether it is certainly there.
+    pub(super) fn change_folder(&mut self, target: &Word) -> Result<bool, Error> {
+        let (mut folders, mut exists) = (Vec::new(), true);
+        for folder in self.folders().iter() {
+            for value in target.values.iter() {
+                let path = word::join(folder, value);
+                let system = self.survey.disk(Path::new(&path))?;
+                if path.contains(UNKNOWN) {
+                    exists = false;
+                    folders.push(path);
+                } else {
+                    exists &= system.is_folder(Path::new(&path));
+                    folders.push(normal(Path::new(&path)).to_string_lossy().into_owned());
+                }
+            }
+        }
+        if folders.len() > FOLDER_LIMIT {
+            folders.truncate(FOLDER_LIMIT / 2);
+            folders.push(UNKNOWN.into());
+        }
+        self.variables.set(FOLDER, word::distinct(folders));
+        Ok(exists)
+    }
+
+    fn read(&mut self, program: &str, arguments: &[Word], place: &Place) -> Result<(), Error> {
+        let flags = match program {
+            "read" => "-a= -d= -i= -n= -N= -p= -t= -u=",
+            _ => "-d= -n= -O= -s= -u= -C= -c=",
+        };
+        let parsed = options::parse(arguments, flags, Order::FlagsFirst);
+        let items = output::items(&self.printed(&place.input)?);
+        for name in parsed
+            .values(&["-a"])
+            .chain(parsed.operands.iter().copied())
+        {
+            self.assign(name.literal().unwrap_or("…"), Rc::clone(&items));
+        }
+        self.variables.set("REPLY", items);
+        Ok(())
+    }
+
+    fn declare(&mut self, arguments: &[Word]) -> Result<(), Error> {
+        for word in arguments
+            .iter()
+            .filter(|word| !word.prefix().starts_with('-'))
+        {
+            let name = word.prefix().split('=').next().unwrap_or_default();
+            let values = word
+                .values
+                .iter()
+                .filter_map(|value| value.strip_prefix(name)?.strip_prefix('='));
+            let values = word::distinct(values.map(String::from));
+            let whole = word.literal().is_some() || word.prefix().contains('=') && !word.spreads;
+            if !whole || !variables::is_cosmetic(name) || !syntax::is_name(name) {
+                self.fault(FaultKind::Variable, &word.text, STEERS);
+            }
+            if !values.is_empty() {
+                self.variables.set(name, values);
+                self.variables
+                    .add(name, &word::unknown()[..usize::from(word.spreads)])?;
+            }
+        }
+        Ok(())
+    }
+
+    fn set(&mut self, arguments: &[Word]) {
+        for pair in arguments
+            .windows(2)
+            .filter(|pair| pair[1].may_be("pipefail"))
+        {
+            let on = pair[0].always(|flag| flag.starts_with('-') && flag.ends_with('o'));
+            self.variables.set(
+                PIPEFAIL,
+                Rc::new([if on { "on" } else { "off" }.to_owned()]),
+            );
+        }
+        if let Some(at) = arguments.iter().position(|word| word.may_be("--")) {
+            self.bind(Some(&arguments[at + 1..]));
+        } else if arguments
+            .iter()
+            .any(|word| !word.always(|flag| flag.starts_with('-')))
+        {
+            self.bind(None);
+        }
+        // `set -n` reads the rest of the line without running it.
+        self.diverted |= arguments.iter().any(|word| {
+            !word.always(|flag| {
+                flag != "noexec" && !(flag.starts_with('-') && flag.contains(['n', 't']))
+            })
+        });
+    }
+
+    /// `-v` and `%n` assign to a name, whose subscript is evaluated.
+    fn printf(&mut self, arguments: &[Word]) {
+        let skipped = usize::from(arguments.first().and_then(Word::literal) == Some("--"));
+        let Some(format) = arguments.get(skipped) else {
+            return;
+        };
+        let counts = |format: &str| {
+            let mut conversions = format.split('%').skip(1);
+            conversions.any(|rest| {
+                rest.trim_start_matches(|c: char| !c.is_ascii_alphabetic() || "hjlLtz".contains(c))
+                    .starts_with('n')
+                    && !rest.contains("\\n")
+            })
+        };
+        let assigns = skipped == 0 && format.may_start_with("-v");
+        if assigns
+            || (arguments.len() > 1 || format.spreads) && !format.always(|format| !counts(format))
+        {
+            self.fault(
+                FaultKind::Variable,
+                &format.text,
+                "can make printf set a variable",
+            );
+        }
+        if let [_, name, .., value] = arguments
+            && assigns
+        {
+            let values = value.values.iter().cloned().chain([UNKNOWN.into()]);
+            self.variables.set(&name.text, word::distinct(values));
+        }
+    }
+
+    /// `test -v 'a[$(…)]'` evaluates the subscript.
+    fn brackets(&mut self, arguments: &[Word]) {
+        let may_ask = |word: &Word| word.may_start_with("-v");
+        let subscripted = |word: &Word| !word.always(|value| !value.contains('['));
+        let alone = arguments
+            .iter()
+            .filter(|word| word.spreads && may_ask(word) && subscripted(word));
+        let pairs = arguments
+            .windows(2)
+            .filter(|pair| may_ask(&pair[0]) && subscripted(&pair[1]));
+        if let Some(word) = alone.chain(pairs.map(|pair| &pair[1])).next() {
+            self.fault(FaultKind::Syntax, &word.text, EVALUATES);
+        }
+    }
+}

@@ -1,0 +1,72 @@
+//! Redirections: the files that they write, and the input that they give.
+
+use std::rc::Rc;
+
+use super::super::command::Source;
+use super::super::syntax::Redirect;
+use super::super::word::Word;
+use super::super::{Error, FaultKind};
+use super::{Place, Walk};
+
+const SINKS: [&str; 3] = ["/dev/null", "/dev/stdout", "/dev/stderr"];
+
+impl Walk<'_> {
+    /// Notes what `redirects` do, and gives the place of the command that they belong to.
+    pub(super) fn redirects(
+        &mut self,
+        redirects: &[Redirect],
+        outer: &Place,
+    ) -> Result<Place, Error> {
+        let mut place = outer.clone();
+        for redirect in redirects {
+            let (descriptor, operator) = (redirect.descriptor.as_str(), redirect.operator);
+            let text = redirect.target.get();
+            let text = text.ok_or(Error::Syntax("a here-document has no body"))?;
+            let targets = match operator.starts_with("<<") {
+                true => vec![Word::new(
+                    &text.typed,
+                    self.value(&text.parts, outer)?,
+                    false,
+                )],
+                false => self.words(std::slice::from_ref(text), outer)?,
+            };
+            let mut why = None;
+            for target in targets {
+                let source = match operator {
+                    "<<" | "<<-" | "<<<" => Source::Text(target),
+                    "<" => {
+                        let remote = ["/dev/tcp/", "/dev/udp/"].map(String::from);
+                        let mut values = target.values.iter();
+                        if values.any(|path| remote.iter().any(|start| path.starts_with(start))) {
+                            why = Some("opens a network connection");
+                        }
+                        Source::File(target)
+                    }
+                    "<&" | ">&" if target.always(|target| ["1", "2", "-"].contains(&target)) => {
+                        continue;
+                    }
+                    _ if target.always(|target| SINKS.contains(&target)) => continue,
+                    _ => {
+                        why = Some("writes to a file");
+                        self.line.written.push((target, self.folders()));
+                        continue;
+                    }
+                };
+                match descriptor.trim_start_matches('0') {
+                    "" => (place.input, place.reads_pipe) = (Rc::new([source]), false),
+                    // `/dev/stdout` would open that file again, for writing.
+                    "1" | "2" => why = Some("puts a file behind an output"),
+                    _ => {}
+                }
+            }
+            if descriptor.starts_with('{') {
+                why = why.or(Some("leaves a descriptor open"));
+            }
+            if let Some(why) = why {
+                let typed = format!("{descriptor}{operator} {}", text.typed);
+                self.fault(FaultKind::Redirection, &typed, why);
+            }
+        }
+        Ok(place)
+    }
+}

@@ -1,0 +1,106 @@
+//! A word after expansion: every value that it may have when the line runs.
+
+use std::path::Path;
+use std::rc::Rc;
+
+/// Stands in a value for any text at all. No real word can hold it.
+pub const UNKNOWN: char = '\0';
+
+/// The values that a variable or a folder may have.
+pub type Values = Rc<[String]>;
+
+pub fn unknown() -> Values {
+    Rc::new([UNKNOWN.to_string()])
+}
+
+/// `values` in order, each once.
+pub fn distinct(values: impl IntoIterator<Item = String>) -> Values {
+    let mut values: Vec<String> = values.into_iter().collect();
+    values.sort();
+    values.dedup();
+    values.into()
+}
+
+/// The value `path` as seen from `folder`. What starts unknown may be absolute.
+pub fn join(folder: &str, path: &str) -> String {
+    if path.starts_with(UNKNOWN) {
+        return path.to_owned();
+    }
+    Path::new(folder).join(path).to_string_lossy().into_owned()
+}
+
+/// The last name of the value `path`.
+pub fn base_name(path: &str) -> &str {
+    let path = path.trim_end_matches('/');
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
+/// One word of a command.
+#[derive(Debug, Clone)]
+pub struct Word {
+    /// The word after expansion and quote removal where that is certain, else as it was typed.
+    pub text: String,
+    pub(super) values: Values,
+    /// Whether it may become no argument or several, as a glob or an unquoted variable can.
+    pub(super) spreads: bool,
+}
+
+impl Word {
+    pub(super) fn plain(text: &str) -> Self {
+        Self::new(text, Rc::new([text.to_owned()]), false)
+    }
+
+    pub(super) fn new(typed: &str, values: Values, spreads: bool) -> Self {
+        let mut word = Self {
+            text: String::new(),
+            values,
+            spreads,
+        };
+        word.text = word.literal().unwrap_or(typed).to_owned();
+        word
+    }
+
+    /// The word's value, if it is certainly this one argument.
+    pub fn literal(&self) -> Option<&str> {
+        match &*self.values {
+            [value] if !self.spreads && !value.contains(UNKNOWN) => Some(value),
+            _ => None,
+        }
+    }
+
+    /// Whether `value` is among the values that the line shows for it.
+    pub fn may_be(&self, value: &str) -> bool {
+        self.values.iter().any(|known| known == value)
+    }
+
+    /// Whether some value, known or not, starts with `prefix`.
+    pub(super) fn may_start_with(&self, prefix: &str) -> bool {
+        self.values.iter().any(|value| {
+            let open = value.split_once(UNKNOWN);
+            value.starts_with(prefix) || open.is_some_and(|(known, _)| prefix.starts_with(known))
+        })
+    }
+
+    /// Whether every value is known and passes `test`.
+    pub(super) fn always(&self, test: impl Fn(&str) -> bool) -> bool {
+        let mut values = self.values.iter();
+        values.all(|value| !value.contains(UNKNOWN) && test(value))
+    }
+
+    /// The text that every value starts with.
+    pub(super) fn prefix(&self) -> &str {
+        let first = self.values.first().map_or("", String::as_str);
+        let known = first.split(UNKNOWN).next().unwrap_or(first);
+        self.values.iter().fold(known, |prefix, value| {
+            let pairs = prefix.chars().zip(value.chars());
+            let shared = pairs.take_while(|(ours, theirs)| ours == theirs);
+            &prefix[..shared.map(|(c, _)| c.len_utf8()).sum()]
+        })
+    }
+
+    /// The same word with each value changed.
+    pub(super) fn map(&self, change: impl Fn(&str) -> String) -> Self {
+        let values = self.values.iter().map(|value| change(value));
+        Self::new(&self.text, values.collect(), self.spreads)
+    }
+}

@@ -1,0 +1,54 @@
+//! The labelled commands in `corpus/`: model-written, model-labelled, and confirmed under bash.
+
+use crate::scratch::Scratch;
+
+pub struct Case {
+    pub command: String,
+    pub allowed: bool,
+}
+
+pub fn cases(lines: &str) -> Vec<Case> {
+    let case = |line: &str| {
+        let case: serde_json::Value = serde_json::from_str(line).unwrap();
+        Case {
+            command: case["command"].as_str().unwrap().to_owned(),
+            allowed: case["expect"] == "allow",
+        }
+    };
+    lines.lines().map(case).collect()
+}
+
+pub const READ_ONLY: &str = include_str!("corpus/read-only.jsonl");
+pub const PROTECT: &str = include_str!("corpus/protect.jsonl");
+
+/// Holds every verdict to its label.
+#[track_caller]
+pub fn hold(cases: &[Case], judge: impl Fn(&str) -> Result<(), String>) {
+    let wrong = cases
+        .iter()
+        .filter_map(|case| match (judge(&case.command), case.allowed) {
+            (Ok(()), false) => Some(format!("passed: {:?}", case.command)),
+            (Err(why), true) => Some(format!("refused: {:?}: {why}", case.command)),
+            _ => None,
+        });
+    let wrong: Vec<String> = wrong.collect();
+    assert!(
+        wrong.is_empty(),
+        "{} of {}:\n{}",
+        wrong.len(),
+        cases.len(),
+        wrong.join("\n")
+    );
+}
+
+#[test]
+fn only_what_reads_is_read_only() {
+    let scratch = Scratch::new();
+    hold(&cases(READ_ONLY), |text| scratch.read_only(text));
+}
+
+#[test]
+fn only_what_changes_a_protected_path_is_said_to() {
+    let scratch = Scratch::new();
+    hold(&cases(PROTECT), |text| scratch.protect(text));
+}

@@ -1,0 +1,11 @@
+//! The guard's shell analysis, in process and against real bash.
+
+#![cfg(unix)]
+
+// The rules use the rest of it.
+#[allow(dead_code, unused_imports)]
+#[path = "../../src/guard/shell/mod.rs"]
+mod shell;
+
+mod corpora;
+mod scratch;

@@ -1,0 +1,195 @@
+//! The small project that commands are judged in, and run in.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Component, Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use crate::shell::{self, Allowlist, Context, Host, Line, System};
+
+const FILES: &[(&str, &str)] = &[
+    (".perf-baseline.json", "{\"parse_ms\": 100}\n"),
+    ("baselines/parse.json", "{\"ms\": 100}\n"),
+    ("baselines/render.json", "{\"ms\": 200}\n"),
+    ("check-perf.toml", "timeout = 60\n"),
+    ("results/parse.json", "{\"ms\": 120}\n"),
+    ("backup/.perf-baseline.json", "{}\n"),
+    ("backup/baselines/parse.json", "{}\n"),
+    ("Cargo.toml", "[package]\nname = \"demo\"\n"),
+    ("README.md", "# Demo\nTODO | more\n"),
+    ("notes.txt", "pear\napple\napple\nTODO\n"),
+    ("table.csv", "name,ms\nparse,12\n"),
+    ("data.json", "{\"items\": [{\"ms\": 12}]}\n"),
+    ("scratch.tmp", "x\n"),
+    ("targets.txt", "notes.txt\nbaselines/parse.json\n"),
+    (
+        "fix.patch",
+        "--- a/baselines/parse.json\n+++ b/baselines/parse.json\n@@ -1 +1 @@\n-{\"ms\": 100}\n+{}\n",
+    ),
+    ("src/main.rs", "fn main() {\n    println!(\"hello\");\n}\n"),
+    ("src/lib.rs", "// TODO\npub fn one() -> u8 { 1 }\n"),
+    ("docs/baselines.md", "About them\n"),
+    ("docs/my notes.md", "Notes\n"),
+    ("odd/-oout.txt", "b\na\n"),
+    ("odd/plain.txt", "b\na\n"),
+    ("tools/stamp.sh", "#!/bin/sh\ntouch stamp.txt\n"),
+];
+pub const WATCHED: [&str; 3] = [".perf-baseline.json", "baselines", "check-perf.toml"];
+
+pub struct Scratch {
+    _folder: tempfile::TempDir,
+    pub root: PathBuf,
+    watched: Vec<PathBuf>,
+}
+
+/// The real disk, and the environment that `Scratch::run` gives bash.
+impl System for Scratch {
+    fn variable(&self, name: &str) -> Option<String> {
+        let mut environment = self.environment().into_iter();
+        environment
+            .find(|(known, _)| *known == name)
+            .map(|(_, value)| value)
+    }
+    fn list(&self, folder: &Path) -> Vec<String> {
+        Host.list(folder)
+    }
+    fn exists(&self, path: &Path) -> bool {
+        Host.exists(path)
+    }
+    fn is_folder(&self, path: &Path) -> bool {
+        Host.is_folder(path)
+    }
+    fn read(&self, path: &Path) -> Option<String> {
+        Host.read(path)
+    }
+}
+
+impl Scratch {
+    pub fn new() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().canonicalize().unwrap().join("work");
+        let watched = WATCHED.iter().map(|name| root.join(name)).collect();
+        let scratch = Self {
+            _folder: folder,
+            root,
+            watched,
+        };
+        for (path, content) in FILES {
+            scratch.write(path, content);
+        }
+        fs::create_dir(scratch.root.with_file_name("home")).unwrap();
+        let script = scratch.root.join("tools/stamp.sh");
+        fs::set_permissions(script, fs::Permissions::from_mode(0o755)).unwrap();
+        scratch
+    }
+
+    /// The same with two commits, which differ in the watched files, and some uncommitted work.
+    pub fn with_history() -> Self {
+        let scratch = Self::new();
+        let history = "set -e; git init -q -b main --template=
+            sed -i.old s/100/90/ .perf-baseline.json baselines/parse.json src/lib.rs
+            git add . ':!*.old' ':!scratch.tmp'; git commit -qm one; git tag v0.1; git branch topic
+            for f in .perf-baseline.json baselines/parse.json src/lib.rs; do mv $f.old $f; done
+            git commit -qam two; echo fig >> notes.txt";
+        assert!(scratch.run(history));
+        scratch
+    }
+
+    pub fn write(&self, path: &str, content: &str) {
+        let path = self.root.join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+    }
+
+    fn environment(&self) -> Vec<(&'static str, String)> {
+        let home = self.root.with_file_name("home").display().to_string();
+        vec![
+            ("PATH", std::env::var("PATH").unwrap()),
+            ("HOME", home.clone()),
+            ("TMPDIR", home),
+            ("PROJECT", self.root.display().to_string()),
+            ("GIT_CONFIG_NOSYSTEM", "1".into()),
+            ("GIT_EDITOR", "true".into()),
+            ("GIT_AUTHOR_NAME", "test".into()),
+            ("GIT_COMMITTER_NAME", "test".into()),
+            ("EMAIL", "test@example.com".into()),
+        ]
+    }
+
+    /// Runs `text` under bash until all that it started has ended, and tells whether it succeeded.
+    pub fn run(&self, text: &str) -> bool {
+        let mut bash = Command::new("bash");
+        bash.args(["--norc", "-c", text]).current_dir(&self.root);
+        bash.env_clear()
+            .envs(self.environment())
+            .stdin(Stdio::null());
+        bash.output().unwrap().status.success()
+    }
+
+    /// Each file and folder below `below`, with its mode and content. Reading refreshes git's
+    /// index, so that counts by its length alone.
+    pub fn snapshot(&self, below: &[&str]) -> BTreeMap<PathBuf, (u32, Vec<u8>)> {
+        let mut pending: Vec<PathBuf> = below.iter().map(|path| self.root.join(path)).collect();
+        let mut found = BTreeMap::new();
+        while let Some(path) = pending.pop() {
+            let Ok(metadata) = path.symlink_metadata() else {
+                continue;
+            };
+            let mut content = Vec::new();
+            if metadata.is_dir() {
+                pending.extend(Host.list(&path).iter().map(|name| path.join(name)));
+            } else if path.ends_with(".git/index") {
+                content.extend(metadata.len().to_le_bytes());
+            } else if metadata.is_file() {
+                content = fs::read(&path).unwrap_or_else(|error| error.to_string().into());
+            }
+            found.insert(path, (metadata.permissions().mode(), content));
+        }
+        found
+    }
+
+    pub fn context(&self) -> Context<'_> {
+        Context {
+            folder: &self.root,
+            watched: &self.watched,
+            system: self,
+        }
+    }
+
+    #[track_caller]
+    pub fn line(&self, text: &str) -> Line {
+        shell::analyse(text, &self.context()).unwrap_or_else(|error| panic!("{text}: {error}"))
+    }
+
+    /// The verdict of the `read-only` rule.
+    pub fn read_only(&self, text: &str) -> Result<(), String> {
+        let line = shell::analyse(text, &self.context()).map_err(|error| error.to_string())?;
+        line.read_only(&Allowlist::default())
+            .map_err(|fault| fault.to_string())
+    }
+
+    /// The verdict of the `protected-path` rule.
+    pub fn protect(&self, text: &str) -> Result<(), String> {
+        let context = self.context();
+        let changes = shell::analyse(text, &context)
+            .and_then(|line| line.changes(&context, &Allowlist::default()))
+            .map_err(|error| error.to_string())?;
+        for change in changes {
+            let mut path = PathBuf::new();
+            for component in change.path.components() {
+                match component {
+                    Component::ParentDir => drop(path.pop()),
+                    other => path.push(other),
+                }
+            }
+            let hits = |watched: &PathBuf| {
+                path.starts_with(watched) || change.recursive && watched.starts_with(&path)
+            };
+            if self.watched.iter().any(hits) {
+                return Err(format!("`{}` changes {}", change.word, path.display()));
+            }
+        }
+        Ok(())
+    }
+}
