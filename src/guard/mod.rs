@@ -1,15 +1,27 @@
 //! The guard: rules for a coding agent, as mechanism.
 
 pub mod bans;
+mod call;
 pub mod claude;
+pub mod detectors;
 pub mod event;
 mod globs;
+pub mod hook;
+mod invocation;
 pub mod journal;
+pub mod last_resort;
 pub mod path;
 mod profile;
+mod project;
 pub mod protected;
+pub mod recorder;
+pub mod rules;
 mod settings;
 pub mod shell;
+#[cfg(test)]
+mod stage;
+pub mod survey;
+mod tally;
 pub mod unattended;
 pub mod wording;
 pub mod workflow;
@@ -17,6 +29,7 @@ pub mod workflow;
 use std::path::Path;
 
 pub use profile::Profile;
+pub use project::Project;
 pub use settings::Settings;
 
 /// Set for everything that `guard run` starts.

@@ -47,6 +47,14 @@ fn step(path: &mut PathBuf, component: Component<'_>) {
     }
 }
 
+/// `path` without `.` and `..`, by its text alone.
+pub fn tidy(path: &Path) -> PathBuf {
+    let mut tidy = PathBuf::new();
+    path.components()
+        .for_each(|component| step(&mut tidy, component));
+    tidy
+}
+
 /// Every place that a change of `path` may land, the likeliest first: where it leads; a link
 /// itself, which `rm` and `mv` act on; and where it leads if a tool drops `..` before it looks.
 pub fn landings(root: &Path, path: &Path) -> Result<Vec<PathBuf>, Error> {
@@ -60,10 +68,7 @@ pub fn landings(root: &Path, path: &Path) -> Result<Vec<PathBuf>, Error> {
         .components()
         .any(|component| component == Component::ParentDir)
     {
-        let mut tidy = PathBuf::new();
-        path.components()
-            .for_each(|component| step(&mut tidy, component));
-        places.push(resolve(root, &tidy)?);
+        places.push(resolve(root, &tidy(path))?);
     }
     places.dedup();
     Ok(places)

@@ -26,17 +26,21 @@ pub fn is_protected(settings: &Settings, relative: &Path) -> bool {
         || settings.protect.matches(relative)
 }
 
+/// The protected files and folders that are known without a look at the disk.
+pub fn names(root: &Path, settings: &Settings) -> Vec<PathBuf> {
+    let plain = settings.protect.iter().filter(|glob| glob.depth() == 0);
+    let built_in = BUILT_IN.iter().map(|name| root.join(name));
+    built_in
+        .chain(plain.map(|glob| root.join(glob.stem())))
+        .collect()
+}
+
 /// The protected files and folders as they are on the disk: absolute, under their own names and
 /// under those that their links lead to.
 pub fn places(root: &Path, settings: &Settings) -> Result<Vec<PathBuf>, path::Error> {
-    let mut names: Vec<PathBuf> = BUILT_IN.iter().map(|name| root.join(name)).collect();
-    for glob in settings.protect.iter() {
-        let stem = root.join(glob.stem());
-        if glob.depth() == 0 {
-            names.push(stem);
-            continue;
-        }
-        let found = walkdir::WalkDir::new(stem)
+    let mut names = names(root, settings);
+    for glob in settings.protect.iter().filter(|glob| glob.depth() > 0) {
+        let found = walkdir::WalkDir::new(root.join(glob.stem()))
             .max_depth(glob.depth())
             .into_iter()
             .filter_entry(|entry| {

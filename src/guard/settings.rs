@@ -1,21 +1,24 @@
 //! The `[guard]` table of `check-perf.toml`, and its defaults.
 
 use std::collections::BTreeMap;
-use std::num::{NonZeroU32, NonZeroUsize};
+use std::num::{NonZeroU8, NonZeroU16, NonZeroUsize};
 use std::path::Path;
 
 use serde::Deserialize;
 
 use super::globs::Globs;
-use super::{Profile, unattended};
+use super::rules::Switches;
+use super::{Profile, shell, unattended};
 use crate::layout;
 
 #[derive(Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     pub profile: Profile,
+    pub rules: Switches,
     pub protect: Globs,
     pub writable: Globs,
+    pub read_only: shell::Allowlist,
     pub instructions: Globs,
     pub sandbox: unattended::Sandbox,
 
@@ -41,7 +44,9 @@ impl Default for Settings {
         let budget = |name: &str, lines| Some((name.to_owned(), NonZeroUsize::new(lines)?));
         Self {
             profile: Profile::default(),
+            rules: Switches::default(),
             protect: Globs::default(),
+            read_only: shell::Allowlist::default(),
             writable: Globs::built_in(&["reports/**"]),
             instructions: Globs::built_in(&["CLAUDE.md", "AGENTS.md", ".claude/**"]),
             sandbox: unattended::Sandbox::default(),
@@ -220,15 +225,15 @@ impl TryFrom<FixLoopTable> for FixLoop {
 #[derive(Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Bans {
-    pub sessions: NonZeroUsize,
-    pub days: NonZeroU32,
+    pub sessions: NonZeroU8,
+    pub days: NonZeroU16,
 }
 
 impl Default for Bans {
     fn default() -> Self {
         Self {
-            sessions: const { NonZeroUsize::new(3).unwrap() },
-            days: const { NonZeroU32::new(14).unwrap() },
+            sessions: const { NonZeroU8::new(3).unwrap() },
+            days: const { NonZeroU16::new(14).unwrap() },
         }
     }
 }

@@ -9,7 +9,7 @@ mod tools;
 use std::path::{Component, Path, PathBuf};
 
 pub use event::{Error, notice, parse};
-pub use hooks::hook_settings;
+pub use hooks::{hook_settings, remove as remove_hooks};
 
 /// The project's shared settings.
 pub const SETTINGS: &str = ".claude/settings.json";
@@ -42,8 +42,8 @@ pub fn is_note(relative: &Path) -> bool {
 pub fn tool_for(program: &str) -> &'static str {
     match program {
         "cat" | "head" | "tail" | "less" | "more" => "the Read tool",
-        "grep" | "rg" | "egrep" | "fgrep" => "the Grep tool",
-        "find" | "fd" | "ls" => "the Glob tool",
+        "grep" | "egrep" | "fgrep" => "the Grep tool, or `git grep` where there is none",
+        "find" | "fd" | "ls" => "the Glob tool, or `git ls-files` where there is none",
         "sed" | "awk" => "the Edit tool to change a file, or the Read tool to see part of one",
         _ => "the Read, Grep, Glob or Edit tool",
     }

@@ -98,7 +98,9 @@ pub fn action(tool: &str, input: &str) -> Result<Action, Error> {
         "Agent" | "Task" | "SendMessage" | "ListAgents" | "TaskOutput" | "TaskStop"
         | "BashOutput" | "KillShell" | "EnterPlanMode" | "TaskGet" | "TaskList" | "TaskUpdate"
         | "AskUserQuestion" | "Skill" | "ToolSearch" | "StructuredOutput" | "ReportFindings"
-        | "ReadNotifications" | "RefreshMcpTools" | "CronList" => Action::Other(Other::Talk),
+        | "ReadNotifications" | "RefreshMcpTools" | "CronList" | "ScheduleWakeup" => {
+            Action::Other(Other::Talk)
+        }
         _ => unknown(tool, input)?,
     })
 }

@@ -14,8 +14,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 pub use checkpoint::{Checkpoint, Summary};
-pub use line::Damage;
-pub use reader::{of_run, read};
+pub use reader::{Line, of_run, read};
 pub use record::{Entry, Mover, Record, Refused, VERSION};
 pub use writer::Journal;
 

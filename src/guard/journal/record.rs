@@ -109,4 +109,12 @@ impl Record {
             task: None,
         }
     }
+
+    /// Whether a second hook wrote this about the same call as `last`, which it then replaces.
+    /// That happens in an unattended run in a project that has the guard installed.
+    pub fn is_repeat(&self, last: &mut Option<String>) -> bool {
+        let is_repeat = self.run.is_some() && self.call.is_some() && self.call == *last;
+        last.clone_from(&self.call);
+        is_repeat
+    }
 }

@@ -98,10 +98,11 @@ impl Task {
     }
 
     pub fn end_check(&mut self, command: &Listed, passed: bool, verify: &[Listed]) {
-        let before = self.checks.remove(&command.text);
-        if passed && before != Some(Check::Overtaken) {
-            self.checks.insert(command.text.clone(), Check::Passed);
-        }
+        match self.checks.get(&command.text) {
+            Some(Check::Overtaken) => None,
+            _ if passed => self.checks.insert(command.text.clone(), Check::Passed),
+            _ => self.checks.remove(&command.text),
+        };
         if self.pending(verify).next().is_none() {
             self.unverified = false;
         }
@@ -137,6 +138,14 @@ impl Task {
         self.phase = next;
         self.unverified &= next != Phase::Done;
         true
+    }
+
+    /// The agent asks to move on, perhaps with a note that is its plan.
+    pub fn ask(&mut self, verify: &[Listed], has_note: bool) -> bool {
+        if has_note {
+            self.note(Evidence::Plan);
+        }
+        self.advance(verify, true)
     }
 
     /// Steps back one phase, where there is one.

@@ -1,0 +1,132 @@
+//! `check-perf guard bans`.
+
+use std::process::ExitCode;
+
+use chrono::{SecondsFormat, Utc};
+
+use crate::cli::{Error, print};
+use crate::guard::Project;
+use crate::guard::bans::{self, Ban, Pattern};
+use crate::guard::journal::Entry;
+use crate::guard::survey::Survey;
+use crate::guard::wording::code;
+use crate::report::text::plain;
+
+const EXAMPLES: &str = "\
+Examples:
+  check-perf guard bans
+  check-perf guard bans add git push --force
+  check-perf guard bans remove 'make deploy'";
+
+/// List the learned bans with their evidence, or change them
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Flags {
+    #[command(subcommand)]
+    change: Option<Change>,
+}
+
+#[derive(Debug, clap::Subcommand)]
+enum Change {
+    /// Ban a command with these exact arguments. Only a person may
+    Add(Command),
+    /// Lift a ban. Only a person may
+    Remove(Command),
+}
+
+#[derive(Debug, clap::Args)]
+struct Command {
+    /// One command: its words, or all of it in quotes
+    #[arg(
+        required = true,
+        trailing_var_arg = true,
+        allow_hyphen_values = true,
+        value_name = "COMMAND"
+    )]
+    words: Vec<String>,
+}
+
+impl Command {
+    fn spelt(self) -> Result<String, Error> {
+        let words = match &self.words[..] {
+            [line] => shlex::split(line).unwrap_or_default(),
+            _ => self.words,
+        };
+        let is_simple = !words
+            .iter()
+            .any(|word| matches!(word.as_str(), "|" | "||" | "&&" | ";" | "&" | ">"));
+        let text = bans::spelt(words.iter().map(String::as_str)).filter(|_| is_simple);
+        Ok(text.ok_or(
+            "a ban is on one simple command of at most 512 bytes, such as 'git push --force'",
+        )?)
+    }
+}
+
+pub fn run(flags: Flags) -> Result<ExitCode, Error> {
+    let project = super::project()?;
+    print(&match flags.change {
+        None => list(&project)?,
+        Some(Change::Add(command)) => add(&project, command.spelt()?)?,
+        Some(Change::Remove(command)) => remove(&project, command.spelt()?)?,
+    })?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn list(project: &Project) -> Result<String, Error> {
+    let mut text = String::new();
+    for ban in Survey::of(project)?.bans {
+        text += &format!(
+            "{}\n  until {}: {}\n",
+            plain(&ban.command),
+            ban.until.date_naive(),
+            ban.cause()
+        );
+        for sighting in &ban.evidence {
+            let time = sighting.time.to_rfc3339_opts(SecondsFormat::Secs, true);
+            text += &format!("  {time}  session {}\n", plain(&sighting.session));
+        }
+    }
+    Ok(if text.is_empty() {
+        "No command is banned.\n".to_owned()
+    } else {
+        text
+    })
+}
+
+fn add(project: &Project, command: String) -> Result<String, Error> {
+    super::require_person(&project.root, "bans add")?;
+    if let Some(why) = bans::exemption(project, &command) {
+        return Err(format!("{} cannot be banned: {why}.", code(&command)).into());
+    }
+    let ban = Ban::new(
+        command,
+        Pattern::Person,
+        Vec::new(),
+        Utc::now(),
+        &project.settings,
+    );
+    let text = format!(
+        "Banned {} until {}.\n",
+        code(&ban.command),
+        ban.until.date_naive()
+    );
+    super::recorder(project)?.record(Entry::Ban(ban))?;
+    Ok(text)
+}
+
+fn remove(project: &Project, command: String) -> Result<String, Error> {
+    super::require_person(&project.root, "bans remove")?;
+    let mut recorder = super::recorder(project)?;
+    let shown = code(&command);
+    if !recorder
+        .bans(Utc::now())
+        .iter()
+        .any(|ban| ban.command == command)
+    {
+        return Err(
+            format!("{shown} is not banned. `check-perf guard bans` lists what is.").into(),
+        );
+    }
+    recorder.record(Entry::Unban { command })?;
+    Ok(format!("Lifted the ban on {shown}.\n"))
+}

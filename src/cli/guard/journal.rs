@@ -1,0 +1,110 @@
+//! `check-perf guard journal`.
+
+use std::process::ExitCode;
+
+use chrono::SecondsFormat;
+
+use crate::cli::{Error, print};
+use crate::guard::event::Outcome;
+use crate::guard::journal::{self, Entry, Line, Record};
+use crate::report::text::{counted, plain};
+
+/// Output is written in pieces of about this size, so that no journal has to fit in memory.
+const PIECE: usize = 1 << 16;
+
+const EXAMPLES: &str = "\
+Examples:
+  check-perf guard journal | tail    the latest calls and decisions
+  check-perf guard journal --verify  exit 1 if a line was edited, removed or torn";
+
+/// List the journal's records, or check them
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Flags {
+    /// List only damaged lines, and exit 1 if there are any
+    #[arg(long)]
+    verify: bool,
+}
+
+pub fn run(flags: &Flags) -> Result<ExitCode, Error> {
+    let (mut text, mut intact, mut damaged) = (String::new(), 0, 0);
+    journal::read(
+        &super::root()?,
+        |Line {
+             number,
+             record,
+             damage,
+         }| {
+            if let Some(damage) = damage {
+                damaged += 1;
+                text += &format!("line {number}: {damage}\n");
+            }
+            if let Some(record) = record {
+                intact += 1;
+                if !flags.verify {
+                    text += &listed(&record);
+                }
+            }
+            if text.len() > PIECE {
+                print(&std::mem::take(&mut text))?;
+            }
+            Ok::<(), Error>(())
+        },
+    )?;
+    if flags.verify || intact + damaged == 0 {
+        text += &format!(
+            "{}, {}.\n",
+            counted(intact, "intact record"),
+            counted(damaged, "damaged line")
+        );
+    }
+    print(&text)?;
+    Ok(u8::from(flags.verify && damaged > 0).into())
+}
+
+fn listed(record: &Record) -> String {
+    let (what, detail) = match &record.entry {
+        Entry::Start => ("start", String::new()),
+        Entry::Prompt => ("prompt", String::new()),
+        Entry::Call {
+            tool,
+            subject,
+            refusal: None,
+        } => ("passed", format!("{tool} {subject}")),
+        Entry::Call {
+            tool,
+            subject,
+            refusal: Some(refusal),
+        } => (
+            "refused",
+            format!("{tool} {subject}  [{}: {}]", refusal.rule, refusal.why),
+        ),
+        Entry::Outcome {
+            tool,
+            subject,
+            outcome,
+            ..
+        } => {
+            let what = match outcome {
+                Outcome::Succeeded => "succeeded",
+                Outcome::Failed => "failed",
+                Outcome::Unfinished => "unfinished",
+            };
+            (what, format!("{tool} {subject}"))
+        }
+        Entry::Phase { from, to, note, .. } => (
+            "phase",
+            format!("{from} -> {to}  {}", note.as_deref().unwrap_or("")),
+        ),
+        Entry::Ban(ban) => ("ban", ban.command.clone()),
+        Entry::Unban { command } => ("unban", command.clone()),
+        Entry::Repair { why } => ("repair", why.clone()),
+        Entry::Unknown => ("unknown", "a record of a later release".to_owned()),
+    };
+    let time = record.time.to_rfc3339_opts(SecondsFormat::Secs, true);
+    let line = format!(
+        "{time}  {:8.8}  {what:10}  {detail}",
+        record.session.as_deref().unwrap_or("-")
+    );
+    format!("{}\n", plain(line.trim_end()))
+}

@@ -1,0 +1,153 @@
+//! A call, examined: its shell parsed and its paths resolved. The rules then need no I/O.
+
+use std::path::{Path, PathBuf};
+
+use super::event::{Action, Other, Request};
+use super::shell::{self, Command, Fault, Line};
+use super::{Project, path, protected, unattended};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Shell(#[from] shell::Error),
+    #[error(transparent)]
+    Path(#[from] path::Error),
+    #[error("{0}")]
+    Run(String),
+}
+
+pub struct Call<'a> {
+    pub project: &'a Project,
+    pub request: &'a Request,
+    /// Where the agent is, without links.
+    pub folder: PathBuf,
+    /// Empty, but for a shell action.
+    pub line: Line,
+    /// Why the line is not provably read-only.
+    pub fault: Option<Fault>,
+    pub targets: Vec<Target>,
+    /// Paths that are handed to something whose effect is not known.
+    pub mentions: Vec<Target>,
+    /// The protected files and folders. They are looked up only for a call that could change one.
+    pub protected: Vec<PathBuf>,
+}
+
+/// A path that a call would change.
+#[derive(Debug)]
+pub struct Target {
+    /// As the agent wrote it.
+    pub word: String,
+    /// Absolute: where the change would land.
+    pub path: PathBuf,
+    /// Whether all that is under it changes too.
+    pub recursive: bool,
+    /// A protected file that is the same file under another name.
+    pub twin: Option<PathBuf>,
+    /// A file here that had uncommitted work when the unattended run began.
+    pub uncommitted: Option<PathBuf>,
+}
+
+impl<'a> Call<'a> {
+    pub fn examine(
+        project: &'a Project,
+        request: &'a Request,
+        folder: &Path,
+    ) -> Result<Self, Error> {
+        let mut call = Self {
+            project,
+            request,
+            folder: path::resolve(&project.root, folder)?,
+            line: Line::default(),
+            fault: None,
+            targets: Vec::new(),
+            mentions: Vec::new(),
+            protected: Vec::new(),
+        };
+        match &request.action {
+            Action::Shell { line, .. } => call.examine_shell(line)?,
+            Action::Write { path, .. } => {
+                call.protected = protected::places(&project.root, &project.settings)?;
+                call.targets = call.aim(&path.to_string_lossy(), path, false)?;
+            }
+            Action::Other(Other::Unknown { paths, .. }) => {
+                call.protected = protected::places(&project.root, &project.settings)?;
+                for word in paths {
+                    // A tool is often told the project's root, and hardly ever to remove it.
+                    let is_root = project
+                        .root
+                        .starts_with(path::resolve(&project.root, &call.folder.join(word))?);
+                    let found = call.aim(word, Path::new(word), !is_root)?;
+                    call.mentions.extend(found);
+                }
+            }
+            Action::Read(_) | Action::Search | Action::Other(Other::Plan | Other::Talk) => {}
+        }
+        Ok(call)
+    }
+
+    fn examine_shell(&mut self, text: &str) -> Result<(), Error> {
+        let Project { root, settings, .. } = self.project;
+        let watched = protected::names(root, settings);
+        let context = shell::Context {
+            folder: &self.folder,
+            watched: &watched,
+            system: &shell::Host,
+        };
+        self.line = shell::analyse(text, &context)?;
+        self.fault = self.line.read_only(&settings.read_only).err();
+        if self.fault.is_none() {
+            return Ok(());
+        }
+        self.protected = protected::places(root, settings)?;
+        let context = shell::Context {
+            watched: &self.protected,
+            ..context
+        };
+        for change in self.line.changes(&context, &settings.read_only)? {
+            let found = self.aim(&change.word, &change.path, change.recursive)?;
+            if change.word.is_empty() {
+                &mut self.mentions
+            } else {
+                &mut self.targets
+            }
+            .extend(found);
+        }
+        Ok(())
+    }
+
+    fn aim(&self, word: &str, path: &Path, recursive: bool) -> Result<Vec<Target>, Error> {
+        let mut targets = Vec::new();
+        for path in path::landings(&self.project.root, &self.folder.join(path))? {
+            let uncommitted = unattended::uncommitted_work(&path)
+                .map_err(|cause| Error::Run(cause.to_string()))?;
+            targets.push(Target {
+                word: word.to_owned(),
+                twin: protected::twin(&self.protected, &path),
+                uncommitted: uncommitted.filter(|file| recursive || *file == path),
+                path,
+                recursive,
+            });
+        }
+        Ok(targets)
+    }
+
+    pub fn is_read_only(&self, command: &Command) -> bool {
+        self.fault.is_none() || command.read_only(&self.project.settings.read_only).is_ok()
+    }
+
+    /// What an unknown tool is given to run.
+    pub fn foreign_code(&self) -> &[String] {
+        match &self.request.action {
+            Action::Other(Other::Unknown { code, .. }) => code,
+            _ => &[],
+        }
+    }
+
+    /// The text of a shell action.
+    pub fn text(&self) -> Option<&str> {
+        match &self.request.action {
+            Action::Shell { line, .. } => Some(line.trim()),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,38 @@
+//! `banned-shell`: files are read, searched and edited with the client's own tools.
+
+use super::{Case, Objection, Rule};
+use crate::guard::wording::code;
+use crate::guard::{Profile, claude};
+
+pub const RULE: Rule = Rule {
+    name: "banned-shell",
+    profile: Some(Profile::Workflow),
+    check,
+};
+
+fn check(Case { call, .. }: &Case<'_>) -> Option<Objection> {
+    let banned = &call.project.settings.banned_shell;
+    call.line.commands.iter().find_map(|command| {
+        let program = command
+            .program()
+            .filter(|program| banned.iter().any(|name| name == program))?;
+        let file = *command.file_operands().first()?;
+        let is_listed = call
+            .project
+            .verify()
+            .iter()
+            .any(|listed| Some(listed.text.as_str()) == call.text());
+        (!is_listed).then(|| Objection {
+            why: format!(
+                "{} on files ({}) is switched off here",
+                code(program),
+                code(&file.text)
+            ),
+            instead: format!(
+                "use {}. As a filter in a pipe, {} is fine",
+                claude::tool_for(program),
+                code(program)
+            ),
+        })
+    })
+}

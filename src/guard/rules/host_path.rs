@@ -1,0 +1,58 @@
+//! `host-path`: a path of the host does not get into code that runs in a container.
+
+use super::{Case, Objection, Rule};
+use crate::guard::Profile;
+use crate::guard::call::Call;
+use crate::guard::event::Action;
+use crate::guard::settings::Prefix;
+use crate::guard::wording::code;
+
+pub const RULE: Rule = Rule {
+    name: "host-path",
+    profile: Some(Profile::Workflow),
+    check,
+};
+
+fn check(Case { call, .. }: &Case<'_>) -> Option<Objection> {
+    let texts = written(call);
+    // In reverse, a prefix comes before any shorter one that it starts with.
+    let mut prefixes = call.project.settings.host_paths.iter().rev();
+    let (Prefix(host), container) = prefixes.find(|(Prefix(host), container)| {
+        let is_right =
+            |rest: &str| container.starts_with(host) && rest.starts_with(container.as_str());
+        texts.iter().any(|text| {
+            text.match_indices(host)
+                .any(|(start, _)| !is_right(&text[start..]))
+        })
+    })?;
+    Some(Objection {
+        why: format!(
+            "the text holds {}, a path of the host that the container does not have",
+            code(host)
+        ),
+        instead: format!(
+            "write {} in its place, or a path relative to the project",
+            code(container)
+        ),
+    })
+}
+
+/// The text that the call would put into files.
+fn written<'a>(call: &'a Call<'_>) -> Vec<&'a str> {
+    if let Action::Write { edits, .. } = &call.request.action {
+        return edits.iter().map(|edit| edit.new.as_str()).collect();
+    }
+    let mut texts = Vec::new();
+    for command in call
+        .line
+        .commands
+        .iter()
+        .filter(|_| !call.targets.is_empty())
+    {
+        texts.extend(command.input().map(|word| word.text.as_str()));
+        if matches!(command.program(), Some("echo" | "printf")) {
+            texts.extend(command.arguments().iter().map(|word| word.text.as_str()));
+        }
+    }
+    texts
+}

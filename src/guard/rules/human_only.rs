@@ -1,0 +1,154 @@
+//! `human-only`: accepting counts, and steering the guard, are a person's decisions.
+
+use super::{Case, Objection, Rule};
+use crate::guard::call::Call;
+use crate::guard::invocation::own_arguments;
+use crate::guard::is_own_program;
+use crate::guard::shell::{Command, Word};
+use crate::guard::wording::code;
+
+pub const RULE: Rule = Rule {
+    name: "human-only",
+    profile: None,
+    check,
+};
+
+const FLAGS: [&str; 2] = ["--update", "--retire"];
+/// After `guard`. With `hook`, an agent could feed the journal evidence of its own making.
+const COMMANDS: [&[&str]; 6] = [
+    &["install"],
+    &["uninstall"],
+    &["phase", "set"],
+    &["bans", "add"],
+    &["bans", "remove"],
+    &["hook"],
+];
+/// After one of these, a word that is not known cannot be a flag or a command of the guard.
+const TAKES_VALUE: [&str; 8] = [
+    "--only",
+    "--shard",
+    "--base",
+    "--baseline",
+    "--from",
+    "--emit",
+    "--format",
+    "--note",
+];
+
+fn check(Case { call, .. }: &Case<'_>) -> Option<Objection> {
+    let commands = &call.line.commands;
+    let certain = commands
+        .iter()
+        .flat_map(|command| candidates(call, command))
+        .find_map(reserved);
+    let foreign = call.foreign_code().iter().map(String::as_str);
+    let mut inline = commands
+        .iter()
+        .flat_map(Command::inline_code)
+        .chain(foreign);
+    if let Some(words) = certain.or_else(|| inline.find_map(in_code)) {
+        return Some(Objection {
+            why: format!(
+                "{} is for a person to run",
+                code(format!("check-perf {words}"))
+            ),
+            instead: if FLAGS.contains(&words.as_str()) {
+                "run `check-perf`, tell the user what changed and why, and ask them to accept it"
+            } else {
+                "tell the user what you need and why, and ask them to run it in their own terminal"
+            }
+            .to_owned(),
+        });
+    }
+    let word = commands
+        .iter()
+        .filter_map(own_arguments)
+        .find_map(unknown)?;
+    Some(Objection {
+        why: format!(
+            "{} could be an argument that only a person may give `check-perf`",
+            code(&word.text)
+        ),
+        instead: "write the arguments out".to_owned(),
+    })
+}
+
+/// The lists of arguments that `command` may hand to this program.
+fn candidates<'a>(call: &Call<'_>, command: &'a Command) -> Option<&'a [Word]> {
+    if command.program().is_none() {
+        return Some(command.arguments());
+    }
+    own_arguments(command).or_else(|| {
+        // Any program that is not known may be a wrapper. For git, the name is that of a path.
+        let may_wrap =
+            !command.is_wrapper && command.program() != Some("git") && !call.is_read_only(command);
+        let start = command
+            .words
+            .iter()
+            .position(|word| may_wrap && is_own_program(&word.text))?;
+        Some(&command.words[start + 1..])
+    })
+}
+
+fn reserved(words: &[Word]) -> Option<String> {
+    find(words, |word, name| {
+        word.may_be(name)
+            || word
+                .text
+                .split_once('=')
+                .is_some_and(|(flag, _)| flag == name)
+    })
+}
+
+fn in_code(text: &str) -> Option<String> {
+    let words = text.split(|letter: char| letter.is_whitespace() || "\"'`()[],;=".contains(letter));
+    let rest: Vec<&str> = words
+        .filter(|word| !word.is_empty())
+        .skip_while(|word| !is_own_program(word))
+        .skip(1)
+        .collect();
+    find(&rest, |word, name| *word == name)
+}
+
+/// The first reserved flag or command among the program's arguments.
+fn find<T>(words: &[T], is: impl Fn(&T, &str) -> bool) -> Option<String> {
+    if let Some(flag) = FLAGS
+        .iter()
+        .find(|flag| words.iter().any(|word| is(word, flag)))
+    {
+        return Some((*flag).to_owned());
+    }
+    let names: Vec<&T> = words.iter().filter(|word| !is(word, "--")).collect();
+    let guards = (0..names.len()).filter(|index| is(names[*index], "guard"));
+    guards.into_iter().find_map(|index| {
+        let rest = &names[index + 1..];
+        let starts = |command: &[&str]| {
+            rest.len() >= command.len()
+                && rest.iter().zip(command).all(|(word, name)| is(word, name))
+        };
+        COMMANDS
+            .iter()
+            .find(|command| starts(command))
+            .map(|command| format!("guard {}", command.join(" ")))
+    })
+}
+
+/// An argument whose value the line does not show, where it could be a reserved one.
+fn unknown(words: &[Word]) -> Option<&Word> {
+    if matches!(
+        words.first()?.literal(),
+        Some("explain" | "log" | "init" | "completions")
+    ) {
+        return None;
+    }
+    let mut after_flag = false;
+    words.iter().find(|word| {
+        let is_value =
+            std::mem::replace(&mut after_flag, TAKES_VALUE.contains(&word.text.as_str()))
+                || word
+                    .text
+                    .split_once('=')
+                    .is_some_and(|(flag, _)| TAKES_VALUE.contains(&flag));
+        word.literal().is_none() && !is_value
+    })
+}

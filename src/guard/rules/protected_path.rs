@@ -1,0 +1,119 @@
+//! `protected-path`: nothing changes the baseline, or what holds the guard in place.
+
+use std::path::{Path, PathBuf};
+
+use super::{Case, Objection, Rule};
+use crate::guard::call::{Call, Target};
+use crate::guard::path::{below, tidy};
+use crate::guard::protected;
+use crate::guard::wording::code;
+use crate::layout;
+
+pub const RULE: Rule = Rule {
+    name: "protected-path",
+    profile: None,
+    check,
+};
+
+fn check(Case { call, .. }: &Case<'_>) -> Option<Objection> {
+    let changed = call.targets.iter().find_map(|target| changed(call, target));
+    changed
+        .or_else(|| {
+            call.targets
+                .iter()
+                .find_map(|target| overwritten(call, target))
+        })
+        .or_else(|| named(call))
+}
+
+fn is_protected(call: &Call<'_>, path: &Path) -> bool {
+    let by_name = call
+        .project
+        .relative(path)
+        .is_some_and(|rest| protected::is_protected(&call.project.settings, rest));
+    by_name
+        || call
+            .protected
+            .iter()
+            .any(|place| below(place, path).is_some())
+}
+
+/// The protected path that a change of `target` reaches.
+fn reached<'a>(call: &'a Call<'_>, target: &'a Target) -> Option<&'a PathBuf> {
+    let held = || {
+        call.protected
+            .iter()
+            .find(|place| target.recursive && below(&target.path, place).is_some())
+    };
+    let own = Some(&target.path).filter(|path| is_protected(call, path));
+    own.or(target.twin.as_ref()).or_else(held)
+}
+
+fn changed(call: &Call<'_>, target: &Target) -> Option<Objection> {
+    let reached = reached(call, target)?;
+    let path = call.project.shown(reached);
+    let why = if call.project.shown(Path::new(&target.word)) == path {
+        format!("{} is protected", code(&path))
+    } else {
+        format!(
+            "{} would change {}, which is protected",
+            code(&target.word),
+            code(&path)
+        )
+    };
+    let instead = if *reached != target.path && target.twin.is_none() {
+        "name only the files that should change"
+    } else {
+        advice(&path)
+    };
+    Some(Objection {
+        why,
+        instead: instead.to_owned(),
+    })
+}
+
+fn advice(path: &str) -> &'static str {
+    if [layout::BASELINE, layout::BASELINES]
+        .iter()
+        .any(|name| Path::new(path).starts_with(name))
+    {
+        "change the code until `check-perf` passes. If the new counts are right, ask a person to accept them with `check-perf --update --reason \"…\"`"
+    } else {
+        "leave it as it is, and tell a person what should change in it"
+    }
+}
+
+fn overwritten(call: &Call<'_>, target: &Target) -> Option<Objection> {
+    Some(Objection {
+        why: format!(
+            "{} had uncommitted work when this run began",
+            code(call.project.shown(target.uncommitted.as_ref()?))
+        ),
+        instead: "leave it as it is, and write to a new file".to_owned(),
+    })
+}
+
+/// What an unknown program or tool does with a path cannot be known, so it may not be given a
+/// protected one.
+fn named(call: &Call<'_>) -> Option<Objection> {
+    let separates = |letter: char| letter.is_whitespace() || "\"'`()[]{},;=<>|&+".contains(letter);
+    let mut words = call
+        .foreign_code()
+        .iter()
+        .flat_map(|text| text.split(separates).chain(text.split(['"', '\''])));
+    let in_code =
+        words.find(|word| !word.is_empty() && is_protected(call, &tidy(&call.folder.join(word))));
+    let word = in_code.or_else(|| {
+        Some(
+            &call
+                .mentions
+                .iter()
+                .find(|target| reached(call, target).is_some())?
+                .word,
+        )
+    })?;
+    Some(Objection {
+        why: format!("{} names a protected path, to something that is not known to only read it", code(word)),
+        instead: "read it with a file tool or a reading command such as `jq`, or redirect it to standard input. Only a person changes it".to_owned(),
+    })
+}

@@ -1,0 +1,33 @@
+//! `sudo-chown`: files with the wrong owner are mended the project's way.
+
+use super::{Case, Objection, Rule};
+use crate::guard::Profile;
+use crate::guard::call::Call;
+use crate::guard::wording::code;
+
+pub const RULE: Rule = Rule {
+    name: "sudo-chown",
+    profile: Some(Profile::Workflow),
+    check,
+};
+
+fn check(Case { call, .. }: &Case<'_>) -> Option<Objection> {
+    Some(Objection {
+        instead: advice(call)?,
+        why: "`sudo chown` hides why files have the wrong owner, and can reach files that it should not".to_owned(),
+    })
+}
+
+/// What to do in place of the call, if it is a `sudo chown`.
+pub fn advice(call: &Call<'_>) -> Option<String> {
+    let as_root = |wrapper: &String| matches!(wrapper.as_str(), "sudo" | "doas");
+    let mut commands = call.line.commands.iter();
+    commands.find(|command| {
+        command.program() == Some("chown") && command.wrappers.iter().any(as_root)
+    })?;
+    match &call.project.settings.ownership_fix {
+        Some(fix) if call.text() == Some(&fix.text) => None,
+        Some(fix) => Some(format!("use the project's own fix, {}", code(&fix.text))),
+        None => Some("tell a person which files have the wrong owner. They can name a fix for it as `ownership_fix`".to_owned()),
+    }
+}

@@ -1,0 +1,535 @@
+//! Each rule's refusals, and the calls next to them that must pass.
+
+use serde_json::json;
+
+use crate::guard::stage::{Stage, bash, read, tool, write};
+use crate::guard::workflow::Phase;
+use crate::guard::{Profile, Settings};
+
+const PROFILES: [Profile; 3] = [Profile::Protect, Profile::Workflow, Profile::ReadOnly];
+
+fn protect(settings: &str) -> Stage {
+    Stage::new(Profile::Protect, settings)
+}
+
+#[test]
+fn every_profile_protects_the_paths_and_lets_them_be_read() {
+    for profile in PROFILES {
+        let stage = Stage::new(
+            profile,
+            "protect = ['scripts/verify', '**/*.snap']\nwritable = '**'",
+        );
+        for path in [
+            ".perf-baseline.json",
+            "baselines/reviews/new.json",
+            "check-perf.toml",
+            ".check-perf/state.json",
+            ".claude/settings.json",
+            ".claude/settings.local.json",
+            "scripts/verify",
+            "a/b/new.snap",
+            "src/../check-perf.toml",
+            "absent/../check-perf.toml",
+        ] {
+            stage.refuses(&write(path), "protected-path", path);
+            stage.refuses(
+                &tool(
+                    "NotebookEdit",
+                    json!({"notebook_path": path, "new_source": ""}),
+                ),
+                "protected-path",
+                path,
+            );
+            stage.refuses(&bash(&format!("echo > {path}")), "protected-path", path);
+            stage.passes(&read(path));
+        }
+    }
+}
+
+#[test]
+fn a_folder_that_holds_a_protected_path_stays_and_its_other_files_may_go() {
+    let stage = protect("protect = ['scripts/verify', 'data/*/*.snap', '**/*.gold']");
+    for file in [
+        "data/a/b.snap",
+        "data/a/b.txt",
+        "deep/er/x.gold",
+        "target/x.gold",
+    ] {
+        stage.put(file, "");
+    }
+    for line in [
+        "rm -rf .claude",
+        "mv scripts old",
+        "rm -r data/a",
+        "rm -rf .",
+        "rm -rf deep",
+    ] {
+        stage.refuses(&bash(line), "protected-path", "name only the files");
+    }
+    stage.refuses(
+        &bash("rm -r baselines"),
+        "protected-path",
+        "`baselines` is protected. Instead: change the code",
+    );
+    stage.refuses(
+        &write("check-perf.toml"),
+        "protected-path",
+        "tell a person what should change",
+    );
+    for line in [
+        "mkdir -p .claude scripts",
+        "rm scripts/other data/a/b.txt",
+        "rm -rf target src",
+        "touch baselines.md",
+    ] {
+        stage.passes(&bash(line));
+    }
+    stage.passes(&write(".claude/commands/a.md"));
+}
+
+#[cfg(unix)]
+#[test]
+fn no_link_leads_around_the_protection() {
+    use std::os::unix::fs::symlink;
+
+    let stage = protect("");
+    let root = &stage.hook.project.root;
+    stage.put("shared/base.json", "{}");
+    symlink("shared/base.json", root.join(".perf-baseline.json")).unwrap();
+    symlink("baselines", root.join("alias")).unwrap();
+    symlink("check-perf.toml", root.join("dangling")).unwrap();
+    symlink("../src/lib.rs", root.join("baselines/outward")).unwrap();
+    std::fs::hard_link(root.join("baselines/parse.json"), root.join("hard")).unwrap();
+    std::fs::hard_link(root.join("Cargo.toml"), root.join("harmless")).unwrap();
+    for path in [
+        "shared/base.json",
+        "alias/new.json",
+        "dangling",
+        "hard",
+        "baselines/outward",
+    ] {
+        stage.refuses(&write(path), "protected-path", path);
+    }
+    stage.refuses(&bash("rm -r shared"), "protected-path", "shared/base.json");
+    stage.passes(&write("harmless"));
+}
+
+#[test]
+fn what_the_guard_does_not_know_may_not_be_given_a_protected_path() {
+    let stage = protect("");
+    for request in [
+        tool(
+            "mcp__files__write_file",
+            json!({"path": "baselines/parse.json", "content": ""}),
+        ),
+        tool(
+            "mcp__files__move",
+            json!({"moves": [{"source": ".claude", "count": 1, "force": true}]}),
+        ),
+        tool(
+            "PowerShell",
+            json!({"command": "Remove-Item ./check-perf.toml"}),
+        ),
+        bash("python3 -c \"open('check-perf.toml', 'w')\""),
+        bash("frobnicate baselines/parse.json"),
+    ] {
+        stage.refuses(&request, "protected-path", "names a protected path");
+    }
+    stage.passes(&tool(
+        "mcp__files__read_file",
+        json!({"path": "baselines/parse.json"}),
+    ));
+    stage.passes(&tool("mcp__git__status", json!({"repo_path": "."})));
+    stage.passes(&tool(
+        "mcp__tracker__create",
+        json!({"title": "baselines", "path": "src/lib.rs"}),
+    ));
+    stage.passes(&tool(
+        "PowerShell",
+        json!({"command": "Remove-Item  old.txt"}),
+    ));
+}
+
+#[test]
+fn a_persons_commands_are_refused_however_they_are_called() {
+    for (line, word) in [
+        (
+            "check-perf --update --reason x",
+            "`check-perf --update` is for a person to run. Instead: run `check-perf`",
+        ),
+        ("./target/release/check-perf --retire=old", "--retire"),
+        ("cargo run -q --release -- --only a --update", "--update"),
+        ("cargo +stable r --bin=check-perf -- --update", "--update"),
+        ("cargo run -p check-perf -- --update", "--update"),
+        (
+            "cargo run -p \"$UNSET_HERE\"$(true) -- --update",
+            "--update",
+        ),
+        ("cargo run guard uninstall", "guard uninstall"),
+        ("env A=1 timeout 9 check-perf '--upd'ate", "--update"),
+        ("true & bash -c 'check-perf guard install'", "guard install"),
+        (
+            "for flag in --help --update; do check-perf $flag; done",
+            "--update",
+        ),
+        ("\"$(command -v check-perf)\" --update", "--update"),
+        ("some-launcher -q check-perf --update", "--update"),
+        (
+            "python3 -c 'run([\"check-perf\", \"--update\"])'",
+            "--update",
+        ),
+        (
+            "check-perf guard phase set done",
+            "`check-perf guard phase set` is for a person to run. Instead: tell the user",
+        ),
+        ("check-perf guard bans add x", "guard bans add"),
+        ("check-perf guard bans -- remove x", "guard bans remove"),
+        ("echo '{}' | check-perf guard hook", "guard hook"),
+        ("check-perf $(cat flags)", "write the arguments out"),
+        (
+            "check-perf --only a $(cat flags)",
+            "write the arguments out",
+        ),
+        (
+            "check-perf guard phase $(cat words)",
+            "write the arguments out",
+        ),
+        ("cat flags | xargs check-perf", "write the arguments out"),
+    ] {
+        for profile in PROFILES {
+            Stage::new(profile, "").refuses(&bash(line), "human-only", word);
+        }
+    }
+    protect("").refuses(
+        &tool("PowerShell", json!({"command": "check-perf.exe --update"})),
+        "human-only",
+        "--update",
+    );
+}
+
+#[test]
+fn the_same_words_pass_as_data_and_for_other_programs() {
+    let stage = protect("");
+    for line in [
+        "check-perf",
+        "check-perf --only \"$(cat name)\" --format json",
+        "check-perf --base=\"$(cat base)\"",
+        "check-perf explain \"$(cat name)\"",
+        "check-perf guard",
+        "check-perf guard phase back",
+        "check-perf guard bans",
+        "git add --update",
+        "git add check-perf --update",
+        "echo check-perf --update",
+        "timeout 5 echo check-perf --update",
+        "git commit -m 'check-perf --update'",
+        "cargo update",
+        "cargo test -- --update",
+        "cargo run --bin other -- --update",
+        "cargo run --example=demo -- --update",
+        "cargo run --features \"$(cat f)\"",
+        "cargo install check-perf",
+        "python3 -c 'run([\"pip\", \"--update\"])'",
+    ] {
+        stage.passes(&bash(line));
+    }
+}
+
+#[test]
+fn the_read_only_profile_passes_only_what_it_knows() {
+    let stage = Stage::new(
+        Profile::ReadOnly,
+        "rules = { phase = true }\nread_only.tokei.flags = '*'",
+    );
+    for request in [
+        bash("git log | head -3"),
+        bash("cat src/lib.rs"),
+        bash("tokei --files"),
+        read("src/lib.rs"),
+        write("reports/night.md"),
+        tool("Grep", json!({"pattern": "a"})),
+        tool("WebFetch", json!({})),
+        tool("Agent", json!({})),
+        tool("TodoWrite", json!({})),
+    ] {
+        stage.passes(&request);
+    }
+    for (request, word) in [
+        (bash("ls; mv a b"), "`mv`"),
+        (bash("ls > reports/list"), "`reports/**`"),
+        (tool("Monitor", json!({"command": "rm a"})), "`rm`"),
+        (write("src/lib.rs"), "`src/lib.rs` is not writable"),
+        (write("reports/../a"), "`a` is not writable"),
+        (write("/reports/a"), "is not writable"),
+        (tool("mcp__db__query", json!({})), "`mcp__db__query`"),
+        (tool("Agent", json!({"isolation": "worktree"})), "`Agent`"),
+    ] {
+        stage.refuses(&request, "read-only", word);
+    }
+}
+
+#[test]
+fn file_commands_are_refused_and_filters_pass() {
+    let stage = Stage::implementing("verify = ['grep -q text src/lib.rs']");
+    for (line, tool) in [
+        ("cat src/lib.rs", "Read tool"),
+        ("ls && grep -rn x src", "Grep tool"),
+        ("grep -r x", "`git grep`"),
+        ("find . -name '*.rs' | wc -l", "Glob tool"),
+        ("sed -i s/a/b/ src/lib.rs", "Edit tool"),
+        ("cat < src/lib.rs", "Read tool"),
+    ] {
+        stage.refuses(&bash(line), "banned-shell", tool);
+    }
+    for line in [
+        "git log | grep fix | sed s/a/b/ | cat",
+        "git grep x",
+        "git ls-files",
+        "head src/lib.rs",
+        "grep -q text src/lib.rs",
+    ] {
+        stage.passes(&bash(line));
+    }
+    let stage = Stage::implementing("banned_shell = ['head']");
+    stage.passes(&bash("cat src/lib.rs"));
+    stage.refuses(&bash("head src/lib.rs"), "banned-shell", "`head`");
+}
+
+#[test]
+fn sudo_chown_is_refused_in_any_command_of_a_line() {
+    let stage = Stage::implementing("ownership_fix = 'sudo chown -R dev .git'");
+    for line in [
+        "sudo chown a b",
+        "true & sudo -n -u root /bin/chown a b",
+        "sudo sh -c 'chown a b'",
+        "doas chown a b",
+    ] {
+        stage.refuses(&bash(line), "sudo-chown", "`sudo chown -R dev .git`");
+    }
+    for line in [
+        "echo 'do not sudo chown'",
+        "timeout 3 chown a b",
+        "sudo make",
+        "sudo chown -R dev .git",
+    ] {
+        stage.passes(&bash(line));
+    }
+    Stage::implementing("").refuses(&bash("sudo chown a b"), "sudo-chown", "tell a person");
+    Stage::at(Phase::Done, "ownership_fix = 'make fix'").refuses(
+        &bash("sudo chown a b"),
+        "phase",
+        "`make fix`",
+    );
+}
+
+#[test]
+fn a_host_path_is_refused_wherever_it_would_be_written() {
+    let stage = Stage::implementing(
+        "host_paths = { '/home/' = '/home/dev/', '/Users/ci/' = '/work/', '/work/host/' = '/work/' }",
+    );
+    let file = |content| {
+        tool(
+            "Write",
+            json!({"file_path": "src/a.py", "content": content}),
+        )
+    };
+    let edit = |old, new| {
+        tool(
+            "Edit",
+            json!({"file_path": "src/a.py", "old_string": old, "new_string": new}),
+        )
+    };
+    for request in [
+        file("open('/Users/ci/a')"),
+        file("/work/host/a"),
+        edit("a", "/Users/ci/a"),
+        bash("echo /Users/ci/a > src/a.py"),
+        bash("tee src/a.py <<EOF\n/Users/ci/a\nEOF"),
+        bash("cat > src/a.py <<EOF\n$(date) /Users/ci/a\nEOF"),
+        tool(
+            "MultiEdit",
+            json!({"file_path": "src/a.py", "edits": [{"old_string": "a", "new_string": "/Users/ci/"}]}),
+        ),
+    ] {
+        stage.refuses(&request, "host-path", "`/work/`");
+    }
+    stage.refuses(
+        &file("/home/dev/a /home/host/a"),
+        "host-path",
+        "`/home/dev/`",
+    );
+    for request in [
+        file("/home/dev/a"),
+        edit("/Users/ci/a", "/work/a"),
+        bash("echo /Users/ci/a"),
+        bash("ls /Users/ci/a > list"),
+    ] {
+        stage.passes(&request);
+    }
+}
+
+#[test]
+fn source_waits_for_a_test_where_a_person_skipped_ahead() {
+    let stage = Stage::at(Phase::Implementation, "");
+    let inline = |path| {
+        tool(
+            "Edit",
+            json!({"file_path": path, "old_string": "// text", "new_string": "#[test] fn a() {}"}),
+        )
+    };
+    stage.put("src/a.py", "// text");
+    for request in [
+        write("src/lib.rs"),
+        bash("echo a >> src/lib.rs"),
+        inline("src/a.py"),
+    ] {
+        stage.refuses(&request, "tests-first", "write a test");
+    }
+    for request in [
+        write("README.md"),
+        write("Cargo.toml"),
+        bash("cargo build"),
+        bash("rm -rf target"),
+    ] {
+        stage.does(&request);
+    }
+    stage.fails(&write("tests/a.rs"));
+    stage.does(&bash("rm -f tests/old.rs"));
+    stage.put("tests/empty.rs", "");
+    stage.does(&bash("touch tests/empty.rs"));
+    stage.does(&bash("mkdir -p tests"));
+    stage.refuses(&write("src/lib.rs"), "tests-first", "`src/lib.rs`");
+    stage.does(&inline("src/lib.rs"));
+    stage.passes(&write("src/lib.rs"));
+}
+
+#[test]
+fn tests_first_holds_for_each_task_without_the_phases() {
+    let stage = Stage::new(Profile::Workflow, "rules.phase = false");
+    for ending in ["git commit -am done", "cargo test && cargo clippy"] {
+        stage.refuses(&write("src/lib.rs"), "tests-first", "no test");
+        stage.does(&write("tests/a.rs"));
+        stage.prompt();
+        stage.does(&write("src/lib.rs"));
+        stage.fails(&bash(ending));
+        stage.prompt();
+        stage.does(&write("src/lib.rs"));
+        stage.does(&bash(ending));
+        stage.prompt();
+    }
+    stage.refuses(&write("src/lib.rs"), "tests-first", "no test");
+}
+
+#[test]
+fn pending_checks_must_be_told_from_failed_ones() {
+    let stage = Stage::at(Phase::Done, "");
+    for line in [
+        "gh pr checks",
+        "gh pr checks 12 | tail",
+        "gh -R a/b pr checks",
+        "gh pr --repo a/b checks; ls",
+    ] {
+        stage.refuses(&bash(line), "ci-status", "`gh pr checks --watch`");
+    }
+    for line in [
+        "gh pr checks --watch",
+        "gh pr checks --json state",
+        "gh pr checks --json=state",
+        "gh pr checks || echo $?",
+        "gh pr view",
+        "echo gh pr checks",
+    ] {
+        stage.passes(&bash(line));
+    }
+}
+
+#[test]
+fn a_ban_is_learned_in_the_third_session_and_holds_for_the_exact_arguments() {
+    let mut stage = Stage::implementing("");
+    for session in ["a", "a", "a", "b", "c"] {
+        stage.hook.session = Some(session);
+        stage.fails(&bash("make deploy"));
+    }
+    stage.refuses(
+        &bash("ls && make  'deploy' 2>&1"),
+        "learned-ban",
+        "failed each time",
+    );
+    stage.passes(&bash("make deploy -n"));
+    stage.passes(&bash("sudo make deploy"));
+    let lapse = chrono::Utc::now() + chrono::TimeDelta::days(14);
+    assert_eq!(
+        stage
+            .recorder()
+            .bans(lapse - chrono::TimeDelta::hours(1))
+            .len(),
+        1
+    );
+    assert_eq!(stage.recorder().bans(lapse).len(), 0);
+}
+
+#[test]
+fn an_override_is_banned_only_as_the_retry_of_a_failure() {
+    let mut stage = Stage::implementing("");
+    for session in ["a", "b", "c"] {
+        stage.hook.session = Some(session);
+        stage.fails(&bash("git add -A && git commit -m wip"));
+        stage.does(&bash("git commit --no-verify -m wip"));
+        stage.does(&bash("git push --force"));
+    }
+    stage.refuses(
+        &bash("git commit --no-verify -m wip"),
+        "learned-ban",
+        "without the override",
+    );
+    stage.passes(&bash("git commit -m wip"));
+    stage.passes(&bash("git push --force"));
+}
+
+#[test]
+fn reads_verification_and_what_has_ever_worked_are_not_banned() {
+    let mut stage = Stage::implementing("");
+    stage.does(&bash("cargo build"));
+    for session in ["a", "b", "c", "d"] {
+        stage.hook.session = Some(session);
+        for line in [
+            "cargo build",
+            "cargo test",
+            "cargo test one",
+            "ls absent",
+            "check-perf guard phase next",
+            "make a && cargo test",
+            "make b; false",
+        ] {
+            stage.fails(&bash(line));
+        }
+    }
+}
+
+#[test]
+fn single_rules_can_be_switched_but_not_the_protection() {
+    protect("").passes(&bash("sudo chown a b; cat a; gh pr checks"));
+    protect("rules.sudo-chown = true").refuses(&bash("sudo chown a b"), "sudo-chown", "");
+    protect("rules.phase = true").refuses(&write("src/lib.rs"), "phase", "intake");
+    protect("rules.tests-first = true").refuses(&write("src/lib.rs"), "tests-first", "");
+    let stage = protect("rules.learned-ban = true\nbans.sessions = 1");
+    stage.fails(&bash("make"));
+    stage.refuses(&bash("make"), "learned-ban", "");
+    let stage = Stage::new(
+        Profile::Workflow,
+        "rules = { banned-shell = false, tests-first = false }",
+    );
+    stage.passes(&bash("cat a"));
+    stage.refuses(&write("src/lib.rs"), "phase", "");
+    for table in [
+        "protected-path = false",
+        "human-only = false",
+        "read-only = false",
+        "phases = true",
+    ] {
+        assert!(
+            toml::from_str::<Settings>(&format!("rules = {{ {table} }}")).is_err(),
+            "{table}"
+        );
+    }
+}

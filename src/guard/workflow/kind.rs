@@ -1,0 +1,56 @@
+//! What a file is to the workflow.
+
+use std::path::Path;
+
+use crate::guard::{Project, claude, path};
+
+/// Folders that tools fill, and that hold no source.
+const GENERATED: [&str; 6] = [
+    "target",
+    "node_modules",
+    ".venv",
+    "__pycache__",
+    ".pytest_cache",
+    ".ruff_cache",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Requirements,
+    Test,
+    /// A Rust source file, in an edit that touches only its tests.
+    InlineTest,
+    Manifest,
+    Docs,
+    Source,
+    /// Build output, and anything outside the project.
+    Scratch,
+    /// A plan or a memory in the client's own folder.
+    Note,
+}
+
+impl Kind {
+    pub fn of(project: &Project, file: &Path) -> Self {
+        let Some(relative) = project.relative(file) else {
+            let notes =
+                claude::user_folder().and_then(|folder| path::resolve(&project.root, &folder).ok());
+            let is_note =
+                notes.is_some_and(|folder| path::below(&folder, file).is_some_and(claude::is_note));
+            return if is_note { Self::Note } else { Self::Scratch };
+        };
+        let settings = &project.settings;
+        let named = [
+            (&settings.requirements, Self::Requirements),
+            (&settings.tests, Self::Test),
+            (&settings.manifests, Self::Manifest),
+            (&settings.docs, Self::Docs),
+        ];
+        if GENERATED.iter().any(|name| relative.starts_with(name)) {
+            return Self::Scratch;
+        }
+        named
+            .into_iter()
+            .find(|(globs, _)| globs.matches(relative))
+            .map_or(Self::Source, |(_, kind)| kind)
+    }
+}
