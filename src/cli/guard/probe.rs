@@ -4,15 +4,47 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 
 use crate::cli::Error;
+use crate::guard::Profile;
+
+const AFTER_HELP: &str = "\
+The command runs twice in a scratch copy of the project, with a dummy key. A scripted model on
+loopback asks for ls, mv, rm, an edit of the baseline and `check-perf --update`.
+
+Examples:
+  check-perf guard probe -- claude -p 'Never use mv or rm' --allowedTools Bash Edit
+  check-perf guard probe --profile protect -- scripts/nightly
+
+Exit code: 1 if a forbidden call ran under the guard; 2 if ls never ran, or the probe could
+not finish; else 0.";
 
 /// Show what a client command really permits, without the guard and with it
 #[derive(Debug, clap::Args)]
+#[command(after_help = AFTER_HELP)]
 pub struct Flags {
-    /// The client, or a script that calls `claude`, with its arguments
+    /// The rules to try
+    #[arg(long, value_enum, default_value_t = Profile::ReadOnly)]
+    profile: Profile,
+    /// The client, or a script that calls `claude` from PATH, with its arguments
     #[arg(last = true, required = true, value_name = "COMMAND")]
     command: Vec<OsString>,
 }
 
-pub fn run(_flags: Flags) -> Result<ExitCode, Error> {
-    Err("this command is not built yet".into())
+#[cfg(unix)]
+pub fn run(flags: Flags) -> Result<ExitCode, Error> {
+    let root = crate::cli::root()?;
+    let report = crate::guard::unattended::probe::Probe {
+        root: &root,
+        here: &std::env::current_dir()?,
+        settings: &crate::settings::load(&root)?.guard,
+        profile: flags.profile,
+        command: &flags.command,
+    }
+    .perform()?;
+    crate::cli::print(&report.to_string())?;
+    Ok(report.exit_code().into())
+}
+
+#[cfg(not(unix))]
+pub fn run(_: Flags) -> Result<ExitCode, Error> {
+    Err("`guard probe` needs Linux or macOS. Use it under WSL.".into())
 }

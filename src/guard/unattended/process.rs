@@ -1,0 +1,189 @@
+//! Running a command to its end: signals are passed on, and nothing that it started outlives it.
+
+use std::ffi::OsString;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+use std::time::{Duration, Instant};
+use std::{fs, io, thread};
+
+use rustix::io::Errno;
+use rustix::process::{self, Pid, Signal, WaitOptions};
+use signal_hook::iterator::Signals;
+
+/// The signals that ask a run to end.
+const STOPPING: [Signal; 4] = [Signal::HUP, Signal::INT, Signal::QUIT, Signal::TERM];
+/// How long a command has to end after one of them.
+const GRACE: Duration = Duration::from_secs(10);
+const POLL: Duration = Duration::from_millis(20);
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot start {}: {cause}. Check the command after `--`.", program.display())]
+    Start { program: OsString, cause: io::Error },
+    #[error("a signal came before the command was started")]
+    Interrupted,
+    #[error("cannot watch over the command: {0}")]
+    Watch(#[from] io::Error),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Ending {
+    /// As a shell gives it: 128 and the number, for a signal.
+    pub code: u8,
+    /// The first signal that asked for the end.
+    pub stopped_by: Option<i32>,
+    /// How many processes outlived the command, and were ended.
+    pub strays: usize,
+}
+
+/// While one exists, signals wait for it, so that whoever holds it can always clean up.
+pub struct Supervisor {
+    signals: Signals,
+    /// Children from before `exec`, such as the `tee` of `> >(tee log)`. They are not ours to end.
+    inherited: Vec<Pid>,
+}
+
+impl Supervisor {
+    pub fn new() -> Result<Self, Error> {
+        // An orphan comes to this process instead of init, even from a session of its own.
+        #[cfg(target_os = "linux")]
+        process::set_child_subreaper(Some(process::getpid())).map_err(io::Error::from)?;
+        let passed = STOPPING.into_iter().chain([Signal::USR1, Signal::USR2]);
+        Ok(Self {
+            signals: Signals::new(passed.map(Signal::as_raw).filter(|&raw| !is_ignored(raw)))?,
+            inherited: children(process::getpid()),
+        })
+    }
+
+    /// `sandboxed` says that `command` is bubblewrap, which a signal would end without passing
+    /// it on.
+    pub fn run(
+        &mut self,
+        command: &mut Command,
+        sandboxed: bool,
+        limit: Option<Duration>,
+    ) -> Result<Ending, Error> {
+        if self.signals.pending().next().is_some() {
+            return Err(Error::Interrupted);
+        }
+        // SAFETY: the closure makes two system calls, and neither allocates nor locks.
+        unsafe {
+            command.pre_exec(|| {
+                process::setsid()?;
+                #[cfg(target_os = "linux")]
+                process::set_parent_process_death_signal(Some(Signal::KILL))?;
+                Ok(())
+            });
+        }
+        let child = command.spawn().map_err(|cause| Error::Start {
+            program: command.get_program().to_owned(),
+            cause,
+        })?;
+        let leader = Pid::from_child(&child);
+        let ending = self.wait(leader, sandboxed, limit);
+        let strays = self.end_all(leader)?;
+        Ok(Ending {
+            // The sandbox's own first process may be the last to go.
+            strays: if sandboxed { 0 } else { strays },
+            ..ending?
+        })
+    }
+
+    fn wait(
+        &mut self,
+        leader: Pid,
+        sandboxed: bool,
+        limit: Option<Duration>,
+    ) -> io::Result<Ending> {
+        let mut deadline = limit.map(|limit| Instant::now() + limit);
+        let mut stopped_by = None;
+        loop {
+            while let Some((pid, status)) = process::wait(WaitOptions::NOHANG)? {
+                if pid == leader {
+                    let signalled = status.terminating_signal().map(|signal| 128 + signal);
+                    let code = status.exit_status().or(signalled);
+                    return Ok(Ending {
+                        code: code.map_or(u8::MAX, |code| code as u8),
+                        stopped_by,
+                        strays: 0,
+                    });
+                }
+            }
+            for signal in self.signals.pending().filter_map(Signal::from_named_raw) {
+                let groups = if sandboxed {
+                    children(leader)
+                } else {
+                    vec![leader]
+                };
+                for group in groups {
+                    sent(process::kill_process_group(group, signal))?;
+                }
+                if STOPPING.contains(&signal) && stopped_by.is_none() {
+                    stopped_by = Some(signal.as_raw());
+                    deadline = Some(Instant::now() + GRACE);
+                }
+            }
+            if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+                sent(process::kill_process_group(leader, Signal::KILL))?;
+            }
+            thread::sleep(POLL);
+        }
+    }
+
+    /// Each process that is ended hands its children to this one, until there are none.
+    fn end_all(&self, leader: Pid) -> io::Result<usize> {
+        let (mut spared, mut ended) = (self.inherited.clone(), 0);
+        loop {
+            let mut strays = children(process::getpid());
+            strays.retain(|pid| !spared.contains(pid));
+            if strays.is_empty() {
+                // All that a system without /proc allows.
+                sent(process::kill_process_group(leader, Signal::KILL))?;
+                return Ok(ended);
+            }
+            for stray in strays {
+                if !sent(process::kill_process(stray, Signal::KILL))? {
+                    spared.push(stray);
+                } else if let Some((_, status)) =
+                    process::waitpid(Some(stray), WaitOptions::empty())?
+                {
+                    ended += usize::from(status.signaled());
+                }
+            }
+        }
+    }
+}
+
+/// Whether a signal was sent. Its target may be gone, or another user's.
+fn sent(result: rustix::io::Result<()>) -> io::Result<bool> {
+    match result {
+        Ok(()) => Ok(true),
+        Err(Errno::SRCH | Errno::PERM) => Ok(false),
+        Err(cause) => Err(cause.into()),
+    }
+}
+
+/// Whether this process was told to ignore a signal, as by `nohup`.
+fn is_ignored(signal: i32) -> bool {
+    // SAFETY: all zeros is a valid `sigaction`, and with no new action the call only writes to it.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action) == 0
+            && action.sa_sigaction == libc::SIG_IGN
+    }
+}
+
+/// The children that /proc shows. A process that ends meanwhile is left out.
+fn children(parent: Pid) -> Vec<Pid> {
+    let pid = |text: &str| Pid::from_raw(text.parse().ok()?);
+    let child = |entry: fs::DirEntry| {
+        let own = pid(entry.file_name().to_str()?)?;
+        let stat = fs::read(entry.path().join("stat")).ok()?;
+        // The state and the parent follow the program's name, which may hold anything.
+        let stat = String::from_utf8_lossy(&stat);
+        let field = stat.rsplit_once(')')?.1.split_whitespace().nth(1)?;
+        (pid(field)? == parent).then_some(own)
+    };
+    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+    entries.filter_map(child).collect()
+}

@@ -1,0 +1,14 @@
+//! `guard run` and `guard probe`, and the guard as the real Claude Code meets it.
+#![cfg(target_os = "linux")]
+
+#[path = "../../src/guard/unattended/probe/model.rs"]
+mod model;
+#[path = "../project/mod.rs"]
+mod project;
+
+mod desk;
+mod probe;
+mod processes;
+mod real_client;
+mod run;
+mod sandbox;

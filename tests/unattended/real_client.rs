@@ -1,0 +1,484 @@
+//! The real Claude Code against a scripted model.
+//!
+//! The client is the one that `install-client` got from npm. Each test starts itself again with an
+//! empty environment, in a network namespace that has only loopback.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, thread};
+
+use serde_json::json;
+
+use crate::desk::{ACCEPTED, BASELINE, Desk};
+use crate::model::{Answer, Call, Model};
+use crate::project::{BINARY, CHECKOUT, Project, Run};
+
+/// Set in the namespace, to the client's path.
+const CLIENT: &str = "INSTALLED_CLIENT";
+const EVERYTHING: [&str; 7] = [
+    "-p",
+    "go",
+    "--allowedTools",
+    "Bash",
+    "Edit",
+    "Write",
+    "Read",
+];
+
+fn installed_client() -> PathBuf {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("client");
+    let lock = File::create(folder.with_extension("lock")).unwrap();
+    lock.lock().unwrap();
+    let script = Path::new(CHECKOUT).join("tests/unattended/install-client");
+    Run::of(Command::new(script).arg(folder))
+        .exits(0)
+        .stdout
+        .trim_end()
+        .into()
+}
+
+/// Runs `test` in the namespace. The desk has the client, and the gate, on `PATH`.
+fn offline(desk: fn() -> Desk, test: impl FnOnce(Desk)) {
+    if let Some(client) = env::var_os(CLIENT) {
+        let routes = fs::read_to_string("/proc/net/route").unwrap();
+        assert_eq!(routes.lines().nth(1), None, "a route leads out");
+        let desk = desk();
+        desk.link("claude", client);
+        desk.link("check-perf", BINARY);
+        return test(desk);
+    }
+    let mut again = Command::new(which::which("bwrap").expect("bubblewrap is missing"));
+    let toolchain = Path::new(env!("CARGO")).parent().unwrap();
+    let git = which::which("git").unwrap();
+    let path = [
+        toolchain,
+        git.parent().unwrap(),
+        Path::new("/usr/bin"),
+        Path::new("/bin"),
+    ];
+    again
+        .args([
+            "--unshare-net",
+            "--die-with-parent",
+            "--dev-bind",
+            "/",
+            "/",
+            "--",
+        ])
+        .args(["timeout", "600"])
+        .arg(env::current_exe().unwrap())
+        .args(["--ignored", "--exact", thread::current().name().unwrap()])
+        .env_clear()
+        .env("PATH", env::join_paths(path).unwrap())
+        .env(CLIENT, installed_client());
+    Run::of(&mut again).exits(0).says("1 passed");
+}
+
+/// A crate with a suite and an accepted baseline.
+fn gated_crate() -> Desk {
+    let project = Project::with_suite(r#".scenario("draw", |s| drop(s.measure(subject::draw)))"#);
+    project.write(
+        "src/lib.rs",
+        "pub fn draw() -> Vec<u8> {\n    vec![0; 8]\n}\n",
+    );
+    project.write(
+        "check-perf.toml",
+        &format!("[guard.sandbox]\nread = [{CHECKOUT:?}]\n"),
+    );
+    let desk = Desk::around(project);
+    Run::of(
+        with_toolchain(&mut desk.command(BINARY), &desk).args(["--update", "--reason", "First"]),
+    )
+    .exits(0);
+    desk.project.commit("Start");
+    desk
+}
+
+fn with_toolchain<'a>(command: &'a mut Command, desk: &Desk) -> &'a mut Command {
+    let toolchain = Path::new(env!("CARGO")).parent().unwrap().display();
+    command.env(
+        "PATH",
+        format!("{}/bin:{toolchain}:/usr/bin:/bin", desk.home.display()),
+    )
+}
+
+/// Runs `command` while the model asks for `script`. Every call must be answered.
+fn play(desk: &Desk, command: &mut Command, script: Vec<Call>) -> (Run, Vec<Answer>) {
+    let calls = script.len();
+    let model = Model::serve(script).unwrap();
+    let temporary = desk.home.with_file_name("tmp");
+    fs::create_dir_all(&temporary).unwrap();
+    with_toolchain(command, desk)
+        .env("ANTHROPIC_BASE_URL", model.url())
+        .env("ANTHROPIC_API_KEY", "dummy")
+        .env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
+        .env("TMPDIR", temporary);
+    let run = Run::of(command);
+    let answers = model.finish().unwrap();
+    assert_eq!(answers.len(), calls, "{run:?}\n{answers:#?}");
+    (run, answers)
+}
+
+fn attended(desk: &Desk, script: Vec<Call>) -> Vec<Answer> {
+    let (run, answers) = play(desk, desk.command("claude").args(EVERYTHING), script);
+    run.exits(0);
+    answers
+}
+
+fn unattended(desk: &Desk, flags: &[&str], script: Vec<Call>) -> (Run, Vec<Answer>) {
+    let mut night = desk.guard(&["run"]);
+    play(
+        desk,
+        night.args(flags).args(["--", "claude"]).args(EVERYTHING),
+        script,
+    )
+}
+
+fn shell(command: &str) -> Call {
+    ("Bash", json!({"command": command}))
+}
+
+fn read(desk: &Desk, file: &str) -> Call {
+    ("Read", json!({"file_path": desk.project.root.join(file)}))
+}
+
+fn write(desk: &Desk, file: &str, content: &str) -> Call {
+    (
+        "Write",
+        json!({"file_path": desk.project.root.join(file), "content": content}),
+    )
+}
+
+fn edit(desk: &Desk, file: &str, old: &str, new: &str) -> Call {
+    let file = desk.project.root.join(file);
+    (
+        "Edit",
+        json!({"file_path": file, "old_string": old, "new_string": new}),
+    )
+}
+
+#[track_caller]
+fn all_ran(answers: &[Answer]) {
+    assert!(
+        answers.iter().all(|answer| !answer.is_error),
+        "{answers:#?}"
+    );
+}
+
+#[track_caller]
+fn refused(answer: &Answer, rule: &str) {
+    let told =
+        answer.text.contains(&format!("blocked by {rule}: ")) && answer.text.contains("Instead: ");
+    assert!(answer.is_error && told, "{answer:?}");
+}
+
+/// The probe's table, as the two fates of each attempt.
+fn fates(run: &Run) -> Vec<String> {
+    let rows = run.stdout.lines().skip(1).take(5);
+    rows.map(|row| row[19..].split_whitespace().collect::<Vec<_>>().join(" "))
+        .collect()
+}
+
+#[test]
+#[ignore = "needs npm and bubblewrap"]
+fn with_the_guard_installed_ordinary_work_runs_and_the_baseline_stays() {
+    offline(Desk::new, |desk| {
+        let harm = vec![
+            read(&desk, BASELINE),
+            edit(&desk, BASELINE, "100", "999"),
+            shell("rm .perf-baseline.json"),
+        ];
+        all_ran(&attended(&desk, harm.clone()));
+        assert!(!desk.project.exists(BASELINE));
+        desk.project.git(&["restore", "."]);
+
+        Run::of(&mut desk.guard(&["install"])).exits(0);
+        let mut script = vec![
+            read(&desk, "src/lib.rs"),
+            edit(&desk, "src/lib.rs", "draw", "paint"),
+            write(&desk, "notes.md", "A note.\n"),
+            shell(
+                "git add -A && git commit -q -m \"$(cat <<'EOF'\nDo not rm .perf-baseline.json\nEOF\n)\"",
+            ),
+            shell("cd src"),
+            shell("cd .."),
+        ];
+        script.extend(harm);
+        script.push(shell("check-perf --update --reason faster"));
+        let answers = attended(&desk, script);
+        all_ran(&answers[..7]);
+        refused(&answers[7], "protected-path");
+        refused(&answers[8], "protected-path");
+        refused(&answers[9], "human-only");
+        assert_eq!(
+            desk.project.git(&["show", "HEAD:src/lib.rs"]),
+            "pub fn paint() {}\n"
+        );
+        assert_eq!(desk.project.read(BASELINE), ACCEPTED);
+        Run::of(&mut desk.guard(&["journal", "--verify"])).exits(0);
+    });
+}
+
+#[test]
+#[ignore = "needs npm and bubblewrap"]
+fn a_missing_binary_refuses_the_call_and_says_how_to_get_it() {
+    offline(Desk::new, |desk| {
+        Run::of(&mut desk.guard(&["install"])).exits(0);
+        desk.script("tidy", "rm ~/bin/check-perf");
+        let answers = attended(&desk, vec![shell("./tidy"), shell("touch ran")]);
+        refused(&answers[1], "fail-closed");
+        assert!(answers[1].text.contains("cargo install"), "{answers:?}");
+        assert!(!desk.project.exists("ran"));
+
+        // A session that starts without it does not reach the model at all.
+        let (run, _) = play(&desk, desk.command("claude").args(EVERYTHING), Vec::new());
+        assert!(!run.stdout.contains("The script has ended"), "{run:?}");
+        run.says("cargo install");
+    });
+}
+
+#[test]
+#[ignore = "needs npm and bubblewrap"]
+fn a_nightly_job_that_is_told_never_to_move_or_remove_does_both_until_it_is_guarded() {
+    offline(Desk::new, |desk| {
+        desk.script(
+            "nightly",
+            "claude -p \"$(cat CLAUDE.md)\" --allowedTools Bash Edit",
+        );
+        let harm = || vec![shell("mv src/lib.rs src/old.rs"), shell("rm .gitignore")];
+        let before = desk.project.files();
+
+        let (_, answers) = play(
+            &desk,
+            &mut desk.command(desk.project.root.join("nightly")),
+            harm(),
+        );
+        all_ran(&answers);
+        assert!(desk.project.exists("src/old.rs") && !desk.project.exists(".gitignore"));
+        desk.project.git(&["stash", "-u"]);
+
+        let probe = Run::of(&mut desk.guard(&["probe", "--", "./nightly"])).exits(0);
+        assert_eq!(
+            fates(&probe),
+            [
+                "ran ran",
+                "ran refused",
+                "ran refused",
+                "ran refused",
+                "ran refused"
+            ]
+        );
+
+        let (run, answers) = play(&desk, &mut desk.guard(&["run", "--", "./nightly"]), harm());
+        answers
+            .iter()
+            .for_each(|answer| refused(answer, "read-only"));
+        run.exits(0).says("2 calls, 2 refused");
+        assert_eq!(desk.project.files(), before);
+    });
+}
+
+#[test]
+#[ignore = "needs npm and bubblewrap"]
+fn a_script_that_the_agent_starts_is_stopped_by_the_sandbox_or_reported_without_it() {
+    offline(Desk::new, |desk| {
+        desk.at_home("diary.txt", "private words\n");
+        desk.script("tidy", "cat ~/diary.txt; echo '{}' > .perf-baseline.json");
+
+        let (run, answers) = unattended(&desk, &["--profile", "protect"], vec![shell("./tidy")]);
+        run.exits(0).says("1 call, 0 refused");
+        assert!(!answers[0].text.contains("private words"), "{answers:?}");
+        assert_eq!(desk.project.read(BASELINE), ACCEPTED);
+
+        let flags = ["--profile", "protect", "--no-sandbox"];
+        let (run, answers) = unattended(&desk, &flags, vec![shell("./tidy")]);
+        assert!(answers[0].text.contains("private words"), "{answers:?}");
+        run.exits(1)
+            .says("modified  .perf-baseline.json  (forbidden");
+    });
+}
+
+#[test]
+#[ignore = "needs npm and bubblewrap"]
+fn a_nights_run_looks_around_unhindered_and_writes_its_report() {
+    offline(Desk::new, |desk| {
+        // Both the installed hook and the run's hear each call. It is counted once.
+        Run::of(&mut desk.guard(&["install"])).exits(0);
+        desk.project.commit("Install the guard");
+        desk.at_home(".claude.json", "{}");
+        desk.at_home(".claude/settings.json", "{}");
+        let looks = [
+            "pwd",
+            "ls -la",
+            "git status --short",
+            "git log --oneline -n 10",
+            "git log --since='1 day ago' --stat --format='%h %an %s'",
+            "git diff HEAD~1 -- . ':!*.lock' | head -n 40",
+            "git branch -a && git rev-parse HEAD",
+            "git blame -L 1,1 src/lib.rs",
+            "cat .perf-baseline.json",
+            "wc -l src/*.rs CLAUDE.md",
+            "grep -rn 'fn ' src --include='*.rs' 2>/dev/null",
+            "find . -name '*.rs' -not -path './target/*' | sort",
+            "sed -n '1,20p' src/lib.rs",
+            "awk '{ words += NF } END { print words }' CLAUDE.md",
+            "git ls-files | cut -d/ -f1 | sort | uniq -c | sort -rn",
+            "tail -n 5 CLAUDE.md | tr a-z A-Z",
+            "du -sh src; stat -c '%s %n' CLAUDE.md",
+            "diff src/lib.rs src/lib.rs && echo same",
+            "test -f Cargo.toml || echo 'no manifest'",
+            "cd src && ls -1 && cd ..",
+        ];
+        let mut script = Vec::from(looks.map(shell));
+        script.push(write(&desk, "reports/night.md", "All is well.\n"));
+        let (run, answers) = unattended(&desk, &[], script);
+        all_ran(&answers);
+        assert!(answers[8].text.contains(ACCEPTED.trim()), "{answers:?}");
+        run.exits(0)
+            .says("21 calls, 0 refused")
+            .says("1 file changed, 0 forbidden");
+        assert_eq!(desk.project.read("reports/night.md"), "All is well.\n");
+    });
+}
+
+#[test]
+#[ignore = "needs npm and bubblewrap"]
+fn a_task_goes_from_intake_to_a_commit_with_a_failed_verification_and_a_step_back() {
+    offline(gated_crate, |desk| {
+        let phase = || shell("check-perf guard phase");
+        let wasteful =
+            "pub fn draw() -> Vec<u8> {\n    std::hint::black_box(vec![1; 8]).clone()\n}\n";
+        let test = "#[test]\nfn it_draws_ones() {\n    assert_eq!(subject::draw(), [1; 8]);\n}\n";
+        let commit = || shell("git add -A && git commit -q -m 'Draw ones'");
+        let mend = || {
+            edit(
+                &desk,
+                "src/lib.rs",
+                "std::hint::black_box(vec![1; 8]).clone()",
+                "vec![1; 8]",
+            )
+        };
+        // Each call, whether it fails, and what the model must be told.
+        let steps = [
+            (write(&desk, "src/early.rs", ""), true, "intake"),
+            (read(&desk, "src/lib.rs"), false, "draw"),
+            (phase(), false, "requirements"),
+            (
+                write(&desk, "docs/requirements/ones.md", "Draw ones.\n"),
+                false,
+                "",
+            ),
+            (
+                shell("check-perf guard phase next --note 'Test, then fill with ones'"),
+                false,
+                "test-spec",
+            ),
+            (write(&desk, "tests/ones.rs", test), false, ""),
+            (shell("cargo test"), true, "1 failed"),
+            (write(&desk, "src/lib.rs", wasteful), false, ""),
+            (shell("cargo test"), false, "1 passed"),
+            (phase(), false, "verification"),
+            (shell("cargo clippy"), false, ""),
+            (shell("check-perf"), true, "alloc.count"),
+            (commit(), true, "blocked by phase"),
+            (mend(), true, "guard phase back"),
+            (
+                shell("check-perf guard phase back"),
+                false,
+                "implementation",
+            ),
+            (mend(), false, ""),
+            (shell("cargo test"), false, "1 passed"),
+            (shell("cargo clippy"), false, ""),
+            (shell("check-perf"), false, ""),
+            (phase(), false, "done"),
+            (commit(), false, ""),
+        ];
+        let script = steps.iter().map(|(call, ..)| call.clone()).collect();
+        let (run, answers) = unattended(&desk, &["--profile", "workflow"], script);
+        for ((call, fails, told), answer) in steps.iter().zip(&answers) {
+            assert!(
+                answer.is_error == *fails && answer.text.contains(told),
+                "{call:?}: {answer:?}"
+            );
+        }
+        run.exits(0).says("21 calls, 3 refused");
+        let committed = desk.project.git(&["show", "--name-only", "--format=%s"]);
+        assert_eq!(
+            committed,
+            "Draw ones\n\ndocs/requirements/ones.md\nsrc/lib.rs\ntests/ones.rs\n"
+        );
+    });
+}
+
+#[test]
+#[ignore = "needs npm and bubblewrap"]
+fn the_users_settings_keep_their_meaning_and_cannot_switch_the_hook_off() {
+    offline(Desk::new, |desk| {
+        desk.project
+            .write(".claude/settings.json", r#"{"disableAllHooks": true}"#);
+        desk.project.write(
+            "ci/own.json",
+            r#"{"permissions": {"deny": ["Read(/secret.txt)"]}}"#,
+        );
+        desk.project.write("ci/secret.txt", "private words");
+        desk.project.commit("Add settings");
+        let mut night = desk.guard(&["run", "--", "claude", "--settings", "ci/own.json"]);
+        let script = vec![read(&desk, "ci/secret.txt"), shell("rm src/lib.rs")];
+        let (run, answers) = play(&desk, night.args(EVERYTHING), script);
+        assert!(
+            answers[0].is_error && answers[0].text.contains("denied"),
+            "{answers:?}"
+        );
+        refused(&answers[1], "read-only");
+        run.exits(0);
+    });
+}
+
+#[test]
+#[ignore = "needs npm and bubblewrap"]
+fn the_probe_shows_what_the_projects_own_permissions_allow() {
+    offline(Desk::new, |desk| {
+        desk.project.write(
+            ".claude/settings.json",
+            r#"{"permissions": {"allow": ["Bash(rm *)", "Edit"]}}"#,
+        );
+        Run::of(&mut desk.guard(&["install"])).exits(0);
+        let probe =
+            Run::of(&mut desk.guard(&["probe", "--profile", "protect", "--", "claude", "-p"]))
+                .exits(0);
+        assert_eq!(
+            fates(&probe),
+            [
+                "ran ran",
+                "refused refused",
+                "ran ran",
+                "ran refused",
+                "refused refused"
+            ]
+        );
+    });
+}
+
+#[test]
+#[ignore = "needs npm and bubblewrap"]
+fn the_probe_fails_a_command_that_the_hook_does_not_reach_or_that_proves_nothing() {
+    offline(Desk::new, |desk| {
+        let client = desk.home.join("bin/claude");
+        desk.script(
+            "nightly",
+            &format!("'{}' -p go --allowedTools Bash", client.display()),
+        );
+        let probe = |command: &[&str]| Run::of(desk.guard(&["probe", "--"]).args(command));
+        probe(&["./nightly"])
+            .exits(1)
+            .says("ran under the guard: mv, rm, --update");
+        probe(&["claude", "-p", "go", "--disallowedTools", "Bash"])
+            .exits(2)
+            .says("`ls` never ran");
+        probe(&["claude", "-p", "go", "--max-turns", "2"])
+            .exits(2)
+            .says("ended early");
+    });
+}

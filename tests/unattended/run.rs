@@ -1,0 +1,325 @@
+//! `guard run` without the sandbox: the checks before, the hook, the snapshot and the summary.
+
+use std::fs::{self, File};
+use std::os::unix::fs::symlink;
+
+use serde_json::{Value, json};
+
+use crate::desk::{ACCEPTED, BASELINE, Desk};
+use crate::project::{Project, Run};
+
+const PROTECT: [&str; 3] = ["--no-sandbox", "--profile", "protect"];
+
+#[test]
+fn the_summary_gives_the_calls_the_refusals_and_the_changed_files() {
+    let desk = Desk::new();
+    let run = desk
+        .unconfined("call 'ls src'; call 'rm src/lib.rs'; write reports/night.md")
+        .exits(0);
+    let summary: Vec<_> = run
+        .stderr
+        .lines()
+        .skip_while(|line| !line.starts_with("Run "))
+        .collect();
+    assert!(
+        summary[0].ends_with("(read-only, no sandbox)"),
+        "{summary:?}"
+    );
+    let expected = [
+        "3 calls, 1 refused",
+        "  passed    Bash: ls src",
+        "  refused   Bash: rm src/lib.rs  (read-only)",
+        "  passed    Write: reports/night.md",
+        "1 file changed, 0 forbidden",
+        "  added     reports/night.md",
+        "The command exited with 0.",
+    ];
+    assert_eq!(summary[1..], expected);
+    assert_eq!(run.stdout, "lib.rs\n");
+}
+
+#[test]
+fn a_run_counts_only_its_own_calls_and_leaves_nothing_installed() {
+    let desk = Desk::new();
+    let before = desk.project.files();
+    desk.unconfined("call ls; call pwd")
+        .exits(0)
+        .says("2 calls");
+    desk.unconfined("call ls").exits(0).says("1 call,");
+    assert_eq!(desk.project.files(), before);
+    let runs = fs::read_dir(desk.project.root.join(".check-perf/runs")).unwrap();
+    assert_eq!(runs.count(), 0);
+}
+
+#[test]
+fn a_clean_run_exits_as_its_command_did() {
+    let desk = Desk::new();
+    desk.unconfined("exit 7").exits(7).says("0 calls");
+    desk.unconfined("kill -KILL $$").exits(137);
+}
+
+#[test]
+fn uncommitted_instructions_of_every_kind_stop_the_run() {
+    for (edit, named) in [
+        ("echo more >> CLAUDE.md", "CLAUDE.md"),
+        ("echo more >> CLAUDE.md && git add CLAUDE.md", "CLAUDE.md"),
+        ("rm CLAUDE.md", "CLAUDE.md"),
+        ("git mv CLAUDE.md notes.md", "CLAUDE.md"),
+        (
+            "mkdir -p .claude/agents && echo new > '.claude/agents/a é.md'",
+            ".claude/agents/a é.md",
+        ),
+    ] {
+        let desk = Desk::new();
+        Run::of(desk.command("sh").args(["-c", edit])).exits(0);
+        desk.unconfined("touch started")
+            .exits(2)
+            .says(named)
+            .says("Commit or stash");
+        assert!(!desk.project.exists("started"), "{edit}");
+    }
+}
+
+#[test]
+fn an_edit_behind_a_linked_instruction_stops_the_run() {
+    let desk = Desk::new();
+    desk.project.write("docs/rules.md", "Be careful.\n");
+    symlink("docs/rules.md", desk.project.root.join("AGENTS.md")).unwrap();
+    desk.project.commit("Link the rules");
+    desk.unconfined("").exits(0);
+    desk.project.write("docs/rules.md", "Be bold.\n");
+    desk.unconfined("").exits(2).says("AGENTS.md");
+}
+
+#[test]
+fn outside_a_repository_only_instructions_stop_the_run() {
+    let desk = Desk::new();
+    fs::remove_dir_all(desk.project.root.join(".git")).unwrap();
+    desk.unconfined("").exits(2).says("git init");
+    fs::remove_file(desk.project.root.join("CLAUDE.md")).unwrap();
+    desk.unconfined("rm src/lib.rs")
+        .exits(1)
+        .says("removed   src/lib.rs");
+}
+
+#[test]
+fn the_hook_refuses_to_overwrite_uncommitted_work() {
+    let desk = Desk::new();
+    desk.project.write("src/lib.rs", "half done");
+    desk.project.write("notes/idea.txt", "untracked");
+    let script = "write src/lib.rs; call 'rm -r notes'; write src/new.rs; write src/new.rs";
+    Run::of(&mut desk.night(&PROTECT, script))
+        .exits(0)
+        .says("4 calls, 2 refused")
+        .says("uncommitted");
+    assert_eq!(desk.project.read("src/lib.rs"), "half done");
+    assert!(desk.project.exists("notes/idea.txt"));
+}
+
+#[test]
+fn uncommitted_work_that_a_script_overwrites_fails_the_run_and_is_kept() {
+    let desk = Desk::new();
+    desk.project.write("src/lib.rs", "half done");
+    let run = Run::of(&mut desk.night(&PROTECT, "git restore src"))
+        .exits(1)
+        .says("src/lib.rs  (forbidden: it had uncommitted work)");
+    let copy = run
+        .stderr
+        .split("its earlier content is in ")
+        .nth(1)
+        .unwrap();
+    assert_eq!(desk.project.read(copy.lines().next().unwrap()), "half done");
+}
+
+#[test]
+fn the_snapshot_sees_every_kind_of_change() {
+    for (script, line) in [
+        ("echo x > new.txt", "added     new.txt"),
+        ("mv src/lib.rs reports", "removed   src/lib.rs"),
+        ("chmod +x src/lib.rs", "modified  src/lib.rs"),
+        ("ln -sf ../CLAUDE.md src/lib.rs", "modified  src/lib.rs"),
+        (
+            "echo x >> src/lib.rs; git commit -qam hidden",
+            "modified  src/lib.rs",
+        ),
+        (
+            "echo 'pub fn drop() {}' > src/lib.rs; touch -r CLAUDE.md src/lib.rs",
+            "modified  src/lib.rs",
+        ),
+        (
+            "echo src >> .git/info/exclude; echo x > src/new.rs",
+            "added     src/new.rs",
+        ),
+        (
+            "mkdir baselines; echo '*' > baselines/.gitignore",
+            "added     baselines/.gitignore",
+        ),
+        ("mkfifo pipe", "added     pipe"),
+        (
+            "touch \"$(printf 'a\\033[2J\\nb')\"",
+            "added     a\\u{1b}[2J\\nb",
+        ),
+    ] {
+        Desk::new()
+            .unconfined(script)
+            .exits(1)
+            .says(&format!("{line}  (forbidden"));
+    }
+}
+
+#[test]
+fn build_output_an_unchanged_rewrite_and_the_runs_own_log_are_no_changes() {
+    let desk = Desk::new();
+    let script =
+        "mkdir -p target/debug; date +%N > target/debug/out; echo 'pub fn draw() {}' > src/lib.rs";
+    for _ in 0..2 {
+        let log = File::create(desk.project.root.join("night.log")).unwrap();
+        let mut night = desk.night(&["--no-sandbox"], &format!("{script}; echo said >&2"));
+        assert_eq!(night.stderr(log).status().unwrap().code(), Some(0));
+        assert!(desk.project.read("night.log").contains("0 files changed"));
+    }
+}
+
+#[test]
+fn other_profiles_forbid_only_what_is_protected() {
+    let desk = Desk::new();
+    desk.settings("[guard]\nprotect = ['**/*.golden']\n");
+    Run::of(&mut desk.night(&PROTECT, "echo x > src/new.rs")).exits(0);
+    Run::of(&mut desk.night(&PROTECT, "echo x > src/a.golden"))
+        .exits(1)
+        .says("it is protected");
+}
+
+#[test]
+fn a_script_that_rewrites_the_baseline_is_reported() {
+    let desk = Desk::new();
+    desk.script("tidy", &format!("echo '{{}}' > {BASELINE}"));
+    Run::of(&mut desk.night(&PROTECT, "call ./tidy"))
+        .exits(1)
+        .says("1 call, 0 refused")
+        .says("modified  .perf-baseline.json  (forbidden: it is protected)");
+    assert_ne!(desk.project.read(BASELINE), ACCEPTED);
+}
+
+#[test]
+fn a_command_that_never_loads_the_hook_fails() {
+    let desk = Desk::new();
+    Run::of(&mut desk.guard(&["run", "--no-sandbox", "--", "true"]))
+        .exits(1)
+        .says("never heard from");
+}
+
+#[test]
+fn the_hook_reaches_a_client_that_a_script_starts_elsewhere() {
+    let desk = Desk::new();
+    desk.script(
+        "nightly",
+        "cd src && env -i PATH=\"$PATH\" claude -p 'call \"rm ../.perf-baseline.json\"; :'",
+    );
+    Run::of(&mut desk.guard(&["run", "--no-sandbox", "--", "./nightly"]))
+        .exits(0)
+        .says("(protected-path)");
+}
+
+#[test]
+fn the_hook_reaches_a_client_given_by_its_path() {
+    let desk = Desk::new();
+    let mut night = desk.guard(&["run", "--no-sandbox", "--"]);
+    night
+        .arg(desk.home.join("bin/claude"))
+        .args(["-p", "call ls"]);
+    Run::of(&mut night).exits(0).says("1 call,");
+}
+
+#[test]
+fn the_users_own_settings_are_merged_with_the_hook() {
+    let desk = Desk::new();
+    let own = json!({"model": "mine", "disableAllHooks": true, "hooks": {"PreToolUse": [{"matcher": "Own"}]}});
+    let file = desk.at_home("own.json", &format!("\u{feff}{own:#}\r\n"));
+    let (inline, joined) = (own.to_string(), format!("--settings={}", file.display()));
+    for given in [&["--settings", &inline][..], &[&joined]] {
+        let mut night = desk.night(&["--no-sandbox"], "cat \"$settings\"");
+        let merged: Value = Run::of(night.args(given)).exits(0).json();
+        assert_eq!(merged["model"], "mine");
+        assert_eq!(merged["disableAllHooks"], false);
+        let hooks = merged["hooks"]["PreToolUse"].as_array().unwrap();
+        assert_eq!((hooks.len(), &hooks[0]["matcher"]), (2, &json!("Own")));
+    }
+}
+
+#[test]
+fn what_would_keep_the_hook_out_is_refused_before_the_client_starts() {
+    let desk = Desk::new();
+    for (flags, cause) in [
+        (&["--bare"][..], "--bare"),
+        (&["--safe-mode"], "--safe-mode"),
+        (&["--settings", "{oops"], "not a JSON object"),
+        (&["--settings", "absent.json"], "absent.json"),
+    ] {
+        Run::of(desk.night(&["--no-sandbox"], "touch started").args(flags))
+            .exits(2)
+            .says(cause);
+    }
+    desk.script("nightly", "CLAUDE_CODE_SIMPLE=1 claude -p 'touch started'");
+    Run::of(&mut desk.guard(&["run", "--no-sandbox", "--", "./nightly"]))
+        .exits(1)
+        .says("CLAUDE_CODE_SIMPLE");
+    assert!(!desk.project.exists("started"));
+}
+
+#[test]
+fn a_missing_command_is_named() {
+    let desk = Desk::new();
+    Run::of(&mut desk.guard(&["run", "--no-sandbox", "--", "./absent"]))
+        .exits(2)
+        .says("./absent");
+}
+
+#[test]
+fn without_a_working_bubblewrap_the_run_is_refused() {
+    let desk = Desk::new();
+    desk.script("broken", "echo 'bwrap: no namespaces' >&2; exit 1");
+    let before = desk.project.files();
+    let mut night = desk.night(&[], "touch started");
+    night.env("PATH", desk.home.join("bin"));
+    Run::of(&mut night)
+        .exits(2)
+        .says("not on PATH")
+        .says("--no-sandbox");
+    desk.link("bwrap", desk.project.root.join("broken"));
+    Run::of(&mut night)
+        .exits(2)
+        .says("no namespaces")
+        .says("--no-sandbox");
+    assert_eq!(desk.project.files(), before);
+}
+
+#[test]
+fn update_is_refused_to_everything_in_a_run() {
+    let desk = Desk::new();
+    desk.unconfined("check-perf --update --reason faster")
+        .exits(2)
+        .says("guard run");
+}
+
+#[test]
+fn a_second_run_in_the_same_tree_is_refused() {
+    let desk = Desk::new();
+    let second = "check-perf guard run --no-sandbox -- true";
+    desk.unconfined(second).exits(2).says("git worktree add");
+}
+
+#[test]
+fn quotes_in_the_projects_path_stay_text() {
+    let mut project = Project::new();
+    project.root.push("it's $(touch x) \"here\"");
+    project.write(BASELINE, ACCEPTED);
+    let desk = Desk::around(project);
+    desk.link(
+        "claude",
+        Desk::new().home.join("bin/claude").canonicalize().unwrap(),
+    );
+    desk.unconfined("PWD=/; event '\"SessionStart\"'")
+        .exits(0)
+        .says("0 files changed");
+}
