@@ -55,6 +55,9 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
+    if let Some(code) = guard::early() {
+        return code;
+    }
     let result = match Flags::try_parse() {
         Err(refusal) => gate::bad_call(&refusal),
         Ok(flags) => match flags.command {

@@ -2,7 +2,6 @@
 
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
@@ -120,26 +119,22 @@ impl<'de, V: Deserialize<'de>> Deserialize<'de> for ByName<V> {
             }
 
             fn visit_map<A: MapAccess<'de>>(self, mut input: A) -> Result<ByName<V>, A::Error> {
-                let mut map = ByName::new();
+                let mut entries = Vec::new();
                 while let Some(name) = input.next_key::<String>()? {
                     if name.is_empty() {
                         return Err(de::Error::custom("a name is empty"));
                     }
-                    let slot = match map.entry(name) {
-                        Entry::Vacant(slot) => slot,
-                        Entry::Occupied(first) => {
-                            return Err(de::Error::custom(format!(
-                                "duplicate key {:?}",
-                                first.key()
-                            )));
-                        }
-                    };
                     let value = input
                         .next_value()
-                        .map_err(|cause| de::Error::custom(format!("{:?}: {cause}", slot.key())))?;
-                    slot.insert(value);
+                        .map_err(|cause| de::Error::custom(format!("{name:?}: {cause}")))?;
+                    entries.push((name, value));
                 }
-                Ok(map)
+                // Files are sorted already, so this and building the map in bulk take one pass each.
+                entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+                match entries.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+                    Some(pair) => Err(de::Error::custom(format!("duplicate key {:?}", pair[0].0))),
+                    None => Ok(ByName(BTreeMap::from_iter(entries))),
+                }
             }
         }
 

@@ -32,11 +32,16 @@ pub fn in_order(reviews: Vec<Sealed<Review>>) -> Vec<(ReviewId, Review)> {
     }
 
     let unblocked = waiting.iter().filter(|(id, _)| !blockers.contains_key(id));
-    let mut ready: BTreeSet<_> = unblocked.map(|(id, review)| (review.date, id.clone())).collect();
+    let mut ready: BTreeSet<_> = unblocked
+        .map(|(id, review)| (review.date, id.clone()))
+        .collect();
     let mut ordered = Vec::with_capacity(waiting.len());
     while let Some((_, id)) = ready.pop_first() {
         for next in successors.remove(&id).into_iter().flatten() {
-            let left = blockers.entry(next.clone()).and_modify(|left| *left -= 1).or_default();
+            let left = blockers
+                .entry(next.clone())
+                .and_modify(|left| *left -= 1)
+                .or_default();
             if *left == 0 {
                 ready.insert((waiting[&next].date, next));
             }

@@ -42,3 +42,22 @@ impl Measurement {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_measurement_needs_a_scenario_and_each_scenario_a_counter() {
+        let parse = |scenarios: &str| {
+            Measurement::parse(&format!(r#"{{"version": 1, "scenarios": {scenarios}}}"#))
+        };
+        assert_eq!(parse(r#"{"a": {"n": 0}}"#).unwrap().scenarios["a"].len(), 1);
+        for scenarios in ["{}", r#"{"a": {"n": 0}, "b": {}}"#] {
+            assert!(
+                matches!(parse(scenarios), Err(Error::Invalid(_))),
+                "{scenarios}"
+            );
+        }
+    }
+}

@@ -42,12 +42,16 @@ impl Ledger {
             .iter()
             .map(|lost| (lost.path.clone(), &lost.review));
         let (mut staged, mut new) = (Vec::new(), Vec::new());
-        for (path, review) in reviews.chain(review.map(|review| (self.review_path(review), review))) {
+        for (path, review) in reviews.chain(review.map(|review| (self.review_path(review), review)))
+        {
             staged.push(self.stage(&path, review)?);
             new.extend(Some(self.root.join(path)).filter(|path| !path.exists()));
         }
 
-        let placed = staged.into_iter().try_for_each(Staged::commit).and_then(|()| baseline.map(Staged::rename).transpose());
+        let placed = staged
+            .into_iter()
+            .try_for_each(Staged::commit)
+            .and_then(|()| baseline.map(Staged::rename).transpose());
         match placed {
             // Once the baseline is in place, its review must stay, whatever fails next.
             Ok(baseline) => Ok(baseline.map_or(Ok(()), Renamed::sync)?),

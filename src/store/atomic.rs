@@ -95,7 +95,9 @@ impl Renamed {
     pub fn sync(self) -> Result<(), Error> {
         // Windows cannot open a folder as a file.
         if cfg!(unix) {
-            File::open(folder(&self.0)).and_then(|folder| folder.sync_all()).map_err(Error::at(&self.0))?;
+            File::open(folder(&self.0))
+                .and_then(|folder| folder.sync_all())
+                .map_err(Error::at(&self.0))?;
         }
         Ok(())
     }

@@ -51,10 +51,17 @@ fn log_shows_each_change_with_its_reason_newest_first() {
 fn changes_to_different_scenarios_within_a_second_keep_their_order() {
     let project = Project::new();
     for name in ["c", "a", "e", "b", "d"] {
-        project.update(&format!("{name}.n=1"), &["--only", name]).exits(0);
+        project
+            .update(&format!("{name}.n=1"), &["--only", name])
+            .exits(0);
     }
     let log = project.check_perf(&["log"]).stdout;
-    assert_eq!(log.lines().filter_map(|line| line.strip_prefix("  * ")).collect::<String>(), "dbeac");
+    assert_eq!(
+        log.lines()
+            .filter_map(|line| line.strip_prefix("  * "))
+            .collect::<String>(),
+        "dbeac"
+    );
 }
 
 #[test]

@@ -73,10 +73,7 @@ fn each_phase_allows_its_own_work() {
         (bash("cp tests/a.rs src/lib.rs"), &[Implementation]),
         (bash("rm tests/a.rs $(date)"), &[Implementation]),
         (bash("ls > \"$(date)\""), &[Implementation]),
-        (
-            bash("ls > README.md 2> \"$(date)\""),
-            &[Implementation],
-        ),
+        (bash("ls > README.md 2> \"$(date)\""), &[Implementation]),
         (bash("frobnicate > README.md"), &[Implementation]),
         (bash("cargo clippy --fix"), &[Implementation]),
         (bash("cargo run -- guard phase"), &[Implementation]),
