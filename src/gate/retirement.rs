@@ -37,6 +37,8 @@ pub struct Retirement {
 pub enum Flaw {
     #[error("it has no entry")]
     Absent,
+    #[error("it names {0:?}, and the name must match exactly")]
+    Misspelt(String),
     #[error("its `{0}` is not filled in")]
     Blank(&'static str),
     #[error(transparent)]
@@ -64,7 +66,20 @@ impl Entries {
             .filter(|entry| entry.scenario == scenario)
             .map(|entry| entry.judge(accepted, today))
             .max_by_key(Result::is_ok)
-            .unwrap_or(Err(Flaw::Absent))
+            .unwrap_or_else(|| Err(self.nearest(scenario).map_or(Flaw::Absent, Flaw::Misspelt)))
+    }
+
+    /// An entry's name that differs from `scenario` only in case, spaces or punctuation.
+    fn nearest(&self, scenario: &str) -> Option<String> {
+        let letters = |name: &str| {
+            name.to_lowercase()
+                .replace(|letter: char| !letter.is_alphanumeric(), "")
+        };
+        self.retired
+            .iter()
+            .map(|entry| &entry.scenario)
+            .find(|name| letters(name) == letters(scenario))
+            .cloned()
     }
 }
 
@@ -145,6 +160,7 @@ mod tests {
     #[test]
     fn only_the_scenario_s_own_entries_count_and_any_valid_one_serves() {
         assert_eq!(find(&entry("b", 15)), Err(Flaw::Absent));
+        assert_eq!(find(&entry("A. ", 15)), Err(Flaw::Misspelt("A. ".into())));
         assert_eq!(find(&(entry("a", 15) + &entry("a", 1))), Ok(day(15)));
         assert_eq!(
             find(&(entry("a", 1) + &entry("a", 30))),
