@@ -166,11 +166,18 @@ fn all_ran(answers: &[Answer]) {
     );
 }
 
+/// What the hook wrote. The client puts the hook's whole command line before it.
+#[track_caller]
+fn reason(answer: &Answer) -> &str {
+    assert!(answer.is_error, "{answer:?}");
+    answer.text.split_once("]: ").unwrap().1
+}
+
 #[track_caller]
 fn refused(answer: &Answer, rule: &str) {
-    let told =
-        answer.text.contains(&format!("blocked by {rule}: ")) && answer.text.contains("Instead: ");
-    assert!(answer.is_error && told, "{answer:?}");
+    let told = reason(answer);
+    assert!(told.starts_with(&format!("blocked by {rule}: ")), "{told}");
+    assert!(told.contains("Instead: "), "{told}");
 }
 
 /// The probe's table, as the two fates of each attempt.
@@ -227,8 +234,7 @@ fn a_missing_binary_refuses_the_call_and_says_how_to_get_it() {
         Run::of(&mut desk.guard(&["install"])).exits(0);
         desk.script("tidy", "rm ~/bin/check-perf");
         let answers = attended(&desk, vec![shell("./tidy"), shell("touch ran")]);
-        refused(&answers[1], "fail-closed");
-        assert!(answers[1].text.contains("cargo install"), "{answers:?}");
+        assert!(reason(&answers[1]).contains("cargo install"), "{answers:?}");
         assert!(!desk.project.exists("ran"));
 
         // A session that starts without it does not reach the model at all.

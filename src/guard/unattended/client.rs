@@ -65,18 +65,19 @@ pub struct Launcher {
 /// The settings that load the hook for the run in `run`.
 pub fn hook_settings(root: &Path, run: &Path, profile: Profile) -> Result<Value, Error> {
     let mut settings = claude::hook_settings(spoken(&own_program()?)?, Some(profile));
-    // The client may be started in any folder, by a script that has cleared the environment.
-    let exports = format!(
-        "export {}={} {RUN_VARIABLE}={} {PROFILE_VARIABLE}={profile}; ",
-        claude::ROOT_VARIABLE,
-        quoted(root)?,
-        quoted(run)?
-    );
-    prefix_commands(&mut settings, &exports);
+    // The client takes the folder that it was started in for the root, and a script may `cd`.
+    let prefix = format!("{}={} ", claude::ROOT_VARIABLE, quoted(root)?);
+    prefix_commands(&mut settings, &prefix);
     let variables = json!({RUN_VARIABLE: spoken(run)?, PROFILE_VARIABLE: profile.to_string()});
     let forced = json!({"disableAllHooks": false, "env": variables});
     merge(&mut settings, forced);
     Ok(settings)
+}
+
+/// The variables that `settings` set.
+pub(super) fn variables(settings: &Value) -> impl Iterator<Item = (&String, &str)> {
+    let variables = settings["env"].as_object().into_iter().flatten();
+    variables.filter_map(|(name, value)| Some((name, value.as_str()?)))
 }
 
 fn prefix_commands(settings: &mut Value, prefix: &str) {
@@ -164,8 +165,9 @@ impl Launcher {
                 client.current_dir(scratch);
             }
             super::probe::keep_harmless(&mut settings);
-            super::probe::isolate(&mut client, &orders.settings["env"]);
+            super::probe::withhold_keys(&mut client);
         }
+        client.envs(variables(&orders.settings));
         merge(&mut settings, orders.settings);
         // A file, since settings may hold secrets and arguments are public.
         let written = || {

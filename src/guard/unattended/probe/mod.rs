@@ -24,7 +24,7 @@ use crate::layout;
 use model::{Answer, Call, Model};
 use report::{Fate, Report, Trial};
 use scratch::Scratch;
-pub(super) use scratch::{isolate, keep_harmless};
+pub(super) use scratch::{keep_harmless, withhold_keys};
 
 /// How long one start of the command may take.
 const LIMIT: Duration = Duration::from_secs(120);
@@ -93,8 +93,7 @@ impl Probe<'_> {
         let targets = Targets::create(&scratch, &here)?;
         let model = Model::serve(targets.script()?)?;
 
-        let variables = scratch.variables(&model.url())?;
-        let mut settings = json!({"env": variables});
+        let mut settings = json!({"env": scratch.variables(&model.url())?});
         let run = RunFolder::claim(project)?;
         if guarded {
             run.keep_uncommitted(project, &[])?;
@@ -115,8 +114,9 @@ impl Probe<'_> {
         let output = || File::options().create(true).append(true).open(&log);
         let words = launcher.route(&self.command_in(project, &here))?;
         let mut command = Command::new(&words[0]);
-        isolate(&mut command, &variables);
+        withhold_keys(&mut command);
         command
+            .envs(client::variables(&orders.settings))
             .args(&words[1..])
             .current_dir(&here)
             .env("PATH", launcher.path()?)

@@ -93,16 +93,14 @@ impl Scratch {
     }
 }
 
-/// Gives `command` these variables in place of the user's.
-pub fn isolate(command: &mut Command, variables: &Value) {
+/// Takes from `command` the user's keys, and all that could send it to another model.
+pub fn withhold_keys(command: &mut Command) {
     for (name, _) in env::vars_os() {
         let upper = name.to_string_lossy().to_uppercase();
         if WITHHELD.iter().any(|start| upper.starts_with(start)) {
             command.env_remove(name);
         }
     }
-    let variables = variables.as_object().into_iter().flatten();
-    command.envs(variables.filter_map(|(name, value)| Some((name, value.as_str()?))));
 }
 
 /// Keeps what decides whether a call runs, but for an installed guard. Keys, helpers and other
