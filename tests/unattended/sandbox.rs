@@ -279,3 +279,19 @@ fn the_home_folder_itself_is_no_project() {
         .exits(2)
         .says("would hide nothing");
 }
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_bubblewrap_without_overlays_shows_cargos_downloads_read_only() {
+    let desk = Desk::new();
+    desk.at_home(".cargo/registry/a", "crate\n");
+    let real = which::which("bwrap").unwrap();
+    let older = format!(
+        "case $* in *--tmp-overlay*) exit 1 ;; esac; exec '{}' \"$@\"",
+        real.display()
+    );
+    desk.script("older", &older);
+    desk.link("bwrap", desk.project.root.join("older"));
+    let run = desk.confined("cd ~/.cargo/registry && cat a && ! touch b");
+    assert_eq!(run.exits(0).stdout, "crate\n");
+}
