@@ -5,6 +5,8 @@
 //! grows with the call sites, not with the events. The gate's own runs never come here.
 
 mod frames;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod shortcut;
 mod unwind;
 
 use std::backtrace::Backtrace;
@@ -45,19 +47,26 @@ fn lock() -> MutexGuard<'static, Option<Stacks>> {
 #[inline(never)]
 pub fn record(event: Event, count: &dyn Fn()) {
     let _muted = Muted::new();
-    let mut addresses = unwind::return_addresses();
     let site = match event {
         Event::Call(_) => None,
         Event::Named { site, .. } => Some(site),
     };
+    let mut key = without_repeats(return_addresses());
     // The optimiser may give two `count!`s one call.
-    addresses.extend(site.map(|site| std::ptr::from_ref(site).addr()));
+    key.extend(site.map(|site| std::ptr::from_ref(site).addr()));
+    // A capture waits for a lock of std's, whose holder may be waiting for ours.
+    let is_known = (lock().as_ref()).is_none_or(|stacks| stacks.0.contains_key(&key));
+    let backtrace = if is_known {
+        Backtrace::disabled()
+    } else {
+        capture()
+    };
     let mut stacks = lock();
     let Some(Stacks(stacks)) = stacks.as_mut() else {
         return;
     };
-    let stack = stacks.entry(addresses).or_insert_with(|| Stack {
-        backtrace: capture(),
+    let stack = stacks.entry(key).or_insert_with(|| Stack {
+        backtrace,
         site,
         counters: BTreeMap::new(),
     });
@@ -80,9 +89,34 @@ pub fn record(event: Event, count: &dyn Fn()) {
     count();
 }
 
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+fn return_addresses() -> Vec<usize> {
+    static WALKER: Mutex<shortcut::Walker> = Mutex::new(shortcut::Walker::new());
+    let mut walker = WALKER.lock().unwrap_or_else(PoisonError::into_inner);
+    walker.return_addresses()
+}
+
+#[cfg(not(all(target_os = "linux", target_arch = "x86_64")))]
+fn return_addresses() -> Vec<usize> {
+    let callers = unwind::callers().into_iter();
+    callers.map(|caller| caller.return_address).collect()
+}
+
+/// Or else a function that calls itself twice would have a stack for every allocation.
+fn without_repeats(addresses: Vec<usize>) -> Vec<usize> {
+    let mut distinct = Vec::with_capacity(addresses.len() + 1);
+    for address in addresses {
+        if !distinct.contains(&address) {
+            distinct.push(address);
+        }
+    }
+    distinct
+}
+
+/// The panic hook, and a capture by the scenario itself, allocate while they hold the lock that a
+/// capture needs. Their events get no frames.
 fn capture() -> Backtrace {
-    // The panic hook allocates while it holds the lock that a capture needs.
-    match std::thread::panicking() {
+    match std::thread::panicking() || unwind::callers().iter().any(|caller| caller.is_unwinder) {
         true => Backtrace::disabled(),
         false => Backtrace::force_capture(),
     }

@@ -1,35 +1,28 @@
-//! The return addresses on this thread's stack, from the unwinder that std already links.
+//! The frames on this thread's stack, from the unwinder that std already links.
 
 /// 32-bit Arm's unwinder has another interface.
 pub const SUPPORTED: bool = cfg!(any(windows, all(unix, not(target_arch = "arm"))));
 
 /// Stacks that agree this far from the event count as one, which bounds the cost of an event.
-const DEPTH: usize = 64;
+pub const DEPTH: usize = 64;
 
-/// Innermost first, and each address once: or else a recursive function with two calls of itself
-/// would have a stack of its own for every allocation.
-pub fn return_addresses() -> Vec<usize> {
-    let mut walk = Walk {
-        addresses: [0; DEPTH],
-        length: 0,
-    };
-    fill(&mut walk);
-    let mut distinct = Vec::with_capacity(walk.length + 1);
-    for address in &walk.addresses[..walk.length] {
-        if !distinct.contains(address) {
-            distinct.push(*address);
-        }
-    }
-    distinct
+/// One call in progress. What a system does not tell is 0.
+#[derive(Clone, Copy, Default)]
+#[cfg_attr(
+    not(all(target_os = "linux", target_arch = "x86_64")),
+    allow(dead_code)
+)]
+pub struct Caller {
+    pub return_address: usize,
+    /// As it was before the call.
+    pub stack_pointer: usize,
+    /// Whether the call comes from a walk of the stack by someone else.
+    pub is_unwinder: bool,
 }
 
-struct Walk {
-    addresses: [usize; DEPTH],
-    length: usize,
-}
-
+/// At most [`DEPTH`] callers, innermost first.
 #[cfg(all(unix, not(target_arch = "arm")))]
-fn fill(walk: &mut Walk) {
+pub fn callers() -> Vec<Caller> {
     use std::ffi::{c_int, c_void};
 
     const GO_ON: c_int = 0;
@@ -41,33 +34,55 @@ fn fill(walk: &mut Walk) {
             state: *mut c_void,
         ) -> c_int;
         fn _Unwind_GetIP(frame: *mut c_void) -> usize;
+        fn _Unwind_GetCFA(frame: *mut c_void) -> usize;
+        fn _Unwind_GetRegionStart(frame: *mut c_void) -> usize;
     }
 
-    extern "C" fn visit(frame: *mut c_void, walk: *mut c_void) -> c_int {
-        // SAFETY: the unwinder passes a live frame, and the `Walk` that it was lent below.
-        let (address, walk) = unsafe { (_Unwind_GetIP(frame), &mut *walk.cast::<Walk>()) };
-        walk.addresses[walk.length] = address;
-        walk.length += 1;
-        if walk.length < DEPTH { GO_ON } else { STOP }
+    extern "C" fn visit(frame: *mut c_void, callers: *mut c_void) -> c_int {
+        // SAFETY: the unwinder passes a live frame, and the vector that it was lent below.
+        let (caller, callers) = unsafe {
+            let caller = Caller {
+                return_address: _Unwind_GetIP(frame),
+                stack_pointer: _Unwind_GetCFA(frame),
+                is_unwinder: _Unwind_GetRegionStart(frame)
+                    == (_Unwind_Backtrace as *const ()).addr(),
+            };
+            (caller, &mut *callers.cast::<Vec<Caller>>())
+        };
+        callers.extend((caller.return_address != 0).then_some(caller));
+        if callers.len() < DEPTH { GO_ON } else { STOP }
     }
 
-    // SAFETY: `visit` does not unwind, and `walk` outlives the call. The result tells only why the
-    // walk ended.
-    unsafe { _Unwind_Backtrace(visit, std::ptr::from_mut(walk).cast()) };
+    let mut callers: Vec<Caller> = Vec::with_capacity(DEPTH);
+    // SAFETY: `visit` does not unwind, and `callers` outlives the call. The result tells only why
+    // the walk ended.
+    unsafe { _Unwind_Backtrace(visit, (&raw mut callers).cast()) };
+    callers
 }
 
 #[cfg(windows)]
-fn fill(walk: &mut Walk) {
+pub fn callers() -> Vec<Caller> {
     #[link(name = "kernel32")]
     unsafe extern "system" {
         fn RtlCaptureStackBackTrace(skip: u32, room: u32, into: *mut usize, hash: *mut u32) -> u16;
     }
 
-    let into = walk.addresses.as_mut_ptr();
+    let (mut addresses, no_hash) = ([0; DEPTH], std::ptr::null_mut());
     // SAFETY: there is room for `DEPTH` addresses, and the hash is optional.
-    walk.length =
-        unsafe { RtlCaptureStackBackTrace(0, DEPTH as u32, into, std::ptr::null_mut()) }.into();
+    let found =
+        unsafe { RtlCaptureStackBackTrace(0, DEPTH as u32, addresses.as_mut_ptr(), no_hash) };
+    let caller = |return_address| Caller {
+        return_address,
+        ..Caller::default()
+    };
+    addresses
+        .into_iter()
+        .take(found.into())
+        .map(caller)
+        .collect()
 }
 
 #[cfg(not(any(windows, all(unix, not(target_arch = "arm")))))]
-fn fill(_: &mut Walk) {}
+pub fn callers() -> Vec<Caller> {
+    Vec::new()
+}

@@ -1,0 +1,185 @@
+//! Walks a stack without the unwinder, by remembering how large each frame was.
+//!
+//! The unwinder decodes tables anew for every frame of every walk. But on x86-64 a call leaves its
+//! return address on the stack, and nearly every function has the same frame each time that it
+//! makes a given call. So one return address tells how far it is to the next. Whatever is new, or
+//! has been seen to vary, goes to the unwinder.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::ffi::c_int;
+use std::hint::black_box;
+
+use super::unwind::{self, Caller};
+
+/// Leaves room for the frames that the unwinder sees below the anchor.
+const DEPTH: usize = unwind::DEPTH - 4;
+
+/// Stands for the walking function itself, which has no return address to be known by.
+const START: usize = 0;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Step {
+    Bytes(usize),
+    Outermost,
+    Varies,
+}
+
+/// From a return address, the way to the next.
+pub struct Walker(BTreeMap<usize, Step>);
+
+impl Walker {
+    pub const fn new() -> Self {
+        Self(BTreeMap::new())
+    }
+
+    /// Innermost first.
+    #[inline(never)]
+    pub fn return_addresses(&mut self) -> Vec<usize> {
+        let local = 0_usize;
+        let anchor = black_box(&raw const local).addr();
+        let addresses = self.recall(anchor).unwrap_or_else(|| self.learn(anchor));
+        black_box(&local);
+        addresses
+    }
+
+    fn recall(&self, anchor: usize) -> Option<Vec<usize>> {
+        let (bottom, top) = own_stack()?;
+        let mut addresses = Vec::with_capacity(DEPTH);
+        let (mut address, mut pointer) = (START, anchor);
+        while addresses.len() < DEPTH {
+            match *self.0.get(&address)? {
+                Step::Bytes(bytes) => pointer = pointer.checked_add(bytes)?,
+                Step::Outermost => break,
+                Step::Varies => return None,
+            }
+            // A coroutine's stack lies elsewhere, and its end is not known.
+            if anchor < bottom || pointer > top {
+                return None;
+            }
+            // SAFETY: this reads the thread's own stack, between a live local and its top. In
+            // assembly, since after a wrong step the word may be one that Rust takes for unset.
+            unsafe {
+                std::arch::asm!(
+                    "mov {}, [{} - 8]",
+                    out(reg) address,
+                    in(reg) pointer,
+                    options(nostack, readonly, preserves_flags),
+                );
+            }
+            if address == START {
+                return None;
+            }
+            addresses.push(address);
+        }
+        Some(addresses)
+    }
+
+    fn learn(&mut self, anchor: usize) -> Vec<usize> {
+        let mut callers: Vec<Caller> = unwind::callers();
+        let is_whole = callers.len() < unwind::DEPTH;
+        callers.retain(|caller| caller.stack_pointer > anchor);
+        let (mut address, mut pointer) = (START, anchor);
+        for caller in &callers {
+            let bytes = caller.stack_pointer.checked_sub(pointer);
+            self.note(
+                address,
+                bytes
+                    .filter(|bytes| *bytes >= 8)
+                    .map_or(Step::Varies, Step::Bytes),
+            );
+            (address, pointer) = (caller.return_address, caller.stack_pointer);
+        }
+        if is_whole {
+            self.note(address, Step::Outermost);
+        }
+        let addresses = callers.iter().map(|caller| caller.return_address);
+        addresses.take(DEPTH).collect()
+    }
+
+    fn note(&mut self, address: usize, step: Step) {
+        let known = self.0.entry(address).or_insert(step);
+        if *known != step {
+            *known = Step::Varies;
+        }
+    }
+}
+
+/// The bounds of the stack that the system gave this thread.
+fn own_stack() -> Option<(usize, usize)> {
+    /// Room for a `pthread_attr_t`, which has 56 bytes.
+    type Attributes = [u64; 8];
+
+    unsafe extern "C" {
+        fn pthread_self() -> usize;
+        fn pthread_getattr_np(thread: usize, into: *mut Attributes) -> c_int;
+        fn pthread_attr_getstack(
+            of: *const Attributes,
+            start: *mut usize,
+            size: *mut usize,
+        ) -> c_int;
+        fn pthread_attr_destroy(attributes: *mut Attributes) -> c_int;
+    }
+
+    thread_local! {
+        static BOUNDS: Cell<Option<(usize, usize)>> = const { Cell::new(None) };
+    }
+
+    if BOUNDS.get().is_none() {
+        let (mut attributes, mut start, mut size) = ([0; 8], 0, 0);
+        // SAFETY: the attributes are read and destroyed only after they have been filled in.
+        unsafe {
+            if pthread_getattr_np(pthread_self(), &mut attributes) == 0 {
+                let known = pthread_attr_getstack(&attributes, &mut start, &mut size) == 0;
+                BOUNDS.set(known.then_some((start, start + size)));
+                pthread_attr_destroy(&mut attributes);
+            }
+        }
+    }
+    BOUNDS.get()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Descends through frames of several sizes, one of them realigned, and compares at the end.
+    #[inline(never)]
+    fn descend(path: &[u8], walker: &mut Walker) {
+        #[repr(align(256))]
+        struct Aligned;
+
+        #[inline(never)]
+        fn holding<T>(local: T, path: &[u8], walker: &mut Walker) {
+            descend(black_box(path), walker);
+            black_box(&local);
+        }
+
+        match path {
+            [0, rest @ ..] => holding([0_u8; 24], rest, walker),
+            [1, rest @ ..] => holding([0_u8; 1_000], rest, walker),
+            [_, rest @ ..] => holding((Aligned, 0_u8), rest, walker),
+            [] => {
+                let quick = walker.return_addresses();
+                let true_addresses = unwind::callers().into_iter().map(|c| c.return_address);
+                // The first of each is in this function, or deeper.
+                let outer: Vec<usize> = true_addresses.skip_while(|a| *a != quick[1]).collect();
+                assert_eq!(quick[1..], outer[..outer.len().min(DEPTH - 1)]);
+            }
+        }
+        black_box(());
+    }
+
+    #[test]
+    fn the_shortcut_finds_what_the_unwinder_does() {
+        let (mut walker, mut random) = (Walker::new(), fastrand::Rng::with_seed(1));
+        for kinds in [2, 3] {
+            for _ in 0..300 {
+                let path = Vec::from_iter((0..random.u8(..40)).map(|_| random.u8(..kinds)));
+                descend(&path, &mut walker);
+            }
+            let varies = walker.0.values().any(|step| *step == Step::Varies);
+            assert_eq!(varies, kinds == 3);
+        }
+    }
+}
