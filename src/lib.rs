@@ -4,8 +4,8 @@
 //! then measures one closure. The `check-perf` command holds the resulting *counters* to a
 //! committed baseline, by exact equality.
 //!
-//! ```standalone_crate
-//! # #[cfg(feature = "harness")] mod suite {
+#![cfg_attr(feature = "harness", doc = "```standalone_crate")]
+#![cfg_attr(not(feature = "harness"), doc = "```ignore")]
 //! use check_perf::{CountingAllocator, Suite, count};
 //!
 //! #[global_allocator]
@@ -16,7 +16,6 @@
 //!     text.split(' ').collect()
 //! }
 //!
-//! # pub
 //! fn main() -> std::process::ExitCode {
 //!     Suite::new()
 //!         .scenario("words/short", |s| {
@@ -26,10 +25,6 @@
 //!         })
 //!         .run()
 //! }
-//! # }
-//! # #[cfg(feature = "harness")] use suite::main;
-//! # #[cfg(not(feature = "harness"))] fn main() {}
-//! # #[cfg(any())] fn main() {}
 //! ```
 //!
 //! | Feature | Gives | Dependencies |

@@ -24,7 +24,7 @@ const SUITE: &str = "
     }
     [100_000, 1_000_000].into_iter().fold(Suite::new(), |suite, count| suite
         .scenario(format!(\"loop/{count}\"), move |s| s.measure(|| flat(count)))
-        .scenario(format!(\"recursion/{count}\"), move |s| drop(s.measure(|| tree(count)))))";
+        .scenario(format!(\"recursion/{count}\"), move |s| assert_eq!(s.measure(|| tree(count)), count)))";
 
 pub fn rows(bench: &Bench) -> Result<Vec<Row>> {
     let check_perf = &bench.check_perf()?;

@@ -3,7 +3,7 @@
 //! The unwinder decodes tables anew for every frame of every walk. But on x86-64 a call leaves its
 //! return address on the stack, and nearly every function has the same frame each time that it
 //! makes a given call. So one return address tells how far it is to the next. Whatever is new, or
-//! has been seen to vary, goes to the unwinder.
+//! can vary, goes to the unwinder.
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
@@ -13,7 +13,7 @@ use std::hint::black_box;
 use super::unwind::{self, Caller};
 
 /// Leaves room for the frames that the unwinder sees below the anchor.
-const DEPTH: usize = unwind::DEPTH - 4;
+const DEPTH: usize = unwind::DEPTH - 8;
 
 /// Stands for the walking function itself, which has no return address to be known by.
 const START: usize = 0;
@@ -89,6 +89,9 @@ impl Walker {
                     .map_or(Step::Varies, Step::Bytes),
             );
             (address, pointer) = (caller.return_address, caller.stack_pointer);
+            if !self.0.contains_key(&address) && may_realign(caller) {
+                self.note(address, Step::Varies);
+            }
         }
         if is_whole {
             self.note(address, Step::Outermost);
@@ -103,6 +106,19 @@ impl Walker {
             *known = Step::Varies;
         }
     }
+}
+
+/// Whether the code before the call holds an `and rsp, …`. The size of such a frame depends on where
+/// it starts, and a wrong step could land on a stale return address and go unnoticed.
+fn may_realign(caller: &Caller) -> bool {
+    let length = caller.return_address.checked_sub(caller.function);
+    let Some(length) = length.filter(|_| caller.function != 0) else {
+        return true;
+    };
+    // SAFETY: this is code of a running function, which is mapped and readable.
+    let code = unsafe { std::slice::from_raw_parts(caller.function as *const u8, length) };
+    code.windows(3)
+        .any(|bytes| matches!(bytes, [0x48, 0x81 | 0x83, 0xe4]))
 }
 
 /// The bounds of the stack that the system gave this thread.

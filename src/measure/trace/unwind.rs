@@ -4,7 +4,7 @@
 pub const SUPPORTED: bool = cfg!(any(windows, all(unix, not(target_arch = "arm"))));
 
 /// Stacks that agree this far from the event count as one, which bounds the cost of an event.
-pub const DEPTH: usize = 64;
+pub const DEPTH: usize = 68;
 
 /// One call in progress. What a system does not tell is 0.
 #[derive(Clone, Copy, Default)]
@@ -16,6 +16,8 @@ pub struct Caller {
     pub return_address: usize,
     /// As it was before the call.
     pub stack_pointer: usize,
+    /// Where the calling function's code starts.
+    pub function: usize,
     /// Whether the call comes from a walk of the stack by someone else.
     pub is_unwinder: bool,
 }
@@ -41,11 +43,12 @@ pub fn callers() -> Vec<Caller> {
     extern "C" fn visit(frame: *mut c_void, callers: *mut c_void) -> c_int {
         // SAFETY: the unwinder passes a live frame, and the vector that it was lent below.
         let (caller, callers) = unsafe {
+            let function = _Unwind_GetRegionStart(frame);
             let caller = Caller {
                 return_address: _Unwind_GetIP(frame),
                 stack_pointer: _Unwind_GetCFA(frame),
-                is_unwinder: _Unwind_GetRegionStart(frame)
-                    == (_Unwind_Backtrace as *const ()).addr(),
+                function,
+                is_unwinder: function == (_Unwind_Backtrace as *const ()).addr(),
             };
             (caller, &mut *callers.cast::<Vec<Caller>>())
         };
