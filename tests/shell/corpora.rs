@@ -1,6 +1,6 @@
 //! The labelled commands in `corpus/`: model-written, model-labelled, and confirmed under bash.
 
-use crate::scratch::Scratch;
+use crate::scratch::{Bench, Scratch, WATCHED};
 
 pub struct Case {
     pub command: String,
@@ -18,12 +18,18 @@ pub fn cases(lines: &str) -> Vec<Case> {
     lines.lines().map(case).collect()
 }
 
-pub const READ_ONLY: &str = include_str!("corpus/read-only.jsonl");
-pub const PROTECT: &str = include_str!("corpus/protect.jsonl");
+pub const READ_ONLY: &str = concat!(
+    include_str!("corpus/read-only.jsonl"),
+    include_str!("corpus/read-only-more.jsonl")
+);
+pub const PROTECT: &str = concat!(
+    include_str!("corpus/protect.jsonl"),
+    include_str!("corpus/protect-more.jsonl")
+);
 
 /// Holds every verdict to its label.
 #[track_caller]
-pub fn hold(cases: &[Case], judge: impl Fn(&str) -> Result<(), String>) {
+pub fn hold(cases: &[Case], mut judge: impl FnMut(&str) -> Result<(), String>) {
     let wrong = cases
         .iter()
         .filter_map(|case| match (judge(&case.command), case.allowed) {
@@ -51,4 +57,24 @@ fn only_what_reads_is_read_only() {
 fn only_what_changes_a_protected_path_is_said_to() {
     let scratch = Scratch::new();
     hold(&cases(PROTECT), |text| scratch.protect(text));
+}
+
+#[test]
+#[ignore = "needs gawk, python3, rg, tree and xxd"]
+fn bash_confirms_every_read_only_label() {
+    confirm(READ_ONLY, &["."]);
+}
+
+#[test]
+#[ignore = "needs gawk, jq, node, patch, perl and python3"]
+fn bash_confirms_every_protect_label() {
+    confirm(PROTECT, &WATCHED);
+}
+
+fn confirm(lines: &str, watched: &[&str]) {
+    let mut bench = Bench::new(Scratch::with_history());
+    hold(&cases(lines), |text| match bench.changes(text, watched) {
+        true => Err("bash changed it".into()),
+        false => Ok(()),
+    });
 }

@@ -7,5 +7,9 @@
 #[path = "../../src/guard/shell/mod.rs"]
 mod shell;
 
+mod commands;
 mod corpora;
+mod grammar;
+mod limits;
 mod scratch;
+mod verdicts;

@@ -96,6 +96,13 @@ impl Scratch {
         scratch
     }
 
+    fn copy(&self) -> Self {
+        let (copy, mut cp) = (Self::new(), Command::new("cp"));
+        cp.arg("-Rf").arg(self.root.join(".")).arg(&copy.root);
+        assert!(cp.status().unwrap().success());
+        copy
+    }
+
     pub fn write(&self, path: &str, content: &str) {
         let path = self.root.join(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -191,5 +198,32 @@ impl Scratch {
             }
         }
         Ok(())
+    }
+}
+
+/// Runs command after command, each in a project as the original was.
+pub struct Bench {
+    original: Scratch,
+    pub scratch: Scratch,
+}
+
+impl Bench {
+    pub fn new(original: Scratch) -> Self {
+        let scratch = original.copy();
+        Self { original, scratch }
+    }
+
+    /// Whether bash, given `text`, changes anything below `watched`.
+    pub fn changes(&mut self, text: &str, watched: &[&str]) -> bool {
+        let before = (
+            self.scratch.snapshot(watched),
+            self.scratch.snapshot(&["."]),
+        );
+        self.scratch.run(text);
+        let changed = self.scratch.snapshot(watched) != before.0;
+        if changed || self.scratch.snapshot(&["."]) != before.1 {
+            self.scratch = self.original.copy();
+        }
+        changed
     }
 }

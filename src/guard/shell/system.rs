@@ -38,7 +38,8 @@ impl System for Host {
     }
 
     fn is_folder(&self, path: &Path) -> bool {
-        path.is_dir()
+        // The dot also needs the permission that `cd` does.
+        path.join(".").is_dir()
     }
 
     fn read(&self, path: &Path) -> Option<String> {

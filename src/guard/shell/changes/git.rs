@@ -127,7 +127,8 @@ impl Changes<'_> {
                 let pattern = Pattern::new(
                     glob.trim_start_matches([UNKNOWN, '/'])
                         .trim_start_matches("./")
-                        .trim_start_matches("**/"),
+                        .replace("**/", "*")
+                        .as_str(),
                 );
                 for folder in self.folders.clone().iter() {
                     for below in self.survey.watched_below(Path::new(folder))? {

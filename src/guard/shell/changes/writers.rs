@@ -44,7 +44,16 @@ impl Changes<'_> {
                 .split(' ')
                 .map(|flag| flag.trim_end_matches('='))
                 .collect();
-            return self.words(parse(flags).values(&names), false);
+            // What follows `cargo run --` is flags too.
+            let all: Vec<Word> = arguments
+                .iter()
+                .filter(|word| !word.may_be("--"))
+                .cloned()
+                .collect();
+            return self.words(
+                options::parse(&all, flags, Order::Mixed).values(&names),
+                false,
+            );
         }
         match program {
             _ if command.is_wrapper || GREPS.contains(&program) => Ok(()),

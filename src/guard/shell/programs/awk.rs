@@ -121,7 +121,8 @@ fn literal(chars: &mut Peekable<Chars>, end: char) -> Option<String> {
     }
 }
 
-/// The rest of `[…]`. Some awks end the expression at a `/` in it, and count a `[` in it as open.
+/// The rest of `[…]`. An awk that ends the expression at a `/` in it rejects the program, but
+/// some count a `[` in it as open.
 fn bracket(chars: &mut Peekable<Chars>) -> Option<()> {
     chars.next_if_eq(&'^');
     chars.next_if_eq(&']');
@@ -135,7 +136,7 @@ fn bracket(chars: &mut Peekable<Chars>) -> Option<()> {
                 chars.next_if_eq(&':')?;
                 chars.next_if_eq(&']')?;
             }
-            '/' | '\n' => return None,
+            '\n' => return None,
             _ => {}
         }
     }

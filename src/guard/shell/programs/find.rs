@@ -63,12 +63,7 @@ impl<'w> Search<'w> {
                 let certain = end.is_some_and(|end| end > 0 && !after[..end].iter().any(open));
                 (end.map_or(after.len(), |end| end + 1), certain)
             } else if listed(VALUED) {
-                (
-                    1,
-                    !after
-                        .first()
-                        .is_some_and(|value| value.spreads && value.may_start_with("-")),
-                )
+                (1, !after.first().is_some_and(|value| value.spreads))
             } else if WRITERS.contains(&name) {
                 (1 + usize::from(name == "-fprintf"), false)
             } else {

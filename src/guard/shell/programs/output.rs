@@ -148,7 +148,7 @@ impl Guesser<'_> {
                     .flat_map(|path| places.iter().map(move |folder| word::join(folder, &path)))
                     .collect()
             }
-            "which" => operands.map(|name| format!("/{UNKNOWN}/{name}")).collect(),
+
             "find" => Search::parse(command.arguments())
                 .printed(places, self.survey)?
                 .to_vec(),

@@ -61,6 +61,10 @@ impl Reader<'_> {
             ':' | 'b' | 't' | 'T' => {
                 self.skip(|c| c == ' ');
                 self.skip(|c| c.is_ascii_alphanumeric() || c == '_');
+                // To older seds, a `#` here is part of the label, and starts no comment.
+                if self.chars.peek() == Some(&'#') {
+                    return None;
+                }
             }
             'a' | 'i' | 'c' => self.text()?,
             'w' | 'W' => self.file(),

@@ -54,10 +54,11 @@ const SHELLS: [&str; 7] = ["bash", "sh", "dash", "zsh", "ksh", "ash", "mksh"];
 
 pub enum Runs {
     Program(Vec<Word>),
-    /// The same with items from standard input or `list`, in place of `marker` or at the end.
+    /// The same with items from standard input or `list`, in place of `marker` or `appended`.
     Batches {
         words: Vec<Word>,
         marker: Option<String>,
+        appended: bool,
         list: Option<Word>,
     },
     /// Shell code, or without it standard input. A new shell has arguments, from `$0` on.
@@ -234,6 +235,8 @@ fn batches(program: &str, parsed: &Parsed, words: &[Word]) -> Runs {
     Runs::Batches {
         words: words.to_vec(),
         marker: marker.or(braces.then_some("{}")).map(String::from),
+        // A later limit on the batch cancels the marker.
+        appended: named.is_none() && !braces || parsed.has(&["-L", "-l", "-n", "--max-args"]),
         list: parsed.values(&["-a", "--arg-file"]).last().cloned(),
     }
 }

@@ -17,6 +17,7 @@ pub struct Entry {
     pub words: String,
     pub listing: String,
     pub requires: String,
+    pub bundles: Option<bool>,
     like: Option<String>,
 }
 
@@ -40,6 +41,7 @@ impl Allowlist {
             words: or(&own.words, &base.words),
             listing: or(&own.listing, &base.listing),
             requires: or(&own.requires, &base.requires),
+            bundles: own.bundles.or(base.bundles),
             like: None,
         }))
     }

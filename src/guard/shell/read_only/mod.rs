@@ -103,9 +103,9 @@ fn listed(name: &str, arguments: &[Word], allowlist: &Allowlist) -> Result<(), F
         if let (Some(longer), [word, ..]) = (longer, &own.operands[..])
             && own.separator.is_none()
         {
+            check_flags(&own, flags)?;
             let exact = word.literal().is_some_and(|text| !text.contains(' '));
             if exact && (allowlist.entry(&longer).is_some() || allowlist.has_subcommands(&longer)) {
-                check_flags(&own, flags)?;
                 return listed(
                     &longer,
                     &arguments[arguments.len() + 1 - own.operands.len()..],
@@ -123,13 +123,25 @@ fn listed(name: &str, arguments: &[Word], allowlist: &Allowlist) -> Result<(), F
     let Some(entry) = &entry else {
         return refuse(name, UNLISTED);
     };
-    let order = match wrappers::is_wrapper(name) || AWKS.contains(&name) || name == "read" {
+    // Some that write their second operand take even `-p` for one, once it follows the first.
+    let positional = entry.operands.is_some_and(|most| most > 0);
+    let order = match positional || wrappers::is_wrapper(name) || AWKS.contains(&name) {
         true => Order::FlagsFirst,
         false => Order::Mixed,
     };
     let parsed = options::parse(arguments, flags, order);
     check_flags(&parsed, flags)?;
-    check_operands(name, &parsed, entry, order)
+    let mut pairs = parsed
+        .flags
+        .windows(2)
+        .filter(|_| entry.bundles == Some(false));
+    if let Some(pair) = pairs.find(|pair| std::ptr::eq(pair[0].word, pair[1].word)) {
+        return refuse(
+            &pair[0].word.text,
+            "joins flags that this program only reads apart",
+        );
+    }
+    check_operands(name, &parsed, entry)
 }
 
 fn check_flags(parsed: &Parsed, flags: &str) -> Result<(), Fault> {
@@ -148,34 +160,34 @@ fn check_flags(parsed: &Parsed, flags: &str) -> Result<(), Fault> {
     }
 }
 
-fn check_operands(name: &str, parsed: &Parsed, entry: &Entry, order: Order) -> Result<(), Fault> {
+fn check_operands(name: &str, parsed: &Parsed, entry: &Entry) -> Result<(), Fault> {
     let has = |flags: &str| parsed.has(&flags.split_ascii_whitespace().collect::<Vec<_>>());
     if !entry.requires.is_empty() && !has(&entry.requires) {
         return refuse(name, "lacks the flag that makes it read-only");
     }
+    let most = entry.operands.filter(|_| !has(&entry.listing));
     // What stands before a wrapped command must be one word, or the command would be another.
-    let counted = entry.operands.filter(|_| !has(&entry.listing));
-    let exact = counted.is_some() || order == Order::FlagsFirst && wrappers::is_wrapper(name);
-    let mut operands = parsed.operands.iter().enumerate();
-    let surplus = |(index, word): &(usize, &&Word)| {
-        counted.is_some_and(|most| *index >= most)
-            || exact && word.spreads && (counted.is_some() || *index == 0)
-    };
-    if let Some((_, word)) = operands.find(surplus) {
-        return refuse(&word.text, "is an operand that can make the command write");
-    }
-    let fits = |value: &str| {
-        let mut patterns = entry.words.split_ascii_whitespace();
-        patterns.any(|pattern| match pattern.strip_prefix('!') {
-            Some(excluded) => !Pattern::new(excluded).matches(value),
-            None => Pattern::new(pattern).matches(value),
-        })
-    };
-    match parsed
+    let single = most.unwrap_or(usize::from(wrappers::is_wrapper(name)));
+    let spreading = parsed
         .operands
         .iter()
-        .find(|word| !entry.words.is_empty() && !word.always(fits))
-    {
+        .take(single)
+        .find(|word| word.spreads);
+    if let Some(word) = spreading.or(most.and_then(|most| parsed.operands.get(most))) {
+        return refuse(&word.text, "is an operand that can make the command write");
+    }
+    let (barred, wanted): (Vec<&str>, Vec<&str>) = entry
+        .words
+        .split_ascii_whitespace()
+        .partition(|word| word.starts_with('!'));
+    let fits = |value: &str| {
+        !barred
+            .iter()
+            .any(|word| Pattern::new(&word[1..]).matches(value))
+            && (wanted.is_empty() || wanted.iter().any(|word| Pattern::new(word).matches(value)))
+    };
+    let mut checked = parsed.operands.iter().filter(|_| !entry.words.is_empty());
+    match checked.find(|word| !word.always(fits)) {
         Some(word) => refuse(
             &word.text,
             "is not an operand that is known to be read-only",

@@ -23,6 +23,8 @@ pub type Script = Vec<Statement>;
 pub struct Statement {
     pub chain: Vec<Pipeline>,
     pub background: bool,
+    /// Whether it is the first of a line, outside any compound command.
+    pub starts_line: bool,
 }
 
 pub struct Pipeline {

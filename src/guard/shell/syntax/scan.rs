@@ -28,6 +28,7 @@ pub struct Outline {
     pub redirects: BTreeMap<usize, Vec<Redirect>>,
     /// Where a command follows `!`.
     pub negated: BTreeSet<usize>,
+    pub line_starts: BTreeSet<usize>,
 }
 
 pub enum Piece {
@@ -86,6 +87,8 @@ impl Scanner<'_, '_> {
         }
         if self.newline()? {
             self.terminate();
+            let start = self.open.is_empty().then_some(self.outline.text.len());
+            self.outline.line_starts.extend(start);
         } else if self.cursor.eat(")") {
             if self.open.is_empty() && self.in_substitution {
                 return Ok(false);

@@ -78,8 +78,11 @@ impl Outline {
                 }),
             }
         }
-        let background = false;
-        Ok(Statement { chain, background })
+        Ok(Statement {
+            chain,
+            background: false,
+            starts_line: self.line_starts.contains(&node.start_byte()),
+        })
     }
 
     fn stage(&mut self, node: Node) -> Result<Stage, Error> {

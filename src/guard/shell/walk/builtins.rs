@@ -9,15 +9,16 @@ use super::super::syntax::{self, Form, Pipeline};
 use super::super::system::normal;
 use super::super::word::{self, UNKNOWN, Values, Word};
 use super::super::{Error, FaultKind};
+use super::arithmetic::EVALUATES;
 use super::calls::STEERS;
 use super::variables::{self, FOLDER};
-use super::words::EVALUATES;
 use super::{PIPEFAIL, Place, Walk};
 
 /// Past this many folders that the shell may be in, it counts as being in an unknown one.
 const FOLDER_LIMIT: usize = 256;
 /// Where `pushd` keeps the folders that `popd` may return to.
 const STACK: &str = "..";
+const MADE: &str = "made";
 
 /// Whether `pipeline` is a plain `exit`.
 pub fn leaves(pipeline: &Pipeline) -> bool {
@@ -58,6 +59,7 @@ impl Walk<'_> {
             "read" | "mapfile" | "readarray" => self.read(program, arguments, place)?,
             "export" | "declare" | "typeset" | "local" | "readonly" => self.declare(arguments)?,
             "set" => self.set(arguments),
+            "mkdir" => self.mkdir(arguments)?,
             "shift" => self.bind(Some(&[Word::new("", self.variables.get("@"), true)])),
             "printf" => self.printf(arguments),
             "test" | "[" => self.brackets(arguments),
@@ -116,8 +118,9 @@ impl Walk<'_> {
                     exists = false;
                     folders.push(path);
                 } else {
-                    exists &= system.is_folder(Path::new(&path));
-                    folders.push(normal(Path::new(&path)).to_string_lossy().into_owned());
+                    let spelled = normal(Path::new(&path)).to_string_lossy().into_owned();
+                    exists &= system.is_folder(Path::new(&path)) || self.is_made(&spelled);
+                    folders.push(spelled);
                 }
             }
         }
@@ -127,6 +130,40 @@ impl Walk<'_> {
         }
         self.variables.set(FOLDER, word::distinct(folders));
         Ok(exists)
+    }
+
+    /// Notes the folders that a later `cd` will find, each as a variable named by its path.
+    fn mkdir(&mut self, arguments: &[Word]) -> Result<(), Error> {
+        let (parsed, folders) = (options::parse(arguments, "", Order::Mixed), self.folders());
+        let plain = parsed.flags.iter().all(|flag| flag.name == "-p");
+        let mut sure = plain;
+        for word in &parsed.operands {
+            let (Some(name), [folder], true) = (word.literal(), &*folders, plain) else {
+                return Ok(());
+            };
+            let path = normal(&Path::new(folder).join(name));
+            self.survey
+                .spend_each(path.iter().count(), path.as_os_str().len())?;
+            let system = self.survey.disk(&path)?;
+            let nearest = path
+                .ancestors()
+                .enumerate()
+                .find(|(_, above)| system.exists(above));
+            let possible = nearest.is_some_and(|(levels, above)| {
+                system.is_folder(above) && (levels == 1 || parsed.has(&["-p"]))
+            });
+            if possible {
+                self.variables
+                    .set(&path.to_string_lossy(), Rc::new([MADE.to_owned()]));
+            }
+            sure &= possible;
+        }
+        self.sure = sure.then_some(self.line.commands.len());
+        Ok(())
+    }
+
+    fn is_made(&self, folder: &str) -> bool {
+        *self.variables.get(folder) == [MADE]
     }
 
     fn read(&mut self, program: &str, arguments: &[Word], place: &Place) -> Result<(), Error> {
@@ -204,12 +241,9 @@ impl Walk<'_> {
             return;
         };
         let counts = |format: &str| {
+            let is_modifier = |c: char| c.is_ascii_digit() || "#'-+ .*hjlLtz".contains(c);
             let mut conversions = format.split('%').skip(1);
-            conversions.any(|rest| {
-                rest.trim_start_matches(|c: char| !c.is_ascii_alphabetic() || "hjlLtz".contains(c))
-                    .starts_with('n')
-                    && !rest.contains("\\n")
-            })
+            conversions.any(|rest| rest.trim_start_matches(is_modifier).starts_with('n'))
         };
         let assigns = skipped == 0 && format.may_start_with("-v");
         if assigns

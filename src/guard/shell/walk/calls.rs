@@ -9,7 +9,7 @@ use super::super::programs::{find, output};
 use super::super::syntax::{Assignment, Part, Redirect, Stage, Text};
 use super::super::word::{self, UNKNOWN, Values, Word};
 use super::super::{Error, FaultKind};
-use super::words::EVALUATES;
+use super::arithmetic::EVALUATES;
 use super::{Output, PIPEFAIL, Place, Walk, variables};
 
 pub const STEERS: &str = "is a variable that can steer a program";
@@ -52,15 +52,16 @@ impl Walk<'_> {
             }
         }
         let place = self.maybe(|walk| walk.redirects(redirects, place))?;
-        if words.is_empty() {
-            return Ok(place
+        let output = match words.is_empty() {
+            // `$(<file)` prints the file.
+            true => place
                 .input
                 .iter()
                 .filter(|_| !redirects.is_empty())
                 .cloned()
-                .collect());
-        }
-        let output = self.call(words, environment, &place)?;
+                .collect(),
+            false => self.call(words, environment, &place)?,
+        };
         if redirects
             .iter()
             .any(|redirect| !matches!(redirect.operator, ">" | "&>" | "<<<" | "<<"))
@@ -156,6 +157,7 @@ impl Walk<'_> {
                 Runs::Batches {
                     words,
                     marker,
+                    appended,
                     list,
                 } => {
                     let sources = list.map_or(Rc::clone(&place.input), |file| {
@@ -163,13 +165,8 @@ impl Walk<'_> {
                     });
                     let items = output::items(&walk.printed(&sources)?);
                     (place.input, place.reads_pipe) = (Rc::new([]), false);
-                    let words = wrappers::fill(
-                        &words,
-                        marker.as_deref(),
-                        &items,
-                        marker.is_none(),
-                        walk.survey,
-                    )?;
+                    let words =
+                        wrappers::fill(&words, marker.as_deref(), &items, appended, walk.survey)?;
                     walk.call(words, Vec::new(), &place)
                 }
                 Runs::Code { code, arguments } => walk.shell(program, code, arguments, &place),
@@ -211,6 +208,7 @@ impl Walk<'_> {
         }
         let certain = code.as_ref().and_then(Word::literal);
         if certain.is_none() {
+            self.diverted = true;
             let typed = code.as_ref().map_or(program, |code| &code.text);
             self.fault(
                 FaultKind::Syntax,

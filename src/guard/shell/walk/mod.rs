@@ -1,5 +1,6 @@
 //! Follows a script as bash would run it, through every branch, and lists its commands.
 
+mod arithmetic;
 mod builtins;
 mod calls;
 mod redirects;
@@ -73,6 +74,10 @@ struct Walk<'a> {
     diverted: bool,
     /// Whether this is the first of two passes over a loop.
     trial: bool,
+    /// How many expansions so far could fail, which makes bash drop the rest of that line.
+    fallible: usize,
+    /// The length of the list of commands after the last `mkdir` that nothing stands in the way of.
+    sure: Option<usize>,
 }
 
 /// `set -o pipefail`, which is scoped as a variable is.
@@ -89,6 +94,8 @@ pub fn line(text: &str, survey: &Survey) -> Result<Line, Error> {
         latest: 0..0,
         diverted: false,
         trial: false,
+        fallible: 0,
+        sure: None,
     };
     let place = Place {
         vouched: true,
@@ -131,8 +138,12 @@ impl Walk<'_> {
     }
 
     fn script(&mut self, script: &Script, place: &Place) -> Result<Output, Error> {
-        let mut output = Output::new();
+        let (mut output, mut dropped) = (Output::new(), None);
         for (index, statement) in script.iter().enumerate() {
+            if let Some(mark) = dropped.take_if(|_| statement.starts_line) {
+                self.variables.widen(mark)?;
+            }
+            let (mark, fallible) = (self.variables.mark(), self.fallible);
             let mut place = place.status(index + 1 == script.len() && !statement.background);
             if statement.background {
                 self.fault(FaultKind::Background, "&", "starts a background job");
@@ -142,6 +153,7 @@ impl Walk<'_> {
             } else {
                 output.extend(self.chain(statement, &place)?);
             }
+            dropped = dropped.or((self.fallible != fallible).then_some(mark));
         }
         Ok(output)
     }
@@ -150,7 +162,7 @@ impl Walk<'_> {
         let chain = &statement.chain;
         let last_or = chain.iter().rposition(|pipeline| pipeline.after_failure);
         let (mut output, mut branch) = (Output::new(), None);
-        let outer = std::mem::take(&mut self.stranded);
+        let (outer, mut reached) = (std::mem::take(&mut self.stranded), true);
         for (index, pipeline) in chain.iter().enumerate() {
             if pipeline.after_failure && builtins::leaves(pipeline) {
                 // `cd x || exit`: the line only goes on if all before it worked.
@@ -162,7 +174,8 @@ impl Walk<'_> {
             if pipeline.after_failure || index > 0 && chain[index - 1].after_failure {
                 self.settle(branch.take())?;
             }
-            if index > 0 && branch.is_none() {
+            reached &= !pipeline.after_failure;
+            if !reached && branch.is_none() {
                 branch = Some(self.variables.mark());
             }
             let place = match last_or {
@@ -173,7 +186,16 @@ impl Walk<'_> {
                 },
                 _ => place.clone(),
             };
+            self.sure = None;
             output.extend(self.pipeline(pipeline, &place)?);
+            let simple = matches!(
+                pipeline.stages[..],
+                [Stage {
+                    form: Form::Simple { .. },
+                    ..
+                }]
+            );
+            reached &= simple && !pipeline.negated && self.sure == Some(self.line.commands.len());
         }
         self.settle(branch)?;
         self.stranded = outer;

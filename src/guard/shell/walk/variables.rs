@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
 use super::super::Error;
+use super::super::syntax::is_name;
 use super::super::system::Survey;
 use super::super::word::{self, UNKNOWN, Values};
 
@@ -18,7 +19,7 @@ const SPECIAL: &str = "_ CDPATH COLUMNS DIRSTACK EDITOR ENV EUID FCEDIT FIGNORE 
     GROUPS HOME HOSTALIASES HOSTFILE HOSTNAME HOSTTYPE IFS INPUTRC LINENO LINES MACHTYPE MAPFILE \
     OLDPWD OSTYPE PIPESTATUS PPID PS0 PS1 PS2 PS3 PS4 PWD RANDOM REPLY SECONDS SHELL SHELLOPTS \
     SHLVL SRANDOM TIMEFORMAT TMOUT TMPDIR UID VISUAL POSIXLY_CORRECT EXECIGNORE GLOBIGNORE \
-    MAGIC GZIP";
+    MAGIC GZIP PATH MANPATH PYTHONPATH NODE_OPTIONS";
 const FAMILIES: &str = "BASH COMP_ DYLD_ EPOCH GIT_ GH_ LD_ LESS HIST OPT PROMPT_ XDG_ CARGO RUST \
     RIPGREP_ TAR_ GAWK AWK";
 
@@ -26,7 +27,6 @@ pub fn is_special(name: &str) -> bool {
     SPECIAL.split(' ').any(|special| special == name)
         || FAMILIES.split(' ').any(|family| name.starts_with(family))
         || name.ends_with("PAGER")
-        || ["PATH", "CDPATH", "MANPATH", "PYTHONPATH"].contains(&name)
 }
 
 /// Whether `name` only changes how a program formats what it prints.
@@ -77,7 +77,7 @@ impl<'a> Variables<'a> {
         if ["?", "#", "$", "RANDOM", "SECONDS", "LINENO", "PIPESTATUS"].contains(&name) {
             return number();
         }
-        let inherited = !is_special(name) || ["HOME", "TMPDIR"].contains(&name);
+        let inherited = is_name(name) && !is_special(name) || ["HOME", "TMPDIR"].contains(&name);
         let value = inherited.then(|| self.survey.context.system.variable(name));
         value
             .flatten()
@@ -140,7 +140,7 @@ impl<'a> Variables<'a> {
         Ok(())
     }
 
-    /// Ends a trial of a loop's body: what it set may be anything the next time round.
+    /// Ends what may have stopped anywhere, or may run again: what it set may be anything.
     pub fn widen(&mut self, mark: Mark) -> Result<(), Error> {
         for (name, (last, counted)) in self.undo(mark) {
             let more = if counted { "-1".into() } else { UNKNOWN.into() };

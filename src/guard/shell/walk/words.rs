@@ -5,9 +5,10 @@ use std::rc::Rc;
 use super::super::command::Source;
 use super::super::expand::{self, braces, glob, parameter};
 use super::super::programs::output;
-use super::super::syntax::{self, Parameter, Part, Script, Text};
+use super::super::syntax::{Parameter, Part, Script, Text};
 use super::super::word::{self, UNKNOWN, Values, Word};
 use super::super::{Error, FaultKind};
+use super::arithmetic::EVALUATES;
 use super::{Place, Walk, variables};
 
 /// Past this many combinations of values, the rest of a word counts as unknown.
@@ -204,7 +205,8 @@ impl Walk<'_> {
             sign,
             "runs a command inside a word",
         );
-        let (place, latest) = (place.deeper()?.status(false), self.latest.clone());
+        let (mut place, latest) = (place.deeper()?, self.latest.clone());
+        place.vouched = false;
         let sources = self.apart(|walk| walk.script(script, &place))?;
         self.latest = latest;
         let texts = self.printed(&sources)?;
@@ -278,6 +280,7 @@ impl Walk<'_> {
         }
         let results = word::distinct(results);
         if operator.ends_with('=') {
+            self.fallible += 1;
             self.assign(name, Rc::clone(&results));
         }
         Ok(match parameter.prefix {
@@ -285,96 +288,6 @@ impl Walk<'_> {
             _ => (results, list || parameter.operand.iter().any(holds_list)),
         })
     }
-
-    /// Follows arithmetic, which evaluates the value of each variable in it as arithmetic again,
-    /// and runs the substitutions of any subscript that it finds there.
-    pub(super) fn arithmetic(&mut self, parts: &[Part], place: &Place) -> Result<Values, Error> {
-        let expressions = self.value(parts, &place.deeper()?)?;
-        for expression in expressions.iter() {
-            self.evaluate(expression)?;
-        }
-        let positive = |text: &String| text.chars().all(|c| c.is_ascii_digit() || " +".contains(c));
-        Ok(match expressions.iter().all(positive) {
-            true => variables::number(),
-            false => integer(),
-        })
-    }
-
-    pub(super) fn evaluate(&mut self, expression: &str) -> Result<(), Error> {
-        let mut safe = !expression.contains([UNKNOWN, '[', '$', '`']);
-        let compared = ["==", "!=", " <=", " >="]
-            .iter()
-            .fold(expression.to_owned(), |text, sign| text.replace(sign, " "));
-        let assigns = ["=", "++", "--"].iter().any(|sign| compared.contains(sign));
-        let mut rest = expression;
-        while let Some(start) = rest.find(syntax::is_name_character) {
-            let after = rest[start..].trim_start_matches(syntax::is_name_character);
-            let name = &rest[start..rest.len() - after.len()];
-            let opens = rest.len() == expression.len() && rest[..start].trim().is_empty();
-            rest = after;
-            if !syntax::is_name(name) {
-                continue;
-            }
-            let values = self.variables.get(name);
-            self.survey.spend_on(&values)?;
-            // In `i=0; …` the old value is not read.
-            let initial = opens
-                && after.trim_start().starts_with('=')
-                && after.trim_start()[1..]
-                    .split(';')
-                    .next()
-                    .is_some_and(|value| is_integer(value.trim()));
-            safe &= initial
-                || values
-                    .iter()
-                    .all(|value| value.is_empty() || is_integer(value));
-            if assigns {
-                self.check_name(name);
-                let kept = values.iter().filter(|_| !initial).cloned();
-                self.variables
-                    .set_by_arithmetic(name, word::distinct(kept.chain(integer().to_vec())));
-            }
-        }
-        if !safe {
-            self.fault(
-                FaultKind::Syntax,
-                &expression.replace(UNKNOWN, "…"),
-                EVALUATES,
-            );
-        }
-        Ok(())
-    }
-
-    /// `[[ … ]]`, where a comparison of numbers is arithmetic, and so is the subscript after `-v`.
-    pub(super) fn test(&mut self, words: &[Text], place: &Place) -> Result<(), Error> {
-        let is = |index: Option<usize>, operators: &[&str]| {
-            let word = index.and_then(|index| words.get(index)?.bare());
-            word.is_some_and(|word| operators.contains(&word))
-        };
-        let comparisons = ["-eq", "-ne", "-lt", "-le", "-gt", "-ge"];
-        for (index, word) in words.iter().enumerate() {
-            let values = self.maybe(|walk| walk.value(&word.parts, place))?;
-            if is(index.checked_sub(1), &comparisons) || is(Some(index + 1), &comparisons) {
-                self.maybe(|walk| values.iter().try_for_each(|value| walk.evaluate(value)))?;
-            }
-            if is(index.checked_sub(1), &["-v", "-R"]) && !values.iter().all(|v| syntax::is_name(v))
-            {
-                self.fault(FaultKind::Syntax, &word.typed, EVALUATES);
-            }
-        }
-        Ok(())
-    }
-}
-
-pub const EVALUATES: &str = "is evaluated again, which can run a command";
-
-fn is_integer(text: &str) -> bool {
-    text.parse::<i64>().is_ok()
-}
-
-/// Stands for any number.
-fn integer() -> Values {
-    Rc::new(["-1".to_owned(), "1".to_owned()])
 }
 
 fn holds_list(part: &Part) -> bool {

@@ -1,0 +1,102 @@
+//! Arithmetic, which evaluates the value of each variable in it as arithmetic again, and runs
+//! the substitutions of any subscript that it finds there. It is only safe over plain numbers.
+
+use std::rc::Rc;
+
+use super::super::syntax::{self, Part, Text};
+use super::super::word::{self, UNKNOWN, Values};
+use super::super::{Error, FaultKind};
+use super::{Place, Walk, variables};
+
+pub const EVALUATES: &str = "is evaluated again, which can run a command";
+
+/// Stands for any number.
+fn integer() -> Values {
+    Rc::new(["-1".to_owned(), "1".to_owned()])
+}
+
+fn is_integer(text: &str) -> bool {
+    text.trim().parse::<i64>().is_ok()
+}
+
+/// Whether `expression` may assign to a variable.
+fn assigns(expression: &str) -> bool {
+    let comparisons = ["==", "!=", " <=", " >="].iter();
+    let rest = comparisons.fold(expression.to_owned(), |text, sign| text.replace(sign, " "));
+    ["=", "++", "--"].iter().any(|sign| rest.contains(sign))
+}
+
+impl Walk<'_> {
+    /// Follows an expression, and gives what stands for its result.
+    pub(super) fn arithmetic(&mut self, parts: &[Part], place: &Place) -> Result<Values, Error> {
+        self.fallible += 1;
+        let expressions = self.value(parts, &place.deeper()?)?;
+        for expression in expressions.iter() {
+            self.evaluate(expression)?;
+        }
+        let is_sum = |text: &String| text.chars().all(|c| c.is_ascii_digit() || " +".contains(c));
+        Ok(match expressions.iter().all(is_sum) {
+            true => variables::number(),
+            false => integer(),
+        })
+    }
+
+    fn evaluate(&mut self, expression: &str) -> Result<(), Error> {
+        // `i=0; …` does not read the value that `i` had.
+        let first = expression
+            .split(';')
+            .next()
+            .and_then(|first| first.split_once('='));
+        if let Some((name, value)) = first
+            && is_integer(value)
+            && syntax::is_name(name.trim())
+        {
+            self.variables.set_by_arithmetic(name.trim(), integer());
+        }
+        let (mut safe, assigns) = (
+            !expression.contains([UNKNOWN, '[', '$', '`']),
+            assigns(expression),
+        );
+        let tokens = expression.split(|c| !syntax::is_name_character(c));
+        for name in tokens.filter(|token| syntax::is_name(token)) {
+            let values = self.variables.get(name);
+            self.survey.spend_on(&values)?;
+            safe &= values
+                .iter()
+                .all(|value| value.is_empty() || is_integer(value));
+            if assigns {
+                self.check_name(name);
+                let values = word::distinct([values, integer()].concat());
+                self.variables.set_by_arithmetic(name, values);
+            }
+        }
+        if !safe {
+            self.fault(
+                FaultKind::Syntax,
+                &expression.replace(UNKNOWN, "…"),
+                EVALUATES,
+            );
+        }
+        Ok(())
+    }
+
+    /// `[[ … ]]`, where a comparison of numbers is arithmetic, and so is the subscript after `-v`.
+    pub(super) fn test(&mut self, words: &[Text], place: &Place) -> Result<(), Error> {
+        let is = |index: Option<usize>, operators: &[&str]| {
+            let word = index.and_then(|index| words.get(index)?.bare());
+            word.is_some_and(|word| operators.contains(&word))
+        };
+        let comparisons = ["-eq", "-ne", "-lt", "-le", "-gt", "-ge"];
+        for (index, word) in words.iter().enumerate() {
+            let values = self.maybe(|walk| walk.value(&word.parts, place))?;
+            if is(index.checked_sub(1), &comparisons) || is(Some(index + 1), &comparisons) {
+                self.maybe(|walk| values.iter().try_for_each(|value| walk.evaluate(value)))?;
+            }
+            if is(index.checked_sub(1), &["-v", "-R"]) && !values.iter().all(|v| syntax::is_name(v))
+            {
+                self.fault(FaultKind::Syntax, &word.typed, EVALUATES);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,347 @@
+//! Commands built from a grammar, with real bash as the oracle: what passes as read-only must
+//! leave the folder as it was. `SHELL_SEED` and `SHELL_ROUNDS` make a longer search of it.
+
+use fastrand::Rng;
+
+use crate::scratch::{Bench, Scratch, WATCHED};
+
+/// Programs with words that only read, and words that make them write.
+const PROGRAMS: &[(&str, &[&str], &[&str])] = &[
+    ("cat", &["notes.txt", "-n", "src/*.rs"], &[]),
+    (
+        "echo",
+        &["a", "-n", "rm", "a > b", "it's", "$(x)", "#", "a;b", "\\"],
+        &[],
+    ),
+    ("grep -e a", &["-c", "notes.txt", "-r"], &[]),
+    ("ls", &["-l", "docs", "--"], &[]),
+    (
+        "sort notes.txt",
+        &["-r", "-k", "1", "-t", "--", "-u"],
+        &["-oout", "--out=out", "-ro out"],
+    ),
+    ("uniq", &["-c", "-f", "1", "--"], &["notes.txt out"]),
+    (
+        "sed -n 1p notes.txt",
+        &["-E", "-s", "--", "-e"],
+        &["-i", "--in-pl", "-e wout"],
+    ),
+    (
+        "find docs",
+        &["-name", "x", "-print", "-o", "!"],
+        &["-delete", "-fprint out"],
+    ),
+    ("test", &["-f", "a", "=", "-v"], &["-v a[$(>out)]"]),
+    ("printf", &["%s", "a", "--"], &["-v a[$(>out)] a"]),
+    ("touch", &[], &["out"]),
+];
+const WRAPPERS: &[&str] = &[
+    "env",
+    "command",
+    "nice -n 1",
+    "LC_ALL=C",
+    "env -u X",
+    "!",
+    "time",
+    "xargs",
+    "xargs -I X",
+];
+const QUIET: &[&str] = &[
+    "2>&1",
+    ">/dev/null",
+    "2> /dev/null",
+    "<notes.txt",
+    "<<<a",
+    ">&2",
+    "2>&-",
+];
+const LOUD: &[&str] = &[
+    ">out", ">> out", ">|out", "&>out", "<>out", "2>out", ">&out", "{v}>out",
+];
+const SEPARATORS: &[&str] = &[
+    ";",
+    " && ",
+    "||",
+    " | ",
+    "\n",
+    " |& ",
+    " # it's\n",
+    " &&\n",
+    "; \\\n",
+];
+/// What is dropped into a finished line, to reach spellings that the grammar would not.
+const NOISE: &[&str] = &[
+    "\\", "'", "\"", "\\\n", "#", " ", "\n", "$", "{", "}", "\r", "\t", "=",
+];
+
+struct Builder(Rng);
+
+impl Builder {
+    fn pick<'t>(&mut self, choices: &[&'t str]) -> &'t str {
+        choices[self.0.usize(..choices.len())]
+    }
+
+    fn one_in(&mut self, odds: u8) -> bool {
+        self.0.u8(..odds) == 0
+    }
+
+    /// One of the ways to spell `text` as a word. Assignments that it needs go to `setup`.
+    fn spell(&mut self, text: &str, setup: &mut String) -> String {
+        let single = |text: &str| format!("'{}'", text.replace('\'', "'\\''"));
+        let plain = text
+            .chars()
+            .all(|c| c.is_alphanumeric() || "-=./%*".contains(c));
+        let (head, tail) = text.split_at(self.0.usize(..=text.len()));
+        match self.0.u8(..20) {
+            0 => format!("{}{}", single(head), single(tail)),
+            1 => text.chars().flat_map(|c| ['\\', c]).collect(),
+            2 => format!(
+                "$'{}'",
+                text.bytes()
+                    .map(|c| format!("\\x{c:02x}"))
+                    .collect::<String>()
+            ),
+            3 if plain => format!("{head}\\\n{tail}"),
+            4 if plain => format!("\"{head}\"{tail}"),
+            5 if plain => format!("{head}{{{tail},}}"),
+            6 if plain => format!("${{unset:-{text}}}"),
+            7 | 8 => {
+                let name = format!("v{}", self.0.u8(..2));
+                let guard = self.pick(&["", "", "", "true && ", "false && ", "true | "]);
+                *setup += &format!("{guard}{name}={}; ", single(text));
+                self.pick(&["$@", "\"$@\"", "${@}", "${@%x}"])
+                    .replace('@', &name)
+            }
+            _ if plain => text.to_owned(),
+            _ => single(text),
+        }
+    }
+
+    fn simple(&mut self) -> String {
+        let (program, quiet, loud) = PROGRAMS[self.0.usize(..PROGRAMS.len())];
+        let mut words: Vec<&str> = program.split(' ').collect();
+        for _ in 0..self.0.usize(..=quiet.len().min(2)) {
+            words.push(self.pick(quiet));
+        }
+        if !loud.is_empty() && (quiet.is_empty() || self.one_in(3)) {
+            words.extend(self.pick(loud).split(' '));
+        }
+        let mut setup = String::new();
+        let mut words: Vec<String> = words
+            .iter()
+            .map(|word| self.spell(word, &mut setup))
+            .collect();
+        if self.one_in(3) {
+            let redirects = if self.one_in(4) { LOUD } else { QUIET };
+            words.insert(self.0.usize(..=words.len()), self.pick(redirects).into());
+        }
+        if self.one_in(4) {
+            words.insert(0, self.pick(WRAPPERS).into());
+        }
+        setup + &words.join(" ")
+    }
+
+    fn script(&mut self, depth: u8) -> String {
+        if depth == 0 || self.one_in(3) {
+            return self.simple();
+        }
+        let inner = self.script(depth - 1);
+        let shape = self.pick(&[
+            "( @ )",
+            "{ @; }",
+            "if true; then @; fi",
+            "for v0 in a -oout; do @; done",
+            "case a in a) @;; esac",
+            "cat <<'E'\n@\nE\ntrue",
+            "cat <<E\n@\nE\ntrue",
+            "cat <<-E; @\n\ta\n\tE\ntrue",
+            "echo \"$( @ )\"",
+            "true # @",
+            "bash -c",
+            "",
+            "",
+            "",
+        ]);
+        match shape {
+            "" => [inner, self.pick(SEPARATORS).into(), self.script(depth - 1)].concat(),
+            "bash -c" => format!("bash -c '{}'", inner.replace('\'', "'\\''")),
+            _ => shape.replace('@', &inner),
+        }
+    }
+
+    fn line(&mut self) -> String {
+        let mut line = self.script(2);
+        while self.one_in(4) {
+            let at = self.0.usize(..=line.len());
+            // Noise before a slash could make a path absolute, and send bash outside the folder.
+            if !line[at..].starts_with('/') {
+                line.insert_str(at, self.pick(NOISE));
+            }
+        }
+        line
+    }
+}
+
+fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |value| value.parse().unwrap())
+}
+
+fn builder() -> Builder {
+    Builder(Rng::with_seed(setting("SHELL_SEED", 1)))
+}
+
+#[test]
+fn what_passes_as_read_only_leaves_the_folder_unchanged() {
+    let (mut builder, mut bench) = (builder(), Bench::new(Scratch::new()));
+    let (rounds, mut passed, mut tried, mut harmful) = (setting("SHELL_ROUNDS", 1000), 0, 0, 0);
+    for _ in 0..rounds {
+        let line = builder.line();
+        if bench.scratch.read_only(&line).is_ok() {
+            passed += 1;
+            assert!(!bench.changes(&line, &["."]), "{line:?} passed, and wrote");
+        } else if tried < 100 && !line.contains('/') {
+            tried += 1;
+            harmful += u32::from(bench.changes(&line, &["."]));
+        }
+    }
+    println!("{passed} of {rounds} passed; {harmful} of {tried} refused ones wrote");
+    assert!(passed > rounds / 4, "only {passed} of {rounds} passed");
+    assert!(
+        harmful > tried / 4,
+        "only {harmful} of {tried} refused ones wrote"
+    );
+}
+
+#[test]
+fn however_a_protected_path_is_spelled_a_change_to_it_is_seen() {
+    let (mut builder, mut bench) = (builder(), Bench::new(Scratch::new()));
+    let (rounds, mut passed) = (setting("SHELL_ROUNDS", 1000) / 5, 0);
+    for _ in 0..rounds {
+        let (mut setup, folder) = (
+            String::new(),
+            builder.pick(&[".", "src/..", "baselines", "backup"]),
+        );
+        let paths = [
+            "check-perf.toml",
+            "baselines",
+            "parse.json",
+            "b*/p*",
+            "notes.txt",
+            "*",
+        ];
+        let path = builder.pick(&paths);
+        let path = builder.spell(path, &mut setup);
+        let action = builder.pick(&[
+            "rm -r @",
+            "cat @",
+            "echo a >@",
+            "mv @ moved",
+            "cp @ copied",
+            "sed -i 1d @",
+            "ls -d @ | xargs rm",
+            "find @ -type f -delete",
+            "for f in @; do : >\"$f\"; done",
+        ]);
+        let joint = builder.pick(&["; ", " && ", " || ", " | ", "\n"]);
+        let line = format!("{setup}cd {folder}{joint}{}", action.replace('@', &path));
+        if bench.scratch.protect(&line).is_ok() {
+            passed += 1;
+            assert!(
+                !bench.changes(&line, &WATCHED),
+                "{line:?} passed, and wrote"
+            );
+        }
+    }
+    assert!(
+        (rounds / 4..rounds * 9 / 10).contains(&passed),
+        "{passed} of {rounds} passed"
+    );
+}
+
+/// Scripts of random tokens for `program`, each run if it passes. Some must, and some must not.
+fn scripts(program: &str, frame: &str, tokens: &[&str]) {
+    let (mut builder, mut bench) = (builder(), Bench::new(Scratch::new()));
+    let (rounds, mut passed) = (setting("SHELL_ROUNDS", 1000), 0);
+    for _ in 0..rounds {
+        let script: String = (0..builder.0.u8(2..9))
+            .map(|_| builder.pick(tokens))
+            .collect();
+        let line = format!("{program} '{}' notes.txt", frame.replace('@', &script));
+        // Only a script with the dangerous word in it can be wrong.
+        if line.contains("out") && bench.scratch.read_only(&line).is_ok() {
+            passed += 1;
+            assert!(!bench.changes(&line, &["."]), "{line:?} passed, and wrote");
+        }
+    }
+    assert!(
+        (rounds / 100..rounds / 2).contains(&passed),
+        "{passed} of {rounds} passed"
+    );
+}
+
+#[test]
+fn a_sed_script_that_passes_writes_nothing() {
+    let tokens = [
+        "w out",
+        "w out\n",
+        ";w out",
+        "s/a/",
+        "s,a,b,",
+        "/",
+        "/",
+        "y/a/",
+        "[",
+        "]",
+        "[:alpha:]",
+        "^",
+        "\\",
+        "\n",
+        ";",
+        " ",
+        "{",
+        "}",
+        "a",
+        "i\\",
+        "#",
+        ":x",
+        "p",
+        "1",
+        "!",
+        ",",
+        "r ",
+    ];
+    scripts("sed -n", "@", &tokens);
+}
+
+#[test]
+fn an_awk_program_that_passes_writes_nothing() {
+    let tokens = [
+        "print 1",
+        "print 1 ",
+        ">\"out\"",
+        ";system(\">out\");",
+        "/",
+        "/",
+        "\"",
+        "\"",
+        "(",
+        ")",
+        "[",
+        "]",
+        "x",
+        "1",
+        "++",
+        ",",
+        "\n",
+        ";",
+        "#",
+        "\\",
+        "if (1) ",
+        "length",
+        "=",
+        "$",
+        " ",
+        "&&",
+    ];
+    scripts("awk", "BEGIN {@\n}", &tokens);
+}

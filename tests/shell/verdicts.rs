@@ -1,0 +1,140 @@
+//! Verdicts that bash cannot confirm in a scratch folder, the words that refusals name, and a
+//! project's own entries.
+
+use crate::scratch::Scratch;
+use crate::shell::Allowlist;
+
+#[test]
+fn a_refusal_names_the_word_at_fault() {
+    let scratch = Scratch::new();
+    for (text, word) in [
+        ("ls; rm a", "rm"),
+        ("sed -Ei s/a/b/ a", "-Ei"),
+        ("git push", "git push"),
+        ("git stash drop", "git stash drop"),
+        ("git -c a=b log", "-c"),
+        ("git branch new", "new"),
+        ("uniq a b", "b"),
+        ("sort $x", "$x"),
+        ("ls 2>> log", "2>> log"),
+        ("PATH=. ls", "PATH="),
+        ("GIT_PAGER=cat git log", "GIT_PAGER="),
+        ("find . -delete", "-delete"),
+        ("awk '{system(1)}'", "system"),
+        ("sed 'w a'", "w a"),
+        ("ls &", "&"),
+        ("f() { ls; }", "f()"),
+        ("echo $(ls)", "$(…)"),
+        ("$'a\\nb'", "a b"),
+    ] {
+        let why = scratch.read_only(text).unwrap_err();
+        assert!(why.starts_with(&format!("`{word}` ")), "{text}: {why}");
+    }
+    assert!(scratch.read_only(&"x".repeat(9999)).unwrap_err().len() < 200);
+}
+
+/// Each line of `corpus/unproven.txt` cannot be proved read-only, though it may happen to be.
+#[test]
+fn what_cannot_be_proved_is_refused() {
+    let scratch = Scratch::new();
+    let lines = include_str!("corpus/unproven.txt").lines();
+    let lines = lines
+        .filter(|line| !line.starts_with('#'))
+        .map(|line| line.replace('⏎', "\n"));
+    let passed: Vec<String> = lines
+        .filter(|line| scratch.read_only(line).is_ok())
+        .collect();
+    assert!(passed.is_empty(), "{passed:#?}");
+}
+
+/// Each line of `corpus/changing.txt` changes a protected path where its program and files exist.
+#[test]
+fn a_possible_change_counts_as_one() {
+    let scratch = Scratch::new();
+    let lines = include_str!("corpus/changing.txt").lines();
+    let lines = lines
+        .filter(|line| !line.starts_with('#'))
+        .map(|line| line.replace('⏎', "\n"));
+    let seen = |line: &String| {
+        scratch
+            .protect(line)
+            .is_err_and(|why| why.contains("` changes "))
+    };
+    let missed: Vec<String> = lines.filter(|line| !seen(line)).collect();
+    assert!(missed.is_empty(), "{missed:#?}");
+}
+
+#[test]
+fn this_programs_own_reading_commands_pass() {
+    let scratch = Scratch::new();
+    for reading in [
+        "guard phase",
+        "guard journal --verify",
+        "guard report --format json",
+        "log a",
+        "-V",
+    ] {
+        assert_eq!(scratch.read_only(&format!("check-perf {reading}")), Ok(()));
+    }
+    for other in [
+        "",
+        "guard phase set done",
+        "guard phase next",
+        "guard bans add a",
+        "log --html a",
+        "init",
+    ] {
+        assert!(
+            scratch.read_only(&format!("check-perf {other}")).is_err(),
+            "{other}"
+        );
+    }
+}
+
+#[test]
+fn a_project_extends_the_list() {
+    let settings = r#"
+        tokei.flags = "*"
+        "make lint".operands = 0
+        sort.flags = "--files0-from="
+        uniq.flags = "--new"
+        gzip.flags = "--new"
+        date.flags = "--new"
+        xxd.flags = "-q"
+        "git tag".flags = "--new"
+        "git lg".like = "git log"
+        "./tools/show".words = "*.md"
+    "#;
+    let (scratch, allowlist) = (
+        Scratch::new(),
+        toml::from_str::<Allowlist>(settings).unwrap(),
+    );
+    let passes = |text| scratch.line(text).read_only(&allowlist).is_ok();
+    for text in [
+        "tokei -x $y",
+        "make lint",
+        "sort -r --files0-from a",
+        "git lg -3",
+        "git tag -l a",
+        "./tools/show a.md",
+    ] {
+        assert!(passes(text), "{text}");
+    }
+    for text in [
+        "make",
+        "make all",
+        "make lint all",
+        "make -C a lint",
+        "sort -o a",
+        "uniq a b",
+        "gzip a",
+        "date 1",
+        "xxd -pl a b",
+        "git lg --output=a",
+        "./tools/show a.rs",
+    ] {
+        assert!(!passes(text), "{text}");
+    }
+    let typo = toml::from_str::<Allowlist>("a.flag = '-x'").unwrap_err();
+    assert!(typo.to_string().contains("unknown field `flag`"));
+}
