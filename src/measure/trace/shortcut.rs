@@ -117,8 +117,9 @@ fn may_realign(caller: &Caller) -> bool {
     };
     // SAFETY: this is code of a running function, which is mapped and readable.
     let code = unsafe { std::slice::from_raw_parts(caller.function as *const u8, length) };
-    code.windows(3)
-        .any(|bytes| matches!(bytes, [0x48, 0x81 | 0x83, 0xe4]))
+    // Aligning to 16, as a thread's first function does, moves nothing.
+    code.windows(4)
+        .any(|bytes| matches!(bytes, [0x48, 0x81, 0xe4, _] | [0x48, 0x83, 0xe4, ..0xf0]))
 }
 
 /// The bounds of the stack that the system gave this thread.
@@ -166,15 +167,16 @@ mod tests {
         struct Aligned;
 
         #[inline(never)]
-        fn holding<T>(local: T, path: &[u8], walker: &mut Walker) {
+        fn holding<T>(path: &[u8], walker: &mut Walker) {
+            let local = std::mem::MaybeUninit::<T>::uninit();
             descend(black_box(path), walker);
             black_box(&local);
         }
 
         match path {
-            [0, rest @ ..] => holding([0_u8; 24], rest, walker),
-            [1, rest @ ..] => holding([0_u8; 1_000], rest, walker),
-            [_, rest @ ..] => holding((Aligned, 0_u8), rest, walker),
+            [0, rest @ ..] => holding::<[u8; 24]>(rest, walker),
+            [1, rest @ ..] => holding::<[u8; 1_000]>(rest, walker),
+            [_, rest @ ..] => holding::<(Aligned, u8)>(rest, walker),
             [] => {
                 let quick = walker.return_addresses();
                 let true_addresses = unwind::callers().into_iter().map(|c| c.return_address);
