@@ -327,3 +327,20 @@ fn a_command_is_judged_apart_from_the_syntax_around_it() {
     let kinds: Vec<FaultKind> = line.faults.iter().map(|fault| fault.kind).collect();
     assert_eq!(kinds, [FaultKind::Substitution, FaultKind::Redirection]);
 }
+
+#[test]
+fn a_path_that_is_only_named_is_told_from_one_that_is_written() {
+    let scratch = Scratch::new();
+    let line = scratch.line("tee a; tool b; python3 -c 'open(\"c\")'; cargo build > d");
+    let changes = line
+        .changes(&scratch.context(), &Allowlist::default())
+        .unwrap();
+    let found: Vec<_> = changes
+        .iter()
+        .map(|change| (&*change.word, change.mentioned))
+        .collect();
+    assert_eq!(
+        found,
+        [("a", false), ("b", true), ("c", true), ("d", false)]
+    );
+}

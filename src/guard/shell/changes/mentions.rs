@@ -5,6 +5,15 @@ use super::super::word::{self, UNKNOWN, Word};
 use super::Changes;
 
 impl Changes<'_> {
+    fn mention(&mut self, word: &Word) -> Result<(), Error> {
+        let before = self.found.len();
+        self.file(word)?;
+        self.found[before..]
+            .iter_mut()
+            .for_each(|change| change.mentioned = true);
+        Ok(())
+    }
+
     /// Takes each path that `code` names for changed: nothing tells reading from writing there.
     pub(super) fn code(&mut self, code: &[String]) -> Result<(), Error> {
         for line in code.iter().flat_map(|code| code.lines()) {
@@ -19,7 +28,7 @@ impl Changes<'_> {
                     // `f"{root}/name"` and `root + "/name"` leave a slash in front.
                     let rooted = token.starts_with('/').then(|| format!("{UNKNOWN}{token}"));
                     let values = word::distinct(rooted.into_iter().chain([token.to_owned()]));
-                    self.file(&Word::new(token, values, false))?;
+                    self.mention(&Word::new(token, values, false))?;
                 }
                 for (open, quote) in quotes.iter_mut().zip(['"', '\'', '`']) {
                     *open ^= piece.ends_with(quote);
@@ -53,8 +62,8 @@ impl Changes<'_> {
     /// Each argument of a program that is not known, and the value in `--name=value` or `-ovalue`.
     pub(super) fn unknown(&mut self, arguments: &[Word]) -> Result<(), Error> {
         for word in arguments {
-            self.file(word)?;
-            self.file(&word.map(|value| {
+            self.mention(word)?;
+            self.mention(&word.map(|value| {
                 let attached = value.strip_prefix('-').and_then(|flag| flag.get(1..));
                 let value = value.split_once('=').map(|(_, value)| value).or(attached);
                 value.unwrap_or_default().to_owned()

@@ -24,6 +24,8 @@ pub struct Change {
     pub recursive: bool,
     /// The word that names it.
     pub word: String,
+    /// Whether it is only named, in inline code or to a program that is not known.
+    pub mentioned: bool,
 }
 
 pub fn of(line: &Line, survey: &Survey, allowlist: &Allowlist) -> Result<Vec<Change>, Error> {
@@ -121,6 +123,7 @@ impl Changes<'_> {
                 path,
                 recursive,
                 word,
+                mentioned: false,
             });
         }
         Ok(())

@@ -69,6 +69,9 @@ impl Changes<'_> {
                 // Of the whole project, such a change is maintenance: it alters no content.
                 self.words(parsed.operands, false)
             }
+            "tee" | "sponge" | "unlink" | "rmdir" | "shred" => {
+                self.words(parse("").operands, false)
+            }
             "touch" | "truncate" => self.words(
                 parse("-r= --reference= -d= --date= -t= -s= --size=").operands,
                 false,
