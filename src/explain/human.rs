@@ -100,7 +100,10 @@ pub fn render(explanation: &Explanation, all: bool) -> String {
     }
 
     let mut closing = totals(explanation);
-    if signed && sites.is_empty() {
+    let is_equal = explanation
+        .base_profile()
+        .is_some_and(|base| base.counters == now.counters);
+    if is_equal && sites.is_empty() {
         closing += "If the change is already committed, name an earlier revision.\n";
     }
     closing.extend(

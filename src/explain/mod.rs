@@ -25,6 +25,7 @@ use self::sites::Site;
 use self::workshop::Workshop;
 use crate::ledger::BaselineName;
 use crate::report::text::shell_word;
+use crate::runner;
 
 pub struct Request<'a> {
     pub root: &'a Path,
@@ -58,18 +59,11 @@ pub enum Error {
     #[error("no suite has a scenario {name:?}. {}", names::suggest(name, known))]
     Unknown { name: String, known: Vec<String> },
     #[error(
-        "cannot measure the base, {revision}: {cause}\n\
-         That is about the base's committed files, not your working tree.{}\n\
-         Name a revision whose suite runs, or leave out `--base` to see all of today's sites.",
-        absent.iter().map(|path| format!(
-            "\nThe base's commit of the submodule {path} is not on this machine: fetch it, or run `git submodule update --init --recursive`."
-        )).collect::<String>()
+        "cannot measure the base, {revision}: {account}\n\
+         That is about the base's committed files, not your working tree. \
+         Name a revision whose suite runs, or leave out `--base` to see all of today's sites."
     )]
-    Base {
-        revision: String,
-        cause: Box<profile::Error>,
-        absent: Vec<String>,
-    },
+    Base { revision: String, account: String },
 }
 
 pub fn explain(request: &Request) -> Result<Explanation, Error> {
@@ -142,8 +136,7 @@ fn measure_base(
     };
     let profile = measure().map_err(|cause| Error::Base {
         revision: revision.to_string(),
-        cause: Box::new(cause),
-        absent: checkout.absent_submodules.clone(),
+        account: account(&cause, &checkout.absent_submodules),
     })?;
 
     match &profile {
@@ -153,6 +146,24 @@ fn measure_base(
         })),
     }
     Ok(Base { revision, profile })
+}
+
+/// Why the base could not be measured.
+fn account(cause: &profile::Error, absent_submodules: &[String]) -> String {
+    let mut account = match cause {
+        // The runner would advise mending files, and a commit's cannot be.
+        profile::Error::Runner(runner::Error::Build(_)) => {
+            "it has no suite that builds.".to_owned()
+        }
+        other => other.to_string(),
+    };
+    for path in absent_submodules {
+        account += &format!(
+            "\nThe base's commit of the submodule {path} is not on this machine: \
+             fetch it, or run `git submodule update --init --recursive`."
+        );
+    }
+    account
 }
 
 impl Explanation {

@@ -76,6 +76,7 @@ fn a_base_that_does_not_build_is_told_from_a_working_tree_that_does_not() {
     let base = explain(&project, &["work", "--base", "HEAD"])
         .exits(2)
         .says("unclosed delimiter");
+    assert!(!base.stderr.contains("Fix what"));
     base.says("cannot measure the base, HEAD (")
         .says("leave out `--base`");
 }
