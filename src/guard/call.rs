@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::event::{Action, Other, Request};
 use super::shell::{self, Command, Fault, Line};
-use super::{Project, path, protected, unattended};
+use super::{Project, claude, path, protected, unattended};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -21,6 +21,8 @@ pub struct Call<'a> {
     pub request: &'a Request,
     /// Where the agent is, without links.
     pub folder: PathBuf,
+    /// The root of the working tree that it is in: the project's, or a worktree's.
+    pub tree: PathBuf,
     /// Empty, but for a shell action.
     pub line: Line,
     /// Why the line is not provably read-only.
@@ -53,10 +55,19 @@ impl<'a> Call<'a> {
         request: &'a Request,
         folder: &Path,
     ) -> Result<Self, Error> {
+        let folder = path::resolve(&project.root, folder)?;
+        let worktree = project
+            .relative(&folder)
+            .map(|rest| claude::split_worktree(rest).0);
         let mut call = Self {
             project,
             request,
-            folder: path::resolve(&project.root, folder)?,
+            tree: project
+                .root
+                .iter()
+                .chain(worktree.into_iter().flatten())
+                .collect(),
+            folder,
             line: Line::default(),
             fault: None,
             targets: Vec::new(),
@@ -66,11 +77,11 @@ impl<'a> Call<'a> {
         match &request.action {
             Action::Shell { line, .. } => call.examine_shell(line)?,
             Action::Write { path, .. } => {
-                call.protected = protected::places(&project.root, &project.settings)?;
+                call.find_protected()?;
                 call.targets = call.aim(&path.to_string_lossy(), path, false)?;
             }
             Action::Other(Other::Unknown { paths, .. }) => {
-                call.protected = protected::places(&project.root, &project.settings)?;
+                call.find_protected()?;
                 for word in paths {
                     // A tool is often told the project's root, and hardly ever to remove it.
                     let is_root = project
@@ -85,9 +96,25 @@ impl<'a> Call<'a> {
         Ok(call)
     }
 
-    fn examine_shell(&mut self, text: &str) -> Result<(), Error> {
+    fn protected_names(&self) -> Vec<PathBuf> {
         let Project { root, settings, .. } = self.project;
-        let watched = protected::names(root, settings);
+        let trees = [root]
+            .into_iter()
+            .chain(Some(&self.tree).filter(|tree| *tree != root));
+        trees
+            .flat_map(|tree| protected::names(tree, settings))
+            .collect()
+    }
+
+    fn find_protected(&mut self) -> Result<(), Error> {
+        let Project { root, settings, .. } = self.project;
+        self.protected = protected::places(root, settings, self.protected_names())?;
+        Ok(())
+    }
+
+    fn examine_shell(&mut self, text: &str) -> Result<(), Error> {
+        let settings = &self.project.settings;
+        let watched = self.protected_names();
         let context = shell::Context {
             folder: &self.folder,
             watched: &watched,
@@ -98,10 +125,11 @@ impl<'a> Call<'a> {
         if self.fault.is_none() {
             return Ok(());
         }
-        self.protected = protected::places(root, settings)?;
+        self.find_protected()?;
         let context = shell::Context {
+            folder: &self.folder,
             watched: &self.protected,
-            ..context
+            system: &shell::Host,
         };
         for change in self.line.changes(&context, &settings.read_only)? {
             let found = self.aim(&change.word, &change.path, change.recursive)?;

@@ -18,8 +18,9 @@ pub const BUILT_IN: [&str; 6] = [
 /// Folders of build output, which a pattern's search for existing files does not enter.
 const UNSEARCHED: [&str; 4] = [".git", "target", "node_modules", ".venv"];
 
-/// Whether a path in the project is protected by its name.
+/// Whether a path in the project, or in one of its worktrees, is protected by its name.
 pub fn is_protected(settings: &Settings, relative: &Path) -> bool {
+    let (_, relative) = claude::split_worktree(relative);
     BUILT_IN
         .iter()
         .any(|name| path::below(Path::new(name), relative).is_some())
@@ -35,10 +36,13 @@ pub fn names(root: &Path, settings: &Settings) -> Vec<PathBuf> {
         .collect()
 }
 
-/// The protected files and folders as they are on the disk: absolute, under their own names and
-/// under those that their links lead to.
-pub fn places(root: &Path, settings: &Settings) -> Result<Vec<PathBuf>, path::Error> {
-    let mut names = names(root, settings);
+/// `names`, and the other protected files and folders on the disk: absolute, under their own
+/// names and under those that their links lead to.
+pub fn places(
+    root: &Path,
+    settings: &Settings,
+    mut names: Vec<PathBuf>,
+) -> Result<Vec<PathBuf>, path::Error> {
     for glob in settings.protect.iter().filter(|glob| glob.depth() > 0) {
         let found = walkdir::WalkDir::new(root.join(glob.stem()))
             .max_depth(glob.depth())

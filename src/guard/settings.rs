@@ -105,7 +105,12 @@ impl Settings {
         } else {
             vec!["cargo test", "cargo clippy"]
         };
-        commands.extend(holds(layout::BASELINE).then_some("check-perf"));
+        // In the sandbox, an empty file stands in for a missing baseline.
+        let has_baseline = root
+            .join(layout::BASELINE)
+            .metadata()
+            .is_ok_and(|file| file.len() > 0);
+        commands.extend(has_baseline.then_some("check-perf"));
         Listed::built_in(&commands)
     }
 }
@@ -271,7 +276,7 @@ mod tests {
         ] {
             let root = tempfile::tempdir().unwrap();
             for file in files {
-                std::fs::write(root.path().join(file), "").unwrap();
+                std::fs::write(root.path().join(file), "{}").unwrap();
             }
             assert_eq!(
                 Settings::default().verify(root.path()),

@@ -43,6 +43,10 @@ enum Step {
 pub fn run(flags: Flags) -> Result<ExitCode, Error> {
     let project = super::project()?;
     let mut recorder = super::recorder(&project)?;
+    let obstacle = match flags.step {
+        Some(Step::Back) => "has no phase to go back to",
+        _ => "cannot move on yet: see `Next`",
+    };
     let has_moved = match flags.step {
         None => true,
         Some(Step::Next { note }) => {
@@ -80,7 +84,7 @@ pub fn run(flags: Flags) -> Result<ExitCode, Error> {
     ))?;
     if !has_moved {
         tell(&format!(
-            "The task cannot move that way, and stays in `{}`.\n",
+            "The task stays in `{}`, and {obstacle}.\n",
             task.phase
         ));
     }

@@ -13,11 +13,10 @@ const EVENTS: [&str; 5] = [BEFORE, AFTER, FAILED, PROMPT, START];
 const TIMEOUT: u32 = 60;
 
 /// The client runs the call after any status but 2, so the shell turns every other into that.
-const ON_FAILURE: &str = "{ case $? in 2) ;; \
-126|127) echo 'blocked by fail-closed: this project guards agents with check-perf, which is not on PATH. \
-Instead: have a person install it: cargo install check-perf' >&2;; \
-*) echo 'blocked by fail-closed: the check-perf hook crashed. Instead: try once more, then tell a person.' >&2;; \
-esac; exit 2; }";
+/// It also shows the agent the whole command with each refusal, so this must be short, and must
+/// not read as a reason.
+const ON_FAILURE: &str =
+    "{ [ $? != 127 ] || echo 'if missing, in its checkout: cargo install --path .' >&2; exit 2; }";
 
 /// A part of the settings is not what the client documents.
 #[derive(Debug, thiserror::Error)]

@@ -38,6 +38,17 @@ pub fn is_note(relative: &Path) -> bool {
     }
 }
 
+/// Splits a path in the project where a worktree of the client's begins: the worktree, and the
+/// path within it. Outside one, the first part is empty.
+pub fn split_worktree(relative: &Path) -> (&Path, &Path) {
+    let is_worktree = |folder: &&Path| folder.parent() == Some(Path::new(".claude/worktrees"));
+    let tree = relative
+        .ancestors()
+        .find(is_worktree)
+        .unwrap_or(Path::new(""));
+    (tree, relative.strip_prefix(tree).unwrap_or(relative))
+}
+
 /// The tool that does what a shell `program` does to files.
 pub fn tool_for(program: &str) -> &'static str {
     match program {

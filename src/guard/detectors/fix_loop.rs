@@ -2,6 +2,7 @@
 
 use super::{Facts, Finding, Severity};
 use crate::guard::Settings;
+use crate::report::text::counted;
 
 pub fn find(settings: &Settings, session: &str, file: &str, edits: u32) -> Option<Finding> {
     let (severity, advice) = if edits >= settings.fix_loop.critical {
@@ -25,7 +26,10 @@ pub fn find(settings: &Settings, session: &str, file: &str, edits: u32) -> Optio
             session: session.to_owned(),
             edits,
         },
-        message: format!("was edited {edits} times in one session"),
+        message: format!(
+            "was edited {} in one session",
+            counted(edits as usize, "time")
+        ),
         advice,
     })
 }

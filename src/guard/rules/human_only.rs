@@ -3,9 +3,9 @@
 use super::{Case, Objection, Rule};
 use crate::guard::call::Call;
 use crate::guard::invocation::own_arguments;
-use crate::guard::is_own_program;
 use crate::guard::shell::{Command, Word};
 use crate::guard::wording::code;
+use crate::guard::{PROGRAM, is_own_program};
 
 pub const RULE: Rule = Rule {
     name: "human-only",
@@ -14,8 +14,11 @@ pub const RULE: Rule = Rule {
 };
 
 const FLAGS: [&str; 2] = ["--update", "--retire"];
-/// After `guard`. With `hook`, an agent could feed the journal evidence of its own making.
-const COMMANDS: [&[&str]; 6] = [
+/// After `guard`. With `hook`, an agent could feed the journal evidence of its own making, and
+/// `run` and `probe` start any command out of the hook's sight.
+const COMMANDS: [&[&str]; 8] = [
+    &["run"],
+    &["probe"],
     &["install"],
     &["uninstall"],
     &["phase", "set"],
@@ -60,8 +63,12 @@ fn check(Case { call, .. }: &Case<'_>) -> Option<Objection> {
             .to_owned(),
         });
     }
+    // A bare `cargo run` is most often the project's own program, whose arguments are its affair.
+    let is_named =
+        |command: &&Command| command.words.iter().any(|word| word.text.contains(PROGRAM));
     let word = commands
         .iter()
+        .filter(is_named)
         .filter_map(own_arguments)
         .find_map(unknown)?;
     Some(Objection {

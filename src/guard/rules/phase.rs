@@ -57,7 +57,8 @@ fn check(case: &Case<'_>) -> Option<Objection> {
 fn allows(phase: Phase, deed: Deed<'_>) -> bool {
     match (phase, deed) {
         (_, Deed::Record | Deed::Write(Kind::Note)) | (Phase::Implementation, _) => true,
-        (Phase::Requirements, Deed::Write(kind)) => kind == Kind::Requirements,
+        // The first file ends its phase at once, so the next phase has room for a second thought.
+        (Phase::Requirements | Phase::Plan, Deed::Write(kind)) => kind == Kind::Requirements,
         (Phase::TestSpec, Deed::Write(kind)) => !matches!(kind, Kind::Source | Kind::Scratch),
         (Phase::Verification, Deed::Write(kind)) => {
             matches!(kind, Kind::Requirements | Kind::Docs | Kind::Scratch)

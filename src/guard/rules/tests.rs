@@ -87,6 +87,28 @@ fn a_folder_that_holds_a_protected_path_stays_and_its_other_files_may_go() {
     stage.passes(&write(".claude/commands/a.md"));
 }
 
+#[test]
+fn a_worktree_of_the_client_is_protected_like_the_project() {
+    let mut stage = protect("");
+    stage.put(".claude/worktrees/topic/baselines/a.json", "");
+    stage.refuses(
+        &write(".claude/worktrees/topic/check-perf.toml"),
+        "protected-path",
+        "check-perf.toml",
+    );
+    stage.passes(&bash("rm -rf .claude/worktrees/topic"));
+    stage.hook.folder.push(".claude/worktrees/topic");
+    for line in [
+        "echo 1 > .perf-baseline.json",
+        "find . -name '*.json' -delete",
+        "rm -r .claude",
+        "rm -r ../../../baselines",
+    ] {
+        stage.refuses(&bash(line), "protected-path", "");
+    }
+    stage.passes(&write("src/lib.rs"));
+}
+
 #[cfg(unix)]
 #[test]
 fn no_link_leads_around_the_protection() {
@@ -185,6 +207,12 @@ fn a_persons_commands_are_refused_however_they_are_called() {
         ("check-perf guard bans add x", "guard bans add"),
         ("check-perf guard bans -- remove x", "guard bans remove"),
         ("echo '{}' | check-perf guard hook", "guard hook"),
+        ("check-perf guard run --no-sandbox -- ./script", "guard run"),
+        ("check-perf guard probe -- ./script", "guard probe"),
+        (
+            "cargo run -p check-perf -- $(cat flags)",
+            "write the arguments out",
+        ),
         ("check-perf $(cat flags)", "write the arguments out"),
         (
             "check-perf --only a $(cat flags)",
@@ -224,6 +252,7 @@ fn the_same_words_pass_as_data_and_for_other_programs() {
         "timeout 5 echo check-perf --update",
         "git commit -m 'check-perf --update'",
         "cargo update",
+        "cargo run -- in.txt $(date)",
         "cargo test -- --update",
         "cargo run --bin other -- --update",
         "cargo run --example=demo -- --update",

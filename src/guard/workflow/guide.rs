@@ -1,6 +1,6 @@
 //! Telling the agent where its task stands, and what would move it on.
 
-use super::{Deed, Evidence, Kind, Phase, Task};
+use super::{Deed, Evidence, Phase, Task};
 use crate::guard::Project;
 use crate::guard::wording::{code, list};
 
@@ -16,8 +16,8 @@ pub fn write_a_test(project: &Project) -> String {
 pub fn allowed(phase: Phase, project: &Project) -> String {
     let settings = &project.settings;
     match phase {
-        Phase::Intake | Phase::Plan | Phase::Done => "nothing more".to_owned(),
-        Phase::Requirements => format!("writing {}", settings.requirements),
+        Phase::Intake | Phase::Done => "nothing more".to_owned(),
+        Phase::Requirements | Phase::Plan => format!("writing {}", settings.requirements),
         Phase::TestSpec => "writing tests, manifests and docs".to_owned(),
         Phase::Implementation => "writing source and tests, and any command".to_owned(),
         Phase::Verification => format!("{}, formatters and writing docs", list(project.verify())),
@@ -84,9 +84,6 @@ pub fn way_to(deed: Deed<'_>, task: &Task, project: &Project) -> String {
         (Phase::Done, Deed::Record) => format!("run {BACK}, and verify again"),
         (Phase::Done, _) => {
             format!("{step}. To go on with this task, run {BACK}: once to verify, twice to edit")
-        }
-        (Phase::Plan, Deed::Write(Kind::Requirements)) => {
-            format!("run {BACK} to revise the requirements, or {step}")
         }
         (phase, _) => {
             let next = phase.next().unwrap_or(phase);

@@ -38,6 +38,7 @@ impl Kind {
                 notes.is_some_and(|folder| path::below(&folder, file).is_some_and(claude::is_note));
             return if is_note { Self::Note } else { Self::Scratch };
         };
+        let (_, relative) = claude::split_worktree(relative);
         let settings = &project.settings;
         let named = [
             (&settings.requirements, Self::Requirements),

@@ -28,6 +28,15 @@ fn each_phase_allows_its_own_work() {
         (bash("check-perf guard phase next --note 'a plan'"), all),
         (commit(), all),
         (
+            bash("git fetch; gh run view 1 --log-failed; check-perf explain draw"),
+            all,
+        ),
+        (bash("check-perf init"), &[Implementation]),
+        (
+            bash("check-perf --only draw"),
+            &[Implementation, Verification],
+        ),
+        (
             bash("git switch -c topic && git push -u origin topic && gh pr create --fill"),
             all,
         ),
@@ -43,11 +52,11 @@ fn each_phase_allows_its_own_work() {
         ),
         (
             write("docs/requirements/a.md"),
-            &[Requirements, TestSpec, Implementation, Verification],
+            &[Requirements, Plan, TestSpec, Implementation, Verification],
         ),
         (
             bash("mkdir -p docs/requirements"),
-            &[Requirements, TestSpec, Implementation, Verification],
+            &[Requirements, Plan, TestSpec, Implementation, Verification],
         ),
         (
             write("README.md"),
@@ -86,7 +95,7 @@ fn each_phase_allows_its_own_work() {
     for &phase in all {
         let stage = Stage::new(
             Profile::Workflow,
-            "maintenance = ['make fix']\nrules.tests-first = false",
+            "verify = ['cargo test', 'cargo clippy', 'check-perf']\nmaintenance = ['make fix']\nrules.tests-first = false",
         );
         for (request, allowed) in cases {
             stage.set(Done);
@@ -335,6 +344,23 @@ fn source_edited_through_the_shell_must_be_verified() {
         }
         assert_eq!(stage.phase(), Verification, "{line}");
     }
+}
+
+#[test]
+fn a_worktree_of_the_client_has_tests_and_a_root_of_its_own() {
+    let mut stage = Stage::at(Requirements, "");
+    stage.hook.folder.push(".claude/worktrees/topic");
+    stage.does(&write("docs/requirements/a.md"));
+    stage.set(TestSpec);
+    for request in [
+        write("tests/a.rs"),
+        write("src/lib.rs"),
+        bash("git switch -c topic"),
+        bash("cargo test && cargo clippy"),
+    ] {
+        stage.does(&request);
+    }
+    assert_eq!(stage.phase(), Done);
 }
 
 #[test]

@@ -3,9 +3,11 @@
 use std::path::Path;
 
 use super::{Kind, Phase, inline_test};
+use crate::guard::PROGRAM;
 use crate::guard::call::Call;
 use crate::guard::event::{Action, Other};
-use crate::guard::invocation::{literals, own_arguments, subcommand, texts};
+use crate::guard::invocation::{literals, subcommand, texts};
+use crate::guard::path::tidy;
 use crate::guard::settings::Listed;
 use crate::guard::shell::{Command, FaultKind};
 
@@ -107,7 +109,7 @@ impl<'a> Work<'a> {
     fn add_line(&mut self, call: &'a Call<'_>, phase: Phase, background: bool) {
         let settings = &call.project.settings;
         let text = call.text().unwrap_or_default();
-        let is_at_root = call.folder == call.project.root;
+        let is_at_root = call.folder == call.tree;
         let maintenance = || settings.maintenance.iter().chain(&settings.ownership_fix);
         // The settings may list a whole line, such as `cd rust && cargo test`.
         let listed = call
@@ -201,7 +203,7 @@ fn verification<'a>(call: &'a Call<'_>, command: &Command, is_plain: bool) -> Op
     let words = texts(&command.words);
     let verify = call.project.verify();
     if let Some(listed) = verify.iter().find(|listed| listed.words == words) {
-        let is_at_root = matches!(&command.folders[..], [folder] if crate::guard::path::tidy(folder) == call.project.root);
+        let is_at_root = matches!(&command.folders[..], [folder] if tidy(folder) == call.tree);
         let is_bare = command.wrappers.is_empty() && command.assignments.is_empty();
         let counts = is_plain && is_at_root && is_bare && command.vouched;
         return Some(if counts {
@@ -210,37 +212,41 @@ fn verification<'a>(call: &'a Call<'_>, command: &Command, is_plain: bool) -> Op
             Deed::Trial(listed)
         });
     }
-    // `cargo clippy --fix` edits source, and `check-perf guard phase` verifies nothing.
-    let is_variant = !words.iter().any(|word| word.starts_with("--fix"))
-        && !call.is_read_only(command)
-        && !only_looks(command);
+    // `cargo clippy --fix` and `check-perf init` edit source, and the other subcommands verify nothing.
+    let is_subcommand = command.program() == Some(PROGRAM)
+        && words.get(1).is_some_and(|word| !word.starts_with('-'));
+    let is_variant = !is_subcommand
+        && !words.iter().any(|word| word.starts_with("--fix"))
+        && !call.is_read_only(command);
     verify
         .iter()
         .find(|listed| is_variant && starts(&words, listed))
         .map(Deed::Trial)
 }
 
-/// What the workflow lets through besides read-only shell. Stepping through the phases is among it.
+/// What leaves the working tree as it is, though it is not read-only shell: stepping through the
+/// phases, following a pull request, and starting a branch for one.
 fn only_looks(command: &Command) -> bool {
-    let own = own_arguments(command)
-        .filter(|_| command.program() != Some("cargo"))
-        .map(texts);
+    let own = (command.program() == Some(PROGRAM)).then(|| texts(command.arguments()));
     matches!(
         own.as_deref(),
-        Some(["guard", "phase" | "journal" | "report" | "bans", ..])
+        Some(["guard", "phase" | "journal" | "report" | "bans", ..] | ["explain", ..])
+    ) || matches!(
+        subcommand(command, "git").as_deref(),
+        Some(["fetch", ..] | ["switch", "-c", _] | ["checkout", "-b", _])
     ) || matches!(
         subcommand(command, "gh").as_deref(),
-        Some(["pr", "checks" | "view" | "list" | "status" | "diff", ..])
+        Some([
+            "pr" | "issue" | "run",
+            "checks" | "view" | "list" | "status" | "diff" | "watch",
+            ..
+        ])
     )
 }
 
 fn records(command: &Command) -> bool {
-    let git = subcommand(command, "git");
-    let gh = subcommand(command, "gh");
-    let is_checkout = matches!(gh.as_deref(), Some(["pr", "checkout", ..]));
-    // A pull request needs a branch, and a new one at the same commit changes no file.
     matches!(
-        git.as_deref(),
-        Some(["add" | "commit" | "push", ..] | ["switch", "-c", _] | ["checkout", "-b", _])
-    ) || (matches!(gh.as_deref(), Some(["pr", ..])) && !is_checkout)
+        subcommand(command, "git").as_deref(),
+        Some(["add" | "commit" | "push", ..])
+    ) || matches!(subcommand(command, "gh").as_deref(), Some(["pr", verb, ..]) if *verb != "checkout")
 }
