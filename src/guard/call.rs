@@ -133,7 +133,7 @@ impl<'a> Call<'a> {
         };
         for change in self.line.changes(&context, &settings.read_only)? {
             let found = self.aim(&change.word, &change.path, change.recursive)?;
-            if change.word.is_empty() {
+            if change.mentioned {
                 &mut self.mentions
             } else {
                 &mut self.targets

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::rules::Rule;
 use super::settings::Listed;
-use super::{Profile, Settings, claude, path};
+use super::{Profile, Settings, claude, journal, path};
 use crate::layout;
 
 #[derive(Debug)]
@@ -36,23 +36,26 @@ impl Project {
         }
     }
 
-    /// The client's root; else the nearest folder up from `start` that has a journal, which is
-    /// where the client's was, so long as the gate's root is not nearer; else the gate's.
+    /// The client's root, else the gate's.
     pub fn find_root(start: &Path) -> Result<PathBuf, Error> {
-        let journal = Path::new(layout::STATE).join(super::journal::FILE);
-        let marks = [
-            &journal,
-            Path::new(layout::BASELINE),
-            Path::new(layout::SETTINGS),
-        ];
         let given = std::env::var_os(claude::ROOT_VARIABLE).filter(|root| !root.is_empty());
-        let path = given.map(PathBuf::from).unwrap_or_else(|| {
-            let marked = start
-                .ancestors()
-                .find(|folder| marks.iter().any(|mark| folder.join(mark).exists()));
-            marked.map_or_else(|| layout::find_root(start), Path::to_path_buf)
-        });
+        let path = given.map_or_else(|| layout::find_root(start), PathBuf::from);
         path::real_root(&path).map_err(|cause| Error { path, cause })
+    }
+
+    /// The root whose journal the hook writes. The client names it only to hooks, so from a shell
+    /// it is looked for further up, though never outside the repository.
+    pub fn find_journal(start: &Path) -> Result<PathBuf, Error> {
+        let root = Self::find_root(start)?;
+        let top = root
+            .ancestors()
+            .find(|folder| folder.join(".git").is_dir())
+            .unwrap_or(&root);
+        let mut folders = root
+            .ancestors()
+            .take_while(|folder| folder.starts_with(top));
+        let found = folders.find(|folder| folder.join(layout::STATE).join(journal::FILE).exists());
+        Ok(found.unwrap_or(&root).to_path_buf())
     }
 
     pub fn verify(&self) -> &[Listed] {

@@ -63,7 +63,7 @@ impl Command {
 }
 
 pub fn run(flags: Flags) -> Result<ExitCode, Error> {
-    let project = super::project()?;
+    let project = super::project(super::journal_root()?)?;
     print(&match flags.change {
         None => list(&project)?,
         Some(Change::Add(command)) => add(&project, command.spelt()?)?,

@@ -25,7 +25,7 @@ pub struct Flags {
 
 pub fn run(flags: &Flags) -> Result<ExitCode, Error> {
     // Settings that the hook cannot load would have it refuse every call.
-    let project = super::project()?;
+    let project = super::project(super::root()?)?;
     let mut file = File::read(project.root.join(SETTINGS))?;
     file.add_guard(flags.profile)?;
     let profile = flags.profile.unwrap_or(project.profile);

@@ -29,7 +29,7 @@ pub struct Flags {
 pub fn run(flags: &Flags) -> Result<ExitCode, Error> {
     let (mut text, mut intact, mut damaged) = (String::new(), 0, 0);
     journal::read(
-        &super::root()?,
+        &super::journal_root()?,
         |Line {
              number,
              record,

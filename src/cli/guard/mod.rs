@@ -65,8 +65,11 @@ fn root() -> Result<PathBuf, Error> {
     Ok(Project::find_root(&super::here()?)?)
 }
 
-fn project() -> Result<Project, Error> {
-    let root = root()?;
+fn journal_root() -> Result<PathBuf, Error> {
+    Ok(Project::find_journal(&super::here()?)?)
+}
+
+fn project(root: PathBuf) -> Result<Project, Error> {
     let settings = crate::settings::load(&root)?.guard;
     Ok(Project::new(root, settings, None))
 }

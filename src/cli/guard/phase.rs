@@ -41,7 +41,7 @@ enum Step {
 }
 
 pub fn run(flags: Flags) -> Result<ExitCode, Error> {
-    let project = super::project()?;
+    let project = super::project(super::journal_root()?)?;
     let mut recorder = super::recorder(&project)?;
     let obstacle = match flags.step {
         Some(Step::Back) => "has no phase to go back to",

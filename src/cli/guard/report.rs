@@ -29,7 +29,7 @@ enum Format {
 }
 
 pub fn run(flags: &Flags) -> Result<ExitCode, Error> {
-    let survey = Survey::of(&super::project()?)?;
+    let survey = Survey::of(&super::project(super::journal_root()?)?)?;
     print(&match flags.format {
         Format::Human => human(&survey),
         Format::Json => serde_json::to_string_pretty(&survey)? + "\n",
