@@ -16,6 +16,10 @@ pub enum Error {
          `git fetch --unshallow`, or `fetch-depth: 0` in GitHub Actions."
     )]
     NoMergeBase { reference: String, message: String },
+    #[error(
+        "{0} is a link or a submodule in the base revision, so git cannot say what it held. Commit it as a plain folder."
+    )]
+    NotAFolder(String),
 }
 
 /// What a command that must succeed prints.
@@ -65,6 +69,9 @@ pub fn files_at(
         folder,
         &["ls-tree", "-z", commit, "--", &format!("{within}/")],
     )?;
+    if listing.is_empty() {
+        require_folders(folder, commit, within)?;
+    }
     let listing = String::from_utf8_lossy(&listing);
     let blobs: Vec<(&str, &str)> = listing
         .split('\0')
@@ -102,8 +109,29 @@ pub fn files_at(
         .collect()
 }
 
+/// Git lists nothing behind a link or a submodule, and that must not pass for an empty folder.
+fn require_folders(folder: &Path, commit: &str, within: &str) -> Result<(), Error> {
+    for end in within
+        .match_indices('/')
+        .map(|(end, _)| end)
+        .chain([within.len()])
+    {
+        let entry = line(folder, &["ls-tree", commit, "--", &within[..end]])?;
+        if !entry.is_empty() && !entry.starts_with("040000 tree") {
+            return Err(Error::NotAFolder(within[..end].to_owned()));
+        }
+    }
+    Ok(())
+}
+
 fn run_with(folder: &Path, arguments: &[&str], input: Stdio) -> Result<Vec<u8>, Error> {
-    let output = Command::new("git")
+    let mut git = Command::new("git");
+    // A git hook in a linked worktree gets GIT_DIR alone. Git would then take `folder` for the top
+    // of the tree, and find none of a subfolder's files.
+    if std::env::var_os("GIT_WORK_TREE").is_none() {
+        git.env_remove("GIT_DIR").env_remove("GIT_INDEX_FILE");
+    }
+    let output = git
         .args(arguments)
         .current_dir(folder)
         .stdin(input)

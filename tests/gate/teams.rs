@@ -199,6 +199,26 @@ fn the_base_is_the_merge_base_also_for_a_project_in_a_subfolder() {
 }
 
 #[test]
+fn a_lost_review_is_seen_from_a_git_hook_in_a_subfolder() {
+    let project = repository();
+    let line = "mkdir sub && git mv baselines code .perf-baseline.json sub && git commit -qm move && cd sub && rm baselines/reviews/* \
+                && GIT_DIR=\"$PWD/../.git\" check-perf --from code --base HEAD";
+    project.bash(line).exits(1).says("in the base revision");
+}
+
+#[cfg(unix)]
+#[test]
+fn reviews_behind_a_link_cannot_be_proved_whole() {
+    let project = repository();
+    project
+        .bash("mv baselines real && ln -s real baselines")
+        .exits(0);
+    project.commit("linked");
+    gate(&project, &[]).exits(0);
+    gate(&project, &BASE).exits(2).says("baselines is a link");
+}
+
+#[test]
 fn a_base_that_git_cannot_find_has_not_passed() {
     gate(&repository(), &["--base", "absent"])
         .exits(2)
