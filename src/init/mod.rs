@@ -54,6 +54,12 @@ pub fn set_up(text: &str, origin: Option<&Origin>) -> Result<Setup, Error> {
             "extern crate check_perf;\n\nuse check_perf",
             1,
         );
+        // In that edition, the first `[[bench]]` stops cargo from finding the others by itself.
+        if !manifest.contains_key("bench")
+            && let Some(package) = manifest["package"].as_table_like_mut()
+        {
+            package.entry("autobenches").or_insert(value(true));
+        }
     }
 
     add_dependency(&mut manifest, origin)?;
@@ -248,6 +254,15 @@ mod tests {
         assert!(
             with("[dependencies]\ncheck-perf.workspace = true\n", None)
                 .contains("{ workspace = true, features = [\"harness\"] }")
+        );
+    }
+
+    #[test]
+    fn a_crate_of_the_2015_edition_keeps_the_benches_that_cargo_found_by_itself() {
+        let old = "[package]\nname = 'demo'\n";
+        assert!(edited(old, None).starts_with(&format!("{old}autobenches = true\n")));
+        assert!(
+            !edited(&format!("{old}[[bench]]\nname = 'listed'\n"), None).contains("autobenches")
         );
     }
 

@@ -15,9 +15,14 @@ pub fn render(report: &Report) -> String {
                 )
             });
             let file = Some(&*comparison.baseline_in_repository);
-            let findings = comparison.findings.iter().map(|finding| {
-                annotation("error", file, finding.kind.name(), &wording::line(finding))
-            });
+            // GitHub shows ten errors of a step, so each scenario gets one for all of its findings.
+            let findings = comparison
+                .findings
+                .chunk_by(|a, b| a.scenario == b.scenario)
+                .map(|findings| {
+                    let lines: Vec<String> = findings.iter().map(wording::line).collect();
+                    annotation("error", file, findings[0].kind.name(), &lines.join("\n"))
+                });
             let (word, sentence) = wording::verdict(comparison, report.partial);
             let next = (!comparison.next.is_empty()).then(|| {
                 annotation(

@@ -85,8 +85,7 @@ fn cases(comparison: &Comparison) -> Vec<Case<'_>> {
     }
     // Many readers show only a case's first `<failure>`, so each has one, with all its findings.
     let failure = |findings: &[&Finding]| {
-        let line =
-            |finding: &&Finding| format!("{}: {}", finding.kind.name(), wording::line(finding));
+        let line = |finding: &&Finding| wording::line(finding);
         let drift = comparison
             .drift
             .iter()

@@ -9,7 +9,8 @@ pub fn render(report: &Report) -> String {
         Outcome::Compared(comparison) => compared(comparison, report.partial),
         Outcome::Updated(update) => {
             let (word, sentence) = wording::update(update, report.partial, code);
-            let diff = (!update.diff.is_empty()).then(|| fenced("diff", &update.diff));
+            let diff = (!update.diff.is_empty())
+                .then(|| fenced("diff", &within_limit(update.diff.split_inclusive('\n'))));
             (
                 word,
                 diff.into_iter().chain([capitalised(&sentence)]).collect(),
@@ -34,7 +35,7 @@ fn compared(comparison: &Comparison, partial: bool) -> (&'static str, Vec<String
         &sentence.replace(&comparison.baseline, &code(&comparison.baseline)),
     ));
     if !comparison.findings.is_empty() {
-        let rows: String = comparison.findings.iter().map(row).collect();
+        let rows = within_limit(comparison.findings.iter().map(row));
         parts.push(format!(
             "| Finding | Scenario | Counter | Detail |\n|---|---|---|---|\n{rows}"
         ));
@@ -44,6 +45,25 @@ fn compared(comparison: &Comparison, partial: bool) -> (&'static str, Vec<String
         parts.extend((!step.block.is_empty()).then(|| fenced("", &step.block.join("\n"))));
     }
     (word, parts)
+}
+
+/// The lines that fit, and a count of the rest.
+fn within_limit(mut lines: impl Iterator<Item = impl AsRef<str>>) -> String {
+    /// GitHub refuses a comment of more than 65,536 characters.
+    const BYTES: usize = 55_000;
+
+    let mut text = String::new();
+    while let Some(line) = lines.next() {
+        if text.len() + line.as_ref().len() > BYTES {
+            return text
+                + &format!(
+                    "\n{} more lines are left out. The `human` format has them all.\n",
+                    lines.count() + 1
+                );
+        }
+        text += line.as_ref();
+    }
+    text
 }
 
 fn row(finding: &Finding) -> String {

@@ -25,7 +25,13 @@ fn replace_hidden(text: &str, spell: impl Fn(char) -> String) -> Cow<'_, str> {
 
 /// One line, with hidden characters spelt out.
 pub fn plain(text: &str) -> Cow<'_, str> {
-    replace_hidden(text, |letter| letter.escape_default().to_string())
+    let text = replace_hidden(text, |letter| letter.escape_default().to_string());
+    // GitHub's runner obeys this anywhere in a line of a log.
+    if text.contains("##[") {
+        text.replace("##[", "##\\[").into()
+    } else {
+        text
+    }
 }
 
 /// As [`plain`], but keeping line ends.

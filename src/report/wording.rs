@@ -55,10 +55,16 @@ pub fn statement(finding: &Finding) -> String {
     }
 }
 
-/// A whole finding on one line, but for its kind.
+/// A whole finding on one line.
 pub fn line(finding: &Finding) -> String {
-    let names = [&finding.scenario, &finding.counter].into_iter().flatten();
+    let names = [
+        Some(finding.kind.name()),
+        finding.scenario.as_deref(),
+        finding.counter.as_deref(),
+    ];
     names
+        .into_iter()
+        .flatten()
         .map(|name| format!("{}: ", plain(name)))
         .collect::<String>()
         + &statement(finding)

@@ -39,7 +39,7 @@ pub enum Error {
 
 pub fn list(suite: &Executable, timeout: Duration) -> Result<Listed, Error> {
     ask(suite, &["list"], timeout).map_err(|error| match error {
-        Error::Ended(account) => Error::NotASuite(account),
+        Error::Ended(account) if !account.contains("panicked at") => Error::NotASuite(account),
         other => other,
     })
 }

@@ -20,6 +20,8 @@ pub struct Executable {
     pub folder: PathBuf,
     /// Where build scripts said that shared libraries are.
     libraries: Vec<PathBuf>,
+    /// What its package's build script set.
+    variables: Vec<(String, String)>,
     /// Every package of its build, some more than once.
     pub packages: Arc<[Package]>,
 }
@@ -58,6 +60,9 @@ struct Message {
     executable: Option<PathBuf>,
     #[serde(default)]
     linked_paths: Vec<String>,
+    #[serde(default)]
+    env: Vec<(String, String)>,
+    out_dir: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -186,7 +191,7 @@ fn executables(messages: Vec<Message>) -> Vec<Executable> {
     };
     let packages: Arc<[Package]> = messages.iter().filter_map(package).collect();
     let mut executables: Vec<Executable> = messages
-        .into_iter()
+        .iter()
         .filter(|message| {
             message
                 .target
@@ -195,8 +200,8 @@ fn executables(messages: Vec<Message>) -> Vec<Executable> {
         })
         .filter_map(|message| {
             let (path, folder) = (
-                message.executable?,
-                message.manifest_path?.parent()?.to_path_buf(),
+                message.executable.clone()?,
+                message.manifest_path.as_ref()?.parent()?.to_path_buf(),
             );
             // As cargo does: only folders within the target folder, and the executable's own.
             let profile = path.parent()?.parent()?;
@@ -212,12 +217,23 @@ fn executables(messages: Vec<Message>) -> Vec<Executable> {
                 path,
                 folder,
                 libraries,
+                variables: variables(&messages, message.package_id.as_ref()?),
                 packages: Arc::clone(&packages),
             })
         })
         .collect();
     executables.sort_by(|a, b| a.folder.cmp(&b.folder));
     executables
+}
+
+fn variables(messages: &[Message], package: &String) -> Vec<(String, String)> {
+    let scripts = messages
+        .iter()
+        .filter(|message| message.package_id.as_ref() == Some(package));
+    let out_dir = |script: &Message| Some(("OUT_DIR".to_owned(), script.out_dir.clone()?));
+    scripts
+        .flat_map(|script| script.env.iter().cloned().chain(out_dir(script)))
+        .collect()
 }
 
 impl Executable {
@@ -227,6 +243,7 @@ impl Executable {
         command
             .current_dir(&self.folder)
             .env("CARGO_MANIFEST_DIR", &self.folder);
+        command.envs(self.variables.iter().cloned());
         // With RUST_BACKTRACE set, error types such as anyhow's allocate a backtrace each, and CI
         // would count differently from a desk. A panic still prints its own.
         command.env("RUST_LIB_BACKTRACE", "0");

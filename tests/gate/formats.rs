@@ -62,6 +62,23 @@ fn every_format_reports_a_pass_an_update_and_an_error() {
 }
 
 #[test]
+fn a_large_markdown_report_fits_a_comment_and_counts_what_it_leaves_out() {
+    let words = |value: u8| {
+        (0..2_000)
+            .map(|index| format!("s{index}.n={value} "))
+            .collect::<String>()
+    };
+    let report = Project::accepted(&words(1))
+        .check(&words(2), &["--format", "markdown"])
+        .exits(1);
+    let left_out = 2_000 - report.stdout.matches("| regression |").count();
+    assert!(report.stdout.len() < 65_536);
+    report
+        .says(&format!("\n{left_out} more lines"))
+        .says("check-perf --update");
+}
+
+#[test]
 fn a_name_with_markup_and_control_characters_stays_text() {
     let project = Project::new();
     let accepted = project
@@ -89,6 +106,9 @@ fn a_name_with_markup_and_control_characters_stays_text() {
         );
     }
 
+    project
+        .check("##[error]x.n=1", &[])
+        .says("missing-key  ##\\[error]x");
     assert_eq!(
         serde_json::from_str::<Value>(&report("json")).unwrap()["findings"][0]["scenario"],
         HOSTILE

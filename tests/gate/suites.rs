@@ -91,6 +91,22 @@ fn a_counter_that_varies_is_unstable_and_is_never_accepted() {
 }
 
 #[test]
+fn a_scenario_sees_its_build_script_s_variables_and_captures_no_backtraces() {
+    let project = Project::with_suite(
+        r#".scenario("a", |s| {
+            assert_eq!([std::env::var("OUT_DIR").unwrap(), std::env::var("DATA").unwrap()], [env!("OUT_DIR"), "rows"]);
+            s.measure(std::backtrace::Backtrace::capture);
+        })"#,
+    );
+    project.write(
+        "build.rs",
+        r#"fn main() { println!("cargo::rustc-env=DATA=rows\ncargo::rerun-if-changed=build.rs") }"#,
+    );
+    project.check_perf(&UPDATE).exits(0);
+    project.bash("RUST_BACKTRACE=1 check-perf").exits(0);
+}
+
+#[test]
 fn only_the_selected_scenarios_run() {
     let project = Project::with_suite(&format!(
         r#"{} .scenario("broken", |_| panic!())"#,

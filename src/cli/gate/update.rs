@@ -95,7 +95,7 @@ fn permitted(root: &Path, flags: &Flags) -> Result<Reason, Error> {
         .reason
         .clone()
         .and_then(|reason| Reason::try_from(reason).ok());
-    reason.ok_or_else(|| "--update needs a reason with some text in it, as in `check-perf --update --reason \"the cache now keeps glyphs\"`".into())
+    reason.ok_or_else(|| "--update needs a reason in words, in place of any dots, as in `check-perf --update --reason \"the cache now keeps glyphs\"`".into())
 }
 
 impl Stored {
