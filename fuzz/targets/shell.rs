@@ -1,0 +1,59 @@
+//! Any text is analysed without a panic, and a writer on a later line is never lost.
+//! Nothing is run, and the files are made up.
+
+#![no_main]
+
+use std::path::Path;
+
+use check_perf_fuzz::shell::{Allowlist, Context, System, analyse};
+
+const FILES: [&str; 4] = ["/p/a", "/p/-o", "/p/baselines/a.json", "/p/src/b.rs"];
+
+struct Fixed;
+
+impl System for Fixed {
+    fn variable(&self, name: &str) -> Option<String> {
+        (name == "HOME").then(|| "/p".into())
+    }
+
+    fn list(&self, folder: &Path) -> Vec<String> {
+        let below = |file| Path::new(file).strip_prefix(folder).ok()?.iter().next();
+        let names = FILES.into_iter().filter_map(below);
+        names.map(|name| name.to_string_lossy().into()).collect()
+    }
+
+    fn exists(&self, path: &Path) -> bool {
+        FILES.iter().any(|file| Path::new(file).starts_with(path))
+    }
+
+    fn is_folder(&self, path: &Path) -> bool {
+        !self.list(path).is_empty()
+    }
+
+    fn read(&self, path: &Path) -> Option<String> {
+        self.exists(path).then(|| "+++ a\nb é\n".into())
+    }
+}
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    let context = Context {
+        folder: Path::new("/p"),
+        watched: &["/p/baselines".into()],
+        system: &Fixed,
+    };
+    let allowlist = Allowlist::default();
+    let Ok(line) = analyse(text, &context) else {
+        return;
+    };
+    for command in &line.commands {
+        std::hint::black_box((command.file_operands(), command.inline_code()));
+    }
+    let changes = line.changes(&context, &allowlist);
+    if line.read_only(&allowlist).is_ok() {
+        assert_eq!(changes, Ok(Vec::new()));
+        // Only a here-document that never ends may swallow what follows.
+        let longer = analyse(&format!("{text}\n\nrm a"), &context);
+        let passes = longer.is_ok_and(|line| line.read_only(&allowlist).is_ok());
+        assert!(!passes || text.replace("\\\n", "").contains("<<"));
+    }
+});
