@@ -109,7 +109,7 @@ impl Scratch {
         fs::write(path, content).unwrap();
     }
 
-    fn environment(&self) -> Vec<(&'static str, String)> {
+    pub fn environment(&self) -> Vec<(&'static str, String)> {
         let home = self.root.with_file_name("home").display().to_string();
         vec![
             ("PATH", std::env::var("PATH").unwrap()),

@@ -105,12 +105,24 @@ pub fn parse<'w>(arguments: &'w [Word], list: &str, order: Order) -> Parsed<'w> 
         parsed.flags.extend(flags);
         if let (true, Some(flag)) = (wants_value, parsed.flags.last_mut()) {
             let value = rest.next();
-            parsed.doubt = parsed.doubt.or(value.filter(|value| value.spreads));
+            let is_pattern = flag.name == "-e" || flag.name == "--regexp";
+            let doubtful = |value: &&Word| value.spreads || !is_pattern && resembles_flag(value);
+            parsed.doubt = parsed.doubt.or(value.filter(doubtful));
             flag.value = value.cloned();
         }
     }
     parsed.operands.extend(rest);
     parsed
+}
+
+/// Some programs take such a word for a flag even where they expect a value.
+fn resembles_flag(value: &Word) -> bool {
+    let is_number = |text: &str| {
+        text.split(' ')
+            .next()
+            .is_some_and(|first| first.parse::<i64>().is_ok())
+    };
+    value.may_start_with("-") && !value.always(|text| text == "-" || is_number(text))
 }
 
 /// The flags in `word`, and whether the last takes the next word. None if they cannot be told.

@@ -155,7 +155,7 @@ fn check_flags(parsed: &Parsed, flags: &str) -> Result<(), Fault> {
         );
     }
     match parsed.doubt {
-        Some(word) => refuse(&word.text, "could expand to a flag that writes"),
+        Some(word) => refuse(&word.text, "could become a flag that writes"),
         None => Ok(()),
     }
 }

@@ -1,0 +1,38 @@
+//! The labelled commands again, through the real hook.
+
+use crate::corpora::{PROTECT, READ_ONLY, cases, hold};
+use crate::project::{BINARY, Project, Run};
+use crate::scratch::Scratch;
+
+fn through_the_hook(lines: &str, profile: &str) {
+    let (scratch, person) = (Scratch::new(), Project::new());
+    hold(&cases(lines), |command| {
+        let event = serde_json::json!({
+            "session_id": "one",
+            "cwd": scratch.root,
+            "hook_event_name": "PreToolUse",
+            "tool_name": "Bash",
+            "tool_input": { "command": command },
+        });
+        let mut hook = person.command(BINARY);
+        hook.args(["guard", "hook", "--profile", profile])
+            .env_clear();
+        hook.envs(scratch.environment())
+            .env("CLAUDE_PROJECT_DIR", &scratch.root);
+        let run = Run::with_input(&mut hook, event.to_string());
+        match run.code {
+            Some(0) => Ok(()),
+            _ => Err(run.exits(2).says("blocked by ").stderr),
+        }
+    });
+}
+
+#[test]
+fn the_read_only_profile_agrees_with_each_label() {
+    through_the_hook(READ_ONLY, "read-only");
+}
+
+#[test]
+fn the_protect_profile_agrees_with_each_label() {
+    through_the_hook(PROTECT, "protect");
+}
