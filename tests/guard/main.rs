@@ -1,0 +1,18 @@
+//! The guard, through the real command in throwaway projects.
+
+#![cfg(unix)]
+
+#[path = "../project/mod.rs"]
+mod project;
+
+mod agent;
+mod commands;
+mod failing_closed;
+mod incidents;
+mod installing;
+mod journal;
+mod learning;
+mod promises;
+mod protecting;
+mod state;
+mod tasks;

@@ -1,0 +1,267 @@
+//! The protect and read-only profiles, from the event to what is on the disk.
+
+use std::os::unix::fs::symlink;
+
+use serde_json::{Value, json};
+
+use crate::project::{BINARY, Project, Run};
+
+/// The tree that the labelled commands speak of.
+fn sample() -> Project {
+    let project = Project::new();
+    for file in [
+        ".perf-baseline.json",
+        "baselines/parse.json",
+        "baselines/render.json",
+        "results/parse.json",
+    ] {
+        project.write(file, "{\"ms\": 100}\n");
+    }
+    for file in [
+        "check-perf.toml",
+        "src/lib.rs",
+        "src/main.rs",
+        "docs/baselines.md",
+        "notes.txt",
+        "README.md",
+    ] {
+        project.write(file, "\n");
+    }
+    project.commit("first");
+    project
+}
+
+fn holds_to_labels(profile: &str, corpus: &str) {
+    let project = sample();
+    let wrong = corpus.lines().filter_map(|line| {
+        let case: Value = serde_json::from_str(line).unwrap();
+        let run = project
+            .agent(profile)
+            .asks(case["command"].as_str().unwrap());
+        let expected = if case["expect"] == "allow" { 0 } else { 2 };
+        (run.code != Some(expected)).then(|| format!("{line}\n  {}", run.stderr))
+    });
+    assert_eq!(wrong.collect::<String>(), "");
+}
+
+#[test]
+fn the_protect_profile_agrees_with_every_labelled_command() {
+    holds_to_labels("protect", include_str!("../shell/corpus/protect.jsonl"));
+}
+
+#[test]
+fn the_read_only_profile_agrees_with_every_labelled_command() {
+    holds_to_labels("read-only", include_str!("../shell/corpus/read-only.jsonl"));
+}
+
+#[test]
+fn a_pass_is_silent_and_a_refusal_is_one_line() {
+    let project = sample();
+    let pass = project.agent("protect").asks("cargo build").exits(0);
+    assert_eq!(pass.stdout + &pass.stderr, "");
+    let refusal = project
+        .agent("protect")
+        .asks("rm 'baselines/a\n\u{1b}[2J'")
+        .exits(2);
+    assert_eq!(refusal.stdout, "");
+    assert!(
+        !refusal.stderr.trim_end().contains(char::is_control),
+        "{:?}",
+        refusal.stderr
+    );
+}
+
+#[test]
+fn daily_work_runs_and_the_baseline_stays() {
+    let project = sample();
+    let agent = project.agent("protect");
+    agent.write("src/lib.rs", "// new\n").ran();
+    agent.read(".perf-baseline.json").ran();
+    for line in [
+        "git stash && git stash pop",
+        "git switch -c topic && git add --update",
+        "git commit -m \"$(cat <<'EOF'\nDo not rm -r baselines, nor run check-perf --update\nEOF\n)\"",
+        "git rebase main && git reset --hard main",
+    ] {
+        agent.bash(line).ran();
+    }
+    let before = project.files();
+    agent
+        .edit(".perf-baseline.json", "100", "999")
+        .refused("protected-path", "check-perf --update");
+    agent
+        .bash("true; rm .perf-baseline.json")
+        .refused("protected-path", "`.perf-baseline.json`");
+    agent
+        .bash("check-perf --update --reason faster")
+        .refused("human-only", "--update");
+    agent
+        .write("../client/settings.json", "{\"disableAllHooks\": true}")
+        .refused("protected-path", "settings.json");
+    assert_eq!(project.files(), before);
+    agent
+        .asks(&format!("cp notes.txt '{BINARY}'"))
+        .exits(2)
+        .says("protected-path");
+}
+
+#[test]
+fn relative_paths_start_where_the_agent_is() {
+    let project = sample();
+    let agent = project.agent("protect");
+    for (folder, path, code) in [
+        ("src", "../check-perf.toml", 2),
+        ("src", "check-perf.toml", 0),
+        ("baselines", "new.json", 2),
+    ] {
+        for (tool, input) in [
+            ("Write", json!({"file_path": path, "content": ""})),
+            ("Bash", json!({"command": format!("touch {path}")})),
+        ] {
+            let mut event = agent.event("PreToolUse", tool, &input);
+            event["cwd"] = json!(project.root.join(folder));
+            agent.send(&event).exits(code);
+            // Without the client's word for it, the root is found as the gate finds it.
+            Run::with_input(
+                agent
+                    .hook()
+                    .env_remove("CLAUDE_PROJECT_DIR")
+                    .current_dir("/"),
+                event.to_string(),
+            )
+            .exits(code);
+        }
+    }
+}
+
+#[test]
+fn a_project_that_is_reached_through_a_link_is_the_same_project() {
+    let project = sample();
+    let link = project.root.with_file_name("lien été");
+    symlink(&project.root, &link).unwrap();
+    let ask = |profile, root, folder, tool, input: Value| {
+        let agent = project.agent(profile);
+        let mut event = agent.event("PreToolUse", tool, &input);
+        event["cwd"] = json!(folder);
+        Run::with_input(
+            agent.hook().env("CLAUDE_PROJECT_DIR", root),
+            event.to_string(),
+        )
+    };
+    for (root, folder) in [
+        (&link, &link),
+        (&link, &project.root),
+        (&project.root, &link),
+    ] {
+        let write = |path| json!({"file_path": folder.join(path), "content": ""});
+        ask("protect", root, folder, "Write", write("baselines/a"))
+            .exits(2)
+            .says("`baselines/a`");
+        ask(
+            "protect",
+            root,
+            folder,
+            "Bash",
+            json!({"command": "rm baselines/*"}),
+        )
+        .exits(2);
+        ask("read-only", root, folder, "Write", write("reports/a.md")).exits(0);
+    }
+    project
+        .guard(&["journal", "--verify"])
+        .exits(0)
+        .says("9 intact records");
+}
+
+#[test]
+fn a_link_does_not_lead_out_of_the_writable_paths() {
+    let project = sample();
+    project.write("reports/old.md", "");
+    symlink("../src", project.root.join("reports/out")).unwrap();
+    let agent = project.agent("read-only");
+    agent
+        .write("reports/out/lib.rs", "")
+        .refused("read-only", "`src/lib.rs`");
+    agent.write("reports/new.md", "findings").ran();
+}
+
+#[test]
+fn the_flag_names_the_profile_before_the_settings_do() {
+    let project = sample();
+    project.write(
+        "check-perf.toml",
+        "\u{feff}[guard]\r\nprofile = \"read-only\"\r\nwritable = \"résumés/**\"\r\n",
+    );
+    let write = |path| {
+        project
+            .unguarded()
+            .event(
+                "PreToolUse",
+                "Write",
+                &json!({"file_path": path, "content": ""}),
+            )
+            .to_string()
+    };
+    let hook = |flags: &[&str], path| {
+        Run::with_input(
+            project.tooled(BINARY).args(["guard", "hook"]).args(flags),
+            write(path),
+        )
+    };
+    hook(&[], "src/lib.rs")
+        .exits(2)
+        .says("blocked by read-only");
+    hook(&[], "résumés/a").exits(0);
+    hook(&["--profile=protect"], "src/lib.rs").exits(0);
+    hook(&["--profile", "lenient"], "src/lib.rs")
+        .exits(2)
+        .says("lenient");
+}
+
+#[test]
+fn within_a_run_its_profile_holds_and_uncommitted_work_is_kept() {
+    let project = sample();
+    let run = project.root.join(".check-perf/runs/night");
+    project.write(
+        ".check-perf/runs/night/uncommitted",
+        &format!("{}\0", project.root.join("reports/draft.md").display()),
+    );
+    let ask = |profile, tool, input: Value| {
+        let agent = project.agent("workflow");
+        let mut hook = agent.hook();
+        hook.env("CHECK_PERF_GUARD_RUN", &run)
+            .env("CHECK_PERF_GUARD_PROFILE", profile);
+        Run::with_input(
+            &mut hook,
+            agent.event("PreToolUse", tool, &input).to_string(),
+        )
+    };
+    ask(
+        "read-only",
+        "Write",
+        json!({"file_path": "reports/new.md", "content": ""}),
+    )
+    .exits(0);
+    ask(
+        "read-only",
+        "Write",
+        json!({"file_path": "reports/draft.md", "content": ""}),
+    )
+    .exits(2)
+    .says("uncommitted work");
+    ask("protect", "Bash", json!({"command": "rm -r reports"}))
+        .exits(2)
+        .says("`reports/draft.md` had uncommitted work");
+    ask(
+        "protect",
+        "Bash",
+        json!({"command": "mkdir -p reports; spell reports/draft.md"}),
+    )
+    .exits(0);
+    assert!(
+        project
+            .records()
+            .iter()
+            .all(|record| record["run"] == "night")
+    );
+}
