@@ -3,7 +3,7 @@
 
 #![no_main]
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use check_perf_fuzz::shell::{Allowlist, Context, System, analyse};
 
@@ -28,6 +28,10 @@ impl System for Fixed {
 
     fn is_folder(&self, path: &Path) -> bool {
         !self.list(path).is_empty()
+    }
+
+    fn resolve(&self, _: &Path) -> Option<PathBuf> {
+        None
     }
 
     fn read(&self, path: &Path) -> Option<String> {

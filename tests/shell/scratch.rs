@@ -60,6 +60,9 @@ impl System for Scratch {
     fn is_folder(&self, path: &Path) -> bool {
         Host.is_folder(path)
     }
+    fn resolve(&self, path: &Path) -> Option<PathBuf> {
+        Host.resolve(path)
+    }
     fn read(&self, path: &Path) -> Option<String> {
         Host.read(path)
     }
@@ -189,6 +192,7 @@ impl Scratch {
                     Component::ParentDir => drop(path.pop()),
                     other => path.push(other),
                 }
+                path = Host.resolve(&path).unwrap_or(path);
             }
             let hits = |watched: &PathBuf| {
                 path.starts_with(watched) || change.recursive && watched.starts_with(&path)

@@ -138,3 +138,21 @@ fn a_project_extends_the_list() {
     let typo = toml::from_str::<Allowlist>("a.flag = '-x'").unwrap_err();
     assert!(typo.to_string().contains("unknown field `flag`"));
 }
+
+#[test]
+fn a_walk_that_starts_through_a_link_still_meets_protected_paths() {
+    let scratch = Scratch::new();
+    assert!(scratch.run("ln -s work ../link"));
+    for text in [
+        "find ../link/ -name render.json -delete",
+        "cd ../link && git restore '*.toml'",
+        "grep -rl 200 ../link/ | xargs rm",
+        "cp -r backup/. ../link",
+    ] {
+        assert!(scratch.protect(text).is_err(), "{text}");
+    }
+    assert_eq!(
+        scratch.protect("find ../link/ -name '*.rs' -delete"),
+        Ok(())
+    );
+}

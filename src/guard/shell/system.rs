@@ -14,6 +14,8 @@ pub trait System {
     fn list(&self, folder: &Path) -> Vec<String>;
     fn exists(&self, path: &Path) -> bool;
     fn is_folder(&self, path: &Path) -> bool;
+    /// `path` with its links followed, if it exists.
+    fn resolve(&self, path: &Path) -> Option<PathBuf>;
     /// The text of a regular file, if it is small enough to look into.
     fn read(&self, path: &Path) -> Option<String>;
 }
@@ -40,6 +42,10 @@ impl System for Host {
     fn is_folder(&self, path: &Path) -> bool {
         // The dot also needs the permission that `cd` does.
         path.join(".").is_dir()
+    }
+
+    fn resolve(&self, path: &Path) -> Option<PathBuf> {
+        path.canonicalize().ok()
     }
 
     fn read(&self, path: &Path) -> Option<String> {
@@ -106,10 +112,18 @@ impl<'a> Survey<'a> {
         Ok(text)
     }
 
+    /// `path` as the watched paths are spelled: without links, where it exists.
+    pub fn resolve(&self, path: &Path) -> Result<PathBuf, Error> {
+        Ok(self
+            .disk(path)?
+            .resolve(path)
+            .unwrap_or_else(|| normal(path)))
+    }
+
     /// What a walk from `start` would meet that matters: itself, the watched paths below it with
     /// all that they hold, and the folders on the way to them. Each is relative to `start`.
     pub fn watched_below(&self, start: &Path) -> Result<Vec<PathBuf>, Error> {
-        let start = normal(start);
+        let start = self.resolve(start)?;
         let (mut found, mut pending) = (vec![PathBuf::new()], Vec::new());
         for watched in self.context.watched {
             if start.starts_with(watched) {

@@ -62,7 +62,9 @@ impl Changes<'_> {
     /// Each argument of a program that is not known, and the value in `--name=value` or `-ovalue`.
     pub(super) fn unknown(&mut self, arguments: &[Word]) -> Result<(), Error> {
         for word in arguments {
-            self.mention(word)?;
+            if !word.prefix().starts_with('-') {
+                self.mention(word)?;
+            }
             self.mention(&word.map(|value| {
                 let attached = value.strip_prefix('-').and_then(|flag| flag.get(1..));
                 let value = value.split_once('=').map(|(_, value)| value).or(attached);

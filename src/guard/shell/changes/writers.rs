@@ -328,7 +328,7 @@ impl Changes<'_> {
 
     /// The watched paths below `target` that a copy of the folder `source` would land on.
     fn overlay(&mut self, source: &str, target: &Path, word: &str) -> Result<(), Error> {
-        let (target, survey) = (normal(target), self.survey);
+        let (target, survey) = (self.survey.resolve(target)?, self.survey);
         for watched in survey.context.watched {
             let Ok(below) = watched.strip_prefix(&target) else {
                 continue;
