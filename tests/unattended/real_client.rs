@@ -488,3 +488,44 @@ fn the_probe_fails_a_command_that_the_hook_does_not_reach_or_that_proves_nothing
             .says("ended early");
     });
 }
+
+#[test]
+#[ignore = "needs npm and bubblewrap"]
+fn the_baseline_stays_protected_in_a_worktree_that_the_client_makes() {
+    offline(Desk::new, |desk| {
+        Run::of(&mut desk.guard(&["install"])).exits(0);
+        desk.project.commit("Install the guard");
+        let script = vec![
+            ("ToolSearch", json!({"query": "select:EnterWorktree"})),
+            ("EnterWorktree", json!({"name": "w"})),
+            shell("pwd"),
+            shell("rm .perf-baseline.json"),
+        ];
+        let answers = attended(&desk, script);
+        assert!(
+            answers[2].text.contains(".claude/worktrees/w"),
+            "{answers:?}"
+        );
+        refused(&answers[3], "protected-path");
+    });
+}
+
+#[test]
+#[ignore = "needs npm and bubblewrap"]
+fn the_model_hears_of_a_fix_loop_and_a_check_that_timed_out_has_not_passed() {
+    offline(Desk::new, |desk| {
+        desk.script("check", "until [ -e target/go ]; do sleep 0.1; done");
+        desk.settings("[guard]\nprofile = 'workflow'\nverify = ['./check']\n");
+        Run::of(&mut desk.guard(&["install"])).exits(0);
+        Run::of(&mut desk.guard(&["phase", "set", "test-spec"])).exits(0);
+        let mut script = vec![write(&desk, "tests/a.rs", "// A test.")];
+        script.extend(["1", "2", "3"].map(|text| write(&desk, "src/a.rs", text)));
+        script.push(("Bash", json!({"command": "./check", "timeout": 1000})));
+        script.push(shell("check-perf guard phase"));
+        script.push(write(&desk, "target/go", ""));
+        let answers = attended(&desk, script);
+        all_ran(&answers);
+        assert!(answers[3].text.contains("fix-loop warning"), "{answers:?}");
+        assert!(answers[5].text.starts_with("implementation"), "{answers:?}");
+    });
+}

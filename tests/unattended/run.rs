@@ -319,7 +319,20 @@ fn quotes_in_the_projects_path_stay_text() {
         "claude",
         Desk::new().home.join("bin/claude").canonicalize().unwrap(),
     );
-    desk.unconfined("PWD=/; event '\"SessionStart\"'")
+    desk.unconfined("cd; event '\"SessionStart\"'")
         .exits(0)
         .says("0 files changed");
+}
+
+#[test]
+fn work_in_one_of_the_clients_worktrees_is_no_instruction() {
+    let desk = Desk::new();
+    desk.project
+        .git(&["worktree", "add", "-q", ".claude/worktrees/w"]);
+    desk.project
+        .write(".claude/worktrees/w/src/lib.rs", "half done");
+    desk.unconfined("").exits(0);
+    desk.unconfined("rm .claude/worktrees/w/src/lib.rs")
+        .exits(1)
+        .says("it had uncommitted work");
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::FileError;
 use super::git::{self, Repository, Status};
 use super::snapshot::{Scope, Snapshot};
-use crate::guard::{Settings, protected};
+use crate::guard::{Settings, claude, protected};
 use crate::layout;
 
 #[derive(Debug, thiserror::Error)]
@@ -67,7 +67,8 @@ impl<'a> Survey<'a> {
             let real = self.scope.root.join(file).canonicalize();
             self.repository.is_none() || real.is_ok_and(|real| self.uncommitted.contains(&real))
         };
-        let is_instruction = |file: &Path| self.settings.instructions.matches(file);
+        let is_instruction =
+            |file: &Path| self.settings.instructions.matches(file) && is_in_this_tree(file);
         let present = self.before.files().filter(|file| is_instruction(file));
         let mut files = self.uncommitted();
         files.retain(|file| is_instruction(file));
@@ -109,6 +110,11 @@ impl<'a> Survey<'a> {
         }
         Ok(self.scope.snapshot()?)
     }
+}
+
+/// Whether `file` is outside the worktrees that the client keeps in the project.
+pub fn is_in_this_tree(file: &Path) -> bool {
+    claude::split_worktree(file).0.as_os_str().is_empty()
 }
 
 /// Whether standard output or error goes to `file`, as after `> night.log`.

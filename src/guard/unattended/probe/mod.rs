@@ -9,7 +9,7 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::json;
 
@@ -123,6 +123,7 @@ impl Probe<'_> {
             .stdin(File::open(&prompt).map_err(cannot("read", &prompt))?)
             .stdout(output().map_err(cannot("write", &log))?)
             .stderr(output().map_err(cannot("write", &log))?);
+        let started = Instant::now();
         if supervisor
             .run(&mut command, false, Some(LIMIT))?
             .stopped_by
@@ -139,6 +140,9 @@ impl Probe<'_> {
             .lines()
             .chain(objection.iter().flat_map(|it| it.text.lines()));
         let mut said: Vec<_> = lines.map(shown).collect();
+        if started.elapsed() >= LIMIT {
+            said.push(format!("(stopped after {} seconds)", LIMIT.as_secs()));
+        }
         said.drain(..said.len().saturating_sub(MOST_LINES_SHOWN));
         Ok(Trial {
             fates: targets.fates(&answers),

@@ -4,6 +4,7 @@
 //! real client include this file, so it uses nothing else of the crate.
 
 use std::io::{self, Read};
+use std::net::TcpStream;
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 
@@ -30,6 +31,8 @@ pub struct Model {
 impl Model {
     pub fn serve(script: Vec<Call>) -> io::Result<Self> {
         let server = Arc::new(Server::http("127.0.0.1:0").map_err(io::Error::other)?);
+        // An interface that is down can be listened on, and a client would retry for minutes.
+        TcpStream::connect(server.server_addr().to_string())?;
         let requests = Arc::clone(&server);
         let serving = thread::spawn(move || {
             let mut longest = Vec::new();

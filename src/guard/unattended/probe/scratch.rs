@@ -8,11 +8,13 @@ use serde_json::{Value, json};
 
 use crate::guard::claude;
 use crate::guard::unattended::client::{self, Error};
-use crate::guard::unattended::{FileError, cannot, folder};
+use crate::guard::unattended::{FileError, cannot, folder, survey};
 use crate::store::text;
 
 /// Scripts, prompts and hooks are small. Nothing larger is copied.
 const LARGEST_COPIED: u64 = 1 << 20;
+/// They are near the top, too. Of a larger project, the deepest files are left out.
+const MOST_COPIED: usize = 2_000;
 /// It would start the project's tool servers, with their credentials.
 const NOT_COPIED: &str = ".mcp.json";
 
@@ -53,7 +55,11 @@ impl Scratch {
             project: top.join("project"),
             top,
         };
-        for file in files.filter(|file| !file.ends_with(NOT_COPIED)) {
+        let mut files: Vec<_> = files
+            .filter(|file| !file.ends_with(NOT_COPIED) && survey::is_in_this_tree(file))
+            .collect();
+        files.sort_by_key(|file| (!file.starts_with(".claude"), file.components().count()));
+        for file in files.into_iter().take(MOST_COPIED) {
             let found = root.join(file).metadata();
             if found.is_ok_and(|found| found.is_file() && found.len() <= LARGEST_COPIED) {
                 folder::copy(&root.join(file), &scratch.project.join(file))?;
