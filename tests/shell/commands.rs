@@ -199,31 +199,32 @@ fn a_status_is_handled_where_the_line_looks_at_it() {
         "if probe; a; then b; fi",
     ];
     holds(|command| command.handled, &yes, &no);
-    holds(
-        |command| command.polled,
-        &["while probe; do a; done"],
-        &["if probe; then a; fi"],
-    );
 }
 
 #[test]
-fn pipes_and_background_jobs_reach_into_groups() {
+fn a_pipe_reaches_into_groups() {
     let piped = [
-        "a | probe",
-        "a |& { b; probe; }",
-        "a | env probe",
-        "a | probe 3<b",
+        "a | rg b",
+        "a |& { b; rg b; }",
+        "a | env rg b",
+        "a | rg b 3<c",
     ];
-    holds(
-        |command| command.reads_pipe,
-        &piped,
-        &["probe | a", "a | probe <b", "a | xargs probe"],
-    );
-    holds(
-        |command| command.background,
-        &["(probe; a) &", "probe && a &"],
-        &["a & probe"],
-    );
+    let scratch = Scratch::new();
+    let filters = |text| {
+        scratch
+            .line(text)
+            .commands
+            .pop()
+            .unwrap()
+            .file_operands()
+            .is_empty()
+    };
+    assert!(piped.into_iter().all(filters));
+    assert!(!["a; rg b", "a | rg b <c"].into_iter().any(filters));
+}
+
+#[test]
+fn assignments_in_front_belong_to_the_command() {
     holds(
         |command| command.assignments == ["A"],
         &["A=1 probe", "env A=1 probe"],

@@ -66,6 +66,10 @@ fn a_long_chain_needs_no_deep_stack() {
         assert_eq!(outcome(&vec!["ls"; 5000].join(joint)), Ok(5000));
     }
     assert_eq!(outcome(&"( ls ); ".repeat(100)), Ok(100));
+    assert_eq!(
+        outcome(&format!("find a {}-exec ls ';'", "\\( ".repeat(30_000))),
+        Ok(2)
+    );
 }
 
 #[test]

@@ -2,7 +2,7 @@
 //! project's own entries.
 
 use crate::scratch::Scratch;
-use crate::shell::Allowlist;
+use crate::shell::{Allowlist, Host, SIZE_LIMIT, System};
 
 #[test]
 fn a_refusal_names_the_word_at_fault() {
@@ -155,4 +155,12 @@ fn a_walk_that_starts_through_a_link_still_meets_protected_paths() {
         scratch.protect("find ../link/ -name '*.rs' -delete"),
         Ok(())
     );
+}
+
+#[test]
+fn the_host_shows_this_process_and_only_small_files() {
+    let scratch = Scratch::new();
+    assert_eq!(Host.variable("PATH"), std::env::var("PATH").ok());
+    scratch.write("large", &"a".repeat(SIZE_LIMIT + 1));
+    assert_eq!(Host.read(&scratch.root.join("large")), None);
 }

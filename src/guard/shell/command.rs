@@ -31,14 +31,10 @@ pub struct Command {
     pub is_wrapper: bool,
     /// The folders that it is known to possibly run in.
     pub folders: Vec<PathBuf>,
-    pub reads_pipe: bool,
-    pub background: bool,
-    /// Whether the line's success proves that this ran to its end and exited with 0.
+    /// Whether the line's success proves that this ran to its end, in the foreground, and exited with 0.
     pub vouched: bool,
     /// Whether the line looks at its exit status: as a condition, before `||`, or through `$?`.
     pub handled: bool,
-    /// Whether it is in the condition of `while` or `until`.
-    pub polled: bool,
     /// How many of the words are its own, and not those of a command that it wraps.
     pub(super) own: usize,
     /// As `folders`, with the unknown ones.

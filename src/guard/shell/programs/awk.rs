@@ -93,7 +93,8 @@ pub fn offence(program: &str) -> Option<String> {
                     name if FORBIDDEN.contains(&name) => return Some(word),
                     name if DISPUTED.contains(&name) => Slash::Disputed,
                     name if KEYWORDS.contains(&name) => {
-                        printing = printing.or(name.starts_with("print").then_some(brackets.len()));
+                        let prints = name.starts_with("print");
+                        printing = prints.then_some(brackets.len()).or(printing);
                         Slash::Opens
                     }
                     _ => Slash::Divides,

@@ -235,7 +235,7 @@ impl Trial<'_> {
     /// Evaluates up to a `)`. `runs` is whether evaluation gets here.
     fn alternatives(&mut self, runs: Truth, depth: usize) -> Truth {
         let (mut earlier, mut current, mut negated) = (Some(false), Some(true), false);
-        while let Some(term) = self.terms.get(self.at).filter(|_| depth < DEPTH_LIMIT) {
+        while let Some(term) = self.terms.get(self.at) {
             self.at += 1;
             let runs = and(runs, and(not(earlier), current));
             let truth = match term.name {
@@ -253,7 +253,7 @@ impl Trial<'_> {
                     (earlier, current) = (Some(false), Some(true));
                     continue;
                 }
-                "(" if depth + 1 == DEPTH_LIMIT => {
+                "(" if depth == DEPTH_LIMIT => {
                     self.reached = true;
                     None
                 }
@@ -287,9 +287,7 @@ impl Trial<'_> {
             "-iname" => folded(name),
             "-ipath" | "-iwholename" => folded(self.path),
             "-type" => Some(value?.contains(if self.is_folder { 'd' } else { 'f' })),
-            "-regex" => super::output::may_match(value?, self.path)
-                .then_some(())
-                .map_or(Some(false), |()| None),
+            "-regex" => (!super::output::may_match(value?, self.path)).then_some(false),
             "-false" => Some(false),
             // No watched file or folder is worth watching while it is empty.
             "-empty" => Some(false),

@@ -80,6 +80,10 @@ pub fn judge(command: &Command, allowlist: &Allowlist) -> Result<(), Fault> {
         });
     }
     listed(program, arguments, allowlist)?;
+    let unfollowed = wrappers::is_wrapper(program) && !command.is_wrapper && program != "command";
+    if let Some(word) = arguments.last().filter(|_| unfollowed) {
+        return refuse(&word.text, "is not a command that the guard can follow");
+    }
     match program {
         "sed" => sed_script(arguments),
         _ if AWKS.contains(&program) => awk_program(arguments),

@@ -102,11 +102,8 @@ impl Walk<'_> {
             wrappers: place.wrappers.to_vec(),
             is_wrapper: wrapping.is_some(),
             folders: known.map(PathBuf::from).collect(),
-            reads_pipe: place.reads_pipe,
-            background: place.background,
             vouched: place.vouched && !self.diverted && function.is_none(),
             handled: place.handled,
-            polled: place.polled,
             own: wrapping
                 .as_ref()
                 .map_or(words.len(), |wrapping| wrapping.own),
@@ -164,7 +161,7 @@ impl Walk<'_> {
                         Rc::new([Source::File(file)])
                     });
                     let items = output::items(&walk.printed(&sources)?);
-                    (place.input, place.reads_pipe) = (Rc::new([]), false);
+                    place.input = Rc::new([]);
                     let words =
                         wrappers::fill(&words, marker.as_deref(), &items, appended, walk.survey)?;
                     walk.call(words, Vec::new(), &place)

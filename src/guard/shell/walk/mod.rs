@@ -24,11 +24,8 @@ struct Place {
     depth: usize,
     wrappers: Rc<[String]>,
     input: Rc<[Source]>,
-    reads_pipe: bool,
-    background: bool,
     vouched: bool,
     handled: bool,
-    polled: bool,
 }
 
 impl Place {
@@ -144,10 +141,9 @@ impl Walk<'_> {
                 self.variables.widen(mark)?;
             }
             let (mark, fallible) = (self.variables.mark(), self.fallible);
-            let mut place = place.status(index + 1 == script.len() && !statement.background);
+            let place = place.status(index + 1 == script.len() && !statement.background);
             if statement.background {
                 self.fault(FaultKind::Background, "&", "starts a background job");
-                place.background = true;
                 output.extend(self.apart(|walk| walk.chain(statement, &place))?);
                 self.latest = 0..0;
             } else {
@@ -230,7 +226,6 @@ impl Walk<'_> {
                 let own = place.status(pipefail || index + 1 == pipeline.stages.len());
                 output = self.apart(|walk| walk.stage(stage, &own))?;
                 place.input = output.as_slice().into();
-                place.reads_pipe = true;
             }
         }
         self.latest = first..self.line.commands.len();
@@ -304,11 +299,7 @@ impl Walk<'_> {
             match header {
                 Header::For(name, _) if values.is_empty() => walk.assign(name, word::unknown()),
                 Header::For(name, _) => walk.assign(name, Rc::clone(&values)),
-                Header::While(condition) => {
-                    let mut place = place.condition();
-                    place.polled = true;
-                    output = walk.script(condition, &place)?;
-                }
+                Header::While(condition) => output = walk.script(condition, &place.condition())?,
                 Header::Counting(parts) => drop(walk.arithmetic(parts, place)?),
             }
             output.extend(walk.maybe(|walk| walk.script(body, place))?);

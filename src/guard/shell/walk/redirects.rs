@@ -53,7 +53,7 @@ impl Walk<'_> {
                     }
                 };
                 match descriptor.trim_start_matches('0') {
-                    "" => (place.input, place.reads_pipe) = (Rc::new([source]), false),
+                    "" => place.input = Rc::new([source]),
                     // `/dev/stdout` would open that file again, for writing.
                     "1" | "2" => why = Some("puts a file behind an output"),
                     _ => {}

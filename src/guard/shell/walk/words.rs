@@ -32,8 +32,14 @@ impl Walk<'_> {
                 doubt_joins(&template, &mut slots)?;
             }
             for template in templates {
-                let filled = self.fill(&self.tilde(template), &slots)?;
+                let mut filled = self.fill(&self.tilde(template), &slots)?;
                 let list = slots.iter().any(|slot| slot.list);
+                // Text around a list sticks only to its first and its last element.
+                let pieces = text
+                    .parts
+                    .iter()
+                    .filter(|part| !matches!(part, Part::Quoted(text) if text.is_empty()));
+                filled.extend((list && pieces.count() > 1).then(|| UNKNOWN.into()));
                 self.split(&text.typed, &filled, list, &mut words)?;
             }
         }
@@ -48,7 +54,10 @@ impl Walk<'_> {
 
     fn templates(&mut self, parts: &[Part], place: &Place) -> Result<Vec<String>, Error> {
         let (template, slots) = self.template(parts, place)?;
-        self.fill(&self.tilde(template), &slots)
+        let mut filled = self.fill(&self.tilde(template), &slots)?;
+        // Here a list is joined into one text.
+        filled.extend(slots.iter().any(|slot| slot.list).then(|| UNKNOWN.into()));
+        Ok(filled)
     }
 
     /// One template for `parts`, with `$INDEX$` for each slot.
@@ -241,19 +250,15 @@ impl Walk<'_> {
         }
         let mut list = name == "@" || name == "*";
         let mut values = self.variables.get(if list { "@" } else { name });
-        match parameter.subscript.as_deref() {
-            Some([Part::Quoted(all)]) if all == "@" || all == "*" => list = true,
-            Some(index) => drop(self.arithmetic(index, place)?),
-            None => {}
-        }
-        if parameter.subscript.is_some() {
-            values = word::distinct(values.iter().cloned().chain([String::new()]));
-        }
-        if list && parameter.quoted && values.len() > 1 {
-            // `"${a[*]}"` joins the elements into one new text.
-            let joins = name == "*"
-                || matches!(parameter.subscript.as_deref(), Some([Part::Quoted(all)]) if all == "*");
-            values = word::distinct(values.iter().cloned().chain(joins.then(|| UNKNOWN.into())));
+        if let Some(subscript) = parameter.subscript.as_deref() {
+            // An element may be missing, and `*` joins them all into a new text.
+            let mut other = String::new();
+            match subscript {
+                [Part::Quoted(all)] if all == "@" => list = true,
+                [Part::Quoted(all)] if all == "*" => other.push(UNKNOWN),
+                index => drop(self.arithmetic(index, place)?),
+            }
+            values = word::distinct(values.iter().cloned().chain([other]));
         }
         if parameter.prefix == Some('!') || *operator == "@" {
             self.fault(FaultKind::Syntax, &format!("${{…{name}…}}"), EVALUATES);
@@ -272,27 +277,22 @@ impl Walk<'_> {
             results.extend(parameter::apply(value, operator, operand, self.survey)?);
         }
         // The operand of `:-` or `:+` keeps its own quotes, which these values do not show.
-        if operator.ends_with(['-', '+'])
-            && operands.iter().any(|operand| operand.contains('\\'))
-            && !parameter.quoted
+        let substitutes = operator.ends_with(['-', '+']);
+        if substitutes && !parameter.quoted && operands.iter().any(|operand| operand.contains('\\'))
         {
             results.push(UNKNOWN.into());
         }
+        // It may also be a list, as in `"${a:-$@}"`.
+        list |= substitutes && operands.iter().any(|operand| operand.contains(UNKNOWN));
         let results = word::distinct(results);
         if operator.ends_with('=') {
-            self.fallible += 1;
             self.assign(name, Rc::clone(&results));
         }
         Ok(match parameter.prefix {
             Some('#') => (variables::number(), false),
-            _ => (results, list || parameter.operand.iter().any(holds_list)),
+            _ => (results, list),
         })
     }
-}
-
-fn holds_list(part: &Part) -> bool {
-    matches!(part, Part::Parameter(inner)
-        if inner.name == "@" || inner.subscript.is_some() || inner.operand.iter().any(holds_list))
 }
 
 /// Braces are expanded before `$` is read, so they can lengthen a name or build a new expansion.
