@@ -1,6 +1,6 @@
 //! Bases of projects that are not one crate at the top of their repository.
 
-use crate::project::{Project, suite};
+use crate::project::{BINARY, Project, Run, suite};
 use crate::subject::{
     changes, edit, explain, explain_json, run_in, subject, write_crate, write_dependency,
 };
@@ -40,6 +40,14 @@ fn a_project_in_a_subfolder_finds_path_dependencies_inside_and_outside_the_repos
     run.says("does not hold ../../../outside,")
         .says("does not hold ../../ignored,");
     assert!(before == project.files());
+
+    // As in a git hook, where git would take the current folder for the top of the tree.
+    let mut hook = project.command(BINARY);
+    hook.current_dir(project.root.join("apps/one"));
+    hook.env("GIT_DIR", project.root.join(".git"))
+        .env_remove("CARGO_TARGET_DIR");
+    let in_hook = Run::of(hook.args(arguments)).exits(0).json();
+    assert_eq!(changes(&in_hook, "alloc.bytes").len(), 2);
 }
 
 #[test]
