@@ -3,8 +3,6 @@
 use std::collections::HashMap;
 use std::str::FromStr;
 
-use globset::{GlobBuilder, GlobMatcher};
-
 use super::counters::Scenarios;
 
 /// A glob over scenario names, in which `*` also crosses `/`. A name always matches itself.
@@ -12,7 +10,7 @@ use super::counters::Scenarios;
 pub struct Pattern {
     pub text: String,
     /// `None` where the text is no glob, like `parse[utf8`.
-    glob: Option<GlobMatcher>,
+    glob: Option<glob::Pattern>,
 }
 
 /// Part `index` of `count`, from 1.
@@ -95,17 +93,15 @@ impl Selection {
 
 impl Pattern {
     fn matches(&self, name: &str) -> bool {
-        self.text == name || self.glob.as_ref().is_some_and(|glob| glob.is_match(name))
+        self.text == name || self.glob.as_ref().is_some_and(|glob| glob.matches(name))
     }
 }
 
 impl From<String> for Pattern {
     fn from(text: String) -> Self {
-        let glob = GlobBuilder::new(&text).backslash_escape(true).build().ok();
-        Self {
-            glob: glob.map(|glob| glob.compile_matcher()),
-            text,
-        }
+        // `**` has rules of its own for paths, and a name is none.
+        let glob = glob::Pattern::new(&text.replace("**", "*")).ok();
+        Self { text, glob }
     }
 }
 
@@ -133,6 +129,7 @@ mod tests {
     #[test]
     fn a_star_crosses_slashes_and_a_name_matches_itself() {
         assert!(only("draw*").includes("draw/text/heavy"));
+        assert!(only("d?aw**y").includes("draw/text/heavy"));
         assert!(!only("draw*").includes("parse/draw"));
         assert!(only("sum[u8]").includes("sum[u8]") && only("sum[u8").includes("sum[u8"));
     }
