@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use glob::{MatchOptions, Pattern};
 use serde::de::{self, Deserialize, Deserializer, SeqAccess, Visitor};
@@ -24,7 +25,11 @@ pub struct Glob {
 }
 
 #[derive(Debug, Default)]
-pub struct Globs(Vec<Glob>);
+pub struct Globs {
+    /// A default. It is parsed on first use, since most decisions look at none.
+    built_in: &'static [&'static str],
+    parsed: OnceLock<Vec<Glob>>,
+}
 
 #[derive(Debug, thiserror::Error)]
 #[error("the pattern {text:?} {why}")]
@@ -44,6 +49,8 @@ impl Glob {
             return Err(error(
                 "must be relative to the project's root, and stay in it",
             ));
+        } else if text.trim() != text {
+            return Err(error("starts or ends with a space"));
         } else if text.contains('\\') {
             return Err(error("must separate folders with `/`"));
         } else if text.contains('{') || text.starts_with('!') {
@@ -92,14 +99,18 @@ impl Glob {
 }
 
 impl Globs {
-    /// For the defaults, which a test proves well-formed.
-    pub fn built_in(patterns: &[&str]) -> Self {
-        Self(
-            patterns
-                .iter()
-                .map(|text| Glob::new(text).expect("a built-in pattern"))
-                .collect(),
-        )
+    pub fn built_in(patterns: &'static [&'static str]) -> Self {
+        Self {
+            built_in: patterns,
+            parsed: OnceLock::new(),
+        }
+    }
+
+    fn of(globs: Vec<Glob>) -> Self {
+        Self {
+            built_in: &[],
+            parsed: globs.into(),
+        }
     }
 
     pub fn matches(&self, relative: &Path) -> bool {
@@ -107,7 +118,10 @@ impl Globs {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Glob> {
-        self.0.iter()
+        let parse = |text: &&str| Glob::new(text).expect("a built-in pattern is well-formed");
+        self.parsed
+            .get_or_init(|| self.built_in.iter().map(parse).collect())
+            .iter()
     }
 
     pub fn patterns(&self) -> impl Iterator<Item = &str> {
@@ -137,7 +151,7 @@ impl<'de> Visitor<'de> for OneOrMany {
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<Globs, E> {
-        Ok(Globs(vec![Glob::new(text).map_err(E::custom)?]))
+        Ok(Globs::of(vec![Glob::new(text).map_err(E::custom)?]))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Globs, A::Error> {
@@ -145,7 +159,7 @@ impl<'de> Visitor<'de> for OneOrMany {
         while let Some(text) = list.next_element::<String>()? {
             globs.push(Glob::new(&text).map_err(de::Error::custom)?);
         }
-        Ok(Globs(globs))
+        Ok(Globs::of(globs))
     }
 }
 
@@ -175,7 +189,7 @@ mod tests {
     #[test]
     fn a_pattern_that_could_match_nothing_is_an_error() {
         for pattern in [
-            "", ".", "/etc/a", "~/a", "../a", "a\\b", "*.{a,b}", "!a", "a[", "a**",
+            "", ".", "/etc/a", "~/a", "../a", "a ", "a\\b", "*.{a,b}", "!a", "a[", "a**",
         ] {
             assert!(Glob::new(pattern).is_err(), "{pattern}");
         }

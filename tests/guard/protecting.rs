@@ -165,12 +165,14 @@ fn a_project_that_is_reached_through_a_link_is_the_same_project() {
             json!({"command": "rm baselines/*"}),
         )
         .exits(2);
+        let search = format!("find '{}/' -name '*.json' -delete", link.display());
+        ask("protect", root, folder, "Bash", json!({"command": search})).exits(2);
         ask("read-only", root, folder, "Write", write("reports/a.md")).exits(0);
     }
     project
         .guard(&["journal", "--verify"])
         .exits(0)
-        .says("9 intact records");
+        .says("12 intact records");
 }
 
 #[test]

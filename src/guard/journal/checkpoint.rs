@@ -11,7 +11,7 @@ use crate::layout;
 
 /// A long replay saves its progress this often, so that the hook's deadline cannot make it start
 /// over for ever.
-const STRIDE: usize = 5_000;
+const STRIDE: usize = 1_000;
 
 /// What can be worked out from the journal's records alone.
 pub trait Summary: Default + Serialize + DeserializeOwned {
@@ -117,5 +117,45 @@ impl<T: Summary> Checkpoint<T> {
             self.saved.summary.lose();
         }
         Ok(is_joined)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+    use super::*;
+    use crate::guard::journal::Entry;
+
+    /// How many records can be applied before the deadline.
+    static TIME: AtomicUsize = AtomicUsize::new(0);
+
+    #[derive(Default, Serialize, Deserialize)]
+    struct Count(usize);
+
+    impl Summary for Count {
+        const FILE: &str = "count.json";
+
+        fn apply(&mut self, _: &Record) {
+            assert!(TIME.fetch_sub(1, Relaxed) > 0, "the deadline");
+            self.0 += 1;
+        }
+    }
+
+    #[test]
+    fn a_replay_that_meets_the_deadline_goes_on_where_it_was() {
+        let root = tempfile::tempdir().unwrap();
+        let mut journal = Journal::open(root.path()).unwrap();
+        for _ in 0..STRIDE + 200 {
+            journal.append(&mut Record::new(Entry::Start)).unwrap();
+        }
+        let load = |time| {
+            TIME.store(time, Relaxed);
+            std::panic::catch_unwind(|| Checkpoint::<Count>::load(&journal).unwrap().summary().0)
+                .ok()
+        };
+        assert_eq!(load(STRIDE + 100), None);
+        assert_eq!(load(200), Some(STRIDE + 200));
+        assert_eq!(load(0), Some(STRIDE + 200));
     }
 }
