@@ -2,12 +2,13 @@
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread::LocalKey;
 use std::{env, fs, hint, io};
 
 use super::registry::Registry;
-use super::tally::OneWriter;
+use super::tally::{OneWriter, Tally};
 use super::trace;
 use super::window::{self, Mode};
 
@@ -32,6 +33,9 @@ struct Slot {
     site: &'static Site,
     value: OneWriter,
     overflowed: AtomicBool,
+    owner: &'static Tally,
+    /// The total, once it is no longer to change.
+    last: OnceLock<u128>,
 }
 
 /// A thread's way to its slot for one site.
@@ -59,6 +63,13 @@ impl Slot {
             Ok(Some(sum)) => self.value.set(sum),
             _ => self.overflow(),
         }
+    }
+
+    fn freeze(&self) -> u128 {
+        *self.last.get_or_init(|| {
+            let carry = u128::from(self.overflowed.load(Relaxed)) << 64;
+            carry + u128::from(self.value.get())
+        })
     }
 
     #[cold]
@@ -101,11 +112,12 @@ impl Site {
 
     fn own_slot(&'static self, cache: &SlotCache) -> &'static Slot {
         cache.own.get().unwrap_or_else(|| {
-            window::own_tally();
             let slot = SLOTS.add(Slot {
                 site: self,
                 value: OneWriter::default(),
                 overflowed: AtomicBool::new(false),
+                owner: window::own_tally(),
+                last: OnceLock::new(),
             });
             cache.own.set(Some(slot));
             slot
@@ -117,12 +129,19 @@ impl Site {
     }
 }
 
+/// Ends one thread's counting. The suite's own work goes through the inner allocator, which may
+/// hold a `count!`.
+pub fn freeze(owner: &Tally) {
+    for slot in SLOTS.iter().filter(|slot| std::ptr::eq(slot.owner, owner)) {
+        slot.freeze();
+    }
+}
+
 /// Every named counter that was touched in the window.
 pub fn totals() -> BTreeMap<&'static str, u128> {
     let mut totals = BTreeMap::new();
     for slot in SLOTS.iter() {
-        let carry = u128::from(slot.overflowed.load(Relaxed)) << 64;
-        *totals.entry(slot.site.name()).or_default() += carry + u128::from(slot.value.get());
+        *totals.entry(slot.site.name()).or_default() += slot.freeze();
     }
     totals
 }

@@ -123,6 +123,9 @@ pub fn open(mode: Mode) {
 #[inline(never)]
 pub fn close() -> Totals {
     let _muted = Muted::new();
+    if let Some(own) = OWN.get() {
+        named::freeze(own);
+    }
     settle::wait_for_other_threads();
     STATE.store(0, Ordering::SeqCst);
     let stacks = trace::finish();

@@ -133,6 +133,26 @@ fn named_counters_show_once_touched_and_cost_no_allocation() {
 }
 
 #[test]
+fn a_count_in_the_inner_allocator_sees_none_of_the_suites_own_work() {
+    let inner = r#"
+        use std::alloc::*;
+        struct Inner;
+        unsafe impl GlobalAlloc for Inner {
+            unsafe fn alloc(&self, l: Layout) -> *mut u8 { count!("inner"); unsafe { System.alloc(l) } }
+            unsafe fn dealloc(&self, p: *mut u8, l: Layout) { unsafe { System.dealloc(p, l) } }
+        }"#;
+    let scenario = r#".scenario("it", |s| {
+        s.measure(|| std::thread::scope(|scope| drop(scope.spawn(|| vec![1_u8; 8]))))
+    })"#;
+    let source = suite(scenario).replace(
+        "CountingAllocator = CountingAllocator::system()",
+        "CountingAllocator<Inner> = CountingAllocator::new(Inner)",
+    );
+    let counters = &measured(&with_source(&(source + inner)), &[])["it"];
+    assert_eq!(counters["inner"], counters["alloc.count"]);
+}
+
+#[test]
 fn an_ignored_counter_is_left_out_even_if_this_run_did_not_touch_it() {
     let counters = counters_of(
         r#"s.ignore("alloc.peak_bytes").ignore("alloc.bytes").ignore("retries");

@@ -189,6 +189,13 @@ mod tests {
     }
 
     #[test]
+    fn a_frame_that_realigns_is_distrusted_at_first_sight() {
+        let mut walker = Walker::new();
+        descend(&[2], &mut walker);
+        assert!(walker.0.values().any(|step| *step == Step::Varies));
+    }
+
+    #[test]
     fn the_shortcut_finds_what_the_unwinder_does() {
         let (mut walker, mut random) = (Walker::new(), fastrand::Rng::with_seed(1));
         for kinds in [2, 3] {
