@@ -36,6 +36,7 @@ fn stds_threads_and_channels_are_exact() {
     let work = json!({
         "joined": 4, "scope/joined": 4, "scope/unjoined": 4, "scope/in-the-set-up": 1, "detached": 1,
         "destructors/joined": 1, "destructors/scope": 1, "thousands": 3_000,
+        "channel/polled": 19_900,
     });
     let all = are_exact(&suite, &work);
     for name in [
@@ -48,7 +49,6 @@ fn stds_threads_and_channels_are_exact() {
         assert_eq!(all[name]["alloc.frees"], all[name]["alloc.count"], "{name}");
     }
     assert_eq!(all["scope/in-the-set-up"]["alloc.frees"], 10);
-    assert_eq!(all["channel/warm"]["alloc.count"], 200);
 }
 
 #[test]

@@ -2,9 +2,8 @@
 
 use std::cell::RefCell;
 use std::hint::black_box;
-use std::sync::{Barrier, mpsc};
+use std::sync::mpsc;
 use std::thread;
-use std::time::Duration;
 
 use check_perf::{CountingAllocator, Suite, count};
 
@@ -103,27 +102,25 @@ fn main() -> std::process::ExitCode {
                 receiver.iter().map(|n| *n).sum::<u32>()
             });
         })
-        .scenario("channel/warm", |s| {
-            // Each side allocates when it first has to wait, so both wait once here.
-            let (sender, receiver) = mpsc::sync_channel(8);
-            let start = Barrier::new(2);
-            let moment = Duration::from_millis(20);
-            s.ignore("alloc.peak_bytes");
-            receiver.recv_timeout(moment).unwrap_err();
-            thread::scope(|scope| {
-                scope.spawn(|| {
-                    (0..9).for_each(|n| sender.send(Box::new(n)).unwrap());
-                    start.wait();
-                    (0..200).for_each(|n| sender.send(Box::new(n)).unwrap());
-                    start.wait();
-                });
-                thread::sleep(moment);
-                assert_eq!(receiver.iter().take(9).count(), 9);
-                s.measure(|| {
-                    start.wait();
-                    receiver.iter().take(200).map(|n| *n).sum::<u32>()
-                });
-                start.wait();
+        .scenario("channel/polled", |s| {
+            let (sender, receiver) = mpsc::sync_channel(50);
+            let send = move |mut message| {
+                while let Err(mpsc::TrySendError::Full(back)) = sender.try_send(message) {
+                    message = back;
+                    thread::yield_now();
+                }
+            };
+            let receive = |_| loop {
+                match receiver.try_recv() {
+                    Ok(message) => break message,
+                    Err(_) => thread::yield_now(),
+                }
+            };
+            s.ignore("alloc.peak_bytes").measure(|| {
+                let producer = thread::spawn(|| (0..200).map(Box::new).for_each(send));
+                let sum: u32 = (0..200).map(receive).map(|n| *n).sum();
+                producer.join().unwrap();
+                count!("work", sum);
             });
         })
         .scenario("racy/channel", |s| {
