@@ -30,8 +30,11 @@ impl Bench {
         Command::new(Path::new(HERE).join("target/release").join(name))
     }
 
-    /// The command, built from this checkout.
+    /// The command: the one that `CHECK_PERF` names, or else a build of this checkout.
     pub fn check_perf(&self) -> Result<PathBuf> {
+        if let Some(program) = env::var_os("CHECK_PERF") {
+            return Ok(std::path::absolute(program)?);
+        }
         build(&checkout())?;
         Ok(checkout().join("target/release/check-perf"))
     }
