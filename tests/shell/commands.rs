@@ -88,7 +88,7 @@ fn words_are_those_that_bash_would_pass() {
     for words in [
         r#"a'b c'"d\"\$\e" \x '' "" $'\x41\101\u0041\U41\n\t\q\'\0z' $"t" a\
 b"#,
-        "{a,b}{1..2} x{,y} {a,{b,c}d} {3..1} {08..11} {-1..1} {1..7..3} {a..c} {a} {} {a}b,c} \\{a,b} '{a,b}' {},a}",
+        "{a,b}{1..2} x{,y} {a,{b,c}d} {3..1} {1..1} {0..10} {08..11} {-1..1} {1..7..3} {a..c} {a} {} {a}b,c} \\{a,b} '{a,b}' {},a}",
         "$v \"$v\" x${v}y $e \"$e\" ''$e ${e:-d} ${v:-d} ${p#*/} ${p##*/} ${p%/*} ${p%%/*} ${p#'*'} ${p%x}",
         "~ ~/a '~' \\~ a~ ~+ ~\"\" $ a$ \"$\" $PWD",
         "not?s.txt [m-o]otes.* [!a-m]otes.txt [[:lower:]]otes.txt no*e.x '*' \\*.txt R*/ */lib.rs [ [] *perf.t*",
@@ -318,7 +318,7 @@ fn inline_code_is_found_in_flags_and_here_documents() {
 
 #[test]
 fn a_command_is_judged_apart_from_the_syntax_around_it() {
-    let line = Scratch::new().line("git commit -m \"$(cat <<'E'\nit's (\nE)\" && ls > out");
+    let line = Scratch::new().line("git commit -m \"$(cat <<'EOF'\nit's (\nEOF)\" && ls > out");
     let verdicts = line
         .commands
         .iter()

@@ -1,7 +1,7 @@
 //! Input past a limit is refused, and nothing below one takes more than its share of work.
 
 use crate::scratch::Scratch;
-use crate::shell::{self, DEPTH_LIMIT, Error, SIZE_LIMIT};
+use crate::shell::{self, DEPTH_LIMIT, Error, SIZE_LIMIT, STEP_LIMIT};
 
 fn outcome(text: &str) -> Result<usize, Error> {
     let scratch = Scratch::new();
@@ -57,13 +57,15 @@ fn a_line_may_be_as_long_as_the_limit_and_no_longer() {
     assert_eq!(SIZE_LIMIT, 1024 * 1024);
     assert_eq!(outcome(&comment), Ok(0));
     assert_eq!(outcome(&(comment + "#")), Err(Error::TooLong));
+    assert_eq!(outcome(&"\n".repeat(STEP_LIMIT)), Ok(0));
+    assert_eq!(outcome(&"a;".repeat(STEP_LIMIT)), Err(Error::TooMany));
     assert!(matches!(outcome("ls \0"), Err(Error::Syntax(_))));
 }
 
 #[test]
 fn a_long_chain_needs_no_deep_stack() {
     for joint in [" && ", " | ", "; "] {
-        assert_eq!(outcome(&vec!["ls"; 5000].join(joint)), Ok(5000));
+        assert_eq!(outcome(&vec!["ls"; 3000].join(joint)), Ok(3000));
     }
     assert_eq!(outcome(&"( ls ); ".repeat(100)), Ok(100));
     assert_eq!(

@@ -30,6 +30,8 @@ use system::Survey;
 pub const SIZE_LIMIT: usize = 1 << 20;
 /// How deeply groups, substitutions, expansions and wrappers may nest.
 pub const DEPTH_LIMIT: usize = 64;
+/// How many commands, keywords and operators it may hold.
+pub const STEP_LIMIT: usize = 20_000;
 
 /// Why a line could not be analysed. Such a line has not passed.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -38,6 +40,8 @@ pub enum Error {
     TooLong,
     #[error("the command nests more than {DEPTH_LIMIT} levels deep")]
     TooDeep,
+    #[error("the command holds more than {STEP_LIMIT} commands and operators")]
+    TooMany,
     #[error("the command expands to more words and files than can be checked")]
     TooLarge,
     #[error("the command cannot be read as shell: {0}")]

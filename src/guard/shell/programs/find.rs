@@ -189,9 +189,7 @@ impl<'w> Search<'w> {
                     let passes = trial.alternatives(Some(true), 0) != Some(false);
                     let (cut, found) = (
                         trial.pruned,
-                        trial.reached
-                            || trial.at < self.terms.len()
-                            || passes && wanted(usize::MAX, END),
+                        trial.reached || passes && wanted(usize::MAX, END),
                     );
                     paths.extend(found.then_some(path));
                     pruned.extend((prunes && cut).then_some(below));

@@ -1,7 +1,7 @@
 //! The list of read-only programs: the built-in one, and what a project adds to it.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use serde::Deserialize;
@@ -48,47 +48,74 @@ impl Allowlist {
 
     pub(super) fn has_subcommands(&self, name: &str) -> bool {
         let start = format!("{name} ");
-        let mut names = self.0.keys().map(String::as_str);
+        let own = self.0.keys().map(String::as_str);
+        let mut names = own.chain(sections().map(|(name, _)| name));
         names.any(|name| name.starts_with(&start))
-            || SECTIONS.with(|sections| {
-                let next = sections.range(start.as_str()..).next();
-                next.is_some_and(|(name, _)| name.starts_with(&start))
-            })
     }
 }
 
-thread_local! {
-    /// Each entry's text by its name. A hook has a millisecond, so it parses only those it needs.
-    static SECTIONS: BTreeMap<&'static str, &'static str> = sections().collect();
-    static PARSED: RefCell<HashMap<&'static str, Option<Rc<Entry>>>> = RefCell::default();
+/// Where an entry's name and its fields are in the text.
+#[derive(Clone, Copy)]
+struct Section {
+    name: (usize, usize),
+    fields: (usize, usize),
 }
 
-fn sections() -> impl Iterator<Item = (&'static str, &'static str)> {
-    let sections = BUILT_IN
-        .split("\n[")
-        .skip(1)
-        .filter_map(|section| section.split_once('\n'));
-    sections.filter_map(|(head, body)| {
-        Some((head.trim_end().strip_suffix(']')?.trim_matches('"'), body))
-    })
+/// A hook has a millisecond, so the compiler finds the entries, and it parses only those it needs.
+static SECTIONS: [Section; index::<0>().1] = index().0;
+
+thread_local! {
+    static PARSED: RefCell<BTreeMap<&'static str, Option<Rc<Entry>>>> = RefCell::default();
+}
+
+/// The last `N` sections, and how many there are. Each starts at a line `[name]` or `["name"]`.
+const fn index<const N: usize>() -> ([Section; N], usize) {
+    let text = BUILT_IN.as_bytes();
+    let mut sections = [Section {
+        name: (0, 0),
+        fields: (0, 0),
+    }; N];
+    let (mut count, mut at, mut end) = (0, text.len(), text.len());
+    while at > 1 {
+        at -= 1;
+        if text[at] == b'[' && text[at - 1] == b'\n' {
+            let mut close = at;
+            while text[close] != b']' {
+                close += 1;
+            }
+            let quote = (text[at + 1] == b'"') as usize;
+            if count < N {
+                sections[count] = Section {
+                    name: (at + 1 + quote, close - quote),
+                    fields: (close + 1, end),
+                };
+            }
+            (count, end) = (count + 1, at);
+        }
+    }
+    (sections, count)
+}
+
+fn sections() -> impl Iterator<Item = (&'static str, (usize, usize))> {
+    SECTIONS
+        .iter()
+        .map(|section| (&BUILT_IN[section.name.0..section.name.1], section.fields))
 }
 
 fn built_in(name: &str) -> Option<Rc<Entry>> {
-    let (name, text) = SECTIONS.with(|sections| {
-        sections
-            .get_key_value(name)
-            .map(|(name, text)| (*name, *text))
-    })?;
+    let (name, (start, end)) = sections().find(|section| section.0 == name)?;
     if let Some(entry) = PARSED.with_borrow(|parsed| parsed.get(name).cloned()) {
         return entry;
     }
     // An entry that does not parse is not on the list. A test holds that all do.
-    let entry = toml::from_str(text).ok().and_then(|mut entry: Entry| {
-        if let Some(model) = entry.like.take() {
-            entry.flags = format!("{} {}", entry.flags, built_in(&model)?.flags);
-        }
-        Some(Rc::new(entry))
-    });
+    let entry = toml::from_str(&BUILT_IN[start..end])
+        .ok()
+        .and_then(|mut entry: Entry| {
+            if let Some(model) = entry.like.take() {
+                entry.flags = format!("{} {}", entry.flags, built_in(&model)?.flags);
+            }
+            Some(Rc::new(entry))
+        });
     PARSED.with_borrow_mut(|parsed| parsed.insert(name, entry.clone()));
     entry
 }

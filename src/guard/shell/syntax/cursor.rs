@@ -23,7 +23,9 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn peek(&mut self) -> Option<char> {
-        self.rest = self.rest.trim_start_matches("\\\n");
+        while let [b'\\', b'\n', ..] = self.rest.as_bytes() {
+            self.rest = &self.rest[2..];
+        }
         self.rest.chars().next()
     }
 
@@ -41,7 +43,10 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn eat(&mut self, token: &str) -> bool {
-        self.peek();
+        // Most tries fail at the first character.
+        if self.peek() != token.chars().next() {
+            return false;
+        }
         let start = self.rest;
         let found = token.chars().all(|c| self.next() == Some(c));
         if !found {

@@ -85,6 +85,7 @@ impl Scanner<'_, '_> {
                 false => Ok(false),
             };
         }
+        self.cursor.grammar.step()?;
         if self.newline()? {
             self.terminate();
             let start = self.open.is_empty().then_some(self.outline.text.len());

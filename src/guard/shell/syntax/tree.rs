@@ -6,12 +6,15 @@ use std::rc::Rc;
 
 use tree_sitter::{Node, ParseOptions, ParseState, Parser};
 
-use super::super::Error;
+use super::super::{Error, STEP_LIMIT};
 use super::scan::{MISPLACED, Outline, Piece};
 use super::{Form, Header, Pipeline, Script, Stage, Statement};
 
 /// One parser for all the scripts of a line.
-pub struct Grammar(Parser);
+pub struct Grammar {
+    parser: Parser,
+    steps: usize,
+}
 
 impl Grammar {
     pub fn new() -> Result<Self, Error> {
@@ -19,7 +22,16 @@ impl Grammar {
         parser
             .set_language(&tree_sitter_bash::LANGUAGE.into())
             .map_err(|_| Error::Syntax("the grammar does not fit this build of tree-sitter"))?;
-        Ok(Self(parser))
+        Ok(Self { parser, steps: 0 })
+    }
+
+    /// Counts one command, keyword or operator.
+    pub(super) fn step(&mut self) -> Result<(), Error> {
+        self.steps += 1;
+        match self.steps > STEP_LIMIT {
+            true => Err(Error::TooMany),
+            false => Ok(()),
+        }
     }
 
     pub(super) fn parse(&mut self, mut outline: Outline) -> Result<Script, Error> {
@@ -30,8 +42,10 @@ impl Grammar {
         };
         let options = ParseOptions::new().progress_callback(&mut stop_at_error);
         let mut read = |offset: usize, _| outline.text.as_bytes().get(offset..).unwrap_or(&[]);
-        let tree = self.0.parse_with_options(&mut read, None, Some(options));
-        self.0.reset();
+        let tree = self
+            .parser
+            .parse_with_options(&mut read, None, Some(options));
+        self.parser.reset();
         let tree = tree.filter(|tree| !tree.root_node().has_error());
         let script = outline.script(&children(tree.as_ref().ok_or(MISPLACED)?.root_node()))?;
         match outline.pieces.is_empty() && outline.redirects.is_empty() {
