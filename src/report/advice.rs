@@ -216,8 +216,8 @@ fn cures(findings: &[Finding]) -> Vec<Step> {
              `join` every handle yourself, also in `thread::scope`; with a pool, use `s.ignore(\"alloc.peak_bytes\")`."
         }
         Cause::Threads => {
-            "Several threads counted, so scheduling is the likely cause. A channel allocates when it first has to wait: warm it in the set-up, \
-             or fill it and then drain it. Work stealing splits work differently each time: use a rayon pool of one thread, or tokio's \
+            "Several threads counted, so scheduling is the likely cause. A channel allocates when it first has to wait: fill it and then drain it, \
+             or poll with `try_send` and `try_recv`. Work stealing splits work differently each time: use a rayon pool of one thread, or tokio's \
              `current_thread` runtime. Hash order can be the cause here too."
         }
         Cause::Randomness => {

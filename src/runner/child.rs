@@ -36,7 +36,7 @@ pub enum Error {
 pub fn run(command: &mut Command, timeout: Duration) -> Result<Ended, Error> {
     // Files and not pipes: nothing has to read while the process runs, and a stray grandchild
     // that holds one open cannot make us wait.
-    let (mut stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    let (mut stdout, stderr) = (capture()?, capture()?);
     command
         .stdin(Stdio::null())
         .stdout(stdout.try_clone()?)
@@ -56,6 +56,17 @@ pub fn run(command: &mut Command, timeout: Duration) -> Result<Ended, Error> {
         stdout: printed,
         stderr,
     })
+}
+
+/// In memory, since making two files on disk costs a good part of a quick scenario's whole time.
+#[cfg(target_os = "linux")]
+fn capture() -> io::Result<File> {
+    Ok(rustix::fs::memfd_create("output", rustix::fs::MemfdFlags::CLOEXEC)?.into())
+}
+
+#[cfg(not(target_os = "linux"))]
+fn capture() -> io::Result<File> {
+    tempfile::tempfile()
 }
 
 fn wait(

@@ -81,7 +81,7 @@ fn an_update_killed_at_any_step_leaves_a_whole_baseline_that_one_more_update_men
     at_every_call(
         "openat /^mkdir flock fchmod write fsync /^rename close",
         "signal=KILL",
-        |project, _| drop(stages.insert(mend(project))),
+        |project, _| stages.extend([mend(project)]),
     );
     assert_eq!(Vec::from_iter(stages), [0, 1, 2]);
 }

@@ -17,10 +17,18 @@ const RERUNS: usize = 4;
 
 pub fn run(root: &Path, flags: &Flags) -> Result<Outcome, Error> {
     let (mut source, ledger) = Source::open(root, flags)?;
-    let heads = ledger.read_heads(&[])?;
-    let baseline = ledger
-        .read_baseline()
-        .map_err(|error| with_divergence(error, &heads))?;
+    // In a large project, reading these two is most of a check's time.
+    let (heads, baseline) = std::thread::scope(|scope| {
+        let baseline = scope.spawn(|| ledger.read_baseline());
+        (
+            ledger.read_heads(&[]),
+            baseline
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+        )
+    });
+    let heads = heads?;
+    let baseline = baseline.map_err(|error| with_divergence(error, &heads))?;
     let lost = ledger.lost_since(flags.base.as_deref())?;
 
     let selection = source.select(flags, baseline.as_ref(), &heads)?;
@@ -54,6 +62,8 @@ pub fn run(root: &Path, flags: &Flags) -> Result<Outcome, Error> {
             traceable,
         );
     }
+    // The process ends next. Freeing a million names one by one would only delay the report.
+    std::mem::forget((samples, baseline, heads));
     Ok(Outcome::Compared(comparison))
 }
 
