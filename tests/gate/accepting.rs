@@ -121,7 +121,7 @@ fn it_refuses_in_ci_and_under_guard_run() {
 fn a_counter_that_vanished_from_a_living_scenario_needs_only_the_reason() {
     let project = Project::accepted("a.n=1 a.old=1");
     project.update("a.n=1", &[]).exits(0);
-    project.check("a.n=1", &[]).exits(0);
+    assert_eq!(project.json(BASELINE), measurement("a.n=1"));
 }
 
 #[test]

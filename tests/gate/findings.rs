@@ -110,7 +110,8 @@ fn the_root_is_found_from_a_folder_below_it() {
     project.write("deep/er/m.json", &measurement("a.n=1").to_string());
     project
         .bash("cd deep/er && check-perf --from m.json")
-        .exits(0);
+        .exits(0)
+        .says("pass: 1 counter");
 }
 
 #[test]

@@ -103,7 +103,10 @@ fn a_scenario_sees_its_build_script_s_variables_and_captures_no_backtraces() {
         r#"fn main() { println!("cargo::rustc-env=DATA=rows\ncargo::rerun-if-changed=build.rs") }"#,
     );
     project.check_perf(&UPDATE).exits(0);
-    project.bash("RUST_BACKTRACE=1 check-perf").exits(0);
+    project
+        .bash("RUST_BACKTRACE=1 check-perf")
+        .exits(0)
+        .says("pass: 5 counters");
 }
 
 #[test]

@@ -59,6 +59,10 @@ fn branches_that_accept_different_scenarios_pass_after_any_kind_of_merge() {
         let project = forked("a.first=1 a.middle=1 a.n=2", "b.n=2");
         project.bash(line).exits(0);
         gate(&project, &BASE).exits(0);
+        assert_eq!(
+            project.json(BASELINE),
+            measurement("a.first=1 a.middle=1 a.n=2 b.n=2")
+        );
     }
 }
 
