@@ -158,7 +158,10 @@ impl<'w> Search<'w> {
             .iter()
             .any(|term| matches!(term.name, "-depth" | "-delete"));
         let mut paths = Vec::new();
-        for start in starts.chain(dot.iter().filter(|_| self.starts.is_empty())) {
+        // Without a start it takes the current folder, and an unquoted variable may come to none.
+        let vanishes = |word: &Word| word.spreads && word.may_be(&UNKNOWN.to_string());
+        let startless = self.starts.iter().all(vanishes);
+        for start in starts.chain(dot.iter().filter(|_| startless)) {
             paths.push(word::join(start, &format!(".{UNKNOWN}")));
             for folder in folders.iter() {
                 let (root, mut pruned) = (word::join(folder, start), Vec::new());
