@@ -2,9 +2,14 @@
 
 enum Token {
     Star,
+    /// All that follows the start of a set too long to read. It matches as a star does.
+    Rest,
     Any,
     Exact(char),
-    Set { negated: bool, members: Vec<Member> },
+    Set {
+        negated: bool,
+        members: Vec<Member>,
+    },
 }
 
 enum Member {
@@ -40,6 +45,15 @@ impl Pattern {
         !self.0.iter().all(|token| matches!(token, Token::Exact(_)))
     }
 
+    /// Whether it matches just what bash would. Otherwise it errs towards matching.
+    pub fn is_exact(&self) -> bool {
+        self.0.iter().all(|token| match token {
+            Token::Set { members, .. } => members.iter().all(|member| member.holds('a').is_some()),
+            Token::Rest => false,
+            _ => true,
+        })
+    }
+
     /// As for a file's name, where only a dot matches a leading dot.
     pub fn matches_name(&self, name: &str) -> bool {
         let hidden = name.starts_with('.') && !matches!(self.0.first(), Some(Token::Exact('.')));
@@ -50,7 +64,7 @@ impl Pattern {
         let (mut tokens, mut text) = (self.0.as_slice(), text.chars());
         let mut last_star = None;
         loop {
-            if let [Token::Star, rest @ ..] = tokens {
+            if let [Token::Star | Token::Rest, rest @ ..] = tokens {
                 last_star = Some((rest, text.clone()));
                 tokens = rest;
                 continue;
@@ -75,7 +89,7 @@ impl Pattern {
 impl Token {
     fn accepts(&self, c: char) -> bool {
         match self {
-            Self::Star | Self::Any => true,
+            Self::Star | Self::Rest | Self::Any => true,
             Self::Exact(exact) => *exact == c,
             Self::Set { negated, members } => {
                 let mut verdicts = members.iter().map(|member| member.holds(c));
@@ -118,7 +132,7 @@ fn set(all: &[char]) -> Option<(Token, usize)> {
                 members.push(Member::Class(rest[1..end + 2].iter().collect()));
                 rest = &after[end + 2..];
             }
-            [] if all.len() > SET_LIMIT => return Some((Token::Star, all.len())),
+            [] if all.len() > SET_LIMIT => return Some((Token::Rest, all.len())),
             _ => {
                 let (low, after) = member(rest)?;
                 let (high, after) = match after {

@@ -24,7 +24,13 @@ pub fn apply(
         _ if open || operand.contains(UNKNOWN) => vec![UNKNOWN.into()],
         "#" | "##" | "%" | "%%" => {
             survey.spend_each(value.len(), value.len().saturating_mul(operand.len()) / 8)?;
-            vec![trim(value, operator, &pattern(operand)).to_owned()]
+            let pattern = pattern(operand);
+            // Whether `?` takes a byte or a letter depends on the locale.
+            let doubt = (!pattern.is_exact() || !value.is_ascii()).then(|| UNKNOWN.into());
+            doubt
+                .into_iter()
+                .chain([trim(value, operator, &pattern).to_owned()])
+                .collect()
         }
         // Replacement has too many special cases to be certain of, so its result is only a guess.
         "/" | "//" => {

@@ -280,11 +280,14 @@ impl Trial<'_> {
     fn test(&self, term: &Term) -> Truth {
         let value = term.values.first().and_then(Word::literal);
         let name = word::base_name(self.path);
-        let folded =
-            |text: &str| Some(Pattern::new(&value?.to_lowercase()).matches(&text.to_lowercase()));
+        let matches = |pattern: &str, text: &str| {
+            let pattern = Pattern::new(pattern);
+            pattern.is_exact().then(|| pattern.matches(text))
+        };
+        let folded = |text: &str| matches(&value?.to_lowercase(), &text.to_lowercase());
         match term.name {
-            "-name" => Some(Pattern::new(value?).matches(name)),
-            "-path" | "-wholename" => Some(Pattern::new(value?).matches(self.path)),
+            "-name" => matches(value?, name),
+            "-path" | "-wholename" => matches(value?, self.path),
             "-iname" => folded(name),
             "-ipath" | "-iwholename" => folded(self.path),
             "-type" => Some(value?.contains(if self.is_folder { 'd' } else { 'f' })),
