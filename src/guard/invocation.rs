@@ -15,9 +15,9 @@ pub fn own_arguments(command: &Command) -> Option<&[Word]> {
 fn cargo_run(words: &[Word]) -> Option<&[Word]> {
     let end = words.iter().position(|word| word.text == "--");
     let (flags, _) = words.split_at(end.unwrap_or(words.len()));
-    let run = flags
+    let is_run = flags
         .iter()
-        .position(|word| matches!(word.text.as_str(), "run" | "r"))?;
+        .any(|word| matches!(word.text.as_str(), "run" | "r"));
     let names_another = flags.iter().enumerate().any(|(index, word)| {
         let next = || flags.get(index + 1).and_then(Word::literal);
         let (flag, value) = word
@@ -34,9 +34,7 @@ fn cargo_run(words: &[Word]) -> Option<&[Word]> {
         .iter()
         .position(|word| word.text == "guard")
         .or(end.map(|end| end + 1));
-    (!names_another)
-        .then(|| &words[first.unwrap_or(run + 1)..])
-        .filter(|_| first.is_some())
+    Some(&words[first?..]).filter(|_| is_run && !names_another)
 }
 
 /// The words as text, for matching against a pattern.

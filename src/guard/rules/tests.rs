@@ -2,8 +2,10 @@
 
 use serde_json::json;
 
+use super::{Case, judge};
+use crate::guard::call::Call;
 use crate::guard::stage::{Stage, bash, read, tool, write};
-use crate::guard::workflow::Phase;
+use crate::guard::workflow::{Phase, Task, Work};
 use crate::guard::{Profile, Settings};
 
 const PROFILES: [Profile; 3] = [Profile::Protect, Profile::Workflow, Profile::ReadOnly];
@@ -252,6 +254,9 @@ fn the_same_words_pass_as_data_and_for_other_programs() {
         "timeout 5 echo check-perf --update",
         "git commit -m 'check-perf --update'",
         "cargo update",
+        "cargo run -p check-perf -- explain \"$(date)\"",
+        "cargo run -p check-perf -j \"$(date)\" -- --only a",
+        "some-launcher --update check-perf",
         "cargo run -- in.txt $(date)",
         "cargo test -- --update",
         "cargo run --bin other -- --update",
@@ -561,4 +566,43 @@ fn single_rules_can_be_switched_but_not_the_protection() {
             "{table}"
         );
     }
+}
+
+#[test]
+fn work_that_was_uncommitted_when_a_run_began_is_kept() {
+    let stage = protect("");
+    let (project, request) = (&stage.hook.project, write("draft.md"));
+    let mut call = Call::examine(project, &request, &project.root).unwrap();
+    call.targets[0].uncommitted = Some(project.root.join("draft.md"));
+    let case = Case {
+        call: &call,
+        work: &Work::default(),
+        task: &Task::default(),
+        bans: &[],
+    };
+    assert!(
+        judge(&case)
+            .unwrap()
+            .to_string()
+            .contains("`draft.md` had uncommitted work")
+    );
+}
+
+#[test]
+fn only_the_rules_in_force_leave_state() {
+    let stage = protect("bans.sessions = 1");
+    stage.fails(&bash("make"));
+    assert!(
+        !stage
+            .hook
+            .project
+            .root
+            .join(".check-perf/state.json")
+            .exists()
+    );
+    let stage = protect("bans.sessions = 1\nrules.tests-first = true");
+    assert_eq!(stage.fails(&bash("make")), "");
+    let stage = protect("rules.learned-ban = true");
+    stage.does(&write("src/lib.rs"));
+    assert_eq!(stage.recorder().task, Task::default());
 }

@@ -254,6 +254,54 @@ mod tests {
     }
 
     #[test]
+    fn an_edit_that_does_not_fit_the_file_is_judged_by_itself() {
+        let commented = format!("// {FILE}");
+        assert!(only_writes_tests(
+            Some(FILE),
+            &edit("absent", "absent #[test] fn a() {}")
+        ));
+        assert!(only_writes_tests(
+            Some(&commented),
+            &edit("", "#[test] fn a() {}")
+        ));
+    }
+
+    #[test]
+    fn text_past_the_limit_is_source() {
+        let test = "#[test] fn a() {} //";
+        let of_length = |length: usize| test.to_owned() + &"a".repeat(length - test.len());
+        assert!(differs_in_tests("", &of_length(4 << 20)));
+        assert!(!differs_in_tests("", &of_length((4 << 20) + 1)));
+    }
+
+    #[test]
+    fn a_literal_is_one_token_whatever_it_holds() {
+        let expected = [
+            "'é'",
+            "'}'",
+            "'\\''",
+            "\"\\\"\"",
+            "r\"\"",
+            "br#\"\"#",
+            "r#\"#\"#",
+            "cr##\"a\"#\"##",
+            "r",
+            "x",
+            "\"\\\"a\"",
+            "'",
+            "a",
+            "fn",
+        ];
+        assert_eq!(
+            tokens(&format!(
+                "/**/{} // b",
+                expected.join(" ").replace("x ", "x")
+            )),
+            expected
+        );
+    }
+
+    #[test]
     fn any_text_is_split_without_a_panic() {
         let pieces = [
             "#", "[", "]", "test", "{", "}", "'", "\\", "\"", "r", "é", "/", "*", "\n", ";", " ",

@@ -371,6 +371,68 @@ fn a_task_of_docs_alone_is_committed_without_a_test() {
     stage.does(&commit());
 }
 
+#[test]
+fn a_refusal_names_the_work_that_has_to_wait() {
+    let stage = Stage::at(Intake, "");
+    for (request, text) in [
+        (
+            write("src/lib.rs"),
+            "allow writing the source file `src/lib.rs`",
+        ),
+        (write("tests/a.rs"), "allow writing tests in `tests/a.rs`"),
+        (write("README.md"), "allow writing `README.md`"),
+        (tool("New", json!({})), "allow the tool `New`"),
+        (bash("ls; make all"), "allow `make all`"),
+    ] {
+        stage.refuses(&request, "phase", text);
+    }
+}
+
+#[test]
+fn a_commit_waits_behind_gits_options_and_after_a_write_to_an_unknown_file() {
+    let stage = Stage::implementing("");
+    stage.does(&bash("ls > \"$(date)\""));
+    for line in [
+        "git --no-pager commit",
+        "git -C . -c a=b push",
+        "gh pr create",
+    ] {
+        stage.refuses(&bash(line), "phase", "must wait");
+    }
+}
+
+#[test]
+fn a_task_whose_last_record_is_lost_starts_again_unverified() {
+    let stage = Stage::implementing("");
+    stage.put(".check-perf/journal.jsonl", "");
+    stage.put(".check-perf/state.json", "");
+    assert_eq!(stage.phase(), Intake);
+    stage.refuses(&commit(), "phase", "must wait");
+}
+
+#[test]
+fn an_edit_still_counts_after_a_step_back() {
+    let stage = edited("");
+    assert!(stage.back());
+    for request in [write("tests/a.rs"), bash("cargo test && cargo clippy")] {
+        stage.does(&request);
+    }
+    assert!(stage.back() && stage.back());
+    stage.does(&bash("cargo test"));
+    assert_eq!(stage.phase(), Verification);
+}
+
+#[test]
+fn a_whole_line_can_be_for_maintenance_and_also_verify() {
+    let stage = edited("verify = ['make a']\nmaintenance = ['make a', 'make b && make c']");
+    stage.does(&bash("make a"));
+    assert_eq!(stage.phase(), Done);
+    stage.set(Maintenance);
+    stage.passes(&bash("make a"));
+    stage.passes(&bash("make b && make c"));
+    stage.refuses(&bash("make b"), "phase", "`maintenance`");
+}
+
 /// Does what `advice` says and nothing else, as an agent that knows only what it is told.
 fn follow(stage: &Stage, advice: &str) {
     let says = |text: &str| advice.contains(text);
