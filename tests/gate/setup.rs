@@ -106,8 +106,7 @@ fn installed_from_a_package_or_a_git_url_the_command_gates_a_new_crate() {
     )
     .exits(0);
     assert!(
-        !packaged.stderr.contains("warning: ignoring")
-            && !packaged.stderr.contains("no description"),
+        !packaged.stderr.contains("warning"),
         "{}",
         packaged.stderr
     );
