@@ -129,12 +129,14 @@ impl<'de, V: Deserialize<'de>> Deserialize<'de> for ByName<V> {
                         .map_err(|cause| de::Error::custom(format!("{name:?}: {cause}")))?;
                     entries.push((name, value));
                 }
-                // Files are sorted already, so this and building the map in bulk take one pass each.
-                entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-                match entries.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-                    Some(pair) => Err(de::Error::custom(format!("duplicate key {:?}", pair[0].0))),
-                    None => Ok(ByName(BTreeMap::from_iter(entries))),
+                // Files are sorted already, and a map is quickest to build in bulk.
+                if !entries.is_sorted_by(|a, b| a.0 < b.0) {
+                    entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+                    if let Some(pair) = entries.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+                        return Err(de::Error::custom(format!("duplicate key {:?}", pair[0].0)));
+                    }
                 }
+                Ok(ByName(BTreeMap::from_iter(entries)))
             }
         }
 

@@ -82,8 +82,10 @@ impl Heads {
     }
 
     /// Every scenario that a review names, retired ones included.
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.keys().map(String::as_str)
+    pub fn standings(&self) -> impl Iterator<Item = (&str, Standing<'_>)> {
+        self.0
+            .iter()
+            .map(|(name, line)| (name.as_str(), Standing::of(&line.heads)))
     }
 
     /// Oldest first.
@@ -92,20 +94,24 @@ impl Heads {
     }
 
     pub fn standing(&self, scenario: &str) -> Standing<'_> {
-        match self.of(scenario) {
-            [] => Standing::Unknown,
-            [first, rest @ ..] if rest.iter().any(|head| head.counters != first.counters) => {
-                Standing::Diverged
-            }
-            [first, ..] => first
-                .counters
-                .as_ref()
-                .map_or(Standing::Retired, Standing::Accepted),
-        }
+        Standing::of(self.of(scenario))
     }
 }
 
 impl<'a> Standing<'a> {
+    fn of(heads: &'a [Head]) -> Self {
+        match heads {
+            [] => Self::Unknown,
+            [first, rest @ ..] if rest.iter().any(|head| head.counters != first.counters) => {
+                Self::Diverged
+            }
+            [first, ..] => first
+                .counters
+                .as_ref()
+                .map_or(Self::Retired, Self::Accepted),
+        }
+    }
+
     pub fn counters(self) -> Option<&'a Counters> {
         match self {
             Self::Accepted(counters) => Some(counters),

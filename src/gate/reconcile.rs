@@ -38,8 +38,9 @@ pub fn recorded<'a>(
     heads: &'a Heads,
 ) -> impl Iterator<Item = &'a str> {
     let living = heads
-        .names()
-        .filter(|name| heads.standing(name) != Standing::Retired);
+        .standings()
+        .filter(|(_, standing)| *standing != Standing::Retired)
+        .map(|(name, _)| name);
     Baseline::scenarios(baseline)
         .keys()
         .map(String::as_str)

@@ -3,10 +3,11 @@
 //! It is written straight from the parser's events. A tree of values would cost ten times the
 //! memory for a large review, and would hide a duplicate key.
 
+use std::borrow::Cow;
 use std::fmt;
 
-use serde::Serialize;
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Serialize};
 
 /// The canonical form of a JSON text. A duplicate key is an error.
 pub fn canonical(json: &str) -> Result<Vec<u8>, serde_json::Error> {
@@ -16,6 +17,11 @@ pub fn canonical(json: &str) -> Result<Vec<u8>, serde_json::Error> {
     parser.end()?;
     Ok(output)
 }
+
+/// Borrowed from the input, unless it holds an escape.
+#[derive(Deserialize)]
+#[serde(transparent)]
+struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
 
 /// Appends the next value of the input.
 struct Append<'a>(&'a mut Vec<u8>);
@@ -84,7 +90,7 @@ impl<'de> Visitor<'de> for Append<'_> {
         self.0.push(b'{');
         let first = self.0.len();
         let mut members = Vec::new();
-        while let Some(key) = map.next_key::<String>()? {
+        while let Some(Key(key)) = map.next_key()? {
             let start = self.0.len() - first;
             Append(self.0).scalar(&key)?;
             self.0.push(b':');

@@ -1,5 +1,6 @@
 //! Reading text of a bounded size, however an editor or a shell encoded it.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
@@ -61,6 +62,10 @@ fn read_sized(stream: impl Read, name: &str, limit: Limit, size: usize) -> Resul
         Err(cause) => Err(Error::Io { name, cause }),
         Ok(bytes) if bytes.len() as u64 > limit.bytes() => Err(Error::TooLarge { name, limit }),
         Ok(bytes) => match encoding_rs::UTF_8.decode(&bytes) {
+            // Nothing to convert or strip: spare a large file its copy.
+            (Cow::Borrowed(text), _, false) if text.len() == bytes.len() => {
+                String::from_utf8(bytes).or(Err(Error::NotText { name }))
+            }
             (text, _, false) => Ok(text.into_owned()),
             (_, _, true) => Err(Error::NotText { name }),
         },

@@ -105,11 +105,7 @@ fn installed_from_a_package_or_a_git_url_the_command_gates_a_new_crate() {
         "cargo package --manifest-path \"$CHECKOUT/Cargo.toml\" --allow-dirty --no-verify",
     )
     .exits(0);
-    assert!(
-        !packaged.stderr.contains("warning"),
-        "{}",
-        packaged.stderr
-    );
+    assert!(!packaged.stderr.contains("warning"), "{}", packaged.stderr);
     let unpack = format!(
         "tar xzf \"$CARGO_TARGET_DIR\"/package/check-perf-{}.crate -m && mv check-perf-* package",
         env!("CARGO_PKG_VERSION")

@@ -70,9 +70,9 @@ pub fn run(root: &Path, flags: &Flags) -> Result<Outcome, Error> {
 /// A conflicted file stops the check, but the reviews can still say what the conflict is about.
 fn with_divergence(error: ledger::Error, heads: &Heads) -> Error {
     let diverged: Vec<String> = heads
-        .names()
-        .filter(|name| heads.standing(name) == Standing::Diverged)
-        .map(quoted)
+        .standings()
+        .filter(|(_, standing)| *standing == Standing::Diverged)
+        .map(|(name, _)| quoted(name))
         .collect();
     match error {
         ledger::Error::Baseline {
