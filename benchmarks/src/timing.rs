@@ -18,6 +18,31 @@ pub type Contender<'a> = Box<dyn FnMut() -> Result<Cost> + 'a>;
 /// Each contender's median. They take turns, and each round starts with the next, so that neither
 /// a slow spell of the machine nor a place in the order favours one.
 pub fn interleave(rounds: usize, contenders: &mut [Contender<'_>]) -> Result<Vec<Cost>> {
+    let medians = sample(rounds, contenders)?.into_iter().map(|costs| Cost {
+        seconds: median(costs.iter().map(|cost| cost.seconds)),
+        bytes: median(costs.iter().map(|cost| cost.bytes)),
+    });
+    Ok(medians.collect())
+}
+
+/// The first contender's median time, and for each the median of its ratios to the first within
+/// a round. Where a machine swings between two speeds, separate medians can land one on each, and
+/// their ratio then drowns a difference of a few percent.
+pub fn paired(rounds: usize, contenders: &mut [Contender<'_>]) -> Result<(f64, Vec<f64>)> {
+    let samples = sample(rounds, contenders)?;
+    let first = || samples[0].iter().map(|cost| cost.seconds);
+    let ratio = |costs: &Vec<Cost>| {
+        median(
+            costs
+                .iter()
+                .zip(first())
+                .map(|(cost, first)| cost.seconds / first),
+        )
+    };
+    Ok((median(first()), samples.iter().map(ratio).collect()))
+}
+
+fn sample(rounds: usize, contenders: &mut [Contender<'_>]) -> Result<Vec<Vec<Cost>>> {
     let mut samples = vec![Vec::new(); contenders.len()];
     for round in 0..rounds {
         for turn in 0..contenders.len() {
@@ -25,11 +50,7 @@ pub fn interleave(rounds: usize, contenders: &mut [Contender<'_>]) -> Result<Vec
             samples[index].push(contenders[index]()?);
         }
     }
-    let medians = samples.iter().map(|costs: &Vec<Cost>| Cost {
-        seconds: median(costs.iter().map(|cost| cost.seconds)),
-        bytes: median(costs.iter().map(|cost| cost.bytes)),
-    });
-    Ok(medians.collect())
+    Ok(samples)
 }
 
 fn median(values: impl Iterator<Item = f64>) -> f64 {

@@ -37,13 +37,13 @@ pub fn allocator(bench: &Bench) -> Result<Vec<Row>> {
             ("alloc-dhat", 5_000),
         ]
         .map(|(name, steps)| probe(bench, name, threads, steps));
-        let costs = timing::interleave(bench.rounds(61), &mut contenders)?;
-        let ratio = |index: usize| costs[index].seconds / costs[0].seconds;
+        let (system, ratios) = timing::paired(bench.rounds(61), &mut contenders)?;
+        let ratio = |index: usize| ratios[index];
         rows.push(Row {
             work: format!("Allocate and free, {label}"),
-            ours: format!("{}, {}", duration(costs[1].seconds), times(ratio(1))),
+            ours: times(ratio(1)),
             beside: vec![
-                format!("system {}", duration(costs[0].seconds)),
+                format!("system {}", duration(system)),
                 format!("divan {}", times(ratio(2))),
                 format!("stats_alloc {}", times(ratio(3))),
                 format!("dhat {}", times(ratio(4))),
