@@ -181,6 +181,20 @@ fn build_output_an_unchanged_rewrite_and_the_runs_own_log_are_no_changes() {
 }
 
 #[test]
+fn a_protected_path_hides_neither_as_the_runs_log_nor_as_build_output() {
+    let desk = Desk::new();
+    let hidden = "mkdir -p baselines/new; touch baselines/new/CACHEDIR.TAG baselines/new/a.json";
+    Run::of(&mut desk.night(&PROTECT, hidden))
+        .exits(1)
+        .says("baselines/new/a.json");
+
+    let desk = Desk::new();
+    let log = File::create(desk.project.root.join("night.log")).unwrap();
+    let mut night = desk.night(&PROTECT, "ln -f night.log .perf-baseline.json");
+    assert_eq!(night.stderr(log).status().unwrap().code(), Some(1));
+}
+
+#[test]
 fn other_profiles_forbid_only_what_is_protected() {
     let desk = Desk::new();
     desk.settings("[guard]\nprotect = ['**/*.golden']\n");

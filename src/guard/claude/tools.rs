@@ -110,26 +110,39 @@ fn path(input: &str) -> Result<PathBuf, Error> {
     if file_path.as_os_str().is_empty() {
         return Err(Error::Lacks("file_path"));
     }
-    Ok(match (file_path.strip_prefix("~"), std::env::home_dir()) {
+    Ok(at_home(file_path))
+}
+
+fn at_home(path: PathBuf) -> PathBuf {
+    match (path.strip_prefix("~"), std::env::home_dir()) {
         (Ok(rest), Some(home)) => home.join(rest),
-        _ => file_path,
-    })
+        _ => path,
+    }
 }
 
 fn unknown(tool: &str, input: &str) -> Result<Action, Error> {
-    let arguments::Found { mut paths, code } = arguments::find(input)?;
-    // An MCP tool is named `mcp__SERVER__TOOL`, and one that only looks starts with such a verb.
-    let verb = tool
-        .rsplit("__")
-        .next()
-        .and_then(|name| name.split(['_', '-']).next());
-    if matches!(
-        verb,
-        Some("read" | "get" | "list" | "search" | "view" | "stat")
-    ) {
-        paths.clear();
-    }
+    let arguments::Found { paths, code } = arguments::find(input)?;
+    let paths = paths
+        .into_iter()
+        .filter(|_| !only_looks(tool))
+        .map(|path| at_home(path.into()).display().to_string())
+        .collect();
     Ok(Action::Other(Other::Unknown { paths, code }))
+}
+
+/// An MCP tool is named `mcp__SERVER__TOOL`. One that only looks starts with such a verb, and
+/// goes on to no other, as `search_and_replace` does.
+fn only_looks(tool: &str) -> bool {
+    const LOOKS: [&str; 6] = ["read", "get", "list", "search", "view", "stat"];
+    const CHANGES: [&str; 11] = [
+        "and", "or", "replace", "edit", "write", "modify", "create", "update", "delete", "remove",
+        "move",
+    ];
+
+    let name = tool.rsplit("__").next().unwrap_or(tool).to_lowercase();
+    let mut words = name.split(['_', '-']);
+    words.next().is_some_and(|verb| LOOKS.contains(&verb))
+        && !words.any(|word| CHANGES.contains(&word))
 }
 
 impl From<Replacement> for Edit {
@@ -139,5 +152,38 @@ impl From<Replacement> for Edit {
             new: edit.new_string,
             everywhere: edit.replace_all == Some(true),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn written_by(tool: &str, path: &str) -> Vec<String> {
+        match unknown(tool, &serde_json::json!({ "path": path }).to_string()).unwrap() {
+            Action::Other(Other::Unknown { paths, .. }) => paths,
+            _ => panic!("{tool} is known"),
+        }
+    }
+
+    #[test]
+    fn a_tool_that_looks_and_then_changes_may_write() {
+        assert!(written_by("mcp__files__search_files", "a").is_empty());
+        for tool in [
+            "mcp__files__search_and_replace",
+            "mcp__files__search-replace",
+            "mcp__files__get_or_make",
+        ] {
+            assert_eq!(written_by(tool, "a"), ["a"], "{tool}");
+        }
+    }
+
+    #[test]
+    fn a_tilde_is_the_home_folder_for_any_tool() {
+        let home = std::env::home_dir().unwrap();
+        assert_eq!(
+            written_by("mcp__files__write_file", "~/a"),
+            [home.join("a").display().to_string()]
+        );
     }
 }

@@ -11,7 +11,7 @@ use super::process::{self, Ending, Supervisor};
 use super::sandbox::{self, Bounds, Bubblewrap, placeholders};
 use super::summary::{self, Changed, Summary};
 use super::survey::{self, Survey};
-use crate::guard::{PROFILE_VARIABLE, Profile, RUN_VARIABLE, Settings, journal};
+use crate::guard::{PROFILE_VARIABLE, Profile, RUN_VARIABLE, Settings, journal, protected};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -89,7 +89,9 @@ impl Run<'_> {
         })?;
         let mut changed = Vec::new();
         for (path, change) in survey.before.changes_to(&after) {
-            if survey::is_own_output(&self.root.join(path)) {
+            if survey::is_own_output(&self.root.join(path))
+                && !protected::is_protected(self.settings, path)
+            {
                 continue;
             }
             let had_work = uncommitted

@@ -90,7 +90,10 @@ impl Scope {
             }
         }
         let skipped = self.ignored.contains(&path) || absolute.join("CACHEDIR.TAG").exists();
-        let wanted = !skipped || self.watched.contains(&path) || path.as_os_str().is_empty();
+        let wanted = !skipped
+            || self.watched.contains(&path)
+            || path.starts_with(layout::BASELINES)
+            || path.as_os_str().is_empty();
         if !wanted || !snapshot.folders.insert(path.clone()) {
             return Ok(());
         }

@@ -80,14 +80,7 @@ impl<'a> Survey<'a> {
 
     /// The topmost protected paths: those that exist, and those that a pattern names outright.
     pub fn protected(&self) -> Vec<PathBuf> {
-        let outright = self
-            .settings
-            .protect
-            .iter()
-            .filter(|glob| glob.depth() == 0);
-        let named = outright
-            .map(|glob| glob.stem())
-            .chain(protected::BUILT_IN.map(PathBuf::from));
+        let named = protected::names(Path::new(""), self.settings).into_iter();
         let present = self.before.files().chain(self.before.folders());
         let present = present.filter(|path| protected::is_protected(self.settings, path));
         let mut paths: Vec<_> = named.chain(present.map(PathBuf::from)).collect();

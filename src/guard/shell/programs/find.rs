@@ -291,7 +291,7 @@ impl Trial<'_> {
             "-iname" => folded(name),
             "-ipath" | "-iwholename" => folded(self.path),
             "-type" => Some(value?.contains(if self.is_folder { 'd' } else { 'f' })),
-            "-regex" => (!super::output::may_match(value?, self.path)).then_some(false),
+            "-regex" => (!super::regex::may_match(value?, self.path)).then_some(false),
             "-false" => Some(false),
             // No watched file or folder is worth watching while it is empty.
             "-empty" => Some(false),

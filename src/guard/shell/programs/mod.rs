@@ -6,5 +6,6 @@ pub mod interpreters;
 pub mod options;
 pub mod output;
 pub mod readers;
+mod regex;
 pub mod sed;
 pub mod wrappers;

@@ -14,6 +14,7 @@ use super::super::{Error, deeper};
 use super::find::Search;
 use super::options::{self, Order};
 use super::readers::{self, GREPS, Reading};
+use super::regex::may_match;
 
 /// Starts the value of `<(…)`, and is followed by what the file would hold.
 const PIPE: &str = "/dev/fd/\0/";
@@ -48,29 +49,6 @@ pub fn of(
         if commands.get(*index).and_then(Command::program) == Some("mktemp"));
     texts.extend((!temporary).then(|| UNKNOWN.into()));
     Ok(word::distinct(texts))
-}
-
-/// Whether a regular expression may match `text`: it holds each run of plain letters.
-pub fn may_match(expression: &str, text: &str) -> bool {
-    if expression.contains(['(', '[', '{', UNKNOWN]) || text.contains(UNKNOWN) {
-        return true;
-    }
-    let text = text.to_lowercase();
-    expression.to_lowercase().split(['|', '\n']).any(|branch| {
-        let mut chars = branch.chars().peekable();
-        let mut runs = String::new();
-        while let Some(c) = chars.next() {
-            let escaped = (c == '\\').then(|| chars.next()).flatten();
-            let optional =
-                matches!(chars.peek(), Some('*' | '?' | '\\')) && chars.clone().nth(1) != Some('.');
-            runs.push(match escaped.unwrap_or(c) {
-                '.' if escaped.is_some() && !optional => '.',
-                c if c.is_alphanumeric() && escaped.is_none() && !optional => c,
-                _ => ' ',
-            });
-        }
-        runs.split(' ').all(|run| text.contains(run))
-    })
 }
 
 struct Guesser<'g> {

@@ -181,7 +181,7 @@ fn prefix(program: &str, words: &[Word]) -> Option<Wrapping> {
         && let Some((name, _)) = word
             .prefix()
             .split_once('=')
-            .or((word.text == "-").then_some(("-", "")))
+            .or((word.literal() == Some("-")).then_some(("-", "")))
     {
         let values = word
             .values

@@ -116,9 +116,12 @@ fn listed(name: &str, arguments: &[Word], allowlist: &Allowlist) -> Result<(), F
                     allowlist,
                 );
             }
-            if entry
-                .as_ref()
-                .is_none_or(|entry| entry.operands == Some(0) && entry.listing.is_empty())
+            // tar takes a first word without a dash for a bundle of flags, and not for an operand.
+            let is_bundle = name == "tar" && own.flags.is_empty();
+            if is_bundle
+                || entry
+                    .as_ref()
+                    .is_none_or(|entry| entry.operands == Some(0) && entry.listing.is_empty())
             {
                 return refuse(&longer, UNLISTED);
             }

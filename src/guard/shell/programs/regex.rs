@@ -1,0 +1,26 @@
+//! As much of regular expressions as it takes to rule a match out.
+
+use super::super::word::UNKNOWN;
+
+/// Whether a regular expression may match `text`: it holds each run of plain letters.
+pub fn may_match(expression: &str, text: &str) -> bool {
+    if expression.contains(['(', '[', '{', UNKNOWN]) || text.contains(UNKNOWN) {
+        return true;
+    }
+    let text = text.to_lowercase();
+    expression.to_lowercase().split(['|', '\n']).any(|branch| {
+        let mut chars = branch.chars().peekable();
+        let mut runs = String::new();
+        while let Some(c) = chars.next() {
+            let escaped = (c == '\\').then(|| chars.next()).flatten();
+            let optional =
+                matches!(chars.peek(), Some('*' | '?' | '\\')) && chars.clone().nth(1) != Some('.');
+            runs.push(match escaped.unwrap_or(c) {
+                '.' if escaped.is_some() && !optional => '.',
+                c if c.is_alphanumeric() && escaped.is_none() && !optional => c,
+                _ => ' ',
+            });
+        }
+        runs.split(' ').all(|run| text.contains(run))
+    })
+}
