@@ -131,11 +131,12 @@ fn run_with(folder: &Path, arguments: &[&str], input: Stdio) -> Result<Vec<u8>, 
     if std::env::var_os("GIT_WORK_TREE").is_none() {
         git.env_remove("GIT_DIR").env_remove("GIT_INDEX_FILE");
     }
-    let output = git
-        .args(arguments)
-        .current_dir(folder)
-        .stdin(input)
-        .output()?;
+    output(git.current_dir(folder).stdin(input), arguments)
+}
+
+/// As [`run`], for a `git` whose folder and environment the caller has set.
+pub fn output(git: &mut Command, arguments: &[&str]) -> Result<Vec<u8>, Error> {
+    let output = git.args(arguments).output()?;
     if output.status.success() {
         return Ok(output.stdout);
     }

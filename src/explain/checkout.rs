@@ -255,21 +255,12 @@ fn git_apart(
     ] {
         command.args(["-c", &format!("{setting}=false")]);
     }
-    let output = command
+    command
         .args(["-c", &format!("core.hooksPath={}", scratch.display())])
-        .args(arguments)
         .current_dir(tree)
         .env("GIT_DIR", git_folder)
         .env("GIT_WORK_TREE", tree)
         .env("GIT_INDEX_FILE", scratch.join("index"))
-        .stdin(Stdio::null())
-        .output()?;
-    if !output.status.success() {
-        let message = String::from_utf8_lossy(&output.stderr).trim().to_owned();
-        return Err(git::Error::Failed {
-            command: arguments.join(" "),
-            message,
-        });
-    }
-    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+        .stdin(Stdio::null());
+    Ok(String::from_utf8_lossy(&git::output(&mut command, arguments)?).into_owned())
 }

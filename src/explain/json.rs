@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use crate::gate::document;
+
 use super::Explanation;
 use super::compare::{self, Change, Pair};
 use super::profile::Profile;
@@ -66,7 +68,7 @@ pub fn render(explanation: &Explanation) -> serde_json::Result<String> {
             callees,
         }
     };
-    text(&Document {
+    document::render(&Document {
         version: VERSION,
         scenario: &explanation.scenario,
         exact: explanation.is_exact(),
@@ -82,7 +84,7 @@ pub fn render(explanation: &Explanation) -> serde_json::Result<String> {
 }
 
 pub fn error(message: &str) -> serde_json::Result<String> {
-    text(&serde_json::json!({ "version": VERSION, "error": message }))
+    document::render(&serde_json::json!({ "version": VERSION, "error": message }))
 }
 
 fn totals(profile: Option<&Profile>) -> Totals<'_> {
@@ -91,8 +93,4 @@ fn totals(profile: Option<&Profile>) -> Totals<'_> {
         traced: profile.map(|profile| &profile.traced),
         unstable: profile.map_or(&[], |profile| &profile.unstable),
     }
-}
-
-fn text(document: &impl Serialize) -> serde_json::Result<String> {
-    Ok(serde_json::to_string_pretty(document)? + "\n")
 }

@@ -13,6 +13,7 @@ mod origin;
 mod paths;
 mod profile;
 mod sites;
+mod suggestion;
 mod table;
 mod workshop;
 
@@ -56,7 +57,10 @@ pub enum Error {
     Workshop(#[from] workshop::Error),
     #[error(transparent)]
     Checkout(#[from] checkout::Error),
-    #[error("no suite has a scenario {name:?}. {}", names::suggest(name, known))]
+    #[error(
+        "no suite has a scenario {name:?}. {}",
+        suggestion::suggest(name, known)
+    )]
     Unknown { name: String, known: Vec<String> },
     #[error(
         "cannot measure the base, {revision}: {account}\n\

@@ -1,4 +1,4 @@
-//! Names: of functions, made short enough to read and to survive a move, and of scenarios near a mistyped one.
+//! Functions' names, made short enough to read and to survive a move.
 
 /// A function's name with its type or module alone, and without type arguments or closures:
 /// `a::b::Stack<T>::push::{{closure}}` is `Stack::push`, and `<a::X as b::Y>::f` is `X::f`.
@@ -62,30 +62,6 @@ fn split_outside_brackets<'a>(text: &'a str, separator: &str) -> Vec<&'a str> {
     parts
 }
 
-/// A sentence that offers the scenarios that `name` may have meant, or else some that exist.
-pub fn suggest(name: &str, known: &[String]) -> String {
-    const MOST: usize = 8;
-    let known: Vec<&str> = known.iter().map(String::as_str).collect();
-    let lower = name.to_lowercase();
-    let mut near = known.clone();
-    near.retain(|known| known.to_lowercase().contains(&lower));
-    if near.is_empty() {
-        near = similar::get_close_matches(name, &known, 3, 0.7);
-    }
-    let list = |names: &[&str]| {
-        let shown: Vec<_> = names.iter().take(MOST).map(|n| format!("{n:?}")).collect();
-        match names.len() - shown.len() {
-            0 => shown.join(", "),
-            more => format!("{} and {more} more", shown.join(", ")),
-        }
-    };
-    match near.as_slice() {
-        [] => format!("The suites have {}.", list(&known)),
-        [_] => format!("Did you mean {}?", list(&near)),
-        _ => format!("Did you mean one of {}?", list(&near)),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -126,20 +102,5 @@ mod tests {
             let function: String = (0..12).map(pick).collect();
             assert!(short(&function).len() <= function.len() + "::".len());
         }
-    }
-
-    #[test]
-    fn a_part_or_a_slip_finds_its_scenario_and_anything_else_lists_some() {
-        let mut known = vec!["draw/scrolling".to_owned()];
-        known.extend((0..9).map(|n| format!("p{n}")));
-        assert_eq!(
-            suggest("Scroll", &known),
-            r#"Did you mean "draw/scrolling"?"#
-        );
-        assert_eq!(
-            suggest("draw/scroling", &known),
-            r#"Did you mean "draw/scrolling"?"#
-        );
-        assert!(suggest("zzz", &known).ends_with(r#""p5", "p6" and 2 more."#));
     }
 }

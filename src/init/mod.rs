@@ -80,6 +80,22 @@ pub fn set_up(text: &str, origin: Option<&Origin>) -> Result<Setup, Error> {
 fn add_dependency(manifest: &mut DocumentMut, origin: Option<&Origin>) -> Result<(), Error> {
     let unexpected = || Error::Unexpected("dev-dependencies");
     // Cargo wants one source for both kinds of dependency.
+    let table = manifest
+        .as_table_mut()
+        .get_mut("dependencies")
+        .and_then(Item::as_table_like_mut);
+    if let (Some(origin), Some(shipped)) = (origin, table.and_then(|table| table.get_mut(LIBRARY)))
+    {
+        if let Some(table) = inline(shipped).filter(|_| shipped.is_str()) {
+            *shipped = value(table);
+        }
+        set_origin(
+            shipped
+                .as_table_like_mut()
+                .ok_or(Error::Unexpected("dependencies"))?,
+            origin,
+        );
+    }
     let shipped = manifest
         .get("dependencies")
         .and_then(|table| table.get(LIBRARY))
@@ -263,6 +279,17 @@ mod tests {
         assert!(edited(old, None).starts_with(&format!("{old}autobenches = true\n")));
         assert!(
             !edited(&format!("{old}[[bench]]\nname = 'listed'\n"), None).contains("autobenches")
+        );
+    }
+
+    #[test]
+    fn a_new_source_is_given_to_both_kinds_of_dependency() {
+        let text = format!("{PACKAGE}[dependencies]\ncheck-perf = '0.1'\n");
+        let text = edited(&text, Some(Origin::Path("p".into())));
+        assert_eq!(
+            text.matches("check-perf = { path = \"p\"").count(),
+            2,
+            "{text}"
         );
     }
 

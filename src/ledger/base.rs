@@ -23,7 +23,9 @@ impl Ledger {
             if !is_review(&path) {
                 continue;
             }
-            match Review::parse(&text::read_stream(&content[..], &path, text::DATA_LIMIT)?) {
+            let text = text::read_stream(&content[..], &path, text::DATA_LIMIT);
+            let text = text.map_err(|cause| document::Error::Invalid(cause.to_string()));
+            match text.and_then(|text| Review::parse(&text)) {
                 Ok(review) => reviews.push((path, review)),
                 Err(cause @ document::Error::LaterVersion(_)) => {
                     return Err(Error::Review { path, cause });

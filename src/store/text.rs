@@ -43,10 +43,14 @@ pub fn read(path: &Path, limit: Limit) -> Result<String, Error> {
     }
 }
 
-/// As [`read`], but an absent file is `None`.
+/// As [`read`], but an absent file is `None`. A link that leads nowhere is an error.
 pub fn read_if_present(path: &Path, limit: Limit) -> Result<Option<String>, Error> {
     match read(path, limit) {
-        Err(Error::Io { cause, .. }) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(Error::Io { cause, .. })
+            if cause.kind() == io::ErrorKind::NotFound && !path.is_symlink() =>
+        {
+            Ok(None)
+        }
         result => result.map(Some),
     }
 }

@@ -129,6 +129,14 @@ fn reviews_that_cannot_be_listed_are_not_taken_for_none() {
         .says("baselines/reviews");
 }
 
+#[cfg(unix)]
+#[test]
+fn settings_behind_a_broken_link_are_not_taken_for_none() {
+    let project = Project::accepted("a.n=1");
+    project.bash("ln -s absent.toml check-perf.toml").exits(0);
+    project.check("a.n=1", &[]).exits(2).says("cannot read");
+}
+
 #[test]
 fn bad_settings_name_the_key() {
     let project = Project::accepted("a.n=1");

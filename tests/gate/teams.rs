@@ -223,6 +223,19 @@ fn reviews_behind_a_link_cannot_be_proved_whole() {
 }
 
 #[test]
+fn a_review_that_was_committed_damaged_can_be_repaired() {
+    for damage in [&b"{"[..], b"\xff"] {
+        let project = repository();
+        let path = project.reviews().remove(0);
+        let whole = project.read(&path);
+        std::fs::write(project.root.join(&path), damage).unwrap();
+        project.commit("damaged");
+        project.write(&path, &whole);
+        assert_eq!(findings(&project, &BASE), "");
+    }
+}
+
+#[test]
 fn a_base_that_git_cannot_find_has_not_passed() {
     gate(&repository(), &["--base", "absent"])
         .exits(2)

@@ -34,7 +34,7 @@ pub fn run(flags: Flags) -> Result<ExitCode, Error> {
     let root = crate::cli::root()?;
     let report = crate::guard::unattended::probe::Probe {
         root: &root,
-        here: &std::env::current_dir()?,
+        here: &crate::cli::here()?,
         settings: &crate::settings::load(&root)?.guard,
         profile: flags.profile,
         command: &flags.command,

@@ -44,7 +44,7 @@ pub fn run(flags: Flags) -> Result<ExitCode, Error> {
     let root = crate::cli::root()?;
     let summary = Run {
         root: &root,
-        here: &std::env::current_dir()?,
+        here: &crate::cli::here()?,
         settings: &crate::settings::load(&root)?.guard,
         profile: flags.profile,
         sandboxed: !flags.no_sandbox,
