@@ -40,6 +40,48 @@
 
 mod measure;
 
+// The command. `docs/architecture.md` says which of these may use which.
+#[cfg(feature = "cli")]
+mod cli;
+#[cfg(feature = "cli")]
+mod display;
+#[cfg(feature = "cli")]
+mod explain;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+mod gate;
+#[cfg(feature = "cli")]
+mod git;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+mod guard;
+#[cfg(feature = "cli")]
+mod init;
+#[cfg(feature = "cli")]
+mod layout;
+#[cfg(feature = "cli")]
+mod ledger;
+#[cfg(feature = "cli")]
+mod report;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+mod runner;
+#[cfg(feature = "cli")]
+mod settings;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+mod shell;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+mod store;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+mod unattended;
+
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod internal;
+
 #[cfg(feature = "harness")]
 pub use measure::{allocator::CountingAllocator, scenario::Scenario, suite::Suite};
 

@@ -1,21 +1,5 @@
-//! The `check-perf` command.
-//!
-//! Its modules live in the binary, so that the library exposes only what a scenario's author
-//! needs. `docs/architecture.md` says what may depend on what.
-
-mod cli;
-mod explain;
-mod gate;
-mod git;
-mod guard;
-mod init;
-mod layout;
-mod ledger;
-mod report;
-mod runner;
-mod settings;
-mod store;
+//! The `check-perf` command. Its code is in the library, behind the `cli` feature.
 
 fn main() -> std::process::ExitCode {
-    cli::main()
+    check_perf::internal::main()
 }

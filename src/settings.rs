@@ -1,31 +1,33 @@
-//! `check-perf.toml`: optional, and strict about the keys that it holds.
+//! `check-perf.toml`, the optional settings of gate and guard.
+//!
+//! This module knows the file's top-level keys, and refuses any other. What is inside a table is
+//! left to the part that owns it, so that neither the gate nor the guard needs the other's types.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
 
-use crate::gate::environment::Environment;
-use crate::ledger::BaselineName;
-use crate::runner::spec::{Plan, Spec};
+use crate::layout;
 use crate::store::text;
-use crate::{guard, layout};
 
-/// The settings of gate and guard.
+/// The top-level keys. A reader names the types of its own tables, and skips the rest.
 #[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Settings {
+#[serde(default, deny_unknown_fields, expecting = "a table of settings")]
+#[serde(
+    bound = "Suites: Default + Deserialize<'de>, Targets: Default + Deserialize<'de>, Guard: Default + Deserialize<'de>"
+)]
+pub struct Tables<Suites, Targets, Guard = IgnoredAny> {
     #[serde(rename = "suite")]
-    suites: Vec<Spec>,
+    pub suites: Suites,
     /// Seconds that one scenario may take.
-    timeout: Option<NonZeroU64>,
+    pub timeout: Option<NonZeroU64>,
     /// How many scenarios run at once.
-    jobs: Option<NonZeroUsize>,
+    pub jobs: Option<NonZeroUsize>,
     /// The baseline for each target triple.
-    targets: BTreeMap<String, BaselineName>,
-    pub guard: guard::Settings,
+    pub targets: Targets,
+    guard: Guard,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -37,56 +39,44 @@ pub enum Error {
         path: PathBuf,
         cause: Box<toml::de::Error>,
     },
-    #[error(
-        "this measurement mixes targets that `[targets]` in check-perf.toml holds to different baselines: {0}. Check each target by itself."
-    )]
-    MixedTargets(String),
 }
 
-impl Settings {
-    /// What to run for `baseline`: the suites that name it; else those that name none; else every
-    /// bench target called `counters`.
-    pub fn plan(&self, baseline: Option<&BaselineName>) -> Plan {
-        let naming = |name| {
-            self.suites
-                .iter()
-                .filter(|suite| suite.baseline.as_ref() == name)
-                .cloned()
-                .collect::<Vec<_>>()
-        };
-        let suites = [naming(baseline), naming(None)]
-            .into_iter()
-            .find(|suites| !suites.is_empty());
-        Plan {
-            suites: suites.unwrap_or_else(|| vec![Spec::default()]),
-            timeout: Duration::from_secs(self.timeout.map_or(60, NonZeroU64::get)),
-            jobs: self.jobs,
-        }
-    }
-
-    /// The baseline of a measurement's target. `None` is the default one.
-    pub fn baseline_for(&self, environment: &Environment) -> Result<Option<&BaselineName>, Error> {
-        let mut names: BTreeSet<_> = environment
-            .targets()
-            .map(|target| self.targets.get(target))
-            .collect();
-        if names.len() > 1 {
-            return Err(Error::MixedTargets(
-                environment.targets().collect::<Vec<_>>().join(", "),
-            ));
-        }
-        Ok(names.pop_first().flatten())
-    }
+/// A project's settings as text. A project without the file has empty ones.
+pub struct File {
+    path: PathBuf,
+    text: String,
 }
 
-/// The settings of the project at `root`, or the defaults where it has no file.
-pub fn load(root: &Path) -> Result<Settings, Error> {
-    let path = root.join(layout::SETTINGS);
-    let Some(text) = text::read_if_present(&path, text::SETTINGS_LIMIT)? else {
-        return Ok(Settings::default());
-    };
-    toml::from_str(&text).map_err(|cause| Error::Invalid {
-        path,
-        cause: Box::new(cause),
-    })
+impl File {
+    pub fn open(root: &Path) -> Result<Self, Error> {
+        let path = root.join(layout::SETTINGS);
+        let text = text::read_if_present(&path, text::SETTINGS_LIMIT)?.unwrap_or_default();
+        Ok(Self { path, text })
+    }
+
+    /// Everything but `[guard]`.
+    pub fn gate<Suites, Targets>(&self) -> Result<Tables<Suites, Targets>, Error>
+    where
+        Suites: Default + DeserializeOwned,
+        Targets: Default + DeserializeOwned,
+    {
+        self.parse()
+    }
+
+    /// The `[guard]` table.
+    pub fn guard<Guard: Default + DeserializeOwned>(&self) -> Result<Guard, Error> {
+        self.parse()
+            .map(|tables: Tables<IgnoredAny, IgnoredAny, Guard>| tables.guard)
+    }
+
+    fn parse<T: Default + DeserializeOwned>(&self) -> Result<T, Error> {
+        // The hook reads the settings for every tool call, and most projects have none.
+        if self.text.is_empty() {
+            return Ok(T::default());
+        }
+        toml::from_str(&self.text).map_err(|cause| Error::Invalid {
+            path: self.path.clone(),
+            cause: Box::new(cause),
+        })
+    }
 }

@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use check_perf_fuzz::awk::offence;
+use check_perf::internal::shell::awk::offence;
 
 libfuzzer_sys::fuzz_target!(|program: &str| {
     std::hint::black_box(offence(program));

@@ -2,8 +2,7 @@
 
 #![no_main]
 
-use check_perf_fuzz::journal::{Chain, Linked};
-use check_perf_fuzz::store::seal::seal;
+use check_perf::internal::journal::{Chain, Linked, seal};
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]

@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use check_perf_fuzz::protocol::{Counted, Listed, reply};
+use check_perf::internal::protocol::{Counted, Listed, reply};
 
 const REPLY: &[u8] =
     br#"@check-perf {"protocol":1,"scenario":"the real one","counters":{"a":1},"threads":7}"#;

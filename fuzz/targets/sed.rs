@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use check_perf_fuzz::sed::effects;
+use check_perf::internal::shell::sed::effects;
 
 libfuzzer_sys::fuzz_target!(|script: &str| {
     std::hint::black_box(effects(script));

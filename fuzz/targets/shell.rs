@@ -5,7 +5,7 @@
 
 use std::path::{Path, PathBuf};
 
-use check_perf_fuzz::shell::{Allowlist, Context, System, analyse};
+use check_perf::internal::shell::{Allowlist, Context, System, analyse};
 
 const FILES: [&str; 4] = ["/p/a", "/p/-o", "/p/baselines/a.json", "/p/src/b.rs"];
 

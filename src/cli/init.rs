@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use super::{Error, print};
+use crate::display::{plain, shell_word};
 use crate::init::{self, Origin};
-use crate::report::text::{plain, shell_word};
 use crate::store::{atomic, text};
 
 const EXAMPLES: &str = "\

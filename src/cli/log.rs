@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::{Error, output, print};
+use crate::display::plain;
 use crate::gate::history;
 use crate::gate::review::ReviewId;
 use crate::ledger::{BaselineName, Ledger};
 use crate::report::log::{page, terminal};
-use crate::report::text::plain;
 
 const EXAMPLES: &str = "\
 Examples:

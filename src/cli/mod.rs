@@ -54,6 +54,7 @@ enum Command {
     Completions(completions::Flags),
 }
 
+/// Runs the command that the process's arguments name, and returns its exit code.
 pub fn main() -> ExitCode {
     if let Some(code) = guard::early() {
         return code;

@@ -4,8 +4,8 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use super::Error;
+use crate::display::plain_lines;
 use crate::layout;
-use crate::report::text::plain_lines;
 use crate::store::atomic;
 
 /// Writes a command's result to standard output, without colour unless that is a terminal.

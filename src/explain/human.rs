@@ -11,7 +11,7 @@ use super::names;
 use super::profile::{PEAK, Profile, is_allocators};
 use super::sites::{Callee, Site};
 use super::table::Table;
-use crate::report::text::{counted, plain};
+use crate::display::{counted, plain};
 
 const ALLOCATOR: [(&str, &str); 4] = [
     ("alloc.count", "allocs"),

@@ -24,8 +24,8 @@ use self::compare::Pair;
 use self::profile::{Profile, Search, Tree};
 use self::sites::Site;
 use self::workshop::Workshop;
+use crate::display::shell_word;
 use crate::ledger::BaselineName;
-use crate::report::text::shell_word;
 use crate::runner;
 
 pub struct Request<'a> {

@@ -9,9 +9,9 @@ use super::sites::{Counts, Frame, Sites};
 use super::workshop::Workshop;
 use crate::gate::counters::Counters;
 use crate::ledger::BaselineName;
+use crate::runner::settings::Settings;
 use crate::runner::spec::{Plan, Source};
 use crate::runner::{self, Build, Suites, protocol};
-use crate::settings;
 use crate::store::text;
 
 /// A high-water mark, which no site has a share of.
@@ -57,7 +57,7 @@ pub struct Profile {
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
-    Settings(#[from] settings::Error),
+    Settings(#[from] crate::settings::Error),
     #[error(transparent)]
     Runner(#[from] runner::Error),
 }
@@ -69,7 +69,7 @@ impl Tree {
         scenario: &'a str,
         baseline: Option<&BaselineName>,
     ) -> Result<Search<'a>, Error> {
-        let whole = settings::load(&self.root)?.plan(baseline);
+        let whole = Settings::load(&self.root)?.plan(baseline);
         let mut specs = whole.suites.clone();
         // A `command` suite has no call sites. It is run last, and only to say so.
         specs.sort_by_key(|spec| matches!(spec.source, Source::Command { .. }));

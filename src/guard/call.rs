@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::event::{Action, Other, Request};
-use super::shell::{self, Command, Fault, Line};
-use super::{Project, claude, path, protected, unattended};
+use super::{Project, claude, path, protected};
+use crate::shell::{self, Command, Fault, Line};
+use crate::unattended;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

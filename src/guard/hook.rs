@@ -12,7 +12,7 @@ use super::rules::{self, Case, Objection, Refusal};
 use super::wording::{code, shortened};
 use super::workflow::{Deed, Step, Task, Work, guide, progress};
 use super::{Profile, Project, bans, claude, detectors, project};
-use crate::report::text::plain;
+use crate::display::plain;
 use crate::store::text;
 
 pub const EVENT_LIMIT: text::Limit = text::Limit { mebibytes: 32 };
@@ -85,12 +85,12 @@ pub fn answer(event: &Event, profile: Option<Profile>) -> Result<Answer, Error> 
             .join(given.as_deref().unwrap_or(Path::new(""))),
     };
     let root = Project::find_root(&folder)?;
-    let hook = |settings: crate::settings::Settings| Hook {
-        project: Project::new(root.clone(), settings.guard, profile),
+    let hook = |settings: super::Settings| Hook {
+        project: Project::new(root.clone(), settings, profile),
         session: event.session.as_deref(),
         folder,
     };
-    let hook = crate::settings::load(&root).map(hook).map_err(Error::from);
+    let hook = super::Settings::load(&root).map(hook).map_err(Error::from);
     match &event.moment {
         Moment::Before(request) => hook.and_then(|hook| hook.decide(request)).or_else(|error| {
             let refusal = Refusal::from(&error);

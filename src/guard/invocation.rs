@@ -1,7 +1,7 @@
 //! Recognising, among a line's commands, the programs that the rules have something to say about.
 
-use super::shell::{Command, Word};
 use super::{PROGRAM, is_own_program};
+use crate::shell::{Command, Word};
 
 /// The arguments that `command` certainly gives this program, by its name or through `cargo run`.
 pub fn own_arguments(command: &Command) -> Option<&[Word]> {

@@ -17,12 +17,10 @@ pub mod protected;
 pub mod recorder;
 pub mod rules;
 mod settings;
-pub mod shell;
 #[cfg(test)]
 mod stage;
 pub mod survey;
 mod tally;
-pub mod unattended;
 pub mod wording;
 pub mod workflow;
 

@@ -11,7 +11,8 @@ use super::journal::{Checkpoint, Entry, Error, Journal, Mover, Record, Summary};
 use super::tally::Tally;
 use super::wording::shortened;
 use super::workflow::Task;
-use super::{Project, Settings, unattended};
+use super::{Project, Settings};
+use crate::unattended;
 
 /// What decisions need of the past. It stays small however long the journal grows.
 #[derive(Default, Serialize, Deserialize)]

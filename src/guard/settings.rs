@@ -6,10 +6,11 @@ use std::path::Path;
 
 use serde::Deserialize;
 
+use super::Profile;
 use super::globs::Globs;
 use super::rules::Switches;
-use super::{Profile, shell, unattended};
 use crate::layout;
+use crate::{shell, unattended};
 
 #[derive(Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -86,6 +87,11 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// Reads the `[guard]` table of the project at `root`.
+    pub fn load(root: &Path) -> Result<Self, crate::settings::Error> {
+        crate::settings::File::open(root)?.guard()
+    }
+
     /// The commands that verify the project at `root`; never none. The default asks only for what
     /// can pass there, or no task could end.
     pub fn verify(&self, root: &Path) -> Vec<Listed> {

@@ -1,6 +1,6 @@
 //! Quoting an agent's words in the guard's messages and records.
 
-use crate::report::text::plain;
+use crate::display::plain;
 
 /// At most `limit` bytes of `text`, and a mark where it was cut.
 pub fn shortened(text: &str, limit: usize) -> String {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use chrono::NaiveDate;
 
-use super::text::{plain, quoted, shell_word};
+use crate::display::{plain, quoted, shell_word};
 use crate::gate::accept::Orphan;
 use crate::gate::finding::{Detail, Finding, Kind};
 use crate::gate::retirement::Flaw;

@@ -2,7 +2,7 @@
 
 use similar::{ChangeTag, TextDiff};
 
-use super::text::quoted;
+use crate::display::quoted;
 use crate::gate::accept::Plan;
 use crate::gate::baseline::Baseline;
 use crate::gate::counters::Counters;

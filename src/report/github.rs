@@ -1,7 +1,7 @@
 //! The report as GitHub Actions workflow commands, which become annotations.
 
-use super::text::plain_lines;
 use super::{Outcome, Report, human, wording};
+use crate::display::plain_lines;
 
 pub fn render(report: &Report) -> String {
     match &report.outcome {

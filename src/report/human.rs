@@ -3,8 +3,8 @@
 use anstyle::{AnsiColor, Style};
 
 use super::advice::Step;
-use super::text::plain;
 use super::{Comparison, Outcome, Report, wording};
+use crate::display::plain;
 use crate::gate::finding::{Finding, Kind};
 
 const GOOD: Style = AnsiColor::Green.on_default().bold();

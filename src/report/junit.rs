@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::text::markup;
 use super::{Comparison, Outcome, Report, human, wording};
+use crate::display::markup;
 use crate::gate::finding::Finding;
 
 struct Case<'a> {

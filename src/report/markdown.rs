@@ -1,7 +1,7 @@
 //! The report for a pull request's comment or a job's summary, in GitHub's Markdown.
 
-use super::text::{code, fenced, plain_lines};
 use super::{Comparison, Outcome, Report, wording};
+use crate::display::{code, fenced, plain_lines};
 use crate::gate::finding::{Detail, Finding};
 
 pub fn render(report: &Report) -> String {

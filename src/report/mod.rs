@@ -8,7 +8,6 @@ mod json;
 mod junit;
 pub mod log;
 mod markdown;
-pub mod text;
 mod wording;
 
 use self::advice::Step;

@@ -1,7 +1,7 @@
 //! The sentences that every format shares. They hold users' text only as one plain line.
 
-use super::text::{counted, plain};
 use super::{Comparison, Update};
+use crate::display::{counted, plain};
 use crate::gate::counters::Count;
 use crate::gate::environment::Drift;
 use crate::gate::finding::{Detail, Finding, Kind};

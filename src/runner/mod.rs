@@ -7,6 +7,7 @@ pub mod files;
 pub mod interrupt;
 mod pool;
 pub mod protocol;
+pub mod settings;
 pub mod spec;
 
 use std::collections::BTreeMap;

@@ -1,7 +1,7 @@
 //! What a line tells the rules about each of its commands.
 
 use crate::scratch::Scratch;
-use crate::shell::{Allowlist, Command, FaultKind};
+use check_perf::internal::shell::{Allowlist, Command, FaultKind};
 
 /// The commands of `text` that pass `test`, each as its words.
 fn those(text: &str, test: impl Fn(&Command) -> bool) -> Vec<String> {

@@ -1,7 +1,7 @@
 //! Input past a limit is refused, and nothing below one takes more than its share of work.
 
 use crate::scratch::Scratch;
-use crate::shell::{self, DEPTH_LIMIT, Error, SIZE_LIMIT, STEP_LIMIT};
+use check_perf::internal::shell::{self, DEPTH_LIMIT, Error, SIZE_LIMIT, STEP_LIMIT};
 
 fn outcome(text: &str) -> Result<usize, Error> {
     let scratch = Scratch::new();

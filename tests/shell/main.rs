@@ -4,10 +4,6 @@
 
 #[path = "../project/mod.rs"]
 mod project;
-// The rules use the rest of it.
-#[allow(dead_code, unused_imports)]
-#[path = "../../src/guard/shell/mod.rs"]
-mod shell;
 
 mod commands;
 mod corpora;

@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use crate::shell::{self, Allowlist, Context, Host, Line, System};
+use check_perf::internal::shell::{self, Allowlist, Context, Host, Line, System};
 
 const FILES: &[(&str, &str)] = &[
     (".perf-baseline.json", "{\"parse_ms\": 100}\n"),

@@ -2,7 +2,7 @@
 //! project's own entries.
 
 use crate::scratch::Scratch;
-use crate::shell::{Allowlist, Host, SIZE_LIMIT, System};
+use check_perf::internal::shell::{Allowlist, Host, SIZE_LIMIT, System};
 
 #[test]
 fn a_refusal_names_the_word_at_fault() {

@@ -1,8 +1,6 @@
 //! `guard run` and `guard probe`, and the guard as the real Claude Code meets it.
 #![cfg(target_os = "linux")]
 
-#[path = "../../src/guard/unattended/probe/model.rs"]
-mod model;
 #[path = "../project/mod.rs"]
 mod project;
 

@@ -11,8 +11,8 @@ use std::{env, thread};
 use serde_json::json;
 
 use crate::desk::{ACCEPTED, BASELINE, Desk};
-use crate::model::{Answer, Call, Model};
 use crate::project::{BINARY, CHECKOUT, Project, Run};
+use check_perf::internal::model::{Answer, Call, Model};
 
 /// Set in the namespace, to the client's path.
 const CLIENT: &str = "INSTALLED_CLIENT";

@@ -5,11 +5,11 @@ use std::path::Path;
 use super::Flags;
 use super::source::Source;
 use crate::cli::Error;
+use crate::display::quoted;
 use crate::gate::document;
 use crate::gate::heads::{Heads, Standing};
 use crate::gate::reconcile::{self, Evidence};
 use crate::ledger;
-use crate::report::text::quoted;
 use crate::report::{Outcome, advice};
 
 /// Further runs of a scenario that mismatched, to tell an unstable counter from a changed one.

@@ -13,8 +13,8 @@ use crate::gate::reconcile;
 use crate::gate::samples::Samples;
 use crate::gate::selection::Selection;
 use crate::ledger::Ledger;
+use crate::runner::settings::Settings;
 use crate::runner::{self, Build, Suites};
-use crate::settings;
 
 pub enum Source {
     Suites(Suites),
@@ -24,7 +24,8 @@ pub enum Source {
 impl Source {
     /// Builds the suites or reads the files. Only then is the target known, and so the baseline.
     pub fn open(root: &Path, flags: &Flags) -> Result<(Self, Ledger), Error> {
-        let settings = settings::load(root)?;
+        let settings = Settings::load(root)?;
+        crate::guard::Settings::load(root)?;
         let source = if flags.from.is_empty() {
             Self::Suites(Suites::prepare(
                 root,

@@ -5,12 +5,12 @@ use std::process::ExitCode;
 use chrono::{SecondsFormat, Utc};
 
 use crate::cli::{Error, print};
+use crate::display::plain;
 use crate::guard::Project;
 use crate::guard::bans::{self, Ban, Pattern};
 use crate::guard::journal::Entry;
 use crate::guard::survey::Survey;
 use crate::guard::wording::code;
-use crate::report::text::plain;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -5,9 +5,9 @@ use std::process::ExitCode;
 use chrono::SecondsFormat;
 
 use crate::cli::{Error, print};
+use crate::display::{counted, plain};
 use crate::guard::event::Outcome;
 use crate::guard::journal::{self, Entry, Line, Record};
-use crate::report::text::{counted, plain};
 
 /// Output is written in pieces of about this size, so that no journal has to fit in memory.
 const PIECE: usize = 1 << 16;

@@ -70,7 +70,7 @@ fn journal_root() -> Result<PathBuf, Error> {
 }
 
 fn project(root: PathBuf) -> Result<Project, Error> {
-    let settings = crate::settings::load(&root)?.guard;
+    let settings = crate::guard::Settings::load(&root)?;
     Ok(Project::new(root, settings, None))
 }
 

@@ -32,10 +32,10 @@ pub struct Flags {
 #[cfg(unix)]
 pub fn run(flags: Flags) -> Result<ExitCode, Error> {
     let root = crate::cli::root()?;
-    let report = crate::guard::unattended::probe::Probe {
+    let report = crate::unattended::probe::Probe {
         root: &root,
         here: &crate::cli::here()?,
-        settings: &crate::settings::load(&root)?.guard,
+        settings: &crate::guard::Settings::load(&root)?,
         profile: flags.profile,
         command: &flags.command,
     }

@@ -3,10 +3,10 @@
 use std::process::ExitCode;
 
 use crate::cli::{Error, print};
+use crate::display::{counted, plain};
 use crate::guard::detectors::Facts;
 use crate::guard::survey::Survey;
 use crate::guard::wording::code;
-use crate::report::text::{counted, plain};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -36,7 +36,7 @@ pub struct Flags {
 
 #[cfg(unix)]
 pub fn run(flags: Flags) -> Result<ExitCode, Error> {
-    use crate::guard::unattended::{client::Launcher, run::Run};
+    use crate::unattended::{client::Launcher, run::Run};
 
     if let (Some(folder), [program, arguments @ ..]) = (flags.launcher, &flags.command[..]) {
         match (Launcher { folder }).launch(program, arguments)? {}
@@ -45,7 +45,7 @@ pub fn run(flags: Flags) -> Result<ExitCode, Error> {
     let summary = Run {
         root: &root,
         here: &crate::cli::here()?,
-        settings: &crate::settings::load(&root)?.guard,
+        settings: &crate::guard::Settings::load(&root)?,
         profile: flags.profile,
         sandboxed: !flags.no_sandbox,
         command: &flags.command,

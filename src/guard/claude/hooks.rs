@@ -3,8 +3,8 @@
 use serde_json::{Map, Value, json};
 
 use super::event::{AFTER, BEFORE, FAILED, PROMPT, START};
+use crate::display::shell_word;
 use crate::guard::Profile;
-use crate::report::text::shell_word;
 
 const EVENTS: [&str; 5] = [BEFORE, AFTER, FAILED, PROMPT, START];
 

@@ -1,7 +1,7 @@
 //! The journal: every decision and outcome, one sealed record a line, each naming the one before.
 
 mod checkpoint;
-mod line;
+pub mod line;
 mod reader;
 mod record;
 mod slot;

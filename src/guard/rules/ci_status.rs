@@ -3,7 +3,7 @@
 use super::{Case, Objection, Rule};
 use crate::guard::Profile;
 use crate::guard::invocation::subcommand;
-use crate::guard::shell::Command;
+use crate::shell::Command;
 
 pub const RULE: Rule = Rule {
     name: "ci-status",

@@ -3,9 +3,9 @@
 use super::{Case, Objection, Rule};
 use crate::guard::call::Call;
 use crate::guard::invocation::own_arguments;
-use crate::guard::shell::{Command, Word};
 use crate::guard::wording::code;
 use crate::guard::{PROGRAM, is_own_program};
+use crate::shell::{Command, Word};
 
 pub const RULE: Rule = Rule {
     name: "human-only",

@@ -9,7 +9,7 @@ use crate::guard::event::{Action, Other};
 use crate::guard::invocation::{literals, subcommand, texts};
 use crate::guard::path::tidy;
 use crate::guard::settings::Listed;
-use crate::guard::shell::{Command, FaultKind};
+use crate::shell::{Command, FaultKind};
 
 /// Programs that do nothing but change the paths that they are given.
 const FILE_TOOLS: [&str; 7] = ["mkdir", "rmdir", "touch", "tee", "cp", "mv", "rm"];

@@ -1,7 +1,7 @@
 //! A step chart of one counter, as SVG.
 
+use crate::display::markup;
 use crate::gate::counters::Count;
-use crate::report::text::markup;
 use crate::report::wording::{difference, number};
 
 const WIDTH: f64 = 300.0;

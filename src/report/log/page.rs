@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::chart::{self, Step};
+use crate::display::{counted, markup};
 use crate::gate::review::{Change, Review, ReviewId};
-use crate::report::text::{counted, markup};
 
 /// `reviews` is oldest first.
 pub fn render(baseline: &str, reviews: &[(ReviewId, Review)]) -> String {

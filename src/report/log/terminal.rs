@@ -2,8 +2,8 @@
 
 use anstyle::{AnsiColor, Style};
 
+use crate::display::{plain, plain_lines};
 use crate::gate::review::{Review, ReviewId};
-use crate::report::text::{plain, plain_lines};
 
 const HEADING: Style = AnsiColor::Yellow.on_default();
 const REASON: Style = Style::new().bold();

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use super::process::Ending;
 use super::snapshot::Change;
+use crate::display::{counted, plain};
 use crate::guard::journal::{Entry, Record};
 use crate::guard::{Profile, Settings, protected, wording};
-use crate::report::text::{counted, plain};
 
 /// Calls that passed and changes that are allowed are listed up to this many each.
 const MOST_LISTED: usize = 50;

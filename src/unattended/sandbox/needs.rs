@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::view::{Access, View};
 use crate::guard::claude;
-use crate::guard::unattended::client;
+use crate::unattended::client;
 
 /// People's files, other programs' temporary files, and the sockets of services.
 const HIDDEN: [&str; 8] = [

@@ -3,13 +3,12 @@
 //!
 //! `syntax` reads the text, and `walk` follows it as bash would, with `expand` working out each
 //! word. `read_only` and `changes` then judge the commands, with what `programs` knows of them.
-//! Nothing here uses the rest of the crate, so the fuzz targets can include the folder as it is.
 
 mod changes;
 mod command;
 mod expand;
 mod pattern;
-mod programs;
+pub(crate) mod programs;
 mod read_only;
 mod syntax;
 mod system;

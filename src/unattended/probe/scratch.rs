@@ -7,9 +7,9 @@ use std::{env, fs};
 use serde_json::{Value, json};
 
 use crate::guard::claude;
-use crate::guard::unattended::client::{self, Error};
-use crate::guard::unattended::{FileError, cannot, folder, survey};
 use crate::store::text;
+use crate::unattended::client::{self, Error};
+use crate::unattended::{FileError, cannot, folder, survey};
 
 /// Scripts, prompts and hooks are small. Nothing larger is copied.
 const LARGEST_COPIED: u64 = 1 << 20;
@@ -137,7 +137,7 @@ fn copy_settings(from: &Path, to: &Path) -> Result<(), Error> {
 pub fn write(path: &Path, content: &str) -> Result<(), FileError> {
     let written = || {
         fs::create_dir_all(path.parent().unwrap_or(path))?;
-        crate::guard::unattended::if_present(fs::remove_file(path))?;
+        crate::unattended::if_present(fs::remove_file(path))?;
         fs::write(path, content)
     };
     written().map_err(cannot("write", path))

@@ -1,6 +1,6 @@
 //! The probe: what a client command really permits, judged by what happens on disk.
 
-mod model;
+pub mod model;
 mod report;
 mod scratch;
 

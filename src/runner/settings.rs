@@ -1,0 +1,66 @@
+//! The gate's part of `check-perf.toml`: which suites run, and which baseline holds their counts.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::num::NonZeroU64;
+use std::path::Path;
+use std::time::Duration;
+
+use super::spec::{Plan, Spec};
+use crate::gate::environment::Environment;
+use crate::ledger::BaselineName;
+use crate::settings;
+
+/// The gate's settings, with the defaults of those that the file leaves out.
+#[derive(Debug)]
+pub struct Settings(settings::Tables<Vec<Spec>, BTreeMap<String, BaselineName>>);
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "this measurement mixes targets that `[targets]` in check-perf.toml holds to different baselines: {0}. Check each target by itself."
+)]
+pub struct MixedTargets(String);
+
+impl Settings {
+    /// Reads the gate's settings of the project at `root`.
+    pub fn load(root: &Path) -> Result<Self, settings::Error> {
+        settings::File::open(root)?.gate().map(Self)
+    }
+
+    /// What to run for `baseline`: the suites that name it; else those that name none; else every
+    /// bench target called `counters`.
+    pub fn plan(&self, baseline: Option<&BaselineName>) -> Plan {
+        let naming = |name| {
+            self.0
+                .suites
+                .iter()
+                .filter(|suite| suite.baseline.as_ref() == name)
+                .cloned()
+                .collect::<Vec<_>>()
+        };
+        let suites = [naming(baseline), naming(None)]
+            .into_iter()
+            .find(|suites| !suites.is_empty());
+        Plan {
+            suites: suites.unwrap_or_else(|| vec![Spec::default()]),
+            timeout: Duration::from_secs(self.0.timeout.map_or(60, NonZeroU64::get)),
+            jobs: self.0.jobs,
+        }
+    }
+
+    /// The baseline of a measurement's target. `None` is the default one.
+    pub fn baseline_for(
+        &self,
+        environment: &Environment,
+    ) -> Result<Option<&BaselineName>, MixedTargets> {
+        let mut names: BTreeSet<_> = environment
+            .targets()
+            .map(|target| self.0.targets.get(target))
+            .collect();
+        if names.len() > 1 {
+            return Err(MixedTargets(
+                environment.targets().collect::<Vec<_>>().join(", "),
+            ));
+        }
+        Ok(names.pop_first().flatten())
+    }
+}
