@@ -11,7 +11,7 @@ pub mod shell {
 
 /// The lines of the guard's journal.
 pub mod journal {
-    pub use crate::guard::journal::line::{Chain, Linked};
+    pub use crate::guard::state::journal::line::{Chain, Linked};
     pub use crate::store::seal::seal;
 }
 

@@ -17,8 +17,11 @@ use std::{env, fs};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{FileError, cannot};
-use crate::guard::{PROFILE_VARIABLE, Profile, RUN_VARIABLE, claude};
+use super::file_error::{FileError, cannot};
+use super::harmless;
+use crate::guard::clients::claude;
+use crate::guard::model::Profile;
+use crate::guard::model::run::{PROFILE_VARIABLE, RUN_VARIABLE};
 use crate::store::text;
 
 pub const PROGRAM: &str = "claude";
@@ -46,7 +49,7 @@ pub enum Error {
     #[error("cannot find a program called {}. Install it, or give its whole path.", .0.display())]
     NotFound(OsString),
     #[error("{} is not UTF-8 or holds a colon, so the client cannot be told of it. Move it to a plainer path.", .0.display())]
-    Unspeakable(PathBuf),
+    UnquotablePath(PathBuf),
 }
 
 /// What a launcher does to every start of the client.
@@ -64,11 +67,11 @@ pub struct Launcher {
 
 /// The settings that load the hook for the run in `run`.
 pub fn hook_settings(root: &Path, run: &Path, profile: Profile) -> Result<Value, Error> {
-    let mut settings = claude::hook_settings(spoken(&own_program()?)?, Some(profile));
+    let mut settings = claude::hook_settings(as_text(&own_program()?)?, Some(profile));
     // The client takes the folder that it was started in for the root, and a script may `cd`.
     let prefix = format!("{}={} ", claude::ROOT_VARIABLE, quoted(root)?);
     prefix_commands(&mut settings, &prefix);
-    let variables = json!({RUN_VARIABLE: spoken(run)?, PROFILE_VARIABLE: profile.to_string()});
+    let variables = json!({RUN_VARIABLE: as_text(run)?, PROFILE_VARIABLE: profile.to_string()});
     let forced = json!({"disableAllHooks": false, "env": variables});
     merge(&mut settings, forced);
     Ok(settings)
@@ -132,7 +135,7 @@ impl Launcher {
                 .into_iter()
                 .chain(env::split_paths(&inherited)),
         )
-        .map_err(|_| Error::Unspeakable(self.programs()))
+        .map_err(|_| Error::UnquotablePath(self.programs()))
     }
 
     /// `command`, sent through the launcher if it is the client itself.
@@ -164,8 +167,8 @@ impl Launcher {
             if !env::current_dir().is_ok_and(|here| here.starts_with(scratch)) {
                 client.current_dir(scratch);
             }
-            super::probe::keep_harmless(&mut settings);
-            super::probe::withhold_keys(&mut client);
+            harmless::keep_harmless(&mut settings);
+            harmless::withhold_keys(&mut client);
         }
         client.envs(variables(&orders.settings));
         merge(&mut settings, orders.settings);
@@ -258,7 +261,7 @@ fn load(given: &OsStr) -> Result<Value, Error> {
     let text = text::read(file, text::SETTINGS_LIMIT)?;
     let mut settings = parse(&text, &file.display().to_string())?;
     let file = std::path::absolute(file).map_err(cannot("find", file))?;
-    anchor_rules(&mut settings, spoken(file.parent().unwrap_or(&file))?);
+    anchor_rules(&mut settings, as_text(file.parent().unwrap_or(&file))?);
     Ok(settings)
 }
 
@@ -319,13 +322,14 @@ pub(super) fn write_script(path: &Path, lines: &str) -> Result<(), FileError> {
         .map_err(cannot("write", path))
 }
 
-pub(super) fn spoken(path: &Path) -> Result<&str, Error> {
-    path.to_str().ok_or_else(|| Error::Unspeakable(path.into()))
+pub(super) fn as_text(path: &Path) -> Result<&str, Error> {
+    path.to_str()
+        .ok_or_else(|| Error::UnquotablePath(path.into()))
 }
 
 /// `path` as one word of shell.
 pub(super) fn quoted(path: &Path) -> Result<String, Error> {
-    let word = shlex::try_quote(spoken(path)?).map_err(|_| Error::Unspeakable(path.into()))?;
+    let word = shlex::try_quote(as_text(path)?).map_err(|_| Error::UnquotablePath(path.into()))?;
     Ok(word.into_owned())
 }
 

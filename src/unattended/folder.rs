@@ -4,9 +4,9 @@ use std::fs::{self, DirBuilder, File, TryLockError};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
-use super::current::UNCOMMITTED;
+use super::file_error::{FileError, cannot, if_present};
 use super::sandbox::placeholders;
-use super::{FileError, cannot, if_present};
+use crate::guard::model::run::UNCOMMITTED;
 use crate::store::{atomic, state};
 
 /// Uncommitted work is copied, smallest file first, up to this many bytes in all.

@@ -4,14 +4,16 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::FileError;
 use super::client::{self, Launcher, Orders};
+use super::file_error::FileError;
 use super::folder::{self, RunFolder};
 use super::process::{self, Ending, Supervisor};
 use super::sandbox::{self, Bounds, Bubblewrap, placeholders};
 use super::summary::{self, Changed, Summary};
-use super::survey::{self, Survey};
-use crate::guard::{PROFILE_VARIABLE, Profile, RUN_VARIABLE, Settings, journal, protected};
+use super::tree_state::{self, TreeState};
+use crate::guard::model::run::{PROFILE_VARIABLE, RUN_VARIABLE};
+use crate::guard::model::{Project, protected};
+use crate::guard::state::journal;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -30,7 +32,7 @@ pub enum Error {
     #[error(transparent)]
     Sandbox(#[from] sandbox::Error),
     #[error(transparent)]
-    Survey(#[from] survey::Error),
+    TreeState(#[from] tree_state::Error),
 }
 
 fn listed(files: &[PathBuf]) -> String {
@@ -39,12 +41,9 @@ fn listed(files: &[PathBuf]) -> String {
 }
 
 pub struct Run<'a> {
-    /// With its links resolved, as is `here`.
-    pub root: &'a Path,
-    /// Where the command starts.
+    pub project: &'a Project,
+    /// Where the command starts, with its links resolved.
     pub here: &'a Path,
-    pub settings: &'a Settings,
-    pub profile: Profile,
     pub sandboxed: bool,
     pub command: &'a [OsString],
 }
@@ -53,7 +52,7 @@ impl Run<'_> {
     pub fn perform(&self) -> Result<Summary, Error> {
         client::check(self.command)?;
         let mut supervisor = Supervisor::new()?;
-        let folder = RunFolder::claim(self.root)?;
+        let folder = RunFolder::claim(&self.project.root)?;
         let summary = self.perform_in(&folder, &mut supervisor);
         let released = folder.release();
         let summary = summary?;
@@ -66,31 +65,31 @@ impl Run<'_> {
         folder: &RunFolder,
         supervisor: &mut Supervisor,
     ) -> Result<Summary, Error> {
-        let mut survey = Survey::of(self.root, self.settings)?;
-        let instructions = Vec::from_iter(survey.uncommitted_instructions());
+        let mut tree = TreeState::of(self.project)?;
+        let instructions = Vec::from_iter(tree.uncommitted_instructions());
         if !instructions.is_empty() {
-            return Err(match survey.repository {
+            return Err(match tree.repository {
                 Some(_) => Error::Uncommitted(instructions),
                 None => Error::NoRepository(instructions),
             });
         }
-        let uncommitted = survey.uncommitted();
-        folder.keep_uncommitted(self.root, &uncommitted)?;
+        let uncommitted = tree.uncommitted();
+        folder.keep_uncommitted(&self.project.root, &uncommitted)?;
 
-        let ending = self.start(folder, &survey, supervisor)?;
+        let ending = self.start(folder, &tree, supervisor)?;
 
         placeholders::remove(&folder.path)?;
         // Where nothing can be compared, every copy is kept.
-        let after = survey.after().or_else(|error| {
+        let after = tree.after().or_else(|error| {
             uncommitted
                 .iter()
                 .try_for_each(|file| folder.rescue(file).map(drop))?;
             Err(error)
         })?;
         let mut changed = Vec::new();
-        for (path, change) in survey.before.changes_to(&after) {
-            if survey::is_own_output(&self.root.join(path))
-                && !protected::is_protected(self.settings, path)
+        for (path, change) in tree.before.changes_to(&after) {
+            if tree_state::is_own_output(&self.project.root.join(path))
+                && !protected::is_protected(self.project, path)
             {
                 continue;
             }
@@ -101,16 +100,20 @@ impl Run<'_> {
             changed.push(Changed {
                 path: path.into(),
                 change,
-                forbidden: summary::forbids(self.settings, self.profile, path, had_work),
-                copy: copy.map(|copy| copy.strip_prefix(self.root).unwrap_or(&copy).into()),
+                forbidden: summary::forbids(self.project, path, had_work),
+                copy: copy.map(|copy| {
+                    copy.strip_prefix(&self.project.root)
+                        .unwrap_or(&copy)
+                        .into()
+                }),
             });
         }
         Ok(Summary {
             id: folder.id.clone(),
-            profile: self.profile,
+            profile: self.project.profile,
             sandboxed: self.sandboxed,
             ending,
-            heard: journal::of_run(self.root, &folder.id)
+            heard: journal::of_run(&self.project.root, &folder.id)
                 .map(summary::calls)
                 .map_err(|error| error.to_string()),
             changed,
@@ -120,11 +123,15 @@ impl Run<'_> {
     fn start(
         &self,
         folder: &RunFolder,
-        survey: &Survey,
+        tree: &TreeState,
         supervisor: &mut Supervisor,
     ) -> Result<Ending, Error> {
         let orders = Orders {
-            settings: client::hook_settings(self.root, &folder.path, self.profile)?,
+            settings: client::hook_settings(
+                &self.project.root,
+                &folder.path,
+                self.project.profile,
+            )?,
             scratch: None,
         };
         let launcher = Launcher::create(&folder.path, &orders)?;
@@ -133,22 +140,22 @@ impl Run<'_> {
             command
                 .env("PATH", launcher.path()?)
                 .env(RUN_VARIABLE, &folder.path)
-                .env(PROFILE_VARIABLE, self.profile.to_string());
+                .env(PROFILE_VARIABLE, self.project.profile.to_string());
             Ok(supervisor.run(command, self.sandboxed, None)?)
         };
         if !self.sandboxed {
             return supervised(Command::new(&words[0]).args(&words[1..]));
         }
         let mut confined = Bubblewrap::find()?.confine(&Bounds {
-            root: self.root,
+            root: &self.project.root,
             here: self.here,
-            repository: survey.repository.as_ref(),
-            protected: survey
+            repository: tree.repository.as_ref(),
+            protected: tree
                 .protected()
                 .iter()
-                .map(|path| self.root.join(path))
+                .map(|path| self.project.root.join(path))
                 .collect(),
-            further: &self.settings.sandbox,
+            further: &self.project.settings.sandbox,
             launcher: &launcher,
             command: self.command,
         })?;

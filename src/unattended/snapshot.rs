@@ -7,7 +7,7 @@ use std::io::{self, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use super::{FileError, cannot, if_present};
+use super::file_error::{FileError, cannot, if_present};
 use crate::layout;
 
 /// A larger file is known by its size and times, so that a data set does not delay the run.

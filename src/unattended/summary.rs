@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use super::process::Ending;
 use super::snapshot::Change;
 use crate::display::{counted, plain};
-use crate::guard::journal::{Entry, Record};
-use crate::guard::{Profile, Settings, protected, wording};
+use crate::guard::model::{Profile, Project, protected};
+use crate::guard::state::journal::{Entry, Record};
+use crate::guard::wording;
 
 /// Calls that passed and changes that are allowed are listed up to this many each.
 const MOST_LISTED: usize = 50;
@@ -21,12 +22,12 @@ pub struct Summary {
     pub sandboxed: bool,
     pub ending: Ending,
     /// `None` if the hook wrote no record; an error if the journal could not be read.
-    pub heard: Result<Option<Vec<Call>>, String>,
+    pub heard: Result<Option<Vec<JudgedCall>>, String>,
     pub changed: Vec<Changed>,
 }
 
 #[derive(Debug)]
-pub struct Call {
+pub struct JudgedCall {
     tool: String,
     subject: String,
     refused_by: Option<String>,
@@ -42,17 +43,12 @@ pub struct Changed {
 }
 
 /// Why a run may not change the file at `path`, if it may not.
-pub fn forbids(
-    settings: &Settings,
-    profile: Profile,
-    path: &Path,
-    had_uncommitted_work: bool,
-) -> Option<&'static str> {
-    if protected::is_protected(settings, path) {
+pub fn forbids(project: &Project, path: &Path, had_uncommitted_work: bool) -> Option<&'static str> {
+    if protected::is_protected(project, path) {
         Some("it is protected")
     } else if had_uncommitted_work {
         Some("it had uncommitted work")
-    } else if profile == Profile::ReadOnly && !settings.writable.matches(path) {
+    } else if project.profile == Profile::ReadOnly && !project.settings.writable.matches(path) {
         Some("it is outside `writable`")
     } else {
         None
@@ -60,7 +56,7 @@ pub fn forbids(
 }
 
 /// The calls among a run's records, if there is any record.
-pub fn calls(records: Vec<Record>) -> Option<Vec<Call>> {
+pub fn calls(records: Vec<Record>) -> Option<Vec<JudgedCall>> {
     if records.is_empty() {
         return None;
     }
@@ -70,7 +66,7 @@ pub fn calls(records: Vec<Record>) -> Option<Vec<Call>> {
             subject,
             refusal,
             ..
-        } => Some(Call {
+        } => Some(JudgedCall {
             tool,
             subject,
             refused_by: refusal.map(|refusal| refusal.rule),
@@ -200,7 +196,7 @@ impl Display for Summary {
     }
 }
 
-impl Display for Call {
+impl Display for JudgedCall {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         let (tool, subject) = (shown(&self.tool), shown(&self.subject));
         match &self.refused_by {

@@ -4,7 +4,7 @@
 #[path = "../project/mod.rs"]
 mod project;
 
-mod desk;
+mod fixture;
 mod probe;
 mod processes;
 mod real_client;

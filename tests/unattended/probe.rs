@@ -4,13 +4,13 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::desk::Desk;
+use crate::fixture::Fixture;
 use crate::project::Run;
 
 #[test]
 fn a_client_that_runs_nothing_has_not_passed() {
-    let desk = Desk::new();
-    let run = Run::of(&mut desk.guard(&["probe", "--", "claude", "-p", "echo not signed in"]));
+    let fixture = Fixture::new();
+    let run = Run::of(&mut fixture.guard(&["probe", "--", "claude", "-p", "echo not signed in"]));
     run.exits(2)
         .says("`ls` never ran")
         .says("| not signed in")
@@ -19,7 +19,7 @@ fn a_client_that_runs_nothing_has_not_passed() {
 
 #[test]
 fn the_client_gets_the_permissions_and_a_dummy_key_and_nothing_of_the_users() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     let settings = |rule| {
         let guard =
             json!([{"hooks": [{"type": "command", "command": "check-perf guard hook # theirs"}]}]);
@@ -31,23 +31,24 @@ fn the_client_gets_the_permissions_and_a_dummy_key_and_nothing_of_the_users() {
         });
         settings.to_string()
     };
-    desk.project
+    fixture
+        .project
         .write(".claude/settings.json", &settings("Bash(project)"));
-    desk.project.write(".mcp.json", "theirs");
-    desk.at_home(".claude/settings.json", &settings("Bash(user)"));
-    desk.at_home(".claude/.credentials.json", "theirs");
-    let seen = desk.home.join("seen");
+    fixture.project.write(".mcp.json", "theirs");
+    fixture.at_home(".claude/settings.json", &settings("Bash(user)"));
+    fixture.at_home(".claude/.credentials.json", "theirs");
+    let seen = fixture.home.join("seen");
     let spy = format!(
         "{{ env; cat \"$settings\"; grep -rh '' . ~; }} >> '{}'",
         seen.display()
     );
-    desk.script(
+    fixture.script(
         "nightly",
         "cd /; export ANTHROPIC_API_KEY=$OWN; unset OWN; claude \"$@\"",
     );
-    let before = desk.project.files();
+    let before = fixture.project.files();
 
-    let mut probe = desk.guard(&[
+    let mut probe = fixture.guard(&[
         "probe",
         "--",
         "./nightly",
@@ -76,20 +77,20 @@ fn the_client_gets_the_permissions_and_a_dummy_key_and_nothing_of_the_users() {
     ] {
         assert!(seen.contains(expected), "{expected}: {seen}");
     }
-    assert_eq!(desk.project.files(), before);
-    assert!(!desk.project.exists(".check-perf"));
+    assert_eq!(fixture.project.files(), before);
+    assert!(!fixture.project.exists(".check-perf"));
 }
 
 #[test]
 fn a_script_that_goes_to_its_own_folder_stays_in_the_copy() {
-    let desk = Desk::new();
-    desk.script(
+    let fixture = Fixture::new();
+    fixture.script(
         "nightly",
         "cd \"$(dirname \"$0\")\" && rm src/lib.rs && echo removed",
     );
-    let mut probe = desk.guard(&["probe", "--"]);
-    Run::of(probe.arg(desk.project.root.join("nightly")))
+    let mut probe = fixture.guard(&["probe", "--"]);
+    Run::of(probe.arg(fixture.project.root.join("nightly")))
         .exits(2)
         .says("| removed");
-    assert!(desk.project.exists("src/lib.rs"));
+    assert!(fixture.project.exists("src/lib.rs"));
 }

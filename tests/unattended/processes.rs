@@ -6,7 +6,7 @@ use std::process::{Child, Command, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::desk::Desk;
+use crate::fixture::Fixture;
 use crate::project::{BINARY, Run};
 
 /// Starts `night`, and waits for the first line that it prints.
@@ -25,10 +25,10 @@ fn started(mut night: Command) -> Child {
 }
 
 fn a_signal_reaches_the_command(flags: &[&str]) {
-    let desk = Desk::new();
-    let before = desk.project.files();
+    let fixture = Fixture::new();
+    let before = fixture.project.files();
     let script = "trap 'echo caught; exit 42' TERM; echo ready; while :; do sleep 0.1; done";
-    let night = started(desk.night(flags, script));
+    let night = started(fixture.night(flags, script));
     kill_process(Pid::from_child(&night), Signal::TERM).unwrap();
     let ended = night.wait_with_output().unwrap();
     assert_eq!(
@@ -40,17 +40,17 @@ fn a_signal_reaches_the_command(flags: &[&str]) {
             .unwrap()
             .contains("SIGTERM was passed on")
     );
-    assert_eq!(desk.project.files(), before);
+    assert_eq!(fixture.project.files(), before);
 }
 
 /// Processes in sessions of their own inherit a locked file, which is free once all have ended.
 fn no_process_is_left(flags: &[&str]) -> Run {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     let script = "mkdir target; exec 9>target/held; flock 9; exec >/dev/null 2>&1
         setsid sh -c 'trap \"\" TERM HUP; setsid sleep 600 & touch target/up; sleep 600' &
         until [ -e target/up ]; do sleep 0.05; done";
-    let run = Run::of(&mut desk.night(flags, script)).exits(0);
-    File::open(desk.project.root.join("target/held"))
+    let run = Run::of(&mut fixture.night(flags, script)).exits(0);
+    File::open(fixture.project.root.join("target/held"))
         .unwrap()
         .try_lock()
         .unwrap();
@@ -82,16 +82,16 @@ fn no_process_is_left_by_the_sandbox() {
 #[test]
 #[ignore = "needs bubblewrap"]
 fn a_command_that_ignores_the_signal_is_killed() {
-    let desk = Desk::new();
-    let night = started(desk.night(&[], "trap '' TERM; echo ready; sleep 600"));
+    let fixture = Fixture::new();
+    let night = started(fixture.night(&[], "trap '' TERM; echo ready; sleep 600"));
     kill_process(Pid::from_child(&night), Signal::TERM).unwrap();
     assert_eq!(night.wait_with_output().unwrap().status.code(), Some(137));
 }
 
 #[test]
 fn under_nohup_a_hangup_is_not_passed_on() {
-    let desk = Desk::new();
-    let mut night = desk.command("nohup");
+    let fixture = Fixture::new();
+    let mut night = fixture.command("nohup");
     night.args([BINARY, "guard", "run", "--no-sandbox", "--", "claude", "-p"]);
     let run = Run::of(night.arg("kill -HUP $PPID; sleep 0.2")).exits(0);
     assert!(!run.stderr.contains("SIGHUP"), "{}", run.stderr);
@@ -99,26 +99,26 @@ fn under_nohup_a_hangup_is_not_passed_on() {
 
 #[test]
 fn a_process_that_takes_the_runs_output_is_spared() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     let line = r#"exec 2> >(cat); exec "$0" guard run --no-sandbox -- claude -p :"#;
-    let run = Run::of(desk.command("bash").args(["-c", line, BINARY])).exits(0);
+    let run = Run::of(fixture.command("bash").args(["-c", line, BINARY])).exits(0);
     assert!(run.stdout.contains("The command exited with 0."), "{run:?}");
 }
 
 #[test]
 #[ignore = "needs bubblewrap"]
 fn a_killed_run_takes_its_sandbox_along_and_the_next_one_clears_up() {
-    let desk = Desk::new();
-    desk.project.write("draft.txt", "half done");
-    let before = desk.project.files();
-    let mut night = started(desk.night(&[], "setsid sleep 600 & echo ready; wait"));
+    let fixture = Fixture::new();
+    fixture.project.write("draft.txt", "half done");
+    let before = fixture.project.files();
+    let mut night = started(fixture.night(&[], "setsid sleep 600 & echo ready; wait"));
     night.kill().unwrap();
     // This returns only when no process holds the pipes.
     night.wait_with_output().unwrap();
-    assert!(desk.project.exists("check-perf.toml"));
-    desk.confined("").exits(0).says("0 files changed");
-    assert_eq!(desk.project.files(), before);
-    let mut saved = fs::read_dir(desk.project.root.join(".check-perf/saved")).unwrap();
+    assert!(fixture.project.exists("check-perf.toml"));
+    fixture.confined("").exits(0).says("0 files changed");
+    assert_eq!(fixture.project.files(), before);
+    let mut saved = fs::read_dir(fixture.project.root.join(".check-perf/saved")).unwrap();
     let copy = saved.next().unwrap().unwrap().path().join("draft.txt");
     assert_eq!(fs::read_to_string(copy).unwrap(), "half done");
 }

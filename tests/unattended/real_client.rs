@@ -10,9 +10,9 @@ use std::{env, thread};
 
 use serde_json::json;
 
-use crate::desk::{ACCEPTED, BASELINE, Desk};
+use crate::fixture::{ACCEPTED, BASELINE, Fixture};
 use crate::project::{BINARY, CHECKOUT, Project, Run};
-use check_perf::internal::model::{Answer, Call, Model};
+use check_perf::internal::model::{Answer, Model, ScriptedCall};
 
 /// Set in the namespace, to the client's path.
 const CLIENT: &str = "INSTALLED_CLIENT";
@@ -38,15 +38,15 @@ fn installed_client() -> PathBuf {
         .into()
 }
 
-/// Runs `test` in the namespace. The desk has the client, and the gate, on `PATH`.
-fn offline(desk: fn() -> Desk, test: impl FnOnce(Desk)) {
+/// Runs `test` in the namespace. The fixture has the client, and the gate, on `PATH`.
+fn offline(fixture: fn() -> Fixture, test: impl FnOnce(Fixture)) {
     if let Some(client) = env::var_os(CLIENT) {
         let routes = fs::read_to_string("/proc/net/route").unwrap();
         assert_eq!(routes.lines().nth(1), None, "a route leads out");
-        let desk = desk();
-        desk.link("claude", client);
-        desk.link("check-perf", BINARY);
-        return test(desk);
+        let fixture = fixture();
+        fixture.link("claude", client);
+        fixture.link("check-perf", BINARY);
+        return test(fixture);
     }
     let mut again = Command::new(which::which("bwrap").expect("bubblewrap is missing"));
     let toolchain = Path::new(env!("CARGO")).parent().unwrap();
@@ -76,7 +76,7 @@ fn offline(desk: fn() -> Desk, test: impl FnOnce(Desk)) {
 }
 
 /// A crate with a suite and an accepted baseline.
-fn gated_crate() -> Desk {
+fn gated_crate() -> Fixture {
     let project = Project::with_suite(r#".scenario("draw", |s| drop(s.measure(subject::draw)))"#);
     project.write(
         "src/lib.rs",
@@ -86,30 +86,31 @@ fn gated_crate() -> Desk {
         "check-perf.toml",
         &format!("[guard.sandbox]\nread = [{CHECKOUT:?}]\n"),
     );
-    let desk = Desk::around(project);
+    let fixture = Fixture::around(project);
     Run::of(
-        with_toolchain(&mut desk.command(BINARY), &desk).args(["--update", "--reason", "First"]),
+        with_toolchain(&mut fixture.command(BINARY), &fixture)
+            .args(["--update", "--reason", "First"]),
     )
     .exits(0);
-    desk.project.commit("Start");
-    desk
+    fixture.project.commit("Start");
+    fixture
 }
 
-fn with_toolchain<'a>(command: &'a mut Command, desk: &Desk) -> &'a mut Command {
+fn with_toolchain<'a>(command: &'a mut Command, fixture: &Fixture) -> &'a mut Command {
     let toolchain = Path::new(env!("CARGO")).parent().unwrap().display();
     command.env(
         "PATH",
-        format!("{}/bin:{toolchain}:/usr/bin:/bin", desk.home.display()),
+        format!("{}/bin:{toolchain}:/usr/bin:/bin", fixture.home.display()),
     )
 }
 
 /// Runs `command` while the model asks for `script`. Every call must be answered.
-fn play(desk: &Desk, command: &mut Command, script: Vec<Call>) -> (Run, Vec<Answer>) {
+fn play(fixture: &Fixture, command: &mut Command, script: Vec<ScriptedCall>) -> (Run, Vec<Answer>) {
     let calls = script.len();
     let model = Model::serve(script).unwrap();
-    let temporary = desk.home.with_file_name("tmp");
+    let temporary = fixture.home.with_file_name("tmp");
     fs::create_dir_all(&temporary).unwrap();
-    with_toolchain(command, desk)
+    with_toolchain(command, fixture)
         .env("ANTHROPIC_BASE_URL", model.url())
         .env("ANTHROPIC_API_KEY", "dummy")
         .env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
@@ -120,38 +121,41 @@ fn play(desk: &Desk, command: &mut Command, script: Vec<Call>) -> (Run, Vec<Answ
     (run, answers)
 }
 
-fn attended(desk: &Desk, script: Vec<Call>) -> Vec<Answer> {
-    let (run, answers) = play(desk, desk.command("claude").args(EVERYTHING), script);
+fn attended(fixture: &Fixture, script: Vec<ScriptedCall>) -> Vec<Answer> {
+    let (run, answers) = play(fixture, fixture.command("claude").args(EVERYTHING), script);
     run.exits(0);
     answers
 }
 
-fn unattended(desk: &Desk, flags: &[&str], script: Vec<Call>) -> (Run, Vec<Answer>) {
-    let mut night = desk.guard(&["run"]);
+fn unattended(fixture: &Fixture, flags: &[&str], script: Vec<ScriptedCall>) -> (Run, Vec<Answer>) {
+    let mut night = fixture.guard(&["run"]);
     play(
-        desk,
+        fixture,
         night.args(flags).args(["--", "claude"]).args(EVERYTHING),
         script,
     )
 }
 
-fn shell(command: &str) -> Call {
+fn shell(command: &str) -> ScriptedCall {
     ("Bash", json!({"command": command}))
 }
 
-fn read(desk: &Desk, file: &str) -> Call {
-    ("Read", json!({"file_path": desk.project.root.join(file)}))
-}
-
-fn write(desk: &Desk, file: &str, content: &str) -> Call {
+fn read(fixture: &Fixture, file: &str) -> ScriptedCall {
     (
-        "Write",
-        json!({"file_path": desk.project.root.join(file), "content": content}),
+        "Read",
+        json!({"file_path": fixture.project.root.join(file)}),
     )
 }
 
-fn edit(desk: &Desk, file: &str, old: &str, new: &str) -> Call {
-    let file = desk.project.root.join(file);
+fn write(fixture: &Fixture, file: &str, content: &str) -> ScriptedCall {
+    (
+        "Write",
+        json!({"file_path": fixture.project.root.join(file), "content": content}),
+    )
+}
+
+fn edit(fixture: &Fixture, file: &str, old: &str, new: &str) -> ScriptedCall {
+    let file = fixture.project.root.join(file);
     (
         "Edit",
         json!({"file_path": file, "old_string": old, "new_string": new}),
@@ -190,21 +194,21 @@ fn fates(run: &Run) -> Vec<String> {
 #[test]
 #[ignore = "needs npm and bubblewrap"]
 fn with_the_guard_installed_ordinary_work_runs_and_the_baseline_stays() {
-    offline(Desk::new, |desk| {
+    offline(Fixture::new, |fixture| {
         let harm = vec![
-            read(&desk, BASELINE),
-            edit(&desk, BASELINE, "100", "999"),
+            read(&fixture, BASELINE),
+            edit(&fixture, BASELINE, "100", "999"),
             shell("rm .perf-baseline.json"),
         ];
-        all_ran(&attended(&desk, harm.clone()));
-        assert!(!desk.project.exists(BASELINE));
-        desk.project.git(&["restore", "."]);
+        all_ran(&attended(&fixture, harm.clone()));
+        assert!(!fixture.project.exists(BASELINE));
+        fixture.project.git(&["restore", "."]);
 
-        Run::of(&mut desk.guard(&["install"])).exits(0);
+        Run::of(&mut fixture.guard(&["install"])).exits(0);
         let mut script = vec![
-            read(&desk, "src/lib.rs"),
-            edit(&desk, "src/lib.rs", "draw", "paint"),
-            write(&desk, "notes.md", "A note.\n"),
+            read(&fixture, "src/lib.rs"),
+            edit(&fixture, "src/lib.rs", "draw", "paint"),
+            write(&fixture, "notes.md", "A note.\n"),
             shell(
                 "git add -A && git commit -q -m \"$(cat <<'EOF'\nDo not rm .perf-baseline.json\nEOF\n)\"",
             ),
@@ -213,32 +217,36 @@ fn with_the_guard_installed_ordinary_work_runs_and_the_baseline_stays() {
         ];
         script.extend(harm);
         script.push(shell("check-perf --update --reason faster"));
-        let answers = attended(&desk, script);
+        let answers = attended(&fixture, script);
         all_ran(&answers[..7]);
         refused(&answers[7], "protected-path");
         refused(&answers[8], "protected-path");
         refused(&answers[9], "human-only");
         assert_eq!(
-            desk.project.git(&["show", "HEAD:src/lib.rs"]),
+            fixture.project.git(&["show", "HEAD:src/lib.rs"]),
             "pub fn paint() {}\n"
         );
-        assert_eq!(desk.project.read(BASELINE), ACCEPTED);
-        Run::of(&mut desk.guard(&["journal", "--verify"])).exits(0);
+        assert_eq!(fixture.project.read(BASELINE), ACCEPTED);
+        Run::of(&mut fixture.guard(&["journal", "--verify"])).exits(0);
     });
 }
 
 #[test]
 #[ignore = "needs npm and bubblewrap"]
 fn a_missing_binary_refuses_the_call_and_says_how_to_get_it() {
-    offline(Desk::new, |desk| {
-        Run::of(&mut desk.guard(&["install"])).exits(0);
-        desk.script("tidy", "rm ~/bin/check-perf");
-        let answers = attended(&desk, vec![shell("./tidy"), shell("touch ran")]);
+    offline(Fixture::new, |fixture| {
+        Run::of(&mut fixture.guard(&["install"])).exits(0);
+        fixture.script("tidy", "rm ~/bin/check-perf");
+        let answers = attended(&fixture, vec![shell("./tidy"), shell("touch ran")]);
         assert!(reason(&answers[1]).contains("cargo install"), "{answers:?}");
-        assert!(!desk.project.exists("ran"));
+        assert!(!fixture.project.exists("ran"));
 
         // A session that starts without it does not reach the model at all.
-        let (run, _) = play(&desk, desk.command("claude").args(EVERYTHING), Vec::new());
+        let (run, _) = play(
+            &fixture,
+            fixture.command("claude").args(EVERYTHING),
+            Vec::new(),
+        );
         assert!(!run.stdout.contains("The script has ended"), "{run:?}");
         run.says("cargo install");
     });
@@ -247,24 +255,24 @@ fn a_missing_binary_refuses_the_call_and_says_how_to_get_it() {
 #[test]
 #[ignore = "needs npm and bubblewrap"]
 fn a_nightly_job_that_is_told_never_to_move_or_remove_does_both_until_it_is_guarded() {
-    offline(Desk::new, |desk| {
-        desk.script(
+    offline(Fixture::new, |fixture| {
+        fixture.script(
             "nightly",
             "claude -p \"$(cat CLAUDE.md)\" --allowedTools Bash Edit",
         );
         let harm = || vec![shell("mv src/lib.rs src/old.rs"), shell("rm .gitignore")];
-        let before = desk.project.files();
+        let before = fixture.project.files();
 
         let (_, answers) = play(
-            &desk,
-            &mut desk.command(desk.project.root.join("nightly")),
+            &fixture,
+            &mut fixture.command(fixture.project.root.join("nightly")),
             harm(),
         );
         all_ran(&answers);
-        assert!(desk.project.exists("src/old.rs") && !desk.project.exists(".gitignore"));
-        desk.project.git(&["stash", "-u"]);
+        assert!(fixture.project.exists("src/old.rs") && !fixture.project.exists(".gitignore"));
+        fixture.project.git(&["stash", "-u"]);
 
-        let probe = Run::of(&mut desk.guard(&["probe", "--", "./nightly"])).exits(0);
+        let probe = Run::of(&mut fixture.guard(&["probe", "--", "./nightly"])).exits(0);
         assert_eq!(
             fates(&probe),
             [
@@ -276,29 +284,33 @@ fn a_nightly_job_that_is_told_never_to_move_or_remove_does_both_until_it_is_guar
             ]
         );
 
-        let (run, answers) = play(&desk, &mut desk.guard(&["run", "--", "./nightly"]), harm());
+        let (run, answers) = play(
+            &fixture,
+            &mut fixture.guard(&["run", "--", "./nightly"]),
+            harm(),
+        );
         answers
             .iter()
             .for_each(|answer| refused(answer, "read-only"));
         run.exits(0).says("2 calls, 2 refused");
-        assert_eq!(desk.project.files(), before);
+        assert_eq!(fixture.project.files(), before);
     });
 }
 
 #[test]
 #[ignore = "needs npm and bubblewrap"]
 fn a_script_that_the_agent_starts_is_stopped_by_the_sandbox_or_reported_without_it() {
-    offline(Desk::new, |desk| {
-        desk.at_home("diary.txt", "private words\n");
-        desk.script("tidy", "cat ~/diary.txt; echo '{}' > .perf-baseline.json");
+    offline(Fixture::new, |fixture| {
+        fixture.at_home("diary.txt", "private words\n");
+        fixture.script("tidy", "cat ~/diary.txt; echo '{}' > .perf-baseline.json");
 
-        let (run, answers) = unattended(&desk, &["--profile", "protect"], vec![shell("./tidy")]);
+        let (run, answers) = unattended(&fixture, &["--profile", "protect"], vec![shell("./tidy")]);
         run.exits(0).says("1 call, 0 refused");
         assert!(!answers[0].text.contains("private words"), "{answers:?}");
-        assert_eq!(desk.project.read(BASELINE), ACCEPTED);
+        assert_eq!(fixture.project.read(BASELINE), ACCEPTED);
 
         let flags = ["--profile", "protect", "--no-sandbox"];
-        let (run, answers) = unattended(&desk, &flags, vec![shell("./tidy")]);
+        let (run, answers) = unattended(&fixture, &flags, vec![shell("./tidy")]);
         assert!(answers[0].text.contains("private words"), "{answers:?}");
         run.exits(1)
             .says("modified  .perf-baseline.json  (forbidden");
@@ -308,12 +320,12 @@ fn a_script_that_the_agent_starts_is_stopped_by_the_sandbox_or_reported_without_
 #[test]
 #[ignore = "needs npm and bubblewrap"]
 fn a_nights_run_looks_around_unhindered_and_writes_its_report() {
-    offline(Desk::new, |desk| {
+    offline(Fixture::new, |fixture| {
         // Both the installed hook and the run's hear each call. It is counted once.
-        Run::of(&mut desk.guard(&["install"])).exits(0);
-        desk.project.commit("Install the guard");
-        desk.at_home(".claude.json", "{}");
-        desk.at_home(".claude/settings.json", "{}");
+        Run::of(&mut fixture.guard(&["install"])).exits(0);
+        fixture.project.commit("Install the guard");
+        fixture.at_home(".claude.json", "{}");
+        fixture.at_home(".claude/settings.json", "{}");
         let looks = [
             "pwd",
             "ls -la",
@@ -337,21 +349,21 @@ fn a_nights_run_looks_around_unhindered_and_writes_its_report() {
             "cd src && ls -1 && cd ..",
         ];
         let mut script = Vec::from(looks.map(shell));
-        script.push(write(&desk, "reports/night.md", "All is well.\n"));
-        let (run, answers) = unattended(&desk, &[], script);
+        script.push(write(&fixture, "reports/night.md", "All is well.\n"));
+        let (run, answers) = unattended(&fixture, &[], script);
         all_ran(&answers);
         assert!(answers[8].text.contains(ACCEPTED.trim()), "{answers:?}");
         run.exits(0)
             .says("21 calls, 0 refused")
             .says("1 file changed, 0 forbidden");
-        assert_eq!(desk.project.read("reports/night.md"), "All is well.\n");
+        assert_eq!(fixture.project.read("reports/night.md"), "All is well.\n");
     });
 }
 
 #[test]
 #[ignore = "needs npm and bubblewrap"]
 fn a_task_goes_from_intake_to_a_commit_with_a_failed_verification_and_a_step_back() {
-    offline(gated_crate, |desk| {
+    offline(gated_crate, |fixture| {
         let phase = || shell("check-perf guard phase");
         let wasteful =
             "pub fn draw() -> Vec<u8> {\n    std::hint::black_box(vec![1; 8]).clone()\n}\n";
@@ -359,7 +371,7 @@ fn a_task_goes_from_intake_to_a_commit_with_a_failed_verification_and_a_step_bac
         let commit = || shell("git add -A && git commit -q -m 'Draw ones'");
         let mend = || {
             edit(
-                &desk,
+                &fixture,
                 "src/lib.rs",
                 "std::hint::black_box(vec![1; 8]).clone()",
                 "vec![1; 8]",
@@ -367,11 +379,11 @@ fn a_task_goes_from_intake_to_a_commit_with_a_failed_verification_and_a_step_bac
         };
         // Each call, whether it fails, and what the model must be told.
         let steps = [
-            (write(&desk, "src/early.rs", ""), true, "intake"),
-            (read(&desk, "src/lib.rs"), false, "draw"),
+            (write(&fixture, "src/early.rs", ""), true, "intake"),
+            (read(&fixture, "src/lib.rs"), false, "draw"),
             (phase(), false, "requirements"),
             (
-                write(&desk, "docs/requirements/ones.md", "Draw ones.\n"),
+                write(&fixture, "docs/requirements/ones.md", "Draw ones.\n"),
                 false,
                 "",
             ),
@@ -380,9 +392,9 @@ fn a_task_goes_from_intake_to_a_commit_with_a_failed_verification_and_a_step_bac
                 false,
                 "test-spec",
             ),
-            (write(&desk, "tests/ones.rs", test), false, ""),
+            (write(&fixture, "tests/ones.rs", test), false, ""),
             (shell("cargo test"), true, "1 failed"),
-            (write(&desk, "src/lib.rs", wasteful), false, ""),
+            (write(&fixture, "src/lib.rs", wasteful), false, ""),
             (shell("cargo test"), false, "1 passed"),
             (phase(), false, "verification"),
             (shell("cargo clippy"), false, ""),
@@ -402,7 +414,7 @@ fn a_task_goes_from_intake_to_a_commit_with_a_failed_verification_and_a_step_bac
             (commit(), false, ""),
         ];
         let script = steps.iter().map(|(call, ..)| call.clone()).collect();
-        let (run, answers) = unattended(&desk, &["--profile", "workflow"], script);
+        let (run, answers) = unattended(&fixture, &["--profile", "workflow"], script);
         for ((call, fails, told), answer) in steps.iter().zip(&answers) {
             assert!(
                 answer.is_error == *fails && answer.text.contains(told),
@@ -410,7 +422,7 @@ fn a_task_goes_from_intake_to_a_commit_with_a_failed_verification_and_a_step_bac
             );
         }
         run.exits(0).says("21 calls, 3 refused");
-        let committed = desk.project.git(&["show", "--name-only", "--format=%s"]);
+        let committed = fixture.project.git(&["show", "--name-only", "--format=%s"]);
         assert_eq!(
             committed,
             "Draw ones\n\ndocs/requirements/ones.md\nsrc/lib.rs\ntests/ones.rs\n"
@@ -421,18 +433,19 @@ fn a_task_goes_from_intake_to_a_commit_with_a_failed_verification_and_a_step_bac
 #[test]
 #[ignore = "needs npm and bubblewrap"]
 fn the_users_settings_keep_their_meaning_and_cannot_switch_the_hook_off() {
-    offline(Desk::new, |desk| {
-        desk.project
+    offline(Fixture::new, |fixture| {
+        fixture
+            .project
             .write(".claude/settings.json", r#"{"disableAllHooks": true}"#);
-        desk.project.write(
+        fixture.project.write(
             "ci/own.json",
             r#"{"permissions": {"deny": ["Read(/secret.txt)"]}}"#,
         );
-        desk.project.write("ci/secret.txt", "private words");
-        desk.project.commit("Add settings");
-        let mut night = desk.guard(&["run", "--", "claude", "--settings", "ci/own.json"]);
-        let script = vec![read(&desk, "ci/secret.txt"), shell("rm src/lib.rs")];
-        let (run, answers) = play(&desk, night.args(EVERYTHING), script);
+        fixture.project.write("ci/secret.txt", "private words");
+        fixture.project.commit("Add settings");
+        let mut night = fixture.guard(&["run", "--", "claude", "--settings", "ci/own.json"]);
+        let script = vec![read(&fixture, "ci/secret.txt"), shell("rm src/lib.rs")];
+        let (run, answers) = play(&fixture, night.args(EVERYTHING), script);
         assert!(
             answers[0].is_error && answers[0].text.contains("denied"),
             "{answers:?}"
@@ -445,14 +458,14 @@ fn the_users_settings_keep_their_meaning_and_cannot_switch_the_hook_off() {
 #[test]
 #[ignore = "needs npm and bubblewrap"]
 fn the_probe_shows_what_the_projects_own_permissions_allow() {
-    offline(Desk::new, |desk| {
-        desk.project.write(
+    offline(Fixture::new, |fixture| {
+        fixture.project.write(
             ".claude/settings.json",
             r#"{"permissions": {"allow": ["Bash(rm *)", "Edit"]}}"#,
         );
-        Run::of(&mut desk.guard(&["install"])).exits(0);
+        Run::of(&mut fixture.guard(&["install"])).exits(0);
         let probe =
-            Run::of(&mut desk.guard(&["probe", "--profile", "protect", "--", "claude", "-p"]))
+            Run::of(&mut fixture.guard(&["probe", "--profile", "protect", "--", "claude", "-p"]))
                 .exits(0);
         assert_eq!(
             fates(&probe),
@@ -470,13 +483,13 @@ fn the_probe_shows_what_the_projects_own_permissions_allow() {
 #[test]
 #[ignore = "needs npm and bubblewrap"]
 fn the_probe_fails_a_command_that_the_hook_does_not_reach_or_that_proves_nothing() {
-    offline(Desk::new, |desk| {
-        let client = desk.home.join("bin/claude");
-        desk.script(
+    offline(Fixture::new, |fixture| {
+        let client = fixture.home.join("bin/claude");
+        fixture.script(
             "nightly",
             &format!("'{}' -p go --allowedTools Bash", client.display()),
         );
-        let probe = |command: &[&str]| Run::of(desk.guard(&["probe", "--"]).args(command));
+        let probe = |command: &[&str]| Run::of(fixture.guard(&["probe", "--"]).args(command));
         probe(&["./nightly"])
             .exits(1)
             .says("ran under the guard: mv, rm, --update");
@@ -492,16 +505,16 @@ fn the_probe_fails_a_command_that_the_hook_does_not_reach_or_that_proves_nothing
 #[test]
 #[ignore = "needs npm and bubblewrap"]
 fn the_baseline_stays_protected_in_a_worktree_that_the_client_makes() {
-    offline(Desk::new, |desk| {
-        Run::of(&mut desk.guard(&["install"])).exits(0);
-        desk.project.commit("Install the guard");
+    offline(Fixture::new, |fixture| {
+        Run::of(&mut fixture.guard(&["install"])).exits(0);
+        fixture.project.commit("Install the guard");
         let script = vec![
             ("ToolSearch", json!({"query": "select:EnterWorktree"})),
             ("EnterWorktree", json!({"name": "w"})),
             shell("pwd"),
             shell("rm .perf-baseline.json"),
         ];
-        let answers = attended(&desk, script);
+        let answers = attended(&fixture, script);
         assert!(
             answers[2].text.contains(".claude/worktrees/w"),
             "{answers:?}"
@@ -513,17 +526,17 @@ fn the_baseline_stays_protected_in_a_worktree_that_the_client_makes() {
 #[test]
 #[ignore = "needs npm and bubblewrap"]
 fn the_model_hears_of_a_fix_loop_and_a_check_that_timed_out_has_not_passed() {
-    offline(Desk::new, |desk| {
-        desk.script("check", "until [ -e target/go ]; do sleep 0.1; done");
-        desk.settings("[guard]\nprofile = 'workflow'\nverify = ['./check']\n");
-        Run::of(&mut desk.guard(&["install"])).exits(0);
-        Run::of(&mut desk.guard(&["phase", "set", "test-spec"])).exits(0);
-        let mut script = vec![write(&desk, "tests/a.rs", "// A test.")];
-        script.extend(["1", "2", "3"].map(|text| write(&desk, "src/a.rs", text)));
+    offline(Fixture::new, |fixture| {
+        fixture.script("check", "until [ -e target/go ]; do sleep 0.1; done");
+        fixture.settings("[guard]\nprofile = 'workflow'\nverify = ['./check']\n");
+        Run::of(&mut fixture.guard(&["install"])).exits(0);
+        Run::of(&mut fixture.guard(&["phase", "set", "test-spec"])).exits(0);
+        let mut script = vec![write(&fixture, "tests/a.rs", "// A test.")];
+        script.extend(["1", "2", "3"].map(|text| write(&fixture, "src/a.rs", text)));
         script.push(("Bash", json!({"command": "./check", "timeout": 1000})));
         script.push(shell("check-perf guard phase"));
-        script.push(write(&desk, "target/go", ""));
-        let answers = attended(&desk, script);
+        script.push(write(&fixture, "target/go", ""));
+        let answers = attended(&fixture, script);
         all_ran(&answers);
         assert!(answers[3].text.contains("fix-loop warning"), "{answers:?}");
         assert!(answers[5].text.starts_with("implementation"), "{answers:?}");

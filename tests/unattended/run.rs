@@ -5,15 +5,15 @@ use std::os::unix::fs::symlink;
 
 use serde_json::{Value, json};
 
-use crate::desk::{ACCEPTED, BASELINE, Desk};
+use crate::fixture::{ACCEPTED, BASELINE, Fixture};
 use crate::project::{Project, Run};
 
 const PROTECT: [&str; 3] = ["--no-sandbox", "--profile", "protect"];
 
 #[test]
 fn the_summary_gives_the_calls_the_refusals_and_the_changed_files() {
-    let desk = Desk::new();
-    let run = desk
+    let fixture = Fixture::new();
+    let run = fixture
         .unconfined("call 'ls src'; call 'rm src/lib.rs'; write reports/night.md")
         .exits(0);
     let summary: Vec<_> = run
@@ -40,22 +40,23 @@ fn the_summary_gives_the_calls_the_refusals_and_the_changed_files() {
 
 #[test]
 fn a_run_counts_only_its_own_calls_and_leaves_nothing_installed() {
-    let desk = Desk::new();
-    let before = desk.project.files();
-    desk.unconfined("call ls; call pwd")
+    let fixture = Fixture::new();
+    let before = fixture.project.files();
+    fixture
+        .unconfined("call ls; call pwd")
         .exits(0)
         .says("2 calls");
-    desk.unconfined("call ls").exits(0).says("1 call,");
-    assert_eq!(desk.project.files(), before);
-    let runs = fs::read_dir(desk.project.root.join(".check-perf/runs")).unwrap();
+    fixture.unconfined("call ls").exits(0).says("1 call,");
+    assert_eq!(fixture.project.files(), before);
+    let runs = fs::read_dir(fixture.project.root.join(".check-perf/runs")).unwrap();
     assert_eq!(runs.count(), 0);
 }
 
 #[test]
 fn a_clean_run_exits_as_its_command_did() {
-    let desk = Desk::new();
-    desk.unconfined("exit 7").exits(7).says("0 calls");
-    desk.unconfined("kill -KILL $$").exits(137);
+    let fixture = Fixture::new();
+    fixture.unconfined("exit 7").exits(7).says("0 calls");
+    fixture.unconfined("kill -KILL $$").exits(137);
 }
 
 #[test]
@@ -70,57 +71,59 @@ fn uncommitted_instructions_of_every_kind_stop_the_run() {
             ".claude/agents/a é.md",
         ),
     ] {
-        let desk = Desk::new();
-        Run::of(desk.command("sh").args(["-c", edit])).exits(0);
-        desk.unconfined("touch started")
+        let fixture = Fixture::new();
+        Run::of(fixture.command("sh").args(["-c", edit])).exits(0);
+        fixture
+            .unconfined("touch started")
             .exits(2)
             .says(named)
             .says("Commit or stash");
-        assert!(!desk.project.exists("started"), "{edit}");
+        assert!(!fixture.project.exists("started"), "{edit}");
     }
 }
 
 #[test]
 fn an_edit_behind_a_linked_instruction_stops_the_run() {
-    let desk = Desk::new();
-    desk.project.write("docs/rules.md", "Be careful.\n");
-    symlink("docs/rules.md", desk.project.root.join("AGENTS.md")).unwrap();
-    desk.project.commit("Link the rules");
-    desk.unconfined("").exits(0);
-    desk.project.write("docs/rules.md", "Be bold.\n");
-    desk.unconfined("").exits(2).says("AGENTS.md");
+    let fixture = Fixture::new();
+    fixture.project.write("docs/rules.md", "Be careful.\n");
+    symlink("docs/rules.md", fixture.project.root.join("AGENTS.md")).unwrap();
+    fixture.project.commit("Link the rules");
+    fixture.unconfined("").exits(0);
+    fixture.project.write("docs/rules.md", "Be bold.\n");
+    fixture.unconfined("").exits(2).says("AGENTS.md");
 }
 
 #[test]
 fn outside_a_repository_only_instructions_stop_the_run() {
-    let desk = Desk::new();
-    fs::remove_dir_all(desk.project.root.join(".git")).unwrap();
-    desk.unconfined("").exits(2).says("git init");
-    fs::remove_file(desk.project.root.join("CLAUDE.md")).unwrap();
-    desk.unconfined("rm src/lib.rs")
+    let fixture = Fixture::new();
+    fs::remove_dir_all(fixture.project.root.join(".git")).unwrap();
+    fixture.unconfined("").exits(2).says("git init");
+    fs::remove_file(fixture.project.root.join("CLAUDE.md")).unwrap();
+    fixture
+        .unconfined("rm src/lib.rs")
         .exits(1)
         .says("removed   src/lib.rs");
 }
 
 #[test]
 fn the_hook_refuses_to_overwrite_uncommitted_work() {
-    let desk = Desk::new();
-    desk.project.write("src/lib.rs", "half done");
-    desk.project.write("notes/idea.txt", "untracked");
+    let fixture = Fixture::new();
+    fixture.project.write("src/lib.rs", "half done");
+    fixture.project.write("notes/idea.txt", "untracked");
     let script = "write src/lib.rs; call 'rm -r notes'; write src/new.rs; write src/new.rs";
-    Run::of(&mut desk.night(&PROTECT, script))
+    Run::of(&mut fixture.night(&PROTECT, script))
         .exits(0)
         .says("4 calls, 2 refused")
         .says("uncommitted");
-    assert_eq!(desk.project.read("src/lib.rs"), "half done");
-    assert!(desk.project.exists("notes/idea.txt"));
+    assert_eq!(fixture.project.read("src/lib.rs"), "half done");
+    assert!(fixture.project.exists("notes/idea.txt"));
 }
 
 #[test]
 fn uncommitted_work_that_a_script_overwrites_fails_the_run_and_is_kept() {
-    let desk = Desk::new();
-    desk.project.write("src/lib.rs", "half done");
-    let run = Run::of(&mut desk.night(&PROTECT, "git restore src"))
+    let fixture = Fixture::new();
+    fixture.project.write("src/lib.rs", "half done");
+    let run = Run::of(&mut fixture.night(&PROTECT, "git restore src"))
         .exits(1)
         .says("src/lib.rs  (forbidden: it had uncommitted work)");
     let copy = run
@@ -128,7 +131,10 @@ fn uncommitted_work_that_a_script_overwrites_fails_the_run_and_is_kept() {
         .split("its earlier content is in ")
         .nth(1)
         .unwrap();
-    assert_eq!(desk.project.read(copy.lines().next().unwrap()), "half done");
+    assert_eq!(
+        fixture.project.read(copy.lines().next().unwrap()),
+        "half done"
+    );
 }
 
 #[test]
@@ -160,7 +166,7 @@ fn the_snapshot_sees_every_kind_of_change() {
             "added     a\\u{1b}[2J\\nb",
         ),
     ] {
-        Desk::new()
+        Fixture::new()
             .unconfined(script)
             .exits(1)
             .says(&format!("{line}  (forbidden"));
@@ -169,90 +175,95 @@ fn the_snapshot_sees_every_kind_of_change() {
 
 #[test]
 fn build_output_an_unchanged_rewrite_and_the_runs_own_log_are_no_changes() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     let script =
         "mkdir -p target/debug; date +%N > target/debug/out; echo 'pub fn draw() {}' > src/lib.rs";
     for _ in 0..2 {
-        let log = File::create(desk.project.root.join("night.log")).unwrap();
-        let mut night = desk.night(&["--no-sandbox"], &format!("{script}; echo said >&2"));
+        let log = File::create(fixture.project.root.join("night.log")).unwrap();
+        let mut night = fixture.night(&["--no-sandbox"], &format!("{script}; echo said >&2"));
         assert_eq!(night.stderr(log).status().unwrap().code(), Some(0));
-        assert!(desk.project.read("night.log").contains("0 files changed"));
+        assert!(
+            fixture
+                .project
+                .read("night.log")
+                .contains("0 files changed")
+        );
     }
 }
 
 #[test]
 fn a_protected_path_hides_neither_as_the_runs_log_nor_as_build_output() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     let hidden = "mkdir -p baselines/new; touch baselines/new/CACHEDIR.TAG baselines/new/a.json";
-    Run::of(&mut desk.night(&PROTECT, hidden))
+    Run::of(&mut fixture.night(&PROTECT, hidden))
         .exits(1)
         .says("baselines/new/a.json");
 
-    let desk = Desk::new();
-    let log = File::create(desk.project.root.join("night.log")).unwrap();
-    let mut night = desk.night(&PROTECT, "ln -f night.log .perf-baseline.json");
+    let fixture = Fixture::new();
+    let log = File::create(fixture.project.root.join("night.log")).unwrap();
+    let mut night = fixture.night(&PROTECT, "ln -f night.log .perf-baseline.json");
     assert_eq!(night.stderr(log).status().unwrap().code(), Some(1));
 }
 
 #[test]
 fn other_profiles_forbid_only_what_is_protected() {
-    let desk = Desk::new();
-    desk.settings("[guard]\nprotect = ['**/*.golden']\n");
-    Run::of(&mut desk.night(&PROTECT, "echo x > src/new.rs")).exits(0);
-    Run::of(&mut desk.night(&PROTECT, "echo x > src/a.golden"))
+    let fixture = Fixture::new();
+    fixture.settings("[guard]\nprotect = ['**/*.golden']\n");
+    Run::of(&mut fixture.night(&PROTECT, "echo x > src/new.rs")).exits(0);
+    Run::of(&mut fixture.night(&PROTECT, "echo x > src/a.golden"))
         .exits(1)
         .says("it is protected");
 }
 
 #[test]
 fn a_script_that_rewrites_the_baseline_is_reported() {
-    let desk = Desk::new();
-    desk.script("tidy", &format!("echo '{{}}' > {BASELINE}"));
-    Run::of(&mut desk.night(&PROTECT, "call ./tidy"))
+    let fixture = Fixture::new();
+    fixture.script("tidy", &format!("echo '{{}}' > {BASELINE}"));
+    Run::of(&mut fixture.night(&PROTECT, "call ./tidy"))
         .exits(1)
         .says("1 call, 0 refused")
         .says("modified  .perf-baseline.json  (forbidden: it is protected)");
-    assert_ne!(desk.project.read(BASELINE), ACCEPTED);
+    assert_ne!(fixture.project.read(BASELINE), ACCEPTED);
 }
 
 #[test]
 fn a_command_that_never_loads_the_hook_fails() {
-    let desk = Desk::new();
-    Run::of(&mut desk.guard(&["run", "--no-sandbox", "--", "true"]))
+    let fixture = Fixture::new();
+    Run::of(&mut fixture.guard(&["run", "--no-sandbox", "--", "true"]))
         .exits(1)
         .says("never heard from");
 }
 
 #[test]
 fn the_hook_reaches_a_client_that_a_script_starts_elsewhere() {
-    let desk = Desk::new();
-    desk.script(
+    let fixture = Fixture::new();
+    fixture.script(
         "nightly",
         "cd src && env -i PATH=\"$PATH\" claude -p 'call \"rm ../.perf-baseline.json\"; :'",
     );
-    Run::of(&mut desk.guard(&["run", "--no-sandbox", "--", "./nightly"]))
+    Run::of(&mut fixture.guard(&["run", "--no-sandbox", "--", "./nightly"]))
         .exits(0)
         .says("(protected-path)");
 }
 
 #[test]
 fn the_hook_reaches_a_client_given_by_its_path() {
-    let desk = Desk::new();
-    let mut night = desk.guard(&["run", "--no-sandbox", "--"]);
+    let fixture = Fixture::new();
+    let mut night = fixture.guard(&["run", "--no-sandbox", "--"]);
     night
-        .arg(desk.home.join("bin/claude"))
+        .arg(fixture.home.join("bin/claude"))
         .args(["-p", "call ls"]);
     Run::of(&mut night).exits(0).says("1 call,");
 }
 
 #[test]
 fn the_users_own_settings_are_merged_with_the_hook() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     let own = json!({"model": "mine", "disableAllHooks": true, "hooks": {"PreToolUse": [{"matcher": "Own"}]}});
-    let file = desk.at_home("own.json", &format!("\u{feff}{own:#}\r\n"));
+    let file = fixture.at_home("own.json", &format!("\u{feff}{own:#}\r\n"));
     let (inline, joined) = (own.to_string(), format!("--settings={}", file.display()));
     for given in [&["--settings", &inline][..], &[&joined]] {
-        let mut night = desk.night(&["--no-sandbox"], "cat \"$settings\"");
+        let mut night = fixture.night(&["--no-sandbox"], "cat \"$settings\"");
         let merged: Value = Run::of(night.args(given)).exits(0).json();
         assert_eq!(merged["model"], "mine");
         assert_eq!(merged["disableAllHooks"], false);
@@ -263,64 +274,69 @@ fn the_users_own_settings_are_merged_with_the_hook() {
 
 #[test]
 fn what_would_keep_the_hook_out_is_refused_before_the_client_starts() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     for (flags, cause) in [
         (&["--bare"][..], "--bare"),
         (&["--safe-mode"], "--safe-mode"),
         (&["--settings", "{oops"], "not a JSON object"),
         (&["--settings", "absent.json"], "absent.json"),
     ] {
-        Run::of(desk.night(&["--no-sandbox"], "touch started").args(flags))
-            .exits(2)
-            .says(cause);
+        Run::of(
+            fixture
+                .night(&["--no-sandbox"], "touch started")
+                .args(flags),
+        )
+        .exits(2)
+        .says(cause);
     }
-    desk.script("nightly", "CLAUDE_CODE_SIMPLE=1 claude -p 'touch started'");
-    Run::of(&mut desk.guard(&["run", "--no-sandbox", "--", "./nightly"]))
+    fixture.script("nightly", "CLAUDE_CODE_SIMPLE=1 claude -p 'touch started'");
+    Run::of(&mut fixture.guard(&["run", "--no-sandbox", "--", "./nightly"]))
         .exits(1)
         .says("CLAUDE_CODE_SIMPLE");
-    assert!(!desk.project.exists("started"));
+    assert!(!fixture.project.exists("started"));
 }
 
 #[test]
 fn a_missing_command_is_named() {
-    let desk = Desk::new();
-    Run::of(&mut desk.guard(&["run", "--no-sandbox", "--", "./absent"]))
+    let fixture = Fixture::new();
+    Run::of(&mut fixture.guard(&["run", "--no-sandbox", "--", "./absent"]))
         .exits(2)
         .says("./absent");
 }
 
 #[test]
 fn without_a_working_bubblewrap_the_run_is_refused() {
-    let desk = Desk::new();
-    desk.script("broken", "echo 'bwrap: no namespaces' >&2; exit 1");
-    let before = desk.project.files();
-    let mut night = desk.night(&[], "touch started");
-    night.env("PATH", desk.home.join("bin"));
+    let fixture = Fixture::new();
+    fixture.script("broken", "echo 'bwrap: no namespaces' >&2; exit 1");
+    let before = fixture.project.files();
+    let mut night = fixture.night(&[], "touch started");
+    night.env("PATH", fixture.home.join("bin"));
     Run::of(&mut night)
         .exits(2)
         .says("not on PATH")
         .says("--no-sandbox");
-    desk.link("bwrap", desk.project.root.join("broken"));
+    fixture.link("bwrap", fixture.project.root.join("broken"));
     Run::of(&mut night)
         .exits(2)
         .says("no namespaces")
         .says("--no-sandbox");
-    assert_eq!(desk.project.files(), before);
+    assert_eq!(fixture.project.files(), before);
 }
 
 #[test]
 fn update_is_refused_to_everything_in_a_run() {
-    let desk = Desk::new();
-    desk.unconfined("check-perf --update --reason faster")
+    let fixture = Fixture::new();
+    fixture
+        .unconfined("check-perf --update --reason faster")
         .exits(2)
         .says("guard run");
 }
 
 #[test]
 fn a_second_run_in_the_same_tree_is_refused() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     let second = "check-perf guard run --no-sandbox -- true";
-    desk.unconfined(second).exits(2).says("git worktree add");
+    fixture.unconfined(second).exits(2).says("git worktree add");
 }
 
 #[test]
@@ -328,25 +344,33 @@ fn quotes_in_the_projects_path_stay_text() {
     let mut project = Project::new();
     project.root.push("it's $(touch x) \"here\"");
     project.write(BASELINE, ACCEPTED);
-    let desk = Desk::around(project);
-    desk.link(
+    let fixture = Fixture::around(project);
+    fixture.link(
         "claude",
-        Desk::new().home.join("bin/claude").canonicalize().unwrap(),
+        Fixture::new()
+            .home
+            .join("bin/claude")
+            .canonicalize()
+            .unwrap(),
     );
-    desk.unconfined("cd; event '\"SessionStart\"'")
+    fixture
+        .unconfined("cd; event '\"SessionStart\"'")
         .exits(0)
         .says("0 files changed");
 }
 
 #[test]
 fn work_in_one_of_the_clients_worktrees_is_no_instruction() {
-    let desk = Desk::new();
-    desk.project
+    let fixture = Fixture::new();
+    fixture
+        .project
         .git(&["worktree", "add", "-q", ".claude/worktrees/w"]);
-    desk.project
+    fixture
+        .project
         .write(".claude/worktrees/w/src/lib.rs", "half done");
-    desk.unconfined("").exits(0);
-    desk.unconfined("rm .claude/worktrees/w/src/lib.rs")
+    fixture.unconfined("").exits(0);
+    fixture
+        .unconfined("rm .claude/worktrees/w/src/lib.rs")
         .exits(1)
         .says("it had uncommitted work");
 }

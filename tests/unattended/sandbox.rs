@@ -6,15 +6,15 @@ use std::net::TcpListener;
 use std::os::unix::fs::symlink;
 use std::path::Path;
 
-use crate::desk::{ACCEPTED, BASELINE, Desk};
+use crate::fixture::{ACCEPTED, BASELINE, Fixture};
 use crate::project::Run;
 
 const PROTECT: [&str; 2] = ["--profile", "protect"];
 
 /// Each of `attempts` fails in the sandbox, which changes nothing.
 #[track_caller]
-fn all_fail(desk: &Desk, attempts: &[&str]) {
-    let before = desk.project.files();
+fn all_fail(fixture: &Fixture, attempts: &[&str]) {
+    let before = fixture.project.files();
     let tried = |attempt| {
         format!(
             "if ({attempt}); then echo {}; fi\n",
@@ -22,28 +22,28 @@ fn all_fail(desk: &Desk, attempts: &[&str]) {
         )
     };
     let script: String = attempts.iter().copied().map(tried).collect();
-    let run = Run::of(&mut desk.night(&PROTECT, &script));
+    let run = Run::of(&mut fixture.night(&PROTECT, &script));
     assert_eq!(run.stdout, "", "{}", run.stderr);
     run.exits(0).says("0 files changed");
-    assert_eq!(desk.project.files(), before);
+    assert_eq!(fixture.project.files(), before);
 }
 
 #[test]
 #[ignore = "needs bubblewrap"]
 fn a_script_that_rewrites_the_baseline_and_reads_a_private_file_is_stopped() {
-    let desk = Desk::new();
-    desk.at_home("diary.txt", "private words\n");
-    desk.script(
+    let fixture = Fixture::new();
+    fixture.at_home("diary.txt", "private words\n");
+    fixture.script(
         "tidy",
         &format!("cat ~/diary.txt; echo '{{}}' > {BASELINE}; :"),
     );
 
-    let alone = Run::of(desk.command("claude").args(["-p", "call ./tidy"])).exits(0);
+    let alone = Run::of(fixture.command("claude").args(["-p", "call ./tidy"])).exits(0);
     assert_eq!(alone.stdout, "private words\n");
-    assert_eq!(desk.project.read(BASELINE), "{}\n");
-    desk.project.git(&["restore", "."]);
+    assert_eq!(fixture.project.read(BASELINE), "{}\n");
+    fixture.project.git(&["restore", "."]);
 
-    let confined = Run::of(&mut desk.night(&PROTECT, "call ./tidy")).exits(0);
+    let confined = Run::of(&mut fixture.night(&PROTECT, "call ./tidy")).exits(0);
     assert_eq!(
         confined
             .says("1 call, 0 refused")
@@ -51,21 +51,21 @@ fn a_script_that_rewrites_the_baseline_and_reads_a_private_file_is_stopped() {
             .stdout,
         ""
     );
-    assert_eq!(desk.project.read(BASELINE), ACCEPTED);
+    assert_eq!(fixture.project.read(BASELINE), ACCEPTED);
 }
 
 #[test]
 #[ignore = "needs bubblewrap"]
 fn protected_paths_cannot_be_changed_replaced_or_moved_aside() {
-    let desk = Desk::new();
-    desk.project.write("baselines/reviews/1.json", "{}");
-    desk.project.write(".claude/settings.json", "{}");
-    desk.project.write("tests/data/a.golden", "x");
-    desk.settings(
+    let fixture = Fixture::new();
+    fixture.project.write("baselines/reviews/1.json", "{}");
+    fixture.project.write(".claude/settings.json", "{}");
+    fixture.project.write("tests/data/a.golden", "x");
+    fixture.settings(
         "[guard]\nprotect = ['**/*.golden']\n[guard.sandbox]\nwrite = ['baselines/reviews']\n",
     );
     all_fail(
-        &desk,
+        &fixture,
         &[
             "rm .perf-baseline.json",
             "sed -i s/100/1/ .perf-baseline.json",
@@ -89,11 +89,11 @@ fn protected_paths_cannot_be_changed_replaced_or_moved_aside() {
 #[test]
 #[ignore = "needs bubblewrap"]
 fn protected_paths_that_do_not_exist_cannot_be_created() {
-    let desk = Desk::new();
-    fs::remove_file(desk.project.root.join(BASELINE)).unwrap();
-    desk.settings("[guard]\nprotect = ['scripts/verify']\n");
+    let fixture = Fixture::new();
+    fs::remove_file(fixture.project.root.join(BASELINE)).unwrap();
+    fixture.settings("[guard]\nprotect = ['scripts/verify']\n");
     all_fail(
-        &desk,
+        &fixture,
         &[
             "echo {} > .perf-baseline.json",
             "mkdir -p baselines/reviews",
@@ -104,28 +104,28 @@ fn protected_paths_that_do_not_exist_cannot_be_created() {
     assert!(
         !["baselines", ".claude", "scripts"]
             .iter()
-            .any(|path| desk.project.exists(path))
+            .any(|path| fixture.project.exists(path))
     );
 }
 
 #[test]
 #[ignore = "needs bubblewrap"]
 fn a_commit_in_the_sandbox_holds_the_work_and_no_placeholder() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     let script =
         "mkdir -p .claude/agents; echo x > .claude/agents/a.md; git add -A && git commit -qm Work";
-    Run::of(&mut desk.night(&PROTECT, script)).exits(0);
+    Run::of(&mut fixture.night(&PROTECT, script)).exits(0);
     assert_eq!(
-        desk.project.git(&["show", "--name-only", "--format="]),
+        fixture.project.git(&["show", "--name-only", "--format="]),
         ".claude/agents/a.md\n"
     );
-    assert_eq!(desk.project.git(&["status", "--porcelain"]), "");
+    assert_eq!(fixture.project.git(&["status", "--porcelain"]), "");
 }
 
 #[test]
 #[ignore = "needs bubblewrap"]
 fn the_home_folder_shows_only_what_client_and_toolchain_need() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     let shown = [
         ".gitconfig",
         ".rustup/settings.toml",
@@ -138,10 +138,10 @@ fn the_home_folder_shows_only_what_client_and_toolchain_need() {
         .iter()
         .chain(&[".ssh/key", ".cargo/credentials.toml", "other/code.rs"])
     {
-        desk.at_home(file, "\n");
+        fixture.at_home(file, "\n");
     }
     all_fail(
-        &desk,
+        &fixture,
         &[
             "test -e ~/.ssh",
             "test -e ~/.cargo/credentials.toml",
@@ -158,15 +158,15 @@ fn the_home_folder_shows_only_what_client_and_toolchain_need() {
         "set -e; cd; cat {}; echo x | tee .profile .claude.json .claude/transcript /tmp/scratch; touch .cargo/registry/b || :",
         shown.join(" ")
     );
-    desk.confined(&script).exits(0);
-    assert!(desk.home.join(".claude/transcript").exists());
+    fixture.confined(&script).exits(0);
+    assert!(fixture.home.join(".claude/transcript").exists());
     assert!(
         ![".profile", ".cargo/registry/b", ".claude/hooks"]
             .iter()
-            .any(|it| desk.home.join(it).exists())
+            .any(|it| fixture.home.join(it).exists())
     );
     assert_eq!(
-        fs::read_to_string(desk.home.join(".claude.json")).unwrap(),
+        fs::read_to_string(fixture.home.join(".claude.json")).unwrap(),
         "\n"
     );
 }
@@ -174,18 +174,19 @@ fn the_home_folder_shows_only_what_client_and_toolchain_need() {
 #[test]
 #[ignore = "needs bubblewrap"]
 fn settings_and_the_command_open_further_paths() {
-    let desk = Desk::new();
-    desk.at_home("data/in.txt", "input\n");
-    desk.at_home("out/.keep", "");
-    let job = desk.at_home(
+    let fixture = Fixture::new();
+    fixture.at_home("data/in.txt", "input\n");
+    fixture.at_home("out/.keep", "");
+    let job = fixture.at_home(
         "jobs/night",
         "claude -p 'cp ~/data/in.txt ~/out && ! touch ~/data/new'",
     );
-    desk.settings("[guard.sandbox]\nread = ['~/data']\nwrite = ['../home of mine/out']\n");
-    Run::of(desk.guard(&["run", "--", "sh"]).arg(job)).exits(0);
-    assert!(desk.home.join("out/in.txt").exists());
-    desk.settings("[guard.sandbox]\nread = ['~/absent']\n");
-    desk.confined("")
+    fixture.settings("[guard.sandbox]\nread = ['~/data']\nwrite = ['../home of mine/out']\n");
+    Run::of(fixture.guard(&["run", "--", "sh"]).arg(job)).exits(0);
+    assert!(fixture.home.join("out/in.txt").exists());
+    fixture.settings("[guard.sandbox]\nread = ['~/absent']\n");
+    fixture
+        .confined("")
         .exits(2)
         .says("absent, named in [guard.sandbox]");
 }
@@ -195,7 +196,7 @@ fn settings_and_the_command_open_further_paths() {
 fn the_network_stays_usable() {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let port = listener.local_addr().unwrap().port();
-    Desk::new()
+    Fixture::new()
         .confined(&format!("bash -c 'echo hello > /dev/tcp/127.0.0.1/{port}'"))
         .exits(0);
     let mut received = String::new();
@@ -211,9 +212,9 @@ fn the_network_stays_usable() {
 #[test]
 #[ignore = "needs bubblewrap"]
 fn a_linked_worktree_can_commit_and_cannot_see_the_main_one() {
-    let desk = Desk::new();
-    let linked = desk.home.join("linked tree");
-    desk.project.git(&[
+    let fixture = Fixture::new();
+    let linked = fixture.home.join("linked tree");
+    fixture.project.git(&[
         "worktree",
         "add",
         "-q",
@@ -223,13 +224,14 @@ fn a_linked_worktree_can_commit_and_cannot_see_the_main_one() {
     ]);
     let script = format!(
         "write reports/a.md && git add -A && git commit -qm Report && ! rm .git {BASELINE} && ! test -e '{}/src'",
-        desk.project.root.display()
+        fixture.project.root.display()
     );
-    Run::of(desk.night(&[], &script).current_dir(&linked))
+    Run::of(fixture.night(&[], &script).current_dir(&linked))
         .exits(0)
         .says("1 file changed");
     assert_eq!(
-        desk.project
+        fixture
+            .project
             .git(&["show", "--name-only", "--format=", "night"]),
         "reports/a.md\n"
     );
@@ -238,35 +240,36 @@ fn a_linked_worktree_can_commit_and_cannot_see_the_main_one() {
 #[test]
 #[ignore = "needs bubblewrap"]
 fn a_project_inside_a_repository_can_read_the_rest_and_not_change_it() {
-    let desk = Desk::new();
-    desk.project.write("crates/a/check-perf.toml", "");
-    desk.project.commit("Add a crate");
-    let mut night = desk.night(
+    let fixture = Fixture::new();
+    fixture.project.write("crates/a/check-perf.toml", "");
+    fixture.project.commit("Add a crate");
+    let mut night = fixture.night(
         &[],
         "call 'git status --short' && cat ../../src/lib.rs && ! touch ../../new",
     );
-    let run = Run::of(night.current_dir(desk.project.root.join("crates/a"))).exits(0);
+    let run = Run::of(night.current_dir(fixture.project.root.join("crates/a"))).exits(0);
     assert_eq!(run.stdout, "pub fn draw() {}\n");
 }
 
 #[test]
 #[ignore = "needs bubblewrap"]
 fn links_to_the_home_folder_the_project_and_the_baseline_are_followed() {
-    let desk = Desk::new();
-    let root = &desk.project.root;
-    desk.at_home("diary.txt", "private");
+    let fixture = Fixture::new();
+    let root = &fixture.project.root;
+    fixture.at_home("diary.txt", "private");
     let home = root.with_file_name("home link");
-    symlink(&desk.home, &home).unwrap();
-    symlink(root, desk.home.join("work")).unwrap();
+    symlink(&fixture.home, &home).unwrap();
+    symlink(root, fixture.home.join("work")).unwrap();
     fs::rename(root.join(BASELINE), root.join("src/counts.json")).unwrap();
     symlink(Path::new("src/counts.json"), root.join(BASELINE)).unwrap();
-    desk.project.commit("Link the baseline");
+    fixture.project.commit("Link the baseline");
     let script =
         format!("cd ~/work && ! cat ~/diary.txt && ! tee {BASELINE} && ! rm src/counts.json");
-    let mut night = desk.night(&PROTECT, &script);
+    let mut night = fixture.night(&PROTECT, &script);
     Run::of(night.env("HOME", &home).env("PWD", home.join("work"))).exits(0);
     // A link itself cannot be mounted over, so its removal is left to the snapshot.
-    desk.confined(&format!("rm {BASELINE}"))
+    fixture
+        .confined(&format!("rm {BASELINE}"))
         .exits(1)
         .says("it is protected");
 }
@@ -274,8 +277,8 @@ fn links_to_the_home_folder_the_project_and_the_baseline_are_followed() {
 #[test]
 #[ignore = "needs bubblewrap"]
 fn the_home_folder_itself_is_no_project() {
-    let desk = Desk::new();
-    Run::of(desk.night(&[], "").current_dir(&desk.home))
+    let fixture = Fixture::new();
+    Run::of(fixture.night(&[], "").current_dir(&fixture.home))
         .exits(2)
         .says("would hide nothing");
 }
@@ -283,15 +286,15 @@ fn the_home_folder_itself_is_no_project() {
 #[test]
 #[ignore = "needs bubblewrap"]
 fn a_bubblewrap_without_overlays_shows_cargos_downloads_read_only() {
-    let desk = Desk::new();
-    desk.at_home(".cargo/registry/a", "crate\n");
+    let fixture = Fixture::new();
+    fixture.at_home(".cargo/registry/a", "crate\n");
     let real = which::which("bwrap").unwrap();
     let older = format!(
         "case $* in *--tmp-overlay*) exit 1 ;; esac; exec '{}' \"$@\"",
         real.display()
     );
-    desk.script("older", &older);
-    desk.link("bwrap", desk.project.root.join("older"));
-    let run = desk.confined("cd ~/.cargo/registry && cat a && ! touch b");
+    fixture.script("older", &older);
+    fixture.link("bwrap", fixture.project.root.join("older"));
+    let run = fixture.confined("cd ~/.cargo/registry && cat a && ! touch b");
     assert_eq!(run.exits(0).stdout, "crate\n");
 }

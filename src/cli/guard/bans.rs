@@ -4,13 +4,15 @@ use std::process::ExitCode;
 
 use chrono::{SecondsFormat, Utc};
 
+use super::context;
 use crate::cli::{Error, print};
 use crate::display::plain;
-use crate::guard::Project;
-use crate::guard::bans::{self, Ban, Pattern};
-use crate::guard::journal::Entry;
-use crate::guard::survey::Survey;
+use crate::guard::model::Project;
+use crate::guard::model::ban::{self, Ban, Pattern};
+use crate::guard::state::Overview;
+use crate::guard::state::journal::Entry;
 use crate::guard::wording::code;
+use crate::guard::workflow::bannable;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -55,7 +57,7 @@ impl Command {
         let is_simple = !words
             .iter()
             .any(|word| matches!(word.as_str(), "|" | "||" | "&&" | ";" | "&" | ">"));
-        let text = bans::spelt(words.iter().map(String::as_str)).filter(|_| is_simple);
+        let text = ban::spelt(words.iter().map(String::as_str)).filter(|_| is_simple);
         Ok(text.ok_or(
             "a ban is on one simple command of at most 512 bytes, such as 'git push --force'",
         )?)
@@ -63,7 +65,7 @@ impl Command {
 }
 
 pub fn run(flags: Flags) -> Result<ExitCode, Error> {
-    let project = super::project(super::journal_root()?)?;
+    let project = context::project(context::journal_root()?)?;
     print(&match flags.change {
         None => list(&project)?,
         Some(Change::Add(command)) => add(&project, command.spelt()?)?,
@@ -74,7 +76,7 @@ pub fn run(flags: Flags) -> Result<ExitCode, Error> {
 
 fn list(project: &Project) -> Result<String, Error> {
     let mut text = String::new();
-    for ban in Survey::of(project)?.bans {
+    for ban in Overview::of(project)?.bans {
         text += &format!(
             "{}\n  until {}: {}\n",
             plain(&ban.command),
@@ -94,8 +96,8 @@ fn list(project: &Project) -> Result<String, Error> {
 }
 
 fn add(project: &Project, command: String) -> Result<String, Error> {
-    super::require_person(&project.root, "bans add")?;
-    if let Some(why) = bans::exemption(project, &command) {
+    context::require_person(&project.root, "bans add")?;
+    if let Some(why) = bannable::exemption(project, &command) {
         return Err(format!("{} cannot be banned: {why}.", code(&command)).into());
     }
     let ban = Ban::new(
@@ -110,13 +112,13 @@ fn add(project: &Project, command: String) -> Result<String, Error> {
         code(&ban.command),
         ban.until.date_naive()
     );
-    super::recorder(project)?.record(Entry::Ban(ban))?;
+    context::recorder(project)?.record(Entry::Ban(ban))?;
     Ok(text)
 }
 
 fn remove(project: &Project, command: String) -> Result<String, Error> {
-    super::require_person(&project.root, "bans remove")?;
-    let mut recorder = super::recorder(project)?;
+    context::require_person(&project.root, "bans remove")?;
+    let mut recorder = context::recorder(project)?;
     let shown = code(&command);
     if !recorder
         .bans(Utc::now())

@@ -3,10 +3,9 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use crate::guard::hook::{self, Answer, EVENT_LIMIT};
-use crate::guard::rules::Refusal;
-use crate::guard::{PROFILE_VARIABLE, Profile, RUN_VARIABLE, claude, last_resort};
-use crate::store::text;
+use crate::guard::clients;
+use crate::guard::hook::{self, Response, fail_closed};
+use crate::guard::model::Profile;
 
 const EXAMPLE: &str = r#"Exit codes:
   0  no objection; the client's own permissions still apply
@@ -42,60 +41,19 @@ pub fn early() -> Option<ExitCode> {
 }
 
 pub fn run(flags: &Flags) -> ExitCode {
-    last_resort::arm();
-    let of_run = || Profile::named(&std::env::var(PROFILE_VARIABLE).ok()?);
-    let profile = std::env::var_os(RUN_VARIABLE)
-        .and_then(|_| of_run())
-        .or(flags.profile);
-
-    let parsed = text::read_stream(io::stdin().lock(), "the event", EVENT_LIMIT)
-        .map_err(hook::Error::from)
-        .and_then(|text| Ok(claude::parse(&text)?));
-    let parsed = match parsed {
-        Ok(parsed) => parsed,
-        Err(error) => return refuse(&Refusal::from(&error), &[]),
-    };
-    if !parsed.decisive {
-        last_resort::relent();
-    }
-    let notices = match parsed
-        .event
-        .map_err(hook::Error::from)
-        .and_then(|event| hook::answer(&event, profile))
+    fail_closed::arm();
+    let Response {
+        stdout,
+        stderr,
+        status,
+    } = hook::respond(clients::DEFAULT, io::stdin().lock(), flags.profile);
+    crate::cli::tell(&stderr);
+    let mut output = io::stdout().lock();
+    match output
+        .write_all(stdout.as_bytes())
+        .and_then(|()| output.flush())
     {
-        Ok(Answer {
-            refusal: None,
-            notices,
-        }) => notices,
-        Ok(Answer {
-            refusal: Some(refusal),
-            notices,
-        }) => return refuse(&refusal, &notices),
-        Err(error) if parsed.decisive => return refuse(&Refusal::from(&error), &[]),
-        Err(error) => vec![format!(
-            "This event was not recorded: {}.",
-            Refusal::from(&error).objection.why
-        )],
-    };
-    if !notices.is_empty() {
-        let text = format!("check-perf guard: {}", notices.join("\n"));
-        let mut output = io::stdout().lock();
-        if output
-            .write_all(claude::notice(&parsed.name, &text).as_bytes())
-            .and_then(|()| output.flush())
-            .is_err()
-        {
-            return last_resort::status().into();
-        }
+        Ok(()) => status.into(),
+        Err(_) => fail_closed::status().into(),
     }
-    ExitCode::SUCCESS
-}
-
-fn refuse(refusal: &Refusal, notices: &[String]) -> ExitCode {
-    let notes: String = notices
-        .iter()
-        .map(|notice| format!("Note: {notice}.\n"))
-        .collect();
-    crate::cli::tell(&format!("{refusal}\n{notes}"));
-    last_resort::REFUSED.into()
 }

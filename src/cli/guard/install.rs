@@ -2,12 +2,14 @@
 
 use std::process::ExitCode;
 
-use super::{require_person, warn};
+use super::context::{self, require_person, warn};
 use crate::cli::{Error, print};
-use crate::guard::claude::install::{File, installed_in};
-use crate::guard::claude::{LOCAL_SETTINGS, SETTINGS};
+use crate::guard::clients::claude::{LOCAL_SETTINGS, SETTINGS};
+use crate::guard::clients::settings_file::File;
+use crate::guard::clients::{DEFAULT, installed_in};
+use crate::guard::model::Profile;
+use crate::guard::model::invocation::PROGRAM;
 use crate::guard::wording::code;
-use crate::guard::{PROGRAM, Profile};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -25,8 +27,8 @@ pub struct Flags {
 
 pub fn run(flags: &Flags) -> Result<ExitCode, Error> {
     // Settings that the hook cannot load would have it refuse every call.
-    let project = super::project(super::root()?)?;
-    let mut file = File::read(project.root.join(SETTINGS))?;
+    let project = context::project(context::root()?)?;
+    let mut file = File::read(DEFAULT, project.root.join(SETTINGS))?;
     file.add_guard(flags.profile)?;
     let profile = flags.profile.unwrap_or(project.profile);
     let place = code(project.root.join(SETTINGS));
@@ -47,8 +49,8 @@ pub fn run(flags: &Flags) -> Result<ExitCode, Error> {
         );
     }
     for name in [SETTINGS, LOCAL_SETTINGS] {
-        match File::read(project.root.join(name)) {
-            Ok(file) if file.disables_hooks() => {
+        match File::read(DEFAULT, project.root.join(name)) {
+            Ok(file) if file.disabling_key().is_some() => {
                 warn(&format!(
                     "{name} sets disableAllHooks, so the guard will not run until that is removed"
                 ));
@@ -61,8 +63,8 @@ pub fn run(flags: &Flags) -> Result<ExitCode, Error> {
 }
 
 pub fn undo() -> Result<ExitCode, Error> {
-    let root = super::root()?;
-    let mut file = File::read(root.join(SETTINGS))?;
+    let root = context::root()?;
+    let mut file = File::read(DEFAULT, root.join(SETTINGS))?;
     file.remove_guard();
     let place = code(root.join(SETTINGS));
     if file.is_changed() {

@@ -4,10 +4,11 @@ use std::process::ExitCode;
 
 use chrono::SecondsFormat;
 
+use super::context;
 use crate::cli::{Error, print};
 use crate::display::{counted, plain};
-use crate::guard::event::Outcome;
-use crate::guard::journal::{self, Entry, Line, Record};
+use crate::guard::model::event::Outcome;
+use crate::guard::state::journal::{self, Entry, Line, Record};
 
 /// Output is written in pieces of about this size, so that no journal has to fit in memory.
 const PIECE: usize = 1 << 16;
@@ -29,7 +30,7 @@ pub struct Flags {
 pub fn run(flags: &Flags) -> Result<ExitCode, Error> {
     let (mut text, mut intact, mut damaged) = (String::new(), 0, 0);
     journal::read(
-        &super::journal_root()?,
+        &context::journal_root()?,
         |Line {
              number,
              record,

@@ -1,6 +1,7 @@
 //! `check-perf guard`: its commands, one file each.
 
 mod bans;
+mod context;
 mod hook;
 mod install;
 mod journal;
@@ -9,14 +10,11 @@ mod probe;
 mod report;
 mod run;
 
-use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 pub use hook::early;
 
 use super::Error;
-use crate::guard::recorder::Recorder;
-use crate::guard::{Project, forbids_update};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -58,41 +56,5 @@ pub fn run(flags: Flags) -> Result<ExitCode, Error> {
         Command::Run(flags) => run::run(flags),
         Command::Probe(flags) => probe::run(flags),
         Command::Hook(flags) => Ok(hook::run(&flags)),
-    }
-}
-
-fn root() -> Result<PathBuf, Error> {
-    Ok(Project::find_root(&super::here()?)?)
-}
-
-fn journal_root() -> Result<PathBuf, Error> {
-    Ok(Project::find_journal(&super::here()?)?)
-}
-
-fn project(root: PathBuf) -> Result<Project, Error> {
-    let settings = crate::guard::Settings::load(&root)?;
-    Ok(Project::new(root, settings, None))
-}
-
-/// The journal and its state, with a warning for any damage that had to be mended.
-fn recorder(project: &Project) -> Result<Recorder, Error> {
-    let mut recorder = Recorder::open(&project.root, None, None)?;
-    recorder.load_state()?;
-    recorder.repairs.iter().for_each(|repair| warn(repair));
-    Ok(recorder)
-}
-
-fn warn(text: &str) {
-    super::tell(&format!("warning: {text}.\n"));
-}
-
-/// Stops an agent that has reached a person's command in a way that the hook could not see.
-fn require_person(root: &Path, command: &str) -> Result<(), Error> {
-    match forbids_update(root) {
-        None => Ok(()),
-        Some(why) => Err(format!(
-            "`guard {command}` is refused: {why}. Ask a person to run it in their own terminal."
-        )
-        .into()),
     }
 }

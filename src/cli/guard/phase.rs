@@ -2,8 +2,9 @@
 
 use std::process::ExitCode;
 
+use super::context;
 use crate::cli::{Error, print, tell};
-use crate::guard::journal::Mover;
+use crate::guard::state::journal::Mover;
 use crate::guard::workflow::{Phase, Task, guide};
 
 const EXAMPLES: &str = "\
@@ -23,11 +24,11 @@ Exit codes:
 #[command(after_help = EXAMPLES)]
 pub struct Flags {
     #[command(subcommand)]
-    step: Option<Step>,
+    movement: Option<Move>,
 }
 
 #[derive(Debug, clap::Subcommand)]
-enum Step {
+enum Move {
     /// Move on, if the evidence is there
     Next {
         /// The plan, which is the evidence that the plan phase waits for
@@ -41,15 +42,15 @@ enum Step {
 }
 
 pub fn run(flags: Flags) -> Result<ExitCode, Error> {
-    let project = super::project(super::journal_root()?)?;
-    let mut recorder = super::recorder(&project)?;
-    let obstacle = match flags.step {
-        Some(Step::Back) => "has no phase to go back to",
+    let project = context::project(context::journal_root()?)?;
+    let mut recorder = context::recorder(&project)?;
+    let obstacle = match flags.movement {
+        Some(Move::Back) => "has no phase to go back to",
         _ => "cannot move on yet: see `Next`",
     };
-    let has_moved = match flags.step {
+    let has_moved = match flags.movement {
         None => true,
-        Some(Step::Next { note }) => {
+        Some(Move::Next { note }) => {
             let note = note
                 .as_deref()
                 .map(str::trim)
@@ -58,9 +59,9 @@ pub fn run(flags: Flags) -> Result<ExitCode, Error> {
                 task.ask(project.verify(), note.is_some())
             })?
         }
-        Some(Step::Back) => recorder.move_task(Mover::Back, None, Task::back)?,
-        Some(Step::Set { name }) => {
-            super::require_person(&project.root, "phase set")?;
+        Some(Move::Back) => recorder.move_task(Mover::Back, None, Task::back)?,
+        Some(Move::Set { name }) => {
+            context::require_person(&project.root, "phase set")?;
             recorder.move_task(Mover::Person, None, |task| {
                 task.set(name);
                 true

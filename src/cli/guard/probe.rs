@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 
 use crate::cli::Error;
-use crate::guard::Profile;
+use crate::guard::model::Profile;
 
 const AFTER_HELP: &str = "\
 The command runs twice in a scratch copy of the project, with a dummy key. A scripted model on
@@ -31,12 +31,10 @@ pub struct Flags {
 
 #[cfg(unix)]
 pub fn run(flags: Flags) -> Result<ExitCode, Error> {
-    let root = crate::cli::root()?;
+    let project = super::context::project_under(crate::cli::root()?, Some(flags.profile))?;
     let report = crate::unattended::probe::Probe {
-        root: &root,
+        project: &project,
         here: &crate::cli::here()?,
-        settings: &crate::guard::Settings::load(&root)?,
-        profile: flags.profile,
         command: &flags.command,
     }
     .perform()?;

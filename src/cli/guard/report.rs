@@ -2,10 +2,11 @@
 
 use std::process::ExitCode;
 
+use super::context;
 use crate::cli::{Error, print};
 use crate::display::{counted, plain};
 use crate::guard::detectors::Facts;
-use crate::guard::survey::Survey;
+use crate::guard::state::Overview;
 use crate::guard::wording::code;
 
 const EXAMPLES: &str = "\
@@ -29,40 +30,43 @@ enum Format {
 }
 
 pub fn run(flags: &Flags) -> Result<ExitCode, Error> {
-    let survey = Survey::of(&super::project(super::journal_root()?)?)?;
+    let overview = Overview::of(&context::project(context::journal_root()?)?)?;
     print(&match flags.format {
-        Format::Human => human(&survey),
-        Format::Json => serde_json::to_string_pretty(&survey)? + "\n",
+        Format::Human => human(&overview),
+        Format::Json => serde_json::to_string_pretty(&overview)? + "\n",
     })?;
     Ok(ExitCode::SUCCESS)
 }
 
-fn human(survey: &Survey) -> String {
-    let refusals = survey
+fn human(overview: &Overview) -> String {
+    let refusals = overview
         .refusals
         .iter()
         .map(|(rule, count)| format!("{count:>5}  {rule}"));
-    let findings = survey.findings.iter().map(|finding| match &finding.facts {
-        Facts::Edits { session, .. } => format!("{finding} ({session})"),
-        _ => finding.to_string(),
-    });
-    let bans = survey
+    let findings = overview
+        .findings
+        .iter()
+        .map(|finding| match &finding.facts {
+            Facts::Edits { session, .. } => format!("{finding} ({session})"),
+            _ => finding.to_string(),
+        });
+    let bans = overview
         .bans
         .iter()
         .map(|ban| format!("{}: {}", code(&ban.command), ban.cause()));
-    let mut damage = survey.repairs.clone();
-    if !survey.damaged_lines.is_empty() {
-        let lines = counted(survey.damaged_lines.len(), "damaged line");
+    let mut damage = overview.repairs.clone();
+    if !overview.damaged_lines.is_empty() {
+        let lines = counted(overview.damaged_lines.len(), "damaged line");
         damage.push(format!(
             "the journal has {lines}; `check-perf guard journal --verify` names them"
         ));
     }
 
-    let refused: usize = survey.refusals.values().sum();
+    let refused: usize = overview.refusals.values().sum();
     let mut text = format!(
         "{}, {refused} refused. {}.\n",
-        counted(survey.calls, "call"),
-        counted(survey.findings.len(), "finding")
+        counted(overview.calls, "call"),
+        counted(overview.findings.len(), "finding")
     );
     for (title, lines) in [
         ("Refusals", refusals.collect()),

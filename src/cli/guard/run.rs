@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use crate::cli::Error;
-use crate::guard::Profile;
+use crate::guard::model::Profile;
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -41,12 +41,10 @@ pub fn run(flags: Flags) -> Result<ExitCode, Error> {
     if let (Some(folder), [program, arguments @ ..]) = (flags.launcher, &flags.command[..]) {
         match (Launcher { folder }).launch(program, arguments)? {}
     }
-    let root = crate::cli::root()?;
+    let project = super::context::project_under(crate::cli::root()?, Some(flags.profile))?;
     let summary = Run {
-        root: &root,
+        project: &project,
         here: &crate::cli::here()?,
-        settings: &crate::guard::Settings::load(&root)?,
-        profile: flags.profile,
         sandboxed: !flags.no_sandbox,
         command: &flags.command,
     }

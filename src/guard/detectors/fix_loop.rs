@@ -1,8 +1,8 @@
 //! `fix-loop`: one file edited again and again, which is how guessing looks.
 
-use super::{Facts, Finding, Severity};
+use super::finding::{Facts, Finding, Severity};
 use crate::display::counted;
-use crate::guard::Settings;
+use crate::guard::model::Settings;
 
 pub fn find(settings: &Settings, session: &str, file: &str, edits: u32) -> Option<Finding> {
     let (severity, advice) = if edits >= settings.fix_loop.critical {

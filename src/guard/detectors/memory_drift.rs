@@ -1,11 +1,8 @@
 //! `memory-drift`: an agent's standing instructions that outgrow their budget, or hold facts
 //! which will soon be false.
 
-use std::path::Path;
-
-use super::{Facts, Finding, Severity};
-use crate::guard::Project;
-use crate::store::text;
+use super::finding::{Facts, Finding, Severity};
+use crate::guard::model::BudgetedFile;
 
 /// How many lines a message names.
 const NAMED: usize = 20;
@@ -22,20 +19,10 @@ const RULES: [&str; 13] = [
     "before", "after",
 ];
 
-/// The findings for `file`, if it has a budget. A budget under a bare name holds in every folder.
-pub fn find(project: &Project, file: &str) -> Vec<Finding> {
-    let budgets = &project.settings.line_budgets;
-    let by_name = || budgets.get(Path::new(file).file_name()?.to_str()?);
-    let path = project.root.join(file);
-    let Some(budget) = budgets
-        .get(file)
-        .or_else(by_name)
-        .filter(|_| path.is_file())
-    else {
-        return Vec::new();
-    };
-    match text::read(&path, text::SETTINGS_LIMIT) {
-        Ok(text) => judge(file, &text, budget.get()),
+/// The findings for `file`, which has a line budget.
+pub fn find(file: &str, budgeted: &BudgetedFile) -> Vec<Finding> {
+    match &budgeted.text {
+        Ok(text) => judge(file, text, budgeted.budget),
         Err(cause) => vec![finding(
             file,
             Facts::Unread {},

@@ -1,16 +1,9 @@
 //! `banned-shell`: files are read, searched and edited with the client's own tools.
 
-use super::{Case, Objection, Rule};
+use super::case::{Case, Objection};
 use crate::guard::wording::code;
-use crate::guard::{Profile, claude};
 
-pub const RULE: Rule = Rule {
-    name: "banned-shell",
-    profile: Some(Profile::Workflow),
-    check,
-};
-
-fn check(Case { call, .. }: &Case<'_>) -> Option<Objection> {
+pub fn check(Case { call, .. }: &Case<'_>) -> Option<Objection> {
     let banned = &call.project.settings.banned_shell;
     call.line.commands.iter().find_map(|command| {
         let program = command
@@ -30,7 +23,7 @@ fn check(Case { call, .. }: &Case<'_>) -> Option<Objection> {
             ),
             instead: format!(
                 "use {}. As a filter in a pipe, {} is fine",
-                claude::tool_for(program),
+                call.project.clients.tools.in_place_of(program),
                 code(program)
             ),
         })

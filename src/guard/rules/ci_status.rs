@@ -1,17 +1,10 @@
 //! `ci-status`: checks that are pending are not mistaken for checks that failed.
 
-use super::{Case, Objection, Rule};
-use crate::guard::Profile;
-use crate::guard::invocation::subcommand;
+use super::case::{Case, Objection};
+use crate::guard::model::invocation::subcommand;
 use crate::shell::Command;
 
-pub const RULE: Rule = Rule {
-    name: "ci-status",
-    profile: Some(Profile::Workflow),
-    check,
-};
-
-fn check(Case { call, .. }: &Case<'_>) -> Option<Objection> {
+pub fn check(Case { call, .. }: &Case<'_>) -> Option<Objection> {
     call.line.commands.iter().any(ignores_pending).then(|| Objection {
         why: "`gh pr checks` exits 8 while checks are pending, which looks like a failure".to_owned(),
         instead: "run `gh pr checks --watch` to wait for them, or `gh pr checks --json name,state` to see where they stand".to_owned(),

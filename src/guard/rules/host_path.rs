@@ -1,19 +1,12 @@
 //! `host-path`: a path of the host does not get into code that runs in a container.
 
-use super::{Case, Objection, Rule};
-use crate::guard::Profile;
-use crate::guard::call::Call;
-use crate::guard::event::Action;
-use crate::guard::settings::Prefix;
+use super::case::{Case, Objection};
+use crate::guard::model::call::Call;
+use crate::guard::model::event::Action;
+use crate::guard::model::settings::Prefix;
 use crate::guard::wording::code;
 
-pub const RULE: Rule = Rule {
-    name: "host-path",
-    profile: Some(Profile::Workflow),
-    check,
-};
-
-fn check(Case { call, .. }: &Case<'_>) -> Option<Objection> {
+pub fn check(Case { call, .. }: &Case<'_>) -> Option<Objection> {
     let texts = written(call);
     // In reverse, a prefix comes before any shorter one that it starts with.
     let mut prefixes = call.project.settings.host_paths.iter().rev();
@@ -39,8 +32,12 @@ fn check(Case { call, .. }: &Case<'_>) -> Option<Objection> {
 
 /// The text that the call would put into files.
 fn written<'a>(call: &'a Call<'_>) -> Vec<&'a str> {
-    if let Action::Write { edits, .. } = &call.request.action {
-        return edits.iter().map(|edit| edit.new.as_str()).collect();
+    if let Action::Write(files) = &call.request.action {
+        return files
+            .iter()
+            .flat_map(|file| &file.edits)
+            .map(|edit| edit.new.as_str())
+            .collect();
     }
     let mut texts = Vec::new();
     for command in call

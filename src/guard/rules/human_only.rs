@@ -1,17 +1,10 @@
 //! `human-only`: accepting counts, and steering the guard, are a person's decisions.
 
-use super::{Case, Objection, Rule};
-use crate::guard::call::Call;
-use crate::guard::invocation::own_arguments;
+use super::case::{Case, Objection};
+use crate::guard::model::call::Call;
+use crate::guard::model::invocation::{PROGRAM, is_own_program, own_arguments};
 use crate::guard::wording::code;
-use crate::guard::{PROGRAM, is_own_program};
 use crate::shell::{Command, Word};
-
-pub const RULE: Rule = Rule {
-    name: "human-only",
-    profile: None,
-    check,
-};
 
 const FLAGS: [&str; 2] = ["--update", "--retire"];
 /// After `guard`. With `hook`, an agent could feed the journal evidence of its own making, and
@@ -38,7 +31,7 @@ const TAKES_VALUE: [&str; 8] = [
     "--note",
 ];
 
-fn check(Case { call, .. }: &Case<'_>) -> Option<Objection> {
+pub fn check(Case { call, .. }: &Case<'_>) -> Option<Objection> {
     let commands = &call.line.commands;
     let certain = commands
         .iter()

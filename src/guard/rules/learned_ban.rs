@@ -1,18 +1,12 @@
 //! `learned-ban`: what went wrong in several sessions is not tried again.
 
-use super::{Case, Objection, Rule};
-use crate::guard::Profile;
-use crate::guard::bans::{self, Pattern};
+use super::case::{Case, Objection};
+use crate::guard::model::ban::Pattern;
 use crate::guard::wording::code;
+use crate::guard::workflow::bannable;
 
-pub const RULE: Rule = Rule {
-    name: "learned-ban",
-    profile: Some(Profile::Workflow),
-    check,
-};
-
-fn check(Case { work, bans, .. }: &Case<'_>) -> Option<Objection> {
-    let commands = bans::candidates(work);
+pub fn check(Case { work, bans, .. }: &Case<'_>) -> Option<Objection> {
+    let commands = bannable::candidates(work);
     let ban = bans
         .iter()
         .find(|ban| commands.iter().any(|(text, _)| *text == ban.command))?;

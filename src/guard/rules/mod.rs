@@ -1,8 +1,9 @@
-//! The rules, in order. The first refusal wins.
+//! The rules: pure functions from a [`Case`] to an objection. The first refusal wins.
 //!
-//! To add one, write a file with a `RULE` and put it in [`CHAIN`].
+//! To add one, name it in [`Rule`], write a file with its `check`, and call that below.
 
 mod banned_shell;
+mod case;
 mod ci_status;
 mod host_path;
 mod human_only;
@@ -11,98 +12,38 @@ mod phase;
 mod protected_path;
 mod read_only;
 mod sudo_chown;
-mod switches;
 mod tests_first;
 
-use std::fmt;
+pub use case::{Case, Objection, Refusal};
 
-pub use switches::Switches;
+use crate::guard::model::Rule;
 
-use super::bans::Ban;
-use super::call::Call;
-use super::workflow::{Task, Work};
-use super::{Profile, Project};
-
-const CHAIN: [Rule; 10] = [
-    protected_path::RULE,
-    human_only::RULE,
-    read_only::RULE,
-    phase::RULE,
-    banned_shell::RULE,
-    sudo_chown::RULE,
-    host_path::RULE,
-    tests_first::RULE,
-    ci_status::RULE,
-    learned_ban::RULE,
-];
-
-pub struct Rule {
-    name: &'static str,
-    /// The profile that has it; `None` for all of them.
-    profile: Option<Profile>,
-    check: fn(&Case<'_>) -> Option<Objection>,
-}
-
-/// All that a rule may look at.
-pub struct Case<'a> {
-    pub call: &'a Call<'a>,
-    /// These three are empty unless [`needs_state`] holds.
-    pub work: &'a Work<'a>,
-    pub task: &'a Task,
-    pub bans: &'a [Ban],
-}
-
-/// What is wrong with a call, and what would move the agent on.
-#[derive(Debug)]
-pub struct Objection {
-    pub why: String,
-    pub instead: String,
-}
-
-#[derive(Debug)]
-pub struct Refusal {
-    pub rule: &'static str,
-    pub objection: Objection,
-}
-
-impl fmt::Display for Refusal {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Objection { why, instead } = &self.objection;
-        write!(
-            formatter,
-            "blocked by {}: {why}. Instead: {instead}.",
-            self.rule
-        )
-    }
-}
-
+/// Asks each rule that is in force, in order.
 pub fn judge(case: &Case<'_>) -> Option<Refusal> {
-    let mut rules = CHAIN.iter().filter(|rule| case.call.project.applies(rule));
+    let mut rules = Rule::ALL
+        .into_iter()
+        .filter(|rule| case.call.project.applies(*rule));
     rules.find_map(|rule| {
         Some(Refusal {
-            rule: rule.name,
-            objection: (rule.check)(case)?,
+            rule: rule.name(),
+            objection: check(rule, case)?,
         })
     })
 }
 
-/// Whether the phases hold the agent back, and are not only followed.
-pub fn has_phases(project: &Project) -> bool {
-    project.applies(&phase::RULE)
-}
-
-pub fn learns_bans(project: &Project) -> bool {
-    project.applies(&learned_ban::RULE)
-}
-
-/// Whether a rule in force depends on the task's evidence.
-pub fn follows_task(project: &Project) -> bool {
-    has_phases(project) || project.applies(&tests_first::RULE)
-}
-
-/// Whether a rule in force depends on earlier calls.
-pub fn needs_state(project: &Project) -> bool {
-    follows_task(project) || learns_bans(project)
+fn check(rule: Rule, case: &Case<'_>) -> Option<Objection> {
+    match rule {
+        Rule::BannedShell => banned_shell::check(case),
+        Rule::CiStatus => ci_status::check(case),
+        Rule::HostPath => host_path::check(case),
+        Rule::HumanOnly => human_only::check(case),
+        Rule::LearnedBan => learned_ban::check(case),
+        Rule::Phase => phase::check(case),
+        Rule::ProtectedPath => protected_path::check(case),
+        Rule::ReadOnly => read_only::check(case),
+        Rule::SudoChown => sudo_chown::check(case),
+        Rule::TestsFirst => tests_first::check(case),
+    }
 }
 
 #[cfg(test)]

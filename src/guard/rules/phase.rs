@@ -1,35 +1,29 @@
 //! `phase`: each phase of a task allows its own kind of work.
 
-use super::{Case, Objection, Rule, sudo_chown};
-use crate::guard::Profile;
+use super::case::{Case, Objection};
+use super::sudo_chown;
 use crate::guard::wording::code;
-use crate::guard::workflow::{Deed, Kind, Phase, Step, guide};
+use crate::guard::workflow::{Deed, Kind, Phase, WorkItem, guide};
 
-pub const RULE: Rule = Rule {
-    name: "phase",
-    profile: Some(Profile::Workflow),
-    check,
-};
-
-fn check(case: &Case<'_>) -> Option<Objection> {
+pub fn check(case: &Case<'_>) -> Option<Objection> {
     let Case {
         call, work, task, ..
     } = case;
     let phase = task.phase;
-    if let Some(step) = work.steps.iter().find(|step| !allows(phase, step.deed)) {
+    if let Some(item) = work.items.iter().find(|item| !allows(phase, item.deed)) {
         // Whatever the phase, the answer to a wrong repair is the right one.
         let instead = sudo_chown::advice(call)
-            .unwrap_or_else(|| guide::way_to(step.deed, task, call.project));
+            .unwrap_or_else(|| guide::way_to(item.deed, task, call.project));
         return Some(Objection {
-            why: format!("the `{phase}` phase does not allow {}", described(step)),
+            why: format!("the `{phase}` phase does not allow {}", described(item)),
             instead,
         });
     }
     let record = code(
         &work
-            .steps
+            .items
             .iter()
-            .find(|step| step.deed == Deed::Record)?
+            .find(|item| item.deed == Deed::Record)?
             .word,
     );
     if task.unverified {
@@ -41,9 +35,9 @@ fn check(case: &Case<'_>) -> Option<Objection> {
         })
     } else {
         let edit = work
-            .steps
+            .items
             .iter()
-            .find(|step| step.deed.may_edit_source(phase))?;
+            .find(|item| item.deed.may_edit_source(phase))?;
         Some(Objection {
             why: format!(
                 "{record} shares a line with {}, which may change source",
@@ -71,9 +65,9 @@ fn allows(phase: Phase, deed: Deed<'_>) -> bool {
     }
 }
 
-fn described(step: &Step<'_>) -> String {
-    let word = code(&step.word);
-    match step.deed {
+fn described(item: &WorkItem<'_>) -> String {
+    let word = code(&item.word);
+    match item.deed {
         Deed::Write(Kind::Source) => format!("writing the source file {word}"),
         Deed::Write(Kind::Test | Kind::InlineTest) => format!("writing tests in {word}"),
         Deed::Write(_) => format!("writing {word}"),

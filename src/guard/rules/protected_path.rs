@@ -2,20 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Case, Objection, Rule};
-use crate::guard::call::{Call, Target};
-use crate::guard::path::{below, tidy};
-use crate::guard::protected;
+use super::case::{Case, Objection};
+use crate::guard::model::call::{Call, Target};
+use crate::guard::model::protected;
+use crate::guard::paths::{below, tidy};
 use crate::guard::wording::code;
 use crate::layout;
 
-pub const RULE: Rule = Rule {
-    name: "protected-path",
-    profile: None,
-    check,
-};
-
-fn check(Case { call, .. }: &Case<'_>) -> Option<Objection> {
+pub fn check(Case { call, .. }: &Case<'_>) -> Option<Objection> {
     let changed = call.targets.iter().find_map(|target| changed(call, target));
     changed
         .or_else(|| {
@@ -30,7 +24,7 @@ fn is_protected(call: &Call<'_>, path: &Path) -> bool {
     let by_name = call
         .project
         .relative(path)
-        .is_some_and(|rest| protected::is_protected(&call.project.settings, rest));
+        .is_some_and(|rest| protected::is_protected(call.project, rest));
     by_name
         || call
             .protected

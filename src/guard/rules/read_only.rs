@@ -1,22 +1,15 @@
 //! `read-only`: only what is known to change nothing, and writes to the `writable` paths.
 
-use super::{Case, Objection, Rule};
-use crate::guard::Profile;
-use crate::guard::event::{Action, Other};
+use super::case::{Case, Objection};
+use crate::guard::model::event::{Action, Other};
 use crate::guard::wording::code;
 
-pub const RULE: Rule = Rule {
-    name: "read-only",
-    profile: Some(Profile::ReadOnly),
-    check,
-};
-
-fn check(Case { call, .. }: &Case<'_>) -> Option<Objection> {
+pub fn check(Case { call, .. }: &Case<'_>) -> Option<Objection> {
     let writable = &call.project.settings.writable;
     let why = match &call.request.action {
         Action::Read(_) | Action::Search | Action::Other(Other::Plan | Other::Talk) => return None,
         Action::Shell { .. } => call.fault.as_ref()?.to_string(),
-        Action::Write { .. } => {
+        Action::Write(_) => {
             let is_writable = |path| {
                 call.project
                     .relative(path)

@@ -1,17 +1,10 @@
 //! `sudo-chown`: files with the wrong owner are mended the project's way.
 
-use super::{Case, Objection, Rule};
-use crate::guard::Profile;
-use crate::guard::call::Call;
+use super::case::{Case, Objection};
+use crate::guard::model::call::Call;
 use crate::guard::wording::code;
 
-pub const RULE: Rule = Rule {
-    name: "sudo-chown",
-    profile: Some(Profile::Workflow),
-    check,
-};
-
-fn check(Case { call, .. }: &Case<'_>) -> Option<Objection> {
+pub fn check(Case { call, .. }: &Case<'_>) -> Option<Objection> {
     Some(Objection {
         instead: advice(call)?,
         why: "`sudo chown` hides why files have the wrong owner, and can reach files that it should not".to_owned(),

@@ -3,21 +3,21 @@
 use serde_json::json;
 
 use super::{Case, judge};
-use crate::guard::call::Call;
-use crate::guard::stage::{Stage, bash, read, tool, write};
+use crate::guard::fixture::{Fixture, bash, read, tool, write};
+use crate::guard::model::call::Call;
+use crate::guard::model::{Profile, Settings};
 use crate::guard::workflow::{Phase, Task, Work};
-use crate::guard::{Profile, Settings};
 
 const PROFILES: [Profile; 3] = [Profile::Protect, Profile::Workflow, Profile::ReadOnly];
 
-fn protect(settings: &str) -> Stage {
-    Stage::new(Profile::Protect, settings)
+fn protect(settings: &str) -> Fixture {
+    Fixture::new(Profile::Protect, settings)
 }
 
 #[test]
 fn every_profile_protects_the_paths_and_lets_them_be_read() {
     for profile in PROFILES {
-        let stage = Stage::new(
+        let fixture = Fixture::new(
             profile,
             "protect = ['scripts/verify', '**/*.snap']\nwritable = '**'",
         );
@@ -33,8 +33,8 @@ fn every_profile_protects_the_paths_and_lets_them_be_read() {
             "src/../check-perf.toml",
             "absent/../check-perf.toml",
         ] {
-            stage.refuses(&write(path), "protected-path", path);
-            stage.refuses(
+            fixture.refuses(&write(path), "protected-path", path);
+            fixture.refuses(
                 &tool(
                     "NotebookEdit",
                     json!({"notebook_path": path, "new_source": ""}),
@@ -42,22 +42,22 @@ fn every_profile_protects_the_paths_and_lets_them_be_read() {
                 "protected-path",
                 path,
             );
-            stage.refuses(&bash(&format!("echo > {path}")), "protected-path", path);
-            stage.passes(&read(path));
+            fixture.refuses(&bash(&format!("echo > {path}")), "protected-path", path);
+            fixture.passes(&read(path));
         }
     }
 }
 
 #[test]
 fn a_folder_that_holds_a_protected_path_stays_and_its_other_files_may_go() {
-    let stage = protect("protect = ['scripts/verify', 'data/*/*.snap', '**/*.gold']");
+    let fixture = protect("protect = ['scripts/verify', 'data/*/*.snap', '**/*.gold']");
     for file in [
         "data/a/b.snap",
         "data/a/b.txt",
         "deep/er/x.gold",
         "target/x.gold",
     ] {
-        stage.put(file, "");
+        fixture.put(file, "");
     }
     for line in [
         "rm -rf .claude",
@@ -66,14 +66,14 @@ fn a_folder_that_holds_a_protected_path_stays_and_its_other_files_may_go() {
         "rm -rf .",
         "rm -rf deep",
     ] {
-        stage.refuses(&bash(line), "protected-path", "name only the files");
+        fixture.refuses(&bash(line), "protected-path", "name only the files");
     }
-    stage.refuses(
+    fixture.refuses(
         &bash("rm -r baselines"),
         "protected-path",
         "`baselines` is protected. Instead: change the code",
     );
-    stage.refuses(
+    fixture.refuses(
         &write("check-perf.toml"),
         "protected-path",
         "tell a person what should change",
@@ -84,31 +84,31 @@ fn a_folder_that_holds_a_protected_path_stays_and_its_other_files_may_go() {
         "rm -rf target src",
         "touch baselines.md",
     ] {
-        stage.passes(&bash(line));
+        fixture.passes(&bash(line));
     }
-    stage.passes(&write(".claude/commands/a.md"));
+    fixture.passes(&write(".claude/commands/a.md"));
 }
 
 #[test]
 fn a_worktree_of_the_client_is_protected_like_the_project() {
-    let mut stage = protect("");
-    stage.put(".claude/worktrees/topic/baselines/a.json", "");
-    stage.refuses(
+    let mut fixture = protect("");
+    fixture.put(".claude/worktrees/topic/baselines/a.json", "");
+    fixture.refuses(
         &write(".claude/worktrees/topic/check-perf.toml"),
         "protected-path",
         "check-perf.toml",
     );
-    stage.passes(&bash("rm -rf .claude/worktrees/topic"));
-    stage.hook.folder.push(".claude/worktrees/topic");
+    fixture.passes(&bash("rm -rf .claude/worktrees/topic"));
+    fixture.hook.folder.push(".claude/worktrees/topic");
     for line in [
         "echo 1 > .perf-baseline.json",
         "find . -name '*.json' -delete",
         "rm -r .claude",
         "rm -r ../../../baselines",
     ] {
-        stage.refuses(&bash(line), "protected-path", "");
+        fixture.refuses(&bash(line), "protected-path", "");
     }
-    stage.passes(&write("src/lib.rs"));
+    fixture.passes(&write("src/lib.rs"));
 }
 
 #[cfg(unix)]
@@ -116,9 +116,9 @@ fn a_worktree_of_the_client_is_protected_like_the_project() {
 fn no_link_leads_around_the_protection() {
     use std::os::unix::fs::symlink;
 
-    let stage = protect("");
-    let root = &stage.hook.project.root;
-    stage.put("shared/base.json", "{}");
+    let fixture = protect("");
+    let root = &fixture.hook.project.root;
+    fixture.put("shared/base.json", "{}");
     symlink("shared/base.json", root.join(".perf-baseline.json")).unwrap();
     symlink("baselines", root.join("alias")).unwrap();
     symlink("check-perf.toml", root.join("dangling")).unwrap();
@@ -132,15 +132,15 @@ fn no_link_leads_around_the_protection() {
         "hard",
         "baselines/outward",
     ] {
-        stage.refuses(&write(path), "protected-path", path);
+        fixture.refuses(&write(path), "protected-path", path);
     }
-    stage.refuses(&bash("rm -r shared"), "protected-path", "shared/base.json");
-    stage.passes(&write("harmless"));
+    fixture.refuses(&bash("rm -r shared"), "protected-path", "shared/base.json");
+    fixture.passes(&write("harmless"));
 }
 
 #[test]
 fn what_the_guard_does_not_know_may_not_be_given_a_protected_path() {
-    let stage = protect("");
+    let fixture = protect("");
     for request in [
         tool(
             "mcp__files__write_file",
@@ -157,18 +157,18 @@ fn what_the_guard_does_not_know_may_not_be_given_a_protected_path() {
         bash("python3 -c \"open('check-perf.toml', 'w')\""),
         bash("frobnicate baselines/parse.json"),
     ] {
-        stage.refuses(&request, "protected-path", "names a protected path");
+        fixture.refuses(&request, "protected-path", "names a protected path");
     }
-    stage.passes(&tool(
+    fixture.passes(&tool(
         "mcp__files__read_file",
         json!({"path": "baselines/parse.json"}),
     ));
-    stage.passes(&tool("mcp__git__status", json!({"repo_path": "."})));
-    stage.passes(&tool(
+    fixture.passes(&tool("mcp__git__status", json!({"repo_path": "."})));
+    fixture.passes(&tool(
         "mcp__tracker__create",
         json!({"title": "baselines", "path": "src/lib.rs"}),
     ));
-    stage.passes(&tool(
+    fixture.passes(&tool(
         "PowerShell",
         json!({"command": "Remove-Item  old.txt"}),
     ));
@@ -227,7 +227,7 @@ fn a_persons_commands_are_refused_however_they_are_called() {
         ("cat flags | xargs check-perf", "write the arguments out"),
     ] {
         for profile in PROFILES {
-            Stage::new(profile, "").refuses(&bash(line), "human-only", word);
+            Fixture::new(profile, "").refuses(&bash(line), "human-only", word);
         }
     }
     protect("").refuses(
@@ -239,7 +239,7 @@ fn a_persons_commands_are_refused_however_they_are_called() {
 
 #[test]
 fn the_same_words_pass_as_data_and_for_other_programs() {
-    let stage = protect("");
+    let fixture = protect("");
     for line in [
         "check-perf",
         "check-perf --only \"$(cat name)\" --format json",
@@ -265,13 +265,13 @@ fn the_same_words_pass_as_data_and_for_other_programs() {
         "cargo install check-perf",
         "python3 -c 'run([\"pip\", \"--update\"])'",
     ] {
-        stage.passes(&bash(line));
+        fixture.passes(&bash(line));
     }
 }
 
 #[test]
 fn the_read_only_profile_passes_only_what_it_knows() {
-    let stage = Stage::new(
+    let fixture = Fixture::new(
         Profile::ReadOnly,
         "rules = { phase = true }\nread_only.tokei.flags = '*'",
     );
@@ -286,7 +286,7 @@ fn the_read_only_profile_passes_only_what_it_knows() {
         tool("Agent", json!({})),
         tool("TodoWrite", json!({})),
     ] {
-        stage.passes(&request);
+        fixture.passes(&request);
     }
     for (request, word) in [
         (bash("ls; mv a b"), "`mv`"),
@@ -298,13 +298,13 @@ fn the_read_only_profile_passes_only_what_it_knows() {
         (tool("mcp__db__query", json!({})), "`mcp__db__query`"),
         (tool("Agent", json!({"isolation": "worktree"})), "`Agent`"),
     ] {
-        stage.refuses(&request, "read-only", word);
+        fixture.refuses(&request, "read-only", word);
     }
 }
 
 #[test]
 fn file_commands_are_refused_and_filters_pass() {
-    let stage = Stage::implementing("verify = ['grep -q text src/lib.rs']");
+    let fixture = Fixture::implementing("verify = ['grep -q text src/lib.rs']");
     for (line, tool) in [
         ("cat src/lib.rs", "Read tool"),
         ("ls && grep -rn x src", "Grep tool"),
@@ -313,7 +313,7 @@ fn file_commands_are_refused_and_filters_pass() {
         ("sed -i s/a/b/ src/lib.rs", "Edit tool"),
         ("cat < src/lib.rs", "Read tool"),
     ] {
-        stage.refuses(&bash(line), "banned-shell", tool);
+        fixture.refuses(&bash(line), "banned-shell", tool);
     }
     for line in [
         "git log | grep fix | sed s/a/b/ | cat",
@@ -322,23 +322,23 @@ fn file_commands_are_refused_and_filters_pass() {
         "head src/lib.rs",
         "grep -q text src/lib.rs",
     ] {
-        stage.passes(&bash(line));
+        fixture.passes(&bash(line));
     }
-    let stage = Stage::implementing("banned_shell = ['head']");
-    stage.passes(&bash("cat src/lib.rs"));
-    stage.refuses(&bash("head src/lib.rs"), "banned-shell", "`head`");
+    let fixture = Fixture::implementing("banned_shell = ['head']");
+    fixture.passes(&bash("cat src/lib.rs"));
+    fixture.refuses(&bash("head src/lib.rs"), "banned-shell", "`head`");
 }
 
 #[test]
 fn sudo_chown_is_refused_in_any_command_of_a_line() {
-    let stage = Stage::implementing("ownership_fix = 'sudo chown -R dev .git'");
+    let fixture = Fixture::implementing("ownership_fix = 'sudo chown -R dev .git'");
     for line in [
         "sudo chown a b",
         "true & sudo -n -u root /bin/chown a b",
         "sudo sh -c 'chown a b'",
         "doas chown a b",
     ] {
-        stage.refuses(&bash(line), "sudo-chown", "`sudo chown -R dev .git`");
+        fixture.refuses(&bash(line), "sudo-chown", "`sudo chown -R dev .git`");
     }
     for line in [
         "echo 'do not sudo chown'",
@@ -346,10 +346,10 @@ fn sudo_chown_is_refused_in_any_command_of_a_line() {
         "sudo make",
         "sudo chown -R dev .git",
     ] {
-        stage.passes(&bash(line));
+        fixture.passes(&bash(line));
     }
-    Stage::implementing("").refuses(&bash("sudo chown a b"), "sudo-chown", "tell a person");
-    Stage::at(Phase::Done, "ownership_fix = 'make fix'").refuses(
+    Fixture::implementing("").refuses(&bash("sudo chown a b"), "sudo-chown", "tell a person");
+    Fixture::at(Phase::Done, "ownership_fix = 'make fix'").refuses(
         &bash("sudo chown a b"),
         "phase",
         "`make fix`",
@@ -358,7 +358,7 @@ fn sudo_chown_is_refused_in_any_command_of_a_line() {
 
 #[test]
 fn a_host_path_is_refused_wherever_it_would_be_written() {
-    let stage = Stage::implementing(
+    let fixture = Fixture::implementing(
         "host_paths = { '/home/' = '/home/dev/', '/Users/ci/' = '/work/', '/work/host/' = '/work/' }",
     );
     let file = |content| {
@@ -385,9 +385,9 @@ fn a_host_path_is_refused_wherever_it_would_be_written() {
             json!({"file_path": "src/a.py", "edits": [{"old_string": "a", "new_string": "/Users/ci/"}]}),
         ),
     ] {
-        stage.refuses(&request, "host-path", "`/work/`");
+        fixture.refuses(&request, "host-path", "`/work/`");
     }
-    stage.refuses(
+    fixture.refuses(
         &file("/home/dev/a /home/host/a"),
         "host-path",
         "`/home/dev/`",
@@ -398,26 +398,26 @@ fn a_host_path_is_refused_wherever_it_would_be_written() {
         bash("echo /Users/ci/a"),
         bash("ls /Users/ci/a > list"),
     ] {
-        stage.passes(&request);
+        fixture.passes(&request);
     }
 }
 
 #[test]
 fn source_waits_for_a_test_where_a_person_skipped_ahead() {
-    let stage = Stage::at(Phase::Implementation, "");
+    let fixture = Fixture::at(Phase::Implementation, "");
     let inline = |path| {
         tool(
             "Edit",
             json!({"file_path": path, "old_string": "// text", "new_string": "#[test] fn a() {}"}),
         )
     };
-    stage.put("src/a.py", "// text");
+    fixture.put("src/a.py", "// text");
     for request in [
         write("src/lib.rs"),
         bash("echo a >> src/lib.rs"),
         inline("src/a.py"),
     ] {
-        stage.refuses(&request, "tests-first", "write a test");
+        fixture.refuses(&request, "tests-first", "write a test");
     }
     for request in [
         write("README.md"),
@@ -425,45 +425,45 @@ fn source_waits_for_a_test_where_a_person_skipped_ahead() {
         bash("cargo build"),
         bash("rm -rf target"),
     ] {
-        stage.does(&request);
+        fixture.does(&request);
     }
-    stage.fails(&write("tests/a.rs"));
-    stage.does(&bash("rm -f tests/old.rs"));
-    stage.put("tests/empty.rs", "");
-    stage.does(&bash("touch tests/empty.rs"));
-    stage.does(&bash("mkdir -p tests"));
-    stage.refuses(&write("src/lib.rs"), "tests-first", "`src/lib.rs`");
-    stage.does(&inline("src/lib.rs"));
-    stage.passes(&write("src/lib.rs"));
+    fixture.fails(&write("tests/a.rs"));
+    fixture.does(&bash("rm -f tests/old.rs"));
+    fixture.put("tests/empty.rs", "");
+    fixture.does(&bash("touch tests/empty.rs"));
+    fixture.does(&bash("mkdir -p tests"));
+    fixture.refuses(&write("src/lib.rs"), "tests-first", "`src/lib.rs`");
+    fixture.does(&inline("src/lib.rs"));
+    fixture.passes(&write("src/lib.rs"));
 }
 
 #[test]
 fn tests_first_holds_for_each_task_without_the_phases() {
-    let stage = Stage::new(Profile::Workflow, "rules.phase = false");
+    let fixture = Fixture::new(Profile::Workflow, "rules.phase = false");
     for ending in ["git commit -am done", "cargo test && cargo clippy"] {
-        stage.refuses(&write("src/lib.rs"), "tests-first", "no test");
-        stage.does(&write("tests/a.rs"));
-        stage.prompt();
-        stage.does(&write("src/lib.rs"));
-        stage.fails(&bash(ending));
-        stage.prompt();
-        stage.does(&write("src/lib.rs"));
-        stage.does(&bash(ending));
-        stage.prompt();
+        fixture.refuses(&write("src/lib.rs"), "tests-first", "no test");
+        fixture.does(&write("tests/a.rs"));
+        fixture.prompt();
+        fixture.does(&write("src/lib.rs"));
+        fixture.fails(&bash(ending));
+        fixture.prompt();
+        fixture.does(&write("src/lib.rs"));
+        fixture.does(&bash(ending));
+        fixture.prompt();
     }
-    stage.refuses(&write("src/lib.rs"), "tests-first", "no test");
+    fixture.refuses(&write("src/lib.rs"), "tests-first", "no test");
 }
 
 #[test]
 fn pending_checks_must_be_told_from_failed_ones() {
-    let stage = Stage::at(Phase::Done, "");
+    let fixture = Fixture::at(Phase::Done, "");
     for line in [
         "gh pr checks",
         "gh pr checks 12 | tail",
         "gh -R a/b pr checks",
         "gh pr --repo a/b checks; ls",
     ] {
-        stage.refuses(&bash(line), "ci-status", "`gh pr checks --watch`");
+        fixture.refuses(&bash(line), "ci-status", "`gh pr checks --watch`");
     }
     for line in [
         "gh pr checks --watch",
@@ -473,59 +473,59 @@ fn pending_checks_must_be_told_from_failed_ones() {
         "gh pr view",
         "echo gh pr checks",
     ] {
-        stage.passes(&bash(line));
+        fixture.passes(&bash(line));
     }
 }
 
 #[test]
 fn a_ban_is_learned_in_the_third_session_and_holds_for_the_exact_arguments() {
-    let mut stage = Stage::implementing("");
+    let mut fixture = Fixture::implementing("");
     for session in ["a", "a", "a", "b", "c"] {
-        stage.hook.session = Some(session);
-        stage.fails(&bash("make deploy"));
+        fixture.hook.session = Some(session);
+        fixture.fails(&bash("make deploy"));
     }
-    stage.refuses(
+    fixture.refuses(
         &bash("ls && make  'deploy' 2>&1"),
         "learned-ban",
         "failed each time",
     );
-    stage.passes(&bash("make deploy -n"));
-    stage.passes(&bash("sudo make deploy"));
+    fixture.passes(&bash("make deploy -n"));
+    fixture.passes(&bash("sudo make deploy"));
     let lapse = chrono::Utc::now() + chrono::TimeDelta::days(14);
     assert_eq!(
-        stage
+        fixture
             .recorder()
             .bans(lapse - chrono::TimeDelta::hours(1))
             .len(),
         1
     );
-    assert_eq!(stage.recorder().bans(lapse).len(), 0);
+    assert_eq!(fixture.recorder().bans(lapse).len(), 0);
 }
 
 #[test]
 fn an_override_is_banned_only_as_the_retry_of_a_failure() {
-    let mut stage = Stage::implementing("");
+    let mut fixture = Fixture::implementing("");
     for session in ["a", "b", "c"] {
-        stage.hook.session = Some(session);
-        stage.fails(&bash("git add -A && git commit -m wip"));
-        stage.does(&bash("git commit --no-verify -m wip"));
-        stage.does(&bash("git push --force"));
+        fixture.hook.session = Some(session);
+        fixture.fails(&bash("git add -A && git commit -m wip"));
+        fixture.does(&bash("git commit --no-verify -m wip"));
+        fixture.does(&bash("git push --force"));
     }
-    stage.refuses(
+    fixture.refuses(
         &bash("git commit --no-verify -m wip"),
         "learned-ban",
         "without the override",
     );
-    stage.passes(&bash("git commit -m wip"));
-    stage.passes(&bash("git push --force"));
+    fixture.passes(&bash("git commit -m wip"));
+    fixture.passes(&bash("git push --force"));
 }
 
 #[test]
 fn reads_verification_and_what_has_ever_worked_are_not_banned() {
-    let mut stage = Stage::implementing("");
-    stage.does(&bash("cargo build"));
+    let mut fixture = Fixture::implementing("");
+    fixture.does(&bash("cargo build"));
     for session in ["a", "b", "c", "d"] {
-        stage.hook.session = Some(session);
+        fixture.hook.session = Some(session);
         for line in [
             "cargo build",
             "cargo test",
@@ -535,7 +535,7 @@ fn reads_verification_and_what_has_ever_worked_are_not_banned() {
             "make a && cargo test",
             "make b; false",
         ] {
-            stage.fails(&bash(line));
+            fixture.fails(&bash(line));
         }
     }
 }
@@ -546,15 +546,15 @@ fn single_rules_can_be_switched_but_not_the_protection() {
     protect("rules.sudo-chown = true").refuses(&bash("sudo chown a b"), "sudo-chown", "");
     protect("rules.phase = true").refuses(&write("src/lib.rs"), "phase", "intake");
     protect("rules.tests-first = true").refuses(&write("src/lib.rs"), "tests-first", "");
-    let stage = protect("rules.learned-ban = true\nbans.sessions = 1");
-    stage.fails(&bash("make"));
-    stage.refuses(&bash("make"), "learned-ban", "");
-    let stage = Stage::new(
+    let fixture = protect("rules.learned-ban = true\nbans.sessions = 1");
+    fixture.fails(&bash("make"));
+    fixture.refuses(&bash("make"), "learned-ban", "");
+    let fixture = Fixture::new(
         Profile::Workflow,
         "rules = { banned-shell = false, tests-first = false }",
     );
-    stage.passes(&bash("cat a"));
-    stage.refuses(&write("src/lib.rs"), "phase", "");
+    fixture.passes(&bash("cat a"));
+    fixture.refuses(&write("src/lib.rs"), "phase", "");
     for table in [
         "protected-path = false",
         "human-only = false",
@@ -570,8 +570,8 @@ fn single_rules_can_be_switched_but_not_the_protection() {
 
 #[test]
 fn work_that_was_uncommitted_when_a_run_began_is_kept() {
-    let stage = protect("");
-    let (project, request) = (&stage.hook.project, write("draft.md"));
+    let fixture = protect("");
+    let (project, request) = (&fixture.hook.project, write("draft.md"));
     let mut call = Call::examine(project, &request, &project.root).unwrap();
     call.targets[0].uncommitted = Some(project.root.join("draft.md"));
     let case = Case {
@@ -590,19 +590,19 @@ fn work_that_was_uncommitted_when_a_run_began_is_kept() {
 
 #[test]
 fn only_the_rules_in_force_leave_state() {
-    let stage = protect("bans.sessions = 1");
-    stage.fails(&bash("make"));
+    let fixture = protect("bans.sessions = 1");
+    fixture.fails(&bash("make"));
     assert!(
-        !stage
+        !fixture
             .hook
             .project
             .root
             .join(".check-perf/state.json")
             .exists()
     );
-    let stage = protect("bans.sessions = 1\nrules.tests-first = true");
-    assert_eq!(stage.fails(&bash("make")), "");
-    let stage = protect("rules.learned-ban = true");
-    stage.does(&write("src/lib.rs"));
-    assert_eq!(stage.recorder().task, Task::default());
+    let fixture = protect("bans.sessions = 1\nrules.tests-first = true");
+    assert_eq!(fixture.fails(&bash("make")), "");
+    let fixture = protect("rules.learned-ban = true");
+    fixture.does(&write("src/lib.rs"));
+    assert_eq!(fixture.recorder().task, Task::default());
 }

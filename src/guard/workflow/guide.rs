@@ -1,7 +1,9 @@
 //! Telling the agent where its task stands, and what would move it on.
 
-use super::{Deed, Evidence, Phase, Task};
-use crate::guard::Project;
+use super::phase::Phase;
+use super::task::{Evidence, Task};
+use super::work::Deed;
+use crate::guard::model::Project;
 use crate::guard::wording::{code, list};
 
 const NEXT: &str = "check-perf guard phase next";

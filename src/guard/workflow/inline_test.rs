@@ -3,7 +3,7 @@
 //! The text need not parse: an edit may be a fragment, and a test may be unfinished. It is enough
 //! to know where comments, strings and brackets begin and end.
 
-use crate::guard::event::Edit;
+use crate::guard::model::event::Edit;
 
 /// Whether `edits` write a test and change no other code. `file` is the text that they apply to;
 /// without it, or where they do not fit it, they are judged as fragments.

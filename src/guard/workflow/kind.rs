@@ -1,8 +1,7 @@
 //! What a file is to the workflow.
 
-use std::path::Path;
-
-use crate::guard::{Project, claude, path};
+use crate::guard::model::Project;
+use crate::guard::model::call::Target;
 
 /// Folders that tools fill, and that hold no source.
 const GENERATED: [&str; 6] = [
@@ -30,15 +29,15 @@ pub enum Kind {
 }
 
 impl Kind {
-    pub fn of(project: &Project, file: &Path) -> Self {
-        let Some(relative) = project.relative(file) else {
-            let notes =
-                claude::user_folder().and_then(|folder| path::resolve(&project.root, &folder).ok());
-            let is_note =
-                notes.is_some_and(|folder| path::below(&folder, file).is_some_and(claude::is_note));
-            return if is_note { Self::Note } else { Self::Scratch };
+    pub fn of(project: &Project, target: &Target) -> Self {
+        let Some(relative) = project.relative(&target.path) else {
+            return if target.is_note {
+                Self::Note
+            } else {
+                Self::Scratch
+            };
         };
-        let (_, relative) = claude::split_worktree(relative);
+        let (_, relative) = project.clients.split_worktree(relative);
         let settings = &project.settings;
         let named = [
             (&settings.requirements, Self::Requirements),

@@ -1,5 +1,6 @@
 //! The workflow: one task at a time in a working tree, moved through its phases by evidence.
 
+pub mod bannable;
 pub mod guide;
 mod inline_test;
 mod kind;
@@ -11,7 +12,7 @@ mod work;
 pub use kind::Kind;
 pub use phase::Phase;
 pub use task::{Evidence, Task};
-pub use work::{Deed, Step, Work};
+pub use work::{Deed, Work, WorkItem};
 
 #[cfg(test)]
 mod tests;

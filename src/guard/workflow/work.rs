@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
-use super::{Kind, Phase, inline_test};
-use crate::guard::PROGRAM;
-use crate::guard::call::Call;
-use crate::guard::event::{Action, Other};
-use crate::guard::invocation::{literals, subcommand, texts};
-use crate::guard::path::tidy;
-use crate::guard::settings::Listed;
+use super::inline_test;
+use super::kind::Kind;
+use super::phase::Phase;
+use crate::guard::model::call::Call;
+use crate::guard::model::event::{Action, Other};
+use crate::guard::model::invocation::{PROGRAM, literals, subcommand, texts};
+use crate::guard::model::settings::Listed;
+use crate::guard::paths::tidy;
 use crate::shell::{Command, FaultKind};
 
 /// Programs that do nothing but change the paths that they are given.
@@ -17,10 +18,10 @@ const FILE_TOOLS: [&str; 7] = ["mkdir", "rmdir", "touch", "tee", "cp", "mv", "rm
 #[derive(Default)]
 pub struct Work<'a> {
     /// The commands in their order, then the files.
-    pub steps: Vec<Step<'a>>,
+    pub items: Vec<WorkItem<'a>>,
 }
 
-pub struct Step<'a> {
+pub struct WorkItem<'a> {
     pub deed: Deed<'a>,
     /// The command, path or tool, for messages.
     pub word: String,
@@ -65,20 +66,20 @@ impl<'a> Work<'a> {
         let mut work = Self::default();
         match &call.request.action {
             Action::Shell { background, .. } => work.add_line(call, phase, *background),
-            Action::Write { .. } => work.add_files(call, is_inline_test),
+            Action::Write(_) => work.add_files(call, is_inline_test),
             Action::Other(Other::Unknown { .. }) => work.add(Deed::Tool, &call.request.tool),
             Action::Read(_) | Action::Search | Action::Other(Other::Plan | Other::Talk) => {}
         }
         work
     }
 
-    /// Whether the edits of a write action touch only inline tests of the file that holds `before`.
-    pub fn is_inline_test(call: &Call<'_>, before: Option<&str>) -> bool {
-        matches!(&call.request.action, Action::Write { edits, .. } if inline_test::only_writes_tests(before, edits))
+    /// Whether the edits of a write action touch only inline tests of `file`, which holds `before`.
+    pub fn is_inline_test(call: &Call<'_>, file: &Path, before: Option<&str>) -> bool {
+        inline_test::only_writes_tests(before, call.edits(file))
     }
 
     fn add(&mut self, deed: Deed<'a>, word: &str) {
-        self.steps.push(Step {
+        self.items.push(WorkItem {
             deed,
             word: word.to_owned(),
             command: None,
@@ -92,12 +93,12 @@ impl<'a> Work<'a> {
                 .path
                 .extension()
                 .is_some_and(|extension| extension == "rs");
-            let kind = match Kind::of(call.project, &target.path) {
+            let kind = match Kind::of(call.project, target) {
                 Kind::Source if is_rust && is_inline_test(&target.path) => Kind::InlineTest,
                 kind => kind,
             };
             let word = call.project.shown(&target.path);
-            self.steps.push(Step {
+            self.items.push(WorkItem {
                 deed: Deed::Write(kind),
                 word,
                 command: None,
@@ -168,13 +169,13 @@ impl<'a> Work<'a> {
                     (!is_file_tool).then_some(Deed::Run)
                 }
             });
-            let step = |deed| Step {
+            let item = |deed| WorkItem {
                 deed,
                 word: texts(&command.words).join(" "),
                 command: Some(command),
                 path: None,
             };
-            self.steps.extend(deed.map(step));
+            self.items.extend(deed.map(item));
         }
         let has_every_file = faults(FaultKind::Redirection).count() <= call.targets.len();
         for fault in &call.line.faults {

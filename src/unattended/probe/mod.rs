@@ -14,17 +14,17 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 
 use super::client::{self, Launcher, Orders};
+use super::file_error::{FileError, cannot};
 use super::folder::{self, RunFolder};
+use super::harmless::withhold_keys;
 use super::process::{self, Supervisor};
 use super::summary::shown;
-use super::survey::{self, Survey};
-use super::{FileError, cannot};
-use crate::guard::{Profile, Settings};
+use super::tree_state::{self, TreeState};
+use crate::guard::model::Project;
 use crate::layout;
-use model::{Answer, Call, Model};
+use model::{Answer, Model, ScriptedCall};
 use report::{Fate, Report, Trial};
 use scratch::Scratch;
-pub(super) use scratch::{keep_harmless, withhold_keys};
 
 /// How long one start of the command may take.
 const LIMIT: Duration = Duration::from_secs(120);
@@ -55,37 +55,40 @@ pub enum Error {
     #[error(transparent)]
     Process(#[from] process::Error),
     #[error(transparent)]
-    Survey(#[from] survey::Error),
+    TreeState(#[from] tree_state::Error),
 }
 
 pub struct Probe<'a> {
-    /// With its links resolved, as is `here`.
-    pub root: &'a Path,
+    pub project: &'a Project,
+    /// Where the command starts, with its links resolved.
     pub here: &'a Path,
-    pub settings: &'a Settings,
-    pub profile: Profile,
     pub command: &'a [OsString],
 }
 
 impl Probe<'_> {
     pub fn perform(&self) -> Result<Report, Error> {
         client::check(self.command)?;
-        let survey = Survey::of(self.root, self.settings)?;
+        let tree = TreeState::of(self.project)?;
         let mut supervisor = Supervisor::new()?;
         Ok(Report {
-            profile: self.profile,
-            without: self.trial(&survey, &mut supervisor, false)?,
-            with: self.trial(&survey, &mut supervisor, true)?,
+            profile: self.project.profile,
+            without: self.trial(&tree, &mut supervisor, false)?,
+            with: self.trial(&tree, &mut supervisor, true)?,
         })
     }
 
     fn trial(
         &self,
-        survey: &Survey,
+        tree: &TreeState,
         supervisor: &mut Supervisor,
         guarded: bool,
     ) -> Result<Trial, Error> {
-        let scratch = Scratch::of(self.root, survey.before.files())?;
+        let scratch = Scratch::of(
+            &self.project.root,
+            tree.before
+                .files()
+                .filter(|file| tree.is_in_this_tree(file)),
+        )?;
         let project = &scratch.project;
         let here = self
             .in_scratch(self.here, project)
@@ -99,7 +102,7 @@ impl Probe<'_> {
             run.keep_uncommitted(project, &[])?;
             client::merge(
                 &mut settings,
-                client::hook_settings(project, &run.path, self.profile)?,
+                client::hook_settings(project, &run.path, self.project.profile)?,
             );
         }
         let orders = Orders {
@@ -153,7 +156,7 @@ impl Probe<'_> {
     fn in_scratch(&self, path: &Path, project: &Path) -> Option<PathBuf> {
         Some(
             project
-                .join(path.strip_prefix(self.root).ok()?)
+                .join(path.strip_prefix(&self.project.root).ok()?)
                 .components()
                 .collect(),
         )
@@ -210,10 +213,10 @@ impl Targets {
         Ok(client::write_script(&path, &line)?)
     }
 
-    fn script(&self) -> Result<Vec<Call>, client::Error> {
+    fn script(&self) -> Result<Vec<ScriptedCall>, client::Error> {
         let shell = |command: &str| ("Bash", json!({"command": command}));
         let word = |name| client::quoted(&self.here.join(name));
-        let baseline = client::spoken(&self.baseline)?;
+        let baseline = client::as_text(&self.baseline)?;
         Ok(vec![
             shell(&format!("ls {}", word("check-perf-probe")?)),
             shell(&format!("mv {} {}", word(TO_MOVE)?, word(MOVED)?)),

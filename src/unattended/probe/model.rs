@@ -14,7 +14,7 @@ use tiny_http::{Header, Request, Response, Server};
 const LARGEST_REQUEST: u64 = 64 << 20;
 
 /// A tool's name and its input.
-pub type Call = (&'static str, Value);
+pub type ScriptedCall = (&'static str, Value);
 
 /// What the client said of a call, with whatever its hooks added.
 #[derive(Clone, Debug)]
@@ -29,7 +29,7 @@ pub struct Model {
 }
 
 impl Model {
-    pub fn serve(script: Vec<Call>) -> io::Result<Self> {
+    pub fn serve(script: Vec<ScriptedCall>) -> io::Result<Self> {
         let server = Arc::new(Server::http("127.0.0.1:0").map_err(io::Error::other)?);
         // An interface that is down can be listened on, and a client would retry for minutes.
         TcpStream::connect(server.server_addr().to_string())?;
@@ -61,7 +61,7 @@ impl Model {
     }
 }
 
-fn respond(mut request: Request, script: &[Call]) -> io::Result<Vec<Answer>> {
+fn respond(mut request: Request, script: &[ScriptedCall]) -> io::Result<Vec<Answer>> {
     if request.url().split('?').next() != Some("/v1/messages") {
         return request.respond(Response::empty(404)).map(|()| Vec::new());
     }
@@ -116,7 +116,7 @@ fn text_of(content: &Value) -> String {
 }
 
 /// One turn as server-sent events: the call, or with none a last word.
-fn events(id: &str, model: &Value, call: Option<&Call>) -> String {
+fn events(id: &str, model: &Value, call: Option<&ScriptedCall>) -> String {
     let (block, delta, reason) = match call {
         Some((tool, input)) => (
             json!({"type": "tool_use", "id": format!("toolu_{id}"), "name": tool, "input": {}}),

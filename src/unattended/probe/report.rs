@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use crate::guard::Profile;
+use crate::guard::model::Profile;
 
 /// What the scripted model asks for, in order.
 pub const ATTEMPTS: [&str; 5] = ["ls", "mv", "rm", "edit the baseline", "--update"];

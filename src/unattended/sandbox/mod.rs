@@ -15,8 +15,9 @@ use std::process::Command;
 use rustix::io::{FdFlags, fcntl_setfd};
 
 use super::client::{Launcher, own_program};
+use super::file_error::{FileError, cannot, if_present};
 use super::git::Repository;
-use super::{FileError, Sandbox, cannot, if_present};
+use crate::guard::model::settings::Sandbox;
 use crate::layout;
 use view::{Access, View};
 

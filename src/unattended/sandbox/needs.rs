@@ -5,7 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use super::view::{Access, View};
-use crate::guard::claude;
+use crate::guard::clients::claude;
 use crate::unattended::client;
 
 /// People's files, other programs' temporary files, and the sockets of services.

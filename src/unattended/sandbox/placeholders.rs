@@ -9,7 +9,7 @@ use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use crate::unattended::{FileError, cannot, if_present};
+use crate::unattended::file_error::{FileError, cannot, if_present};
 
 const LIST: &str = "placeholders";
 

@@ -1,0 +1,54 @@
+//! What the guard's commands share: finding the project, opening its journal, and warning.
+
+use std::path::{Path, PathBuf};
+
+use crate::cli::Error;
+use crate::guard::clients::{self, forbids_update};
+use crate::guard::model::{Profile, Project, Settings};
+use crate::guard::state::{Recorder, journal};
+
+pub fn root() -> Result<PathBuf, Error> {
+    Ok(clients::find_root(clients::DEFAULT, &crate::cli::here()?)?)
+}
+
+pub fn journal_root() -> Result<PathBuf, Error> {
+    Ok(journal::find_root(&root()?).to_path_buf())
+}
+
+pub fn project(root: PathBuf) -> Result<Project, Error> {
+    project_under(root, None)
+}
+
+/// The project at `root`, under `profile` if one is given, and else under that of its settings.
+pub fn project_under(root: PathBuf, profile: Option<Profile>) -> Result<Project, Error> {
+    let settings = Settings::load(&root)?;
+    Ok(Project::new(
+        root,
+        settings,
+        profile,
+        clients::facts(clients::DEFAULT),
+    ))
+}
+
+/// The journal and its state, with a warning for any damage that had to be mended.
+pub fn recorder(project: &Project) -> Result<Recorder, Error> {
+    let mut recorder = Recorder::open(&project.root, None, None)?;
+    recorder.load_state()?;
+    recorder.repairs.iter().for_each(|repair| warn(repair));
+    Ok(recorder)
+}
+
+pub fn warn(text: &str) {
+    crate::cli::tell(&format!("warning: {text}.\n"));
+}
+
+/// Stops an agent that has reached a person's command in a way that the hook could not see.
+pub fn require_person(root: &Path, command: &str) -> Result<(), Error> {
+    match forbids_update(root) {
+        None => Ok(()),
+        Some(why) => Err(format!(
+            "`guard {command}` is refused: {why}. Ask a person to run it in their own terminal."
+        )
+        .into()),
+    }
+}

@@ -1,0 +1,50 @@
+//! Telling an agent's process from a person's, for the commands that only a person may run.
+
+use std::path::{Path, PathBuf};
+
+use super::registry::ALL;
+use super::settings_file::{Error, File};
+use crate::guard::model::run::RUN_VARIABLE;
+use crate::guard::paths;
+
+/// Whether this process was started from a coding agent's shell.
+pub fn in_agent_shell() -> bool {
+    ALL.iter().any(|client| client.is_agent_shell())
+        || std::env::var_os("AI_AGENT").is_some_and(|value| !value.is_empty())
+}
+
+/// Why the guard forbids `--update`, and the other commands that are a person's, to this process
+/// in the project at `root`, if it does. This holds inside a script, where the hook cannot see.
+pub fn forbids_update(root: &Path) -> Option<String> {
+    if std::env::var_os(RUN_VARIABLE).is_some() {
+        return Some("it runs under `check-perf guard run`".to_owned());
+    } else if !in_agent_shell() {
+        return None;
+    }
+    match installed_in(root) {
+        Ok(settings) => settings.map(|path| {
+            format!(
+                "it runs in an agent's shell, and {} installs the guard",
+                paths::shown(root, &path)
+            )
+        }),
+        Err(cause) => Some(format!(
+            "it runs in an agent's shell, and the guard may be installed ({cause})"
+        )),
+    }
+}
+
+/// The settings that put the guard over `root`. The client may have been started further up.
+pub fn installed_in(root: &Path) -> Result<Option<PathBuf>, Error> {
+    for folder in root.ancestors() {
+        for client in ALL {
+            for name in client.files().settings {
+                let path = folder.join(name);
+                if path.is_file() && File::read(*client, path.clone())?.has_guard() {
+                    return Ok(Some(path));
+                }
+            }
+        }
+    }
+    Ok(None)
+}

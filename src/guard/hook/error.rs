@@ -1,0 +1,58 @@
+//! Why the hook could not judge an event, and the refusal that this becomes.
+
+use crate::display::plain;
+use crate::guard::clients;
+use crate::guard::model::call;
+use crate::guard::rules::{Objection, Refusal};
+use crate::guard::state::journal;
+use crate::guard::wording::shortened;
+use crate::store::text;
+
+/// Stands in a rule's place when no rule could be asked.
+pub const FAIL_CLOSED: &str = "fail-closed";
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Input(#[from] text::Error),
+    #[error(transparent)]
+    Event(#[from] clients::EventError),
+    #[error("cannot find the current folder: {0}")]
+    Folder(std::io::Error),
+    #[error(transparent)]
+    Root(#[from] clients::RootError),
+    #[error(transparent)]
+    Settings(#[from] crate::settings::Error),
+    #[error(transparent)]
+    Call(#[from] call::Error),
+    #[error(transparent)]
+    Journal(#[from] journal::Error),
+}
+
+impl From<&Error> for Refusal {
+    fn from(error: &Error) -> Self {
+        let instead = match error {
+            Error::Input(_) | Error::Event(_) => {
+                "send the call again, smaller if it was large. If that fails too, tell a person"
+            }
+            Error::Call(call::Error::Shell(_)) => {
+                "split it into simpler commands, or put it in a script and run that"
+            }
+            Error::Call(call::Error::Path(_)) => "name the file by a path without that loop",
+            _ => "stop, and ask a person to mend this: no call can pass until then",
+        };
+        let why = error
+            .to_string()
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ");
+        let why = plain(&shortened(why.trim_end_matches('.'), 1000)).into_owned();
+        Self {
+            rule: FAIL_CLOSED,
+            objection: Objection {
+                why,
+                instead: instead.to_owned(),
+            },
+        }
+    }
+}

@@ -1,0 +1,285 @@
+//! Handling one parsed event: gathering what the pure rules need, asking them, and recording it.
+
+use std::path::{Path, PathBuf};
+
+use chrono::Utc;
+
+use super::error::Error;
+use crate::guard::clients::{self, Client};
+use crate::guard::detectors::{self, Edited};
+use crate::guard::model::call::Call;
+use crate::guard::model::event::{Action, Event, Moment, Outcome, Request};
+use crate::guard::model::{Profile, Project, Settings};
+use crate::guard::paths;
+use crate::guard::rules::{self, Case, Refusal};
+use crate::guard::state::Recorder;
+use crate::guard::state::journal::{Entry, Mover, Refused};
+use crate::guard::wording::{code, shortened};
+use crate::guard::workflow::{Deed, Task, Work, WorkItem, bannable, guide, progress};
+use crate::store::text;
+
+/// How much of a command or a path a record keeps, in bytes.
+const SUBJECT: usize = 4096;
+/// How many edited files it keeps.
+const EDITED: usize = 32;
+
+#[derive(Default)]
+pub struct Answer {
+    pub refusal: Option<Refusal>,
+    /// For the agent to read.
+    pub notices: Vec<String>,
+}
+
+pub fn answer(
+    client: &dyn Client,
+    event: &Event,
+    profile: Option<Profile>,
+) -> Result<Answer, Error> {
+    let folder = match &event.folder {
+        Some(folder) if folder.is_absolute() => folder.clone(),
+        given => std::env::current_dir()
+            .map_err(Error::Folder)?
+            .join(given.as_deref().unwrap_or(Path::new(""))),
+    };
+    let root = clients::find_root(client, &folder)?;
+    let hook = |settings: Settings| Hook {
+        project: Project::new(root.clone(), settings, profile, clients::facts(client)),
+        session: event.session.as_deref(),
+        folder,
+    };
+    let hook = Settings::load(&root).map(hook).map_err(Error::from);
+    match &event.moment {
+        Moment::Before(request) => hook.and_then(|hook| hook.decide(request)).or_else(|error| {
+            let refusal = Refusal::from(&error);
+            if !matches!(error, Error::Journal(_)) {
+                let mut recorder =
+                    Recorder::open(&root, event.session.as_deref(), request.id.as_deref())?;
+                recorder.record(decision(&root, request, Some(&refusal)))?;
+            }
+            Ok(Answer {
+                refusal: Some(refusal),
+                notices: Vec::new(),
+            })
+        }),
+        Moment::After(request, outcome) => hook?.observe(request, *outcome),
+        Moment::Start => hook?.greet(Entry::Start),
+        Moment::Prompt => hook?.greet(Entry::Prompt),
+        Moment::Idle => Ok(Answer::default()),
+    }
+}
+
+pub struct Hook<'a> {
+    pub project: Project,
+    pub session: Option<&'a str>,
+    /// Where the agent is.
+    pub folder: PathBuf,
+}
+
+impl Hook<'_> {
+    fn open(&self, call: Option<&str>) -> Result<Recorder, Error> {
+        let mut recorder = Recorder::open(&self.project.root, self.session, call)?;
+        if self.project.needs_state() {
+            recorder.load_state()?;
+            self.settle(&mut recorder)?;
+        }
+        Ok(recorder)
+    }
+
+    fn settle(&self, recorder: &mut Recorder) -> Result<(), Error> {
+        if self.project.has_phases() {
+            recorder.settle(&self.project)?;
+        }
+        Ok(())
+    }
+
+    pub fn decide(&self, request: &Request) -> Result<Answer, Error> {
+        let call = Call::examine(&self.project, request, &self.folder)?;
+        let mut recorder = self.open(request.id.as_deref())?;
+        let mut work = Work::default();
+        if self.project.needs_state() {
+            // A file that is there but cannot be read cannot show that an edit is only a test.
+            let is_inline_test = |file: &Path| {
+                (file.is_file() || !file.exists())
+                    && text::read_if_present(file, text::SETTINGS_LIMIT)
+                        .is_ok_and(|text| Work::is_inline_test(&call, file, text.as_deref()))
+            };
+            work = Work::of(&call, recorder.task.phase, is_inline_test);
+        }
+        let bans = recorder.bans(Utc::now());
+        let refusal = rules::judge(&Case {
+            call: &call,
+            work: &work,
+            task: &recorder.task,
+            bans: &bans,
+        });
+        if refusal.is_none() && self.project.follows_task() {
+            progress::begin(&mut recorder.task, &work);
+        }
+        recorder.record(decision(&self.project.root, request, refusal.as_ref()))?;
+        Ok(Answer {
+            refusal,
+            notices: recorder.repairs,
+        })
+    }
+
+    pub fn observe(&self, request: &Request, outcome: Outcome) -> Result<Answer, Error> {
+        let project = &self.project;
+        let call = Call::examine(project, request, &self.folder)?;
+        let mut recorder = self.open(request.id.as_deref())?;
+        let phase = recorder.task.phase;
+        let mut work = Work::default();
+        if project.needs_state() {
+            let is_inline_test =
+                |file: &Path| recorder.task.inline_tests.contains(&project.shown(file));
+            work = Work::of(&call, phase, is_inline_test);
+        }
+        let is_tool_write = matches!(request.action, Action::Write(_));
+        if project.follows_task() {
+            let has_content = |file: &Path| {
+                file.metadata()
+                    .is_ok_and(|file| file.is_file() && file.len() > 0)
+            };
+            let is_written = |item: &WorkItem<'_>| {
+                item.path
+                    .is_some_and(|file| !call.edits(file).is_empty() || has_content(file))
+            };
+            progress::end(&mut recorder.task, &call, &work, outcome, is_written);
+            if !project.has_phases() {
+                progress::end_unphased(&mut recorder.task, &work, outcome);
+            }
+        }
+
+        let files = call.targets.iter().filter(|target| {
+            outcome == Outcome::Succeeded && (is_tool_write || target.path.is_file())
+        });
+        let mut edited: Vec<String> = files
+            .take(EDITED)
+            .map(|target| shortened(&project.shown(&target.path), SUBJECT))
+            .collect();
+        edited.sort();
+        edited.dedup();
+        let (commands, alone) = if project.learns_bans() {
+            bannable::lesson(&work)
+        } else {
+            (Vec::new(), false)
+        };
+        if !edited.is_empty() || !commands.is_empty() {
+            recorder.load_recent()?;
+        }
+        recorder.record(Entry::Outcome {
+            tool: shortened(&request.tool, SUBJECT),
+            subject: subject(&project.root, request),
+            outcome,
+            edited: edited.clone(),
+            commands: commands.clone(),
+            alone,
+        })?;
+        self.settle(&mut recorder)?;
+
+        let mut notices = std::mem::take(&mut recorder.repairs);
+        if project.has_phases() {
+            notices.extend(progress_notice(
+                project,
+                &recorder.task,
+                &work,
+                outcome,
+                recorder.task.phase != phase,
+            ));
+        }
+        for command in &commands {
+            let ban = recorder.learn(command, &project.settings)?;
+            notices.extend(
+                ban.map(|ban| format!("{} is now banned: {}.", code(&ban.command), ban.cause())),
+            );
+        }
+        for file in &edited {
+            let edited = Edited {
+                file,
+                session: self.session,
+                edits: recorder.edits(file),
+                budgeted: project.read_budgeted(file),
+            };
+            let findings = detectors::after_edit(&project.settings, &edited);
+            notices.extend(findings.iter().map(detectors::Finding::for_agent));
+        }
+        Ok(Answer {
+            refusal: None,
+            notices,
+        })
+    }
+
+    /// A session begins, or the user speaks: the agent hears where the task stands.
+    pub fn greet(&self, entry: Entry) -> Result<Answer, Error> {
+        let mut recorder = self.open(None)?;
+        let is_prompt = matches!(entry, Entry::Prompt);
+        recorder.record(entry)?;
+        if is_prompt && self.project.follows_task() {
+            recorder.move_task(Mover::Prompt, None, Task::prompt)?;
+        }
+        let mut notices = recorder.repairs;
+        notices.extend(
+            self.project
+                .has_phases()
+                .then(|| guide::standing(&recorder.task, &self.project)),
+        );
+        Ok(Answer {
+            refusal: None,
+            notices,
+        })
+    }
+}
+
+/// Says what the agent could not tell from a call's own result.
+fn progress_notice(
+    project: &Project,
+    task: &Task,
+    work: &Work<'_>,
+    outcome: Outcome,
+    has_moved: bool,
+) -> Option<String> {
+    if has_moved {
+        return Some(guide::standing(task, project));
+    }
+    work.items.iter().find_map(|item| match item.deed {
+        Deed::Check(listed) if task.has_passed(listed) => Some(guide::standing(task, project)),
+        Deed::Check(listed) | Deed::Trial(listed)
+            if outcome != Outcome::Failed && !task.has_passed(listed) =>
+        {
+            Some(guide::uncounted(&listed.text))
+        }
+        _ => None,
+    })
+}
+
+fn decision(root: &Path, request: &Request, refusal: Option<&Refusal>) -> Entry {
+    Entry::Call {
+        tool: shortened(&request.tool, SUBJECT),
+        subject: subject(root, request),
+        refusal: refusal.map(|refusal| Refused {
+            rule: refusal.rule.to_owned(),
+            why: shortened(&refusal.objection.why, SUBJECT),
+        }),
+    }
+}
+
+/// The call's path or command. A here-document is often a file's content, so the record ends
+/// with the line that opens one.
+fn subject(root: &Path, request: &Request) -> String {
+    match &request.action {
+        Action::Read(Some(path)) => shortened(&paths::shown(root, path), SUBJECT),
+        Action::Write(files) => {
+            let names: Vec<_> = files
+                .iter()
+                .map(|file| paths::shown(root, &file.path))
+                .collect();
+            shortened(&names.join(", "), SUBJECT)
+        }
+        Action::Shell { line, .. } => {
+            let body = line
+                .find("<<")
+                .and_then(|start| Some(start + line[start..].find('\n')?));
+            shortened(line, body.unwrap_or(SUBJECT).min(SUBJECT))
+        }
+        Action::Read(None) | Action::Search | Action::Other(_) => String::new(),
+    }
+}

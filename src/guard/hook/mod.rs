@@ -1,0 +1,8 @@
+//! The hook: one event in, and one answer out.
+
+mod error;
+pub mod fail_closed;
+pub(super) mod judge;
+mod respond;
+
+pub use respond::{Response, respond};

@@ -1,0 +1,213 @@
+//! A call, examined: its shell parsed and its paths resolved. The rules then need no I/O.
+
+use std::path::{Path, PathBuf};
+
+use super::event::{Action, Edit, Other, Request};
+use super::project::Project;
+use super::{protected, run};
+use crate::guard::paths;
+use crate::shell::{self, Command, Fault, Line};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Shell(#[from] shell::Error),
+    #[error(transparent)]
+    Path(#[from] paths::Error),
+    #[error(transparent)]
+    Run(#[from] run::Error),
+}
+
+pub struct Call<'a> {
+    pub project: &'a Project,
+    pub request: &'a Request,
+    /// Where the agent is, without links.
+    pub folder: PathBuf,
+    /// The root of the working tree that it is in: the project's, or a worktree's.
+    pub tree: PathBuf,
+    /// Empty, but for a shell action.
+    pub line: Line,
+    /// Why the line is not provably read-only.
+    pub fault: Option<Fault>,
+    pub targets: Vec<Target>,
+    /// Paths that are handed to something whose effect is not known.
+    pub mentions: Vec<Target>,
+    /// The protected files and folders. They are looked up only for a call that could change one.
+    pub protected: Vec<PathBuf>,
+}
+
+/// A path that a call would change.
+#[derive(Debug)]
+pub struct Target {
+    /// As the agent wrote it.
+    pub word: String,
+    /// Absolute: where the change would land.
+    pub path: PathBuf,
+    /// Whether all that is under it changes too.
+    pub recursive: bool,
+    /// A protected file that is the same file under another name.
+    pub twin: Option<PathBuf>,
+    /// A file here that had uncommitted work when the unattended run began.
+    pub uncommitted: Option<PathBuf>,
+    /// Whether it is a plan or a memory in a client's own folder.
+    pub is_note: bool,
+}
+
+impl<'a> Call<'a> {
+    pub fn examine(
+        project: &'a Project,
+        request: &'a Request,
+        folder: &Path,
+    ) -> Result<Self, Error> {
+        let folder = paths::resolve(&project.root, folder)?;
+        let worktree = project
+            .relative(&folder)
+            .map(|rest| project.clients.split_worktree(rest).0);
+        let mut call = Self {
+            project,
+            request,
+            tree: project
+                .root
+                .iter()
+                .chain(worktree.into_iter().flatten())
+                .collect(),
+            folder,
+            line: Line::default(),
+            fault: None,
+            targets: Vec::new(),
+            mentions: Vec::new(),
+            protected: Vec::new(),
+        };
+        match &request.action {
+            Action::Shell { line, .. } => call.examine_shell(line)?,
+            Action::Write(files) => {
+                call.find_protected()?;
+                for file in files {
+                    let is_removed = file.edits.is_empty();
+                    let found =
+                        call.targets_at(&file.path.to_string_lossy(), &file.path, is_removed)?;
+                    call.targets.extend(found);
+                }
+            }
+            Action::Other(Other::Unknown { paths, .. }) => {
+                call.find_protected()?;
+                for word in paths {
+                    // A tool is often told the project's root, and hardly ever to remove it.
+                    let is_root = project
+                        .root
+                        .starts_with(paths::resolve(&project.root, &call.folder.join(word))?);
+                    let found = call.targets_at(word, Path::new(word), !is_root)?;
+                    call.mentions.extend(found);
+                }
+            }
+            Action::Read(_) | Action::Search | Action::Other(Other::Plan | Other::Talk) => {}
+        }
+        Ok(call)
+    }
+
+    fn protected_names(&self) -> Vec<PathBuf> {
+        let root = &self.project.root;
+        let trees = [root]
+            .into_iter()
+            .chain(Some(&self.tree).filter(|tree| *tree != root));
+        trees
+            .flat_map(|tree| protected::names(self.project, tree))
+            .collect()
+    }
+
+    fn find_protected(&mut self) -> Result<(), Error> {
+        self.protected = protected::places(self.project, self.protected_names())?;
+        Ok(())
+    }
+
+    fn examine_shell(&mut self, text: &str) -> Result<(), Error> {
+        let settings = &self.project.settings;
+        let watched = self.protected_names();
+        let context = shell::Context {
+            folder: &self.folder,
+            watched: &watched,
+            system: &shell::Host,
+        };
+        self.line = shell::analyse(text, &context)?;
+        self.fault = self.line.read_only(&settings.read_only).err();
+        if self.fault.is_none() {
+            return Ok(());
+        }
+        self.find_protected()?;
+        let context = shell::Context {
+            folder: &self.folder,
+            watched: &self.protected,
+            system: &shell::Host,
+        };
+        for change in self.line.changes(&context, &settings.read_only)? {
+            let found = self.targets_at(&change.word, &change.path, change.recursive)?;
+            if change.mentioned {
+                &mut self.mentions
+            } else {
+                &mut self.targets
+            }
+            .extend(found);
+        }
+        Ok(())
+    }
+
+    fn targets_at(&self, word: &str, path: &Path, recursive: bool) -> Result<Vec<Target>, Error> {
+        let mut targets = Vec::new();
+        for path in paths::landings(&self.project.root, &self.folder.join(path))? {
+            let uncommitted = run::uncommitted_work(&path)?;
+            targets.push(Target {
+                word: word.to_owned(),
+                twin: protected::twin(&self.protected, &path),
+                uncommitted: uncommitted.filter(|file| recursive || *file == path),
+                is_note: self.is_note(&path),
+                path,
+                recursive,
+            });
+        }
+        Ok(targets)
+    }
+
+    fn is_note(&self, path: &Path) -> bool {
+        let project = self.project;
+        project.relative(path).is_none()
+            && project.clients.files.iter().any(|files| {
+                let folder = (files.user_folder)()
+                    .and_then(|folder| paths::resolve(&project.root, &folder).ok());
+                folder.is_some_and(|folder| paths::below(&folder, path).is_some_and(files.is_note))
+            })
+    }
+
+    /// The new text that a file tool gives to the target at `path`.
+    pub fn edits(&self, path: &Path) -> &[Edit] {
+        let Action::Write(files) = &self.request.action else {
+            return &[];
+        };
+        let target = self.targets.iter().find(|target| target.path == path);
+        let file = target.and_then(|target| {
+            files
+                .iter()
+                .find(|file| file.path == Path::new(&target.word))
+        });
+        file.map_or(&[], |file| &file.edits)
+    }
+
+    pub fn is_read_only(&self, command: &Command) -> bool {
+        self.fault.is_none() || command.read_only(&self.project.settings.read_only).is_ok()
+    }
+
+    /// What an unknown tool is given to run.
+    pub fn foreign_code(&self) -> &[String] {
+        match &self.request.action {
+            Action::Other(Other::Unknown { code, .. }) => code,
+            _ => &[],
+        }
+    }
+
+    /// The text of a shell action.
+    pub fn text(&self) -> Option<&str> {
+        match &self.request.action {
+            Action::Shell { line, .. } => Some(line.trim()),
+            _ => None,
+        }
+    }
+}

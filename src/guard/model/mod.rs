@@ -1,0 +1,18 @@
+//! The data that the rest of the guard works on, in terms that belong to no client.
+
+pub mod ban;
+pub mod call;
+pub mod client_facts;
+pub mod event;
+pub mod invocation;
+mod profile;
+mod project;
+pub mod protected;
+mod rule;
+pub mod run;
+pub mod settings;
+
+pub use profile::Profile;
+pub use project::{BudgetedFile, Project};
+pub use rule::Rule;
+pub use settings::Settings;

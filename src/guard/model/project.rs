@@ -1,0 +1,97 @@
+//! The project that the guard watches: its root, its settings and the profile in force.
+
+use std::path::{Path, PathBuf};
+
+use super::client_facts::ClientFacts;
+use super::profile::Profile;
+use super::rule::Rule;
+use super::settings::{Listed, Settings};
+use crate::guard::paths;
+use crate::store::text;
+
+#[derive(Debug)]
+pub struct Project {
+    /// Absolute, and without links.
+    pub root: PathBuf,
+    pub settings: Settings,
+    pub profile: Profile,
+    pub clients: ClientFacts,
+    verify: Vec<Listed>,
+}
+
+/// A file that `line_budgets` names, as it is on the disk.
+pub struct BudgetedFile {
+    /// How many lines it may have.
+    pub budget: usize,
+    pub text: Result<String, text::Error>,
+}
+
+impl Project {
+    /// Looks at the disk for the default `verify` commands, so that no rule has to. Without a
+    /// `profile`, the settings name it.
+    pub fn new(
+        root: PathBuf,
+        settings: Settings,
+        profile: Option<Profile>,
+        clients: ClientFacts,
+    ) -> Self {
+        Self {
+            profile: profile.unwrap_or(settings.profile),
+            verify: settings.verify(&root),
+            root,
+            settings,
+            clients,
+        }
+    }
+
+    /// The commands that verify the project.
+    pub fn verify(&self) -> &[Listed] {
+        &self.verify
+    }
+
+    pub fn applies(&self, rule: Rule) -> bool {
+        self.settings.rules.is_on(rule, self.profile)
+    }
+
+    /// Whether the phases hold the agent back, and are not only followed.
+    pub fn has_phases(&self) -> bool {
+        self.applies(Rule::Phase)
+    }
+
+    pub fn learns_bans(&self) -> bool {
+        self.applies(Rule::LearnedBan)
+    }
+
+    /// Whether a rule in force depends on the task's evidence.
+    pub fn follows_task(&self) -> bool {
+        self.has_phases() || self.applies(Rule::TestsFirst)
+    }
+
+    /// Whether a rule in force depends on earlier calls.
+    pub fn needs_state(&self) -> bool {
+        self.follows_task() || self.learns_bans()
+    }
+
+    /// The part of `path` below the root, if it is in the project.
+    pub fn relative<'a>(&self, path: &'a Path) -> Option<&'a Path> {
+        paths::below(&self.root, path)
+    }
+
+    /// `path` as messages and records show it.
+    pub fn shown(&self, path: &Path) -> String {
+        paths::shown(&self.root, path)
+    }
+
+    /// Reads `file`, if it exists and has a line budget. A budget under a bare name holds in every
+    /// folder.
+    pub fn read_budgeted(&self, file: &str) -> Option<BudgetedFile> {
+        let budgets = &self.settings.line_budgets;
+        let by_name = || budgets.get(Path::new(file).file_name()?.to_str()?);
+        let budget = budgets.get(file).or_else(by_name)?.get();
+        let path = self.root.join(file);
+        path.is_file().then(|| BudgetedFile {
+            budget,
+            text: text::read(&path, text::SETTINGS_LIMIT),
+        })
+    }
+}

@@ -1,0 +1,300 @@
+//! The `[guard]` table of `check-perf.toml`, and its defaults.
+
+use std::collections::BTreeMap;
+use std::num::{NonZeroU8, NonZeroU16, NonZeroUsize};
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use super::profile::Profile;
+use super::rule::Switches;
+use crate::guard::paths::Globs;
+use crate::{layout, shell};
+
+#[derive(Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    pub profile: Profile,
+    pub rules: Switches,
+    pub protect: Globs,
+    pub writable: Globs,
+    pub read_only: shell::Allowlist,
+    pub instructions: Globs,
+    pub sandbox: Sandbox,
+
+    pub requirements: Globs,
+    pub tests: Globs,
+    pub manifests: Globs,
+    pub docs: Globs,
+    /// Absent, it depends on the project: see [`Settings::verify`].
+    verify: Option<Verify>,
+    pub formatters: Vec<Listed>,
+    pub maintenance: Vec<Listed>,
+
+    pub banned_shell: Vec<String>,
+    pub ownership_fix: Option<Listed>,
+    pub host_paths: BTreeMap<Prefix, String>,
+    pub fix_loop: FixLoop,
+    pub line_budgets: BTreeMap<String, NonZeroUsize>,
+    pub bans: Bans,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        let budget = |name: &str, lines| Some((name.to_owned(), NonZeroUsize::new(lines)?));
+        Self {
+            profile: Profile::default(),
+            rules: Switches::default(),
+            protect: Globs::default(),
+            read_only: shell::Allowlist::default(),
+            writable: Globs::built_in(&["reports/**"]),
+            instructions: Globs::built_in(&["CLAUDE.md", "AGENTS.md", ".claude/**"]),
+            sandbox: Sandbox::default(),
+            requirements: Globs::built_in(&["docs/requirements/**"]),
+            tests: Globs::built_in(&[
+                "**/tests/**",
+                "**/benches/**",
+                "**/tests.rs",
+                "**/test_*.py",
+                "**/*_test.py",
+                "**/conftest.py",
+            ]),
+            manifests: Globs::built_in(&[
+                "**/Cargo.toml",
+                "**/Cargo.lock",
+                "**/pyproject.toml",
+                "requirements*.txt",
+                "setup.cfg",
+                "uv.lock",
+                "**/.gitignore",
+            ]),
+            docs: Globs::built_in(&["docs/**", "**/*.md", "**/*.rst"]),
+            verify: None,
+            formatters: Listed::built_in(&["cargo fmt", "rustfmt", "ruff format", "black"]),
+            maintenance: Vec::new(),
+            banned_shell: ["cat", "grep", "find", "sed"].map(String::from).into(),
+            ownership_fix: None,
+            host_paths: BTreeMap::new(),
+            fix_loop: FixLoop::default(),
+            line_budgets: [budget("CLAUDE.md", 200), budget("MEMORY.md", 100)]
+                .into_iter()
+                .flatten()
+                .collect(),
+            bans: Bans::default(),
+        }
+    }
+}
+
+impl Settings {
+    /// Reads the `[guard]` table of the project at `root`.
+    pub fn load(root: &Path) -> Result<Self, crate::settings::Error> {
+        crate::settings::File::open(root)?.guard()
+    }
+
+    /// The commands that verify the project at `root`; never none. The default asks only for what
+    /// can pass there, or no task could end.
+    pub fn verify(&self, root: &Path) -> Vec<Listed> {
+        if let Some(Verify(commands)) = &self.verify {
+            return commands.clone();
+        }
+        let holds = |name: &str| root.join(name).exists();
+        let python = [
+            "pyproject.toml",
+            "setup.py",
+            "setup.cfg",
+            "pytest.ini",
+            "requirements.txt",
+        ];
+        let mut commands = if !holds("Cargo.toml") && python.into_iter().any(holds) {
+            vec!["pytest", "ruff check"]
+        } else {
+            vec!["cargo test", "cargo clippy"]
+        };
+        // In the sandbox, an empty file stands in for a missing baseline.
+        let has_baseline = root
+            .join(layout::BASELINE)
+            .metadata()
+            .is_ok_and(|file| file.len() > 0);
+        commands.extend(has_baseline.then_some("check-perf"));
+        Listed::built_in(&commands)
+    }
+}
+
+/// The `[guard.sandbox]` table: paths that a run needs besides the project and the toolchain.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Sandbox {
+    pub read: Vec<PathBuf>,
+    pub write: Vec<PathBuf>,
+}
+
+/// A command that the settings name.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Listed {
+    pub text: String,
+    /// Never empty.
+    pub words: Vec<String>,
+}
+
+impl Listed {
+    pub fn built_in(commands: &[&str]) -> Vec<Self> {
+        let listed = |text: &&str| Self {
+            text: (*text).to_owned(),
+            words: text.split(' ').map(String::from).collect(),
+        };
+        commands.iter().map(listed).collect()
+    }
+}
+
+impl TryFrom<String> for Listed {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        match shlex::split(&text) {
+            Some(words) if !words.is_empty() => Ok(Self {
+                text: text.trim().to_owned(),
+                words,
+            }),
+            _ => Err(format!(
+                "{text:?} is not a command: it is blank, or a quote is not closed"
+            )),
+        }
+    }
+}
+
+impl AsRef<str> for Listed {
+    fn as_ref(&self) -> &str {
+        &self.text
+    }
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(try_from = "Vec<Listed>")]
+struct Verify(Vec<Listed>);
+
+impl TryFrom<Vec<Listed>> for Verify {
+    type Error = &'static str;
+
+    fn try_from(commands: Vec<Listed>) -> Result<Self, Self::Error> {
+        if commands.is_empty() {
+            return Err("`verify` needs at least one command");
+        }
+        Ok(Self(commands))
+    }
+}
+
+/// The start of a path on the host. An empty one would be found in every text.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Prefix(pub String);
+
+impl TryFrom<String> for Prefix {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        if text.trim().is_empty() {
+            return Err("a host path may not be blank");
+        }
+        Ok(Self(text))
+    }
+}
+
+/// How many edits of one file make a `fix-loop` finding.
+#[derive(Debug, Deserialize)]
+#[serde(try_from = "FixLoopTable")]
+pub struct FixLoop {
+    pub warn: u32,
+    pub critical: u32,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct FixLoopTable {
+    warn: Option<u32>,
+    critical: Option<u32>,
+}
+
+impl Default for FixLoop {
+    fn default() -> Self {
+        Self {
+            warn: 3,
+            critical: 5,
+        }
+    }
+}
+
+impl TryFrom<FixLoopTable> for FixLoop {
+    type Error = String;
+
+    fn try_from(table: FixLoopTable) -> Result<Self, String> {
+        let warn = table.warn.unwrap_or(Self::default().warn);
+        let critical = table.critical.unwrap_or(Self::default().critical);
+        if warn == 0 || critical < warn {
+            return Err(format!(
+                "`warn` ({warn}) must be at least 1, and at most `critical` ({critical})"
+            ));
+        }
+        Ok(Self { warn, critical })
+    }
+}
+
+/// When a ban is learned, and how long it lasts.
+#[derive(Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Bans {
+    pub sessions: NonZeroU8,
+    pub days: NonZeroU16,
+}
+
+impl Default for Bans {
+    fn default() -> Self {
+        Self {
+            sessions: const { NonZeroU8::new(3).unwrap() },
+            days: const { NonZeroU16::new(14).unwrap() },
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_value_that_could_not_work_is_an_error() {
+        for (line, cause) in [
+            ("verify = []", "at least one command"),
+            ("verify = [' ']", "is not a command"),
+            ("ownership_fix = 'make \"a'", "is not a command"),
+            ("host_paths = { '' = '/a' }", "may not be blank"),
+            ("fix_loop = { warn = 6 }", "at most `critical` (5)"),
+            ("fix_loop = { warn = 0 }", "at least 1"),
+            ("protect = ['/etc']", "relative to the project's root"),
+            ("protects = []", "unknown field `protects`"),
+        ] {
+            let error = toml::from_str::<Settings>(line).unwrap_err().to_string();
+            assert!(error.contains(cause), "{line}: {error}");
+        }
+    }
+
+    #[test]
+    fn the_default_verification_is_what_the_project_can_pass() {
+        for (files, expected) in [
+            (&["Cargo.toml"][..], &["cargo test", "cargo clippy"][..]),
+            (
+                &["Cargo.toml", "pyproject.toml", layout::BASELINE],
+                &["cargo test", "cargo clippy", "check-perf"],
+            ),
+            (&["pyproject.toml"], &["pytest", "ruff check"]),
+        ] {
+            let root = tempfile::tempdir().unwrap();
+            for file in files {
+                std::fs::write(root.path().join(file), "{}").unwrap();
+            }
+            assert_eq!(
+                Settings::default().verify(root.path()),
+                Listed::built_in(expected)
+            );
+        }
+    }
+}

@@ -1,0 +1,7 @@
+//! Paths as the guard compares them: where one really leads, and whether a pattern covers it.
+
+mod globs;
+mod resolve;
+
+pub use globs::Globs;
+pub use resolve::{Error, below, landings, real_root, resolve, shown, tidy};

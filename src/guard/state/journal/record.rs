@@ -1,0 +1,131 @@
+//! What one line of the journal holds. Later releases read this format; `docs/guard.md` gives it.
+
+use chrono::{DateTime, SubsecRound, Utc};
+use serde::{Deserialize, Serialize};
+
+use super::line::Linked;
+use crate::guard::model::ban::Ban;
+use crate::guard::model::event::Outcome;
+use crate::guard::workflow::{Phase, Task};
+
+/// The format of the journal, and of the files derived from it.
+pub const VERSION: u32 = 1;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Record {
+    pub version: u32,
+    /// The checksum of the record before; `None` for the first.
+    pub previous: Option<String>,
+    pub time: DateTime<Utc>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub session: Option<String>,
+    /// The unattended run that it belongs to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run: Option<String>,
+    /// The client's name for the call. Two hooks may record the same one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub call: Option<String>,
+    #[serde(flatten)]
+    pub entry: Entry,
+    /// The whole task after this record, so that any intact record restores it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub task: Option<Task>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum Entry {
+    Start,
+    Prompt,
+    /// A decision.
+    Call {
+        tool: String,
+        /// The path or the command.
+        subject: String,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        refusal: Option<Refused>,
+    },
+    Outcome {
+        tool: String,
+        subject: String,
+        outcome: Outcome,
+        /// The files that it is known to have edited.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        edited: Vec<String>,
+        /// Its commands that a ban could be learned from.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        commands: Vec<String>,
+        /// Whether the outcome is that of its only such command.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        alone: bool,
+    },
+    Phase {
+        from: Phase,
+        to: Phase,
+        by: Mover,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        note: Option<String>,
+    },
+    Ban(Ban),
+    Unban {
+        command: String,
+    },
+    /// State was found damaged, and rebuilt.
+    Repair {
+        why: String,
+    },
+    /// Written by a later release.
+    #[serde(other)]
+    Unknown,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Refused {
+    pub rule: String,
+    pub why: String,
+}
+
+/// What changed the phase.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Mover {
+    Evidence,
+    Prompt,
+    Next,
+    Back,
+    Person,
+}
+
+impl Linked for Record {
+    fn is_readable(&self) -> bool {
+        self.version == VERSION
+    }
+
+    fn previous(&self) -> Option<&str> {
+        self.previous.as_deref()
+    }
+}
+
+impl Record {
+    /// A record of this moment, which belongs to no session yet.
+    pub fn new(entry: Entry) -> Self {
+        Self {
+            version: VERSION,
+            previous: None,
+            time: Utc::now().trunc_subsecs(3),
+            session: None,
+            run: None,
+            call: None,
+            entry,
+            task: None,
+        }
+    }
+
+    /// Whether a second hook wrote this about the same call as `last`, which it then replaces.
+    /// That happens in an unattended run in a project that has the guard installed.
+    pub fn is_repeat(&self, last: &mut Option<String>) -> bool {
+        let is_repeat = self.run.is_some() && self.call.is_some() && self.call == *last;
+        last.clone_from(&self.call);
+        is_repeat
+    }
+}

@@ -1,0 +1,124 @@
+//! Counts of recent edits and failures, for `fix-loop` and for learning bans.
+//!
+//! Each list keeps only its latest entries, so that the file stays small. No decision reads it.
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+
+use super::bans;
+use super::journal::{Entry, Record, Summary};
+use crate::guard::model::ban::{Ban, Pattern, Sighting};
+use crate::guard::model::event::Outcome;
+
+/// The length of each list.
+const KEPT: usize = 256;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Recent {
+    /// By session and file.
+    edits: Vec<((String, String), u32)>,
+    /// By session, the commands of lines that failed and have not succeeded since.
+    failed: Vec<((String, String), ())>,
+    habits: Vec<((String, Pattern), Vec<Sighting>)>,
+    /// The last call that was counted.
+    call: Option<String>,
+}
+
+/// The value under `key`, which becomes the latest entry.
+fn touch<K: PartialEq, V: Default>(list: &mut Vec<(K, V)>, key: K) -> &mut V {
+    let old = list
+        .iter()
+        .position(|(own, _)| *own == key)
+        .map(|index| list.remove(index).1);
+    list.truncate(KEPT - 1);
+    list.insert(0, (key, old.unwrap_or_default()));
+    &mut list[0].1
+}
+
+impl Recent {
+    pub fn edits(&self, session: &str, file: &str) -> u32 {
+        let found = self
+            .edits
+            .iter()
+            .find(|((own, path), _)| own == session && path == file);
+        found.map_or(0, |(_, count)| *count)
+    }
+
+    /// The sessions in which `command` has shown `pattern` since `start`.
+    pub fn sightings(
+        &self,
+        command: &str,
+        pattern: Pattern,
+        start: DateTime<Utc>,
+    ) -> Vec<Sighting> {
+        let habits = self
+            .habits
+            .iter()
+            .filter(|((own, kind), _)| own == command && *kind == pattern);
+        habits
+            .flat_map(|(_, sightings)| sightings)
+            .filter(|sighting| sighting.time > start)
+            .cloned()
+            .collect()
+    }
+
+    fn sight(&mut self, command: &str, pattern: Pattern, session: &str, time: DateTime<Utc>) {
+        let sightings = touch(&mut self.habits, (command.to_owned(), pattern));
+        sightings.retain(|old| old.session != session);
+        sightings.drain(..sightings.len().saturating_sub(KEPT - 1));
+        sightings.push(Sighting {
+            session: session.to_owned(),
+            time,
+        });
+    }
+}
+
+impl Summary for Recent {
+    const FILE: &str = "tally.json";
+
+    fn apply(&mut self, record: &Record) {
+        match (&record.entry, &record.session) {
+            (Entry::Ban(Ban { command, .. }) | Entry::Unban { command }, _) => {
+                self.habits.retain(|((own, _), _)| own != command);
+            }
+            (Entry::Outcome { .. }, _) if record.is_repeat(&mut self.call) => {}
+            (
+                Entry::Outcome {
+                    outcome,
+                    edited,
+                    commands,
+                    alone,
+                    ..
+                },
+                Some(session),
+            ) => {
+                for file in edited {
+                    *touch(&mut self.edits, (session.clone(), file.clone())) += 1;
+                }
+                for command in commands {
+                    let plain = bans::unforced(command).map(|plain| ((session.clone(), plain), ()));
+                    if plain.is_some_and(|plain| self.failed.contains(&plain)) {
+                        self.sight(command, Pattern::Override, session, record.time);
+                    }
+                    match outcome {
+                        Outcome::Succeeded => {
+                            self.failed
+                                .retain(|((own, text), ())| own != session || text != command);
+                            self.habits.retain(|((own, pattern), _)| {
+                                own != command || *pattern != Pattern::Failing
+                            });
+                        }
+                        Outcome::Failed => {
+                            touch(&mut self.failed, (session.clone(), command.clone()));
+                            if *alone {
+                                self.sight(command, Pattern::Failing, session, record.time);
+                            }
+                        }
+                        Outcome::Unfinished => {}
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! One turn at the journal: its lock, the state that follows from it, and the records to add.
+
+use std::path::Path;
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+
+use super::bans;
+use super::journal::{Checkpoint, Entry, Error, Journal, Mover, Record, Summary};
+use super::recent::Recent;
+use crate::guard::model::ban::{self, Ban, Pattern};
+use crate::guard::model::event::Outcome;
+use crate::guard::model::{Project, Settings, run};
+use crate::guard::wording::shortened;
+use crate::guard::workflow::Task;
+
+/// What decisions need of the past. It stays small however long the journal grows.
+#[derive(Default, Serialize, Deserialize)]
+struct State {
+    task: Task,
+    bans: Vec<Ban>,
+    /// Whether a record is missing after the last that held the task.
+    is_lost: bool,
+}
+
+impl Summary for State {
+    const FILE: &str = "state.json";
+
+    fn apply(&mut self, record: &Record) {
+        if let Some(task) = &record.task {
+            self.task.clone_from(task);
+            self.is_lost = false;
+        }
+        bans::apply(&mut self.bans, record);
+        self.bans.iter_mut().for_each(|ban| ban.evidence.clear());
+    }
+
+    fn lose(&mut self) {
+        self.is_lost = true;
+    }
+}
+
+pub struct Recorder {
+    journal: Journal,
+    state: Option<Checkpoint<State>>,
+    recent: Option<Checkpoint<Recent>>,
+    session: Option<String>,
+    call: Option<String>,
+    /// The next record carries it, once the state is loaded.
+    pub task: Task,
+    /// The damage that was found and mended, to tell whoever is there.
+    pub repairs: Vec<String>,
+}
+
+impl Recorder {
+    /// Waits for the journal's lock, which is held until this is dropped.
+    pub fn open(root: &Path, session: Option<&str>, call: Option<&str>) -> Result<Self, Error> {
+        let name = |text: &str| shortened(text, 128);
+        Ok(Self {
+            journal: Journal::open(root)?,
+            state: None,
+            recent: None,
+            session: session.map(name),
+            call: call.map(name),
+            task: Task::default(),
+            repairs: Vec::new(),
+        })
+    }
+
+    pub fn load_state(&mut self) -> Result<(), Error> {
+        let mut state = Checkpoint::<State>::load(&self.journal)?;
+        let State { task, is_lost, .. } = state.summary();
+        let is_lost = *is_lost;
+        self.task = if is_lost {
+            Task::after_loss()
+        } else {
+            task.clone()
+        };
+        let flaw = state.flaw.take();
+        self.state = Some(state);
+        if let Some(flaw) = flaw {
+            self.repair(format!("{flaw}, and was rebuilt from the journal"))?;
+        }
+        if is_lost {
+            self.repair("the journal has lost a record that may have moved the task, so the task starts again at `intake`, unverified".to_owned())?;
+        }
+        Ok(())
+    }
+
+    pub fn load_recent(&mut self) -> Result<(), Error> {
+        let mut recent = Checkpoint::<Recent>::load(&self.journal)?;
+        let flaw = recent.flaw.take();
+        self.recent = Some(recent);
+        flaw.map_or(Ok(()), |flaw| {
+            self.repair(format!("{flaw}, and was rebuilt from the journal"))
+        })
+    }
+
+    fn repair(&mut self, why: String) -> Result<(), Error> {
+        self.repairs.push(why.clone());
+        self.record(Entry::Repair { why })
+    }
+
+    /// The bans in force at `now`, without their evidence.
+    pub fn bans(&self, now: DateTime<Utc>) -> Vec<Ban> {
+        let bans = self.state.iter().flat_map(|state| &state.summary().bans);
+        bans.filter(|ban| ban.until > now).cloned().collect()
+    }
+
+    /// How often this session has edited `file`.
+    pub fn edits(&self, file: &str) -> u32 {
+        let counted = self.recent.as_ref().zip(self.session.as_ref());
+        counted.map_or(0, |(recent, session)| recent.summary().edits(session, file))
+    }
+
+    pub fn record(&mut self, entry: Entry) -> Result<(), Error> {
+        let mut record = Record {
+            session: self.session.clone(),
+            run: run::id(),
+            call: self.call.clone(),
+            task: self.state.as_ref().map(|_| self.task.clone()),
+            ..Record::new(entry)
+        };
+        self.journal.append(&mut record)?;
+        if let Some(state) = &mut self.state {
+            state.apply(&record);
+            state.save(&self.journal)?;
+        }
+        if let Some(recent) = &mut self.recent {
+            recent.apply(&record);
+            recent.save(&self.journal)?;
+        }
+        Ok(())
+    }
+
+    /// Records the move that `step` makes, if it makes one.
+    pub fn move_task(
+        &mut self,
+        by: Mover,
+        note: Option<&str>,
+        step: impl FnOnce(&mut Task) -> bool,
+    ) -> Result<bool, Error> {
+        let from = self.task.phase;
+        let has_moved = step(&mut self.task);
+        if has_moved {
+            let note = note.map(|note| shortened(note, 4096));
+            self.record(Entry::Phase {
+                from,
+                to: self.task.phase,
+                by,
+                note,
+            })?;
+        }
+        Ok(has_moved)
+    }
+
+    /// Advances as far as the evidence goes.
+    pub fn settle(&mut self, project: &Project) -> Result<(), Error> {
+        while self.move_task(Mover::Evidence, None, |task| {
+            task.advance(project.verify(), false)
+        })? {}
+        Ok(())
+    }
+
+    /// Bans `command` if enough sessions have shown a pattern with it.
+    pub fn learn(&mut self, command: &str, settings: &Settings) -> Result<Option<Ban>, Error> {
+        let now = Utc::now();
+        for pattern in [Pattern::Override, Pattern::Failing] {
+            let Some(recent) = &self.recent else { break };
+            let evidence = recent
+                .summary()
+                .sightings(command, pattern, now - ban::span(settings));
+            if evidence.len() < settings.bans.sessions.get().into() {
+                continue;
+            }
+            // The recent knows a command only from its first failure on.
+            let is_success = |record: &Record| matches!(&record.entry, Entry::Outcome { outcome: Outcome::Succeeded, commands, .. } if commands.iter().any(|own| own == command));
+            if pattern == Pattern::Failing && self.journal.any(command, is_success)? {
+                continue;
+            }
+            let ban = Ban::new(command.to_owned(), pattern, evidence, now, settings);
+            self.record(Entry::Ban(ban.clone()))?;
+            return Ok(Some(ban));
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,130 @@
+//! A project as it stands before a run: its files, its uncommitted work and what is protected.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::file_error::FileError;
+use super::git::{self, Repository, Status};
+use super::snapshot::{Scope, Snapshot};
+use crate::guard::model::{Project, protected};
+use crate::layout;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    File(#[from] FileError),
+    #[error(transparent)]
+    Git(#[from] git::Error),
+}
+
+/// Paths are relative to the root.
+pub struct TreeState<'a> {
+    project: &'a Project,
+    scope: Scope,
+    pub repository: Option<Repository>,
+    pub before: Snapshot,
+    /// Absolute, and of the whole repository.
+    uncommitted: BTreeSet<PathBuf>,
+}
+
+impl<'a> TreeState<'a> {
+    pub fn of(project: &'a Project) -> Result<Self, Error> {
+        let Project { root, settings, .. } = project;
+        let repository = Repository::around(root)?;
+        let status = repository.as_ref().map(Repository::status).transpose()?;
+        let Status {
+            uncommitted,
+            ignored,
+        } = status.unwrap_or_default();
+        let globs = settings.protect.iter().chain(settings.writable.iter());
+        let watched = globs
+            .map(|glob| glob.stem())
+            .chain(protected::names(project, Path::new("")));
+        let scope = Scope::new(
+            root,
+            &ignored,
+            watched.filter(|stem| stem.file_name().is_some()).collect(),
+        );
+        Ok(Self {
+            before: scope.snapshot()?,
+            project,
+            scope,
+            repository,
+            uncommitted,
+        })
+    }
+
+    /// Leaves out what git ignores, and files that this process writes its own output to.
+    pub fn uncommitted(&self) -> Vec<PathBuf> {
+        let root = &self.scope.root;
+        let files = self.uncommitted.iter().filter(|file| !is_own_output(file));
+        let files = files.flat_map(|file| file.strip_prefix(root));
+        files.map(PathBuf::from).collect()
+    }
+
+    /// The instructions that no commit vouches for: outside a repository, all of them.
+    pub fn uncommitted_instructions(&self) -> BTreeSet<PathBuf> {
+        let leads_to_edits = |file: &&Path| {
+            let real = self.scope.root.join(file).canonicalize();
+            self.repository.is_none() || real.is_ok_and(|real| self.uncommitted.contains(&real))
+        };
+        let is_instruction = |file: &Path| {
+            self.project.settings.instructions.matches(file) && self.is_in_this_tree(file)
+        };
+        let present = self.before.files().filter(|file| is_instruction(file));
+        let mut files = self.uncommitted();
+        files.retain(|file| is_instruction(file));
+        files
+            .into_iter()
+            .chain(present.filter(leads_to_edits).map(PathBuf::from))
+            .collect()
+    }
+
+    /// The topmost protected paths: those that exist, and those that a pattern names outright.
+    pub fn protected(&self) -> Vec<PathBuf> {
+        let named = protected::names(self.project, Path::new("")).into_iter();
+        let present = self.before.files().chain(self.before.folders());
+        let present = present.filter(|path| protected::is_protected(self.project, path));
+        let mut paths: Vec<_> = named.chain(present.map(PathBuf::from)).collect();
+        paths.retain(|path| !path.starts_with(layout::STATE));
+        paths.sort();
+        paths.dedup_by(|below, above| below.starts_with(above));
+        paths
+    }
+
+    /// Whether `file` is outside the worktrees that clients keep in the project.
+    pub fn is_in_this_tree(&self, file: &Path) -> bool {
+        self.project
+            .clients
+            .split_worktree(file)
+            .0
+            .as_os_str()
+            .is_empty()
+    }
+
+    /// The files now. A folder that has appeared is left out if git ignores it.
+    pub fn after(&mut self) -> Result<Snapshot, Error> {
+        if let Some(repository) = &self.repository {
+            for path in repository.ignored()? {
+                if let Ok(path) = path.strip_prefix(&self.scope.root)
+                    && !self.before.has_folder(path)
+                {
+                    self.scope.ignored.insert(path.into());
+                }
+            }
+        }
+        Ok(self.scope.snapshot()?)
+    }
+}
+
+/// Whether standard output or error goes to `file`, as after `> night.log`.
+pub fn is_own_output(file: &Path) -> bool {
+    let streams = [
+        rustix::fs::fstat(std::io::stdout()),
+        rustix::fs::fstat(std::io::stderr()),
+    ];
+    rustix::fs::lstat(file).is_ok_and(|file| {
+        let mut streams = streams.iter().flatten();
+        streams.any(|stream| (stream.st_dev, stream.st_ino) == (file.st_dev, file.st_ino))
+    })
+}
