@@ -6,6 +6,7 @@
 
 mod changes;
 mod command;
+mod error;
 mod expand;
 mod pattern;
 pub(crate) mod programs;
@@ -19,33 +20,13 @@ use std::path::{Path, PathBuf};
 
 pub use changes::Change;
 pub use command::Command;
+pub use error::{DEPTH_LIMIT, Error, SIZE_LIMIT, STEP_LIMIT};
 pub use read_only::{Allowlist, Fault, FaultKind};
 pub use system::{Host, System};
 pub use word::Word;
 
+use error::deeper;
 use system::Survey;
-
-/// The longest line that is analysed, in bytes.
-pub const SIZE_LIMIT: usize = 1 << 20;
-/// How deeply groups, substitutions, expansions and wrappers may nest.
-pub const DEPTH_LIMIT: usize = 64;
-/// How many commands, keywords and operators it may hold.
-pub const STEP_LIMIT: usize = 20_000;
-
-/// Why a line could not be analysed. Such a line has not passed.
-#[derive(Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Error {
-    #[error("the command is longer than 1 MiB")]
-    TooLong,
-    #[error("the command nests more than {DEPTH_LIMIT} levels deep")]
-    TooDeep,
-    #[error("the command holds more than {STEP_LIMIT} commands and operators")]
-    TooMany,
-    #[error("the command expands to more words and files than can be checked")]
-    TooLarge,
-    #[error("the command cannot be read as shell: {0}")]
-    Syntax(&'static str),
-}
 
 /// Where a line would run.
 pub struct Context<'a> {
@@ -79,6 +60,11 @@ pub fn analyse(text: &str, context: &Context) -> Result<Line, Error> {
     walk::line(text, &Survey::new(context))
 }
 
+/// Parses `text` and no more, as `bash -n` does.
+pub fn check_syntax(text: &str) -> Result<(), Error> {
+    syntax::parse(text, 0, &syntax::Steps::default()).map(drop)
+}
+
 impl Line {
     /// Proves that the line changes nothing, or names the first word that stands in the way.
     pub fn read_only(&self, allowlist: &Allowlist) -> Result<(), Fault> {
@@ -92,14 +78,5 @@ impl Line {
     /// The paths that the line may write, move or remove, as far as its text shows them.
     pub fn changes(&self, context: &Context, allowlist: &Allowlist) -> Result<Vec<Change>, Error> {
         changes::of(self, &Survey::new(context), allowlist)
-    }
-}
-
-/// One level further in than `depth`.
-fn deeper(depth: usize) -> Result<usize, Error> {
-    if depth < DEPTH_LIMIT {
-        Ok(depth + 1)
-    } else {
-        Err(Error::TooDeep)
     }
 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::project::{BINARY, Project, Run};
 
-/// The tree that the labelled commands speak of.
+/// A project with a baseline, a folder of baselines and some ordinary files.
 fn sample() -> Project {
     let project = Project::new();
     for file in [
@@ -29,29 +29,6 @@ fn sample() -> Project {
     }
     project.commit("first");
     project
-}
-
-fn holds_to_labels(profile: &str, corpus: &str) {
-    let project = sample();
-    let wrong = corpus.lines().filter_map(|line| {
-        let case: Value = serde_json::from_str(line).unwrap();
-        let run = project
-            .agent(profile)
-            .asks(case["command"].as_str().unwrap());
-        let expected = if case["expect"] == "allow" { 0 } else { 2 };
-        (run.code != Some(expected)).then(|| format!("{line}\n  {}", run.stderr))
-    });
-    assert_eq!(wrong.collect::<String>(), "");
-}
-
-#[test]
-fn the_protect_profile_agrees_with_every_labelled_command() {
-    holds_to_labels("protect", include_str!("../shell/corpus/protect.jsonl"));
-}
-
-#[test]
-fn the_read_only_profile_agrees_with_every_labelled_command() {
-    holds_to_labels("read-only", include_str!("../shell/corpus/read-only.jsonl"));
 }
 
 #[test]

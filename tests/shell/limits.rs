@@ -39,7 +39,7 @@ fn each_kind_of_nesting_ends_at_the_limit() {
 #[test]
 fn absurd_nesting_is_refused_without_being_read() {
     for open in [
-        "( ", "{ ", "$(", "\"$(", "${a:-", "$((", "$[", "a=(", "<(", "if ",
+        "( ", "{ ", "$(", "\"$(", "${a:-", "$((", "$[", "a=($(", "<(", "if ",
     ] {
         assert_eq!(
             outcome(&open.repeat(100_000)),

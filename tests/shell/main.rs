@@ -12,4 +12,5 @@ mod grammar;
 mod hook;
 mod limits;
 mod scratch;
+mod syntax;
 mod verdicts;

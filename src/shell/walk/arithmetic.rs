@@ -3,7 +3,7 @@
 
 use std::rc::Rc;
 
-use super::super::syntax::{self, Part, Text};
+use super::super::syntax::{self, Part, RawWord};
 use super::super::word::{self, UNKNOWN, Values};
 use super::super::{Error, FaultKind};
 use super::{Place, Walk, variables};
@@ -81,7 +81,7 @@ impl Walk<'_> {
     }
 
     /// `[[ … ]]`, where a comparison of numbers is arithmetic, and so is the subscript after `-v`.
-    pub(super) fn test(&mut self, words: &[Text], place: &Place) -> Result<(), Error> {
+    pub(super) fn test(&mut self, words: &[RawWord], place: &Place) -> Result<(), Error> {
         let is = |index: Option<usize>, operators: &[&str]| {
             let word = index.and_then(|index| words.get(index)?.bare());
             word.is_some_and(|word| operators.contains(&word))

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::super::programs::options::{self, Order};
 use super::super::programs::output;
-use super::super::syntax::{self, Form, Pipeline};
+use super::super::syntax::{self, CommandKind, Pipeline};
 use super::super::system::normal;
 use super::super::word::{self, UNKNOWN, Values, Word};
 use super::super::{Error, FaultKind};
@@ -22,11 +22,11 @@ const MADE: &str = "made";
 
 /// Whether `pipeline` is a plain `exit`.
 pub fn leaves(pipeline: &Pipeline) -> bool {
-    let [stage] = &pipeline.stages[..] else {
+    let [stage] = &pipeline.commands[..] else {
         return false;
     };
     stage.redirects.is_empty()
-        && matches!(&stage.form, Form::Simple { words, .. }
+        && matches!(&stage.kind, CommandKind::Simple { words, .. }
             if words.len() <= 2
                 && words.iter().all(|word| word.bare().is_some())
                 && words.first().and_then(|word| word.bare()) == Some("exit"))

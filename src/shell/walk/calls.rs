@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::super::command::{self, Command, Source};
 use super::super::programs::wrappers::{self, Runs, Wrapping};
 use super::super::programs::{find, output};
-use super::super::syntax::{Assignment, Part, Redirect, Stage, Text};
+use super::super::syntax::{Assignment, CommandNode, Part, RawWord, Redirect};
 use super::super::word::{self, UNKNOWN, Values, Word};
 use super::super::{Error, FaultKind};
 use super::arithmetic::EVALUATES;
@@ -21,7 +21,7 @@ impl Walk<'_> {
     pub(super) fn simple(
         &mut self,
         assignments: &[Assignment],
-        texts: &[Text],
+        texts: &[RawWord],
         redirects: &[Redirect],
         place: &Place,
     ) -> Result<Output, Error> {
@@ -250,7 +250,7 @@ impl Walk<'_> {
     pub(super) fn define(
         &mut self,
         name: &str,
-        body: &Rc<Stage>,
+        body: &Rc<CommandNode>,
         place: &Place,
     ) -> Result<(), Error> {
         self.fault(
@@ -266,7 +266,7 @@ impl Walk<'_> {
 
     fn function(
         &mut self,
-        body: &Stage,
+        body: &CommandNode,
         arguments: Option<&[Word]>,
         place: &Place,
     ) -> Result<Output, Error> {

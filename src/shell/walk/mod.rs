@@ -12,7 +12,9 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::command::Source;
-use super::syntax::{self, Form, Grammar, Header, Pipeline, Script, Stage, Statement};
+use super::syntax::{
+    self, CommandKind, CommandNode, LoopHeader, Pipeline, Script, Statement, Steps,
+};
 use super::system::Survey;
 use super::word::{self, Values};
 use super::{Error, Fault, FaultKind, Line, deeper};
@@ -59,10 +61,10 @@ type Output = Vec<Source>;
 
 struct Walk<'a> {
     survey: &'a Survey<'a>,
-    grammar: Grammar,
+    steps: Steps,
     line: Line,
     variables: Variables<'a>,
-    functions: HashMap<String, Rc<Stage>>,
+    functions: HashMap<String, Rc<CommandNode>>,
     /// The folders that the shell stays in if a `cd` of the current chain fails.
     stranded: Vec<String>,
     /// The commands whose status `$?` would give now.
@@ -83,7 +85,7 @@ const PIPEFAIL: &str = "|";
 pub fn line(text: &str, survey: &Survey) -> Result<Line, Error> {
     let mut walk = Walk {
         survey,
-        grammar: Grammar::new()?,
+        steps: Steps::default(),
         line: Line::default(),
         variables: Variables::new(survey),
         functions: HashMap::new(),
@@ -105,7 +107,7 @@ pub fn line(text: &str, survey: &Survey) -> Result<Line, Error> {
 impl Walk<'_> {
     fn code(&mut self, text: &str, place: &Place) -> Result<Output, Error> {
         self.survey.spend_each(16, text.len() / 4)?;
-        let script = syntax::parse(text, place.depth, &mut self.grammar)?;
+        let script = syntax::parse(text, place.depth, &self.steps)?;
         self.script(&script, place)
     }
 
@@ -185,9 +187,9 @@ impl Walk<'_> {
             self.sure = None;
             output.extend(self.pipeline(pipeline, &place)?);
             let simple = matches!(
-                pipeline.stages[..],
-                [Stage {
-                    form: Form::Simple { .. },
+                pipeline.commands[..],
+                [CommandNode {
+                    kind: CommandKind::Simple { .. },
                     ..
                 }]
             );
@@ -215,15 +217,15 @@ impl Walk<'_> {
         let mut place = place.clone();
         place.vouched &= !pipeline.negated;
         let (mut output, mut first) = (Output::new(), self.line.commands.len());
-        if let [stage] = &pipeline.stages[..] {
+        if let [stage] = &pipeline.commands[..] {
             output = self.stage(stage, &place)?;
         } else {
             let pipefail = *self.variables.get(PIPEFAIL) == ["on"];
-            for (index, stage) in pipeline.stages.iter().enumerate() {
+            for (index, stage) in pipeline.commands.iter().enumerate() {
                 if !pipefail {
                     first = self.line.commands.len();
                 }
-                let own = place.status(pipefail || index + 1 == pipeline.stages.len());
+                let own = place.status(pipefail || index + 1 == pipeline.commands.len());
                 output = self.apart(|walk| walk.stage(stage, &own))?;
                 place.input = output.as_slice().into();
             }
@@ -232,30 +234,30 @@ impl Walk<'_> {
         Ok(output)
     }
 
-    fn stage(&mut self, stage: &Stage, place: &Place) -> Result<Output, Error> {
+    fn stage(&mut self, stage: &CommandNode, place: &Place) -> Result<Output, Error> {
         self.survey.spend(0)?;
-        if let Form::Simple { assignments, words } = &stage.form {
+        if let CommandKind::Simple { assignments, words } = &stage.kind {
             return self.simple(assignments, words, &stage.redirects, place);
         }
         let place = self.redirects(&stage.redirects, place)?;
         match stage.redirects.is_empty() {
-            true => self.compound(&stage.form, &place),
+            true => self.compound(&stage.kind, &place),
             // A redirection that fails keeps its command from running.
-            false => self.maybe(|walk| walk.compound(&stage.form, &place)),
+            false => self.maybe(|walk| walk.compound(&stage.kind, &place)),
         }
     }
 
-    fn compound(&mut self, form: &Form, place: &Place) -> Result<Output, Error> {
+    fn compound(&mut self, form: &CommandKind, place: &Place) -> Result<Output, Error> {
         let mut output = Output::new();
         match form {
-            Form::Simple { .. } => {}
-            Form::Test(words) => self.test(words, place)?,
-            Form::Arithmetic(parts) => drop(self.arithmetic(parts, place)?),
-            Form::Group(script) => output = self.script(script, &place.deeper()?)?,
-            Form::Subshell(script) => {
+            CommandKind::Simple { .. } => {}
+            CommandKind::Conditional(words) => self.test(words, place)?,
+            CommandKind::Arithmetic(parts) => drop(self.arithmetic(parts, place)?),
+            CommandKind::Group(script) => output = self.script(script, &place.deeper()?)?,
+            CommandKind::Subshell(script) => {
                 output = self.apart(|walk| walk.script(script, &place.deeper()?))?;
             }
-            Form::If(branches) => {
+            CommandKind::If(branches) => {
                 let place = place.deeper()?.status(false);
                 for (condition, body) in branches {
                     let mark = self.variables.mark();
@@ -264,7 +266,7 @@ impl Walk<'_> {
                     self.variables.merge(mark)?;
                 }
             }
-            Form::Case(subject, arms) => {
+            CommandKind::Case(subject, arms) => {
                 let place = place.deeper()?.status(false);
                 self.value(&subject.parts, &place)?;
                 for (patterns, body) in arms {
@@ -274,33 +276,40 @@ impl Walk<'_> {
                     output.extend(self.maybe(|walk| walk.script(body, &place))?);
                 }
             }
-            Form::Loop(header, body) => {
+            CommandKind::Loop(header, body) => {
                 output = self.repeat(header, body, &place.deeper()?.status(false))?;
             }
-            Form::Function(name, body) => self.define(name, body, place)?,
+            CommandKind::Function(name, body) => self.define(name, body, place)?,
         }
         Ok(output)
     }
 
     /// Follows a loop twice: once to learn which variables it sets, then with those left open.
     /// Within the first pass inner loops get only one, or nesting would double the work each level.
-    fn repeat(&mut self, header: &Header, body: &Script, place: &Place) -> Result<Output, Error> {
+    fn repeat(
+        &mut self,
+        header: &LoopHeader,
+        body: &Script,
+        place: &Place,
+    ) -> Result<Output, Error> {
         let mut values = self.variables.get("@");
         match header {
-            Header::For(_, Some(list)) => {
+            LoopHeader::For(_, Some(list)) => {
                 let words = self.words(list, place)?;
                 values = word::distinct(words.iter().flat_map(|word| word.values.to_vec()));
             }
-            Header::Counting(parts) => drop(self.arithmetic(parts, place)?),
-            Header::For(_, None) | Header::While(_) => {}
+            LoopHeader::Counting(parts) => drop(self.arithmetic(parts, place)?),
+            LoopHeader::For(_, None) | LoopHeader::While(_) => {}
         }
         let round = |walk: &mut Self| {
             let mut output = Output::new();
             match header {
-                Header::For(name, _) if values.is_empty() => walk.assign(name, word::unknown()),
-                Header::For(name, _) => walk.assign(name, Rc::clone(&values)),
-                Header::While(condition) => output = walk.script(condition, &place.condition())?,
-                Header::Counting(parts) => drop(walk.arithmetic(parts, place)?),
+                LoopHeader::For(name, _) if values.is_empty() => walk.assign(name, word::unknown()),
+                LoopHeader::For(name, _) => walk.assign(name, Rc::clone(&values)),
+                LoopHeader::While(condition) => {
+                    output = walk.script(condition, &place.condition())?
+                }
+                LoopHeader::Counting(parts) => drop(walk.arithmetic(parts, place)?),
             }
             output.extend(walk.maybe(|walk| walk.script(body, place))?);
             Ok(output)

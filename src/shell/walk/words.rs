@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::super::command::Source;
 use super::super::expand::{self, braces, glob, parameter};
 use super::super::programs::output;
-use super::super::syntax::{Parameter, Part, Script, Text};
+use super::super::syntax::{Parameter, Part, RawWord, Script};
 use super::super::word::{self, UNKNOWN, Values, Word};
 use super::super::{Error, FaultKind};
 use super::arithmetic::EVALUATES;
@@ -23,7 +23,7 @@ struct Slot {
 }
 
 impl Walk<'_> {
-    pub(super) fn words(&mut self, texts: &[Text], place: &Place) -> Result<Vec<Word>, Error> {
+    pub(super) fn words(&mut self, texts: &[RawWord], place: &Place) -> Result<Vec<Word>, Error> {
         let mut words = Vec::new();
         for text in texts {
             let (template, mut slots) = self.template(&text.parts, place)?;
@@ -230,7 +230,7 @@ impl Walk<'_> {
     }
 
     /// An array is kept as the set of its elements, and the empty text of one that is not there.
-    fn array(&mut self, elements: &[Text], place: &Place) -> Result<Values, Error> {
+    fn array(&mut self, elements: &[RawWord], place: &Place) -> Result<Values, Error> {
         for element in elements.iter().filter(|text| text.typed.starts_with('[')) {
             self.fault(FaultKind::Syntax, &element.typed, EVALUATES);
         }
