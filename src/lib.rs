@@ -42,6 +42,8 @@ mod measure;
 
 // The command. `docs/architecture.md` says which of these may use which.
 #[cfg(feature = "cli")]
+mod check;
+#[cfg(feature = "cli")]
 mod cli;
 #[cfg(feature = "cli")]
 mod display;
@@ -63,6 +65,8 @@ mod layout;
 mod ledger;
 #[cfg(feature = "cli")]
 mod report;
+#[cfg(feature = "cli")]
+mod revision;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 mod runner;
@@ -91,7 +95,7 @@ pub mod __private {
     pub use crate::measure::count::{Amount, check_name};
     #[cfg(feature = "harness")]
     pub use {
-        crate::measure::named::{Site, SlotCache},
+        crate::measure::{named::SlotCache, site::Site},
         std::thread_local,
     };
 }

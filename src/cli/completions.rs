@@ -2,9 +2,7 @@
 
 use std::process::ExitCode;
 
-use clap::CommandFactory;
-
-use super::Error;
+use super::output::{Error, print};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -18,14 +16,9 @@ pub struct Flags {
     shell: clap_complete::Shell,
 }
 
-pub fn run(flags: Flags) -> Result<ExitCode, Error> {
+pub fn run(flags: Flags, mut command: clap::Command) -> Result<ExitCode, Error> {
     let mut script = Vec::new();
-    clap_complete::generate(
-        flags.shell,
-        &mut super::Flags::command(),
-        "check-perf",
-        &mut script,
-    );
-    super::print(&String::from_utf8(script)?)?;
+    clap_complete::generate(flags.shell, &mut command, "check-perf", &mut script);
+    print(&String::from_utf8(script)?)?;
     Ok(ExitCode::SUCCESS)
 }

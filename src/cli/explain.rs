@@ -2,7 +2,8 @@
 
 use std::process::ExitCode;
 
-use super::Error;
+use super::output::{Error, print};
+use super::place;
 use crate::explain::{self, Request, human, json};
 use crate::ledger::BaselineName;
 
@@ -43,15 +44,15 @@ enum Format {
 
 pub fn run(flags: Flags) -> Result<ExitCode, Error> {
     let result = explain::explain(&Request {
-        root: &super::root()?,
+        root: &place::root()?,
         scenario: &flags.scenario,
         baseline: flags.baseline.as_ref(),
         base: flags.base.as_deref(),
     });
     match (&result, flags.format) {
-        (Ok(explanation), Format::Human) => super::print(&human::render(explanation, flags.all))?,
-        (Ok(explanation), Format::Json) => super::print(&json::render(explanation)?)?,
-        (Err(error), Format::Json) => super::print(&json::error(&error.to_string())?)?,
+        (Ok(explanation), Format::Human) => print(&human::render(explanation, flags.all))?,
+        (Ok(explanation), Format::Json) => print(&json::render(explanation)?)?,
+        (Err(error), Format::Json) => print(&json::error(&error.to_string())?)?,
         (Err(_), Format::Human) => {}
     }
     Ok(ExitCode::from(if result?.is_exact() { 0 } else { 1 }))

@@ -1,12 +1,12 @@
 //! `check-perf init`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::{Error, print};
+use super::output::{Error, print};
+use super::place;
 use crate::display::{plain, shell_word};
 use crate::init::{self, Origin};
-use crate::store::{atomic, text};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -30,73 +30,19 @@ pub struct Flags {
 }
 
 pub fn run(flags: Flags) -> Result<ExitCode, Error> {
-    let here = super::here()?;
-    let folder = (here.ancestors().find(|folder| folder.join("Cargo.toml").is_file()))
-        .ok_or("there is no Cargo.toml here or above. Run `check-perf init` in a crate; `cargo new` makes one.")?;
-    let origin = match (flags.git, flags.path) {
-        (Some(url), _) => Some(Origin::Git(url)),
-        (None, Some(path)) => Some(Origin::Path(library_path(
-            &path,
-            here.strip_prefix(folder)?,
-        )?)),
-        (None, None) => None,
-    };
-
-    let manifest_path = folder.join("Cargo.toml");
-    let manifest = text::read(&manifest_path, text::SETTINGS_LIMIT)?;
-    let setup = init::set_up(&manifest, origin.as_ref())
-        .map_err(|cause| format!("{}: {cause}", manifest_path.display()))?;
-    let suite_path = folder.join(&setup.suite_path);
-    let suite = text::read_if_present(&suite_path, text::SETTINGS_LIMIT)?;
-    if suite
-        .as_ref()
-        .is_some_and(|suite| !suite.contains("check_perf"))
-    {
-        return Err(format!("{} exists and is no check-perf suite. Rename it and its bench target, then run `check-perf init` again.", suite_path.display()).into());
+    let here = place::here()?;
+    let done = init::init(&here, flags.git, flags.path.as_deref())?;
+    let mut said = String::new();
+    for file in &done.files {
+        let verb = if file.is_new { "Wrote" } else { "Updated" };
+        let path = file.path.strip_prefix(&here).unwrap_or(&file.path);
+        said += &format!("{verb} {}\n", plain(&path.display().to_string()));
     }
-
-    // The suite goes first: a manifest that names a missing file stops every cargo command.
-    let suite = suite
-        .is_none()
-        .then_some((&suite_path, &setup.suite, "Wrote"));
-    let manifest =
-        (setup.manifest != manifest).then_some((&manifest_path, &setup.manifest, "Updated"));
-    let (mut staged, mut said) = (Vec::new(), String::new());
-    for (path, content, verb) in suite.into_iter().chain(manifest) {
-        staged.push(atomic::stage(path, content.as_bytes())?);
-        said += &format!(
-            "{verb} {}\n",
-            plain(
-                &path
-                    .strip_prefix(&here)
-                    .unwrap_or(path)
-                    .display()
-                    .to_string()
-            )
-        );
-    }
-    staged.into_iter().try_for_each(atomic::Staged::commit)?;
     if said.is_empty() {
         said += "This crate is set up already; nothing was changed.\n";
     }
-    print(&(said + &next_steps(&setup.suite_path, origin.as_ref())))?;
+    print(&(said + &next_steps(&done.suite_path, done.origin.as_ref())))?;
     Ok(ExitCode::SUCCESS)
-}
-
-/// `typed` is from the current folder, which is `depth` below the manifest's.
-fn library_path(typed: &Path, depth: &Path) -> Result<String, Error> {
-    if !typed.join("Cargo.toml").is_file() {
-        return Err(format!(
-            "--path {} holds no Cargo.toml. Name the folder of check-perf's source.",
-            typed.display()
-        )
-        .into());
-    }
-    let path = depth.join(typed);
-    Ok(path
-        .to_str()
-        .ok_or("--path is not UTF-8, as Cargo.toml needs")?
-        .replace(std::path::MAIN_SEPARATOR, "/"))
 }
 
 fn next_steps(suite: &str, origin: Option<&Origin>) -> String {

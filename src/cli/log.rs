@@ -1,13 +1,12 @@
 //! `check-perf log`.
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::{Error, output, print};
+use super::output::{Error, print};
+use super::place;
+use crate::check::{history, output_file};
 use crate::display::plain;
-use crate::gate::history;
-use crate::gate::review::ReviewId;
 use crate::ledger::{BaselineName, Ledger};
 use crate::report::log::{page, terminal};
 
@@ -35,34 +34,13 @@ pub struct Flags {
 }
 
 pub fn run(flags: Flags) -> Result<ExitCode, Error> {
-    let root = super::root()?;
+    let root = place::root()?;
     let ledger = Ledger::new(&root, flags.baseline.as_ref());
-    let mut reviews = history::in_order(ledger.read_reviews()?);
-    if let Some(scenario) = &flags.scenario {
-        reviews.retain_mut(|(_, review)| {
-            review.scenarios.retain(|name, _| name == scenario);
-            !review.scenarios.is_empty()
-        });
-        if reviews.is_empty() {
-            return Err(format!(
-                "no review of {} names a scenario {scenario:?}. `check-perf log` shows them all.",
-                ledger.baseline
-            )
-            .into());
-        }
-    }
-    if let Some(base) = &flags.base {
-        let earlier: HashSet<ReviewId> = ledger
-            .reviews_at(base)?
-            .iter()
-            .map(|(_, review)| ReviewId::of(review))
-            .collect();
-        reviews.retain(|(id, _)| !earlier.contains(id));
-    }
+    let reviews = history::reviews(&ledger, flags.scenario.as_deref(), flags.base.as_deref())?;
 
     match (&flags.html, &flags.base) {
         (Some(path), _) => {
-            output::save(
+            output_file::save(
                 &root,
                 "--html",
                 path,

@@ -7,16 +7,14 @@ mod guard;
 mod init;
 mod log;
 mod output;
+mod place;
 
-use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
-use self::output::{print, tell};
-
-/// Why a command could not do its job. It is printed, and the exit code is 2.
-pub type Error = Box<dyn std::error::Error + Send + Sync>;
+use self::output::{Error, print, tell};
+use self::place::{here, root};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -67,21 +65,11 @@ pub fn main() -> ExitCode {
             Some(Command::Explain(flags)) => explain::run(flags),
             Some(Command::Log(flags)) => log::run(flags),
             Some(Command::Guard(flags)) => guard::run(flags),
-            Some(Command::Completions(flags)) => completions::run(flags),
+            Some(Command::Completions(flags)) => completions::run(flags, Flags::command()),
         },
     };
     result.unwrap_or_else(|error| {
         output::complain(&error.to_string());
         ExitCode::from(2)
     })
-}
-
-fn here() -> Result<PathBuf, Error> {
-    std::env::current_dir()
-        .map_err(|cause| format!("cannot find the current folder: {cause}").into())
-}
-
-/// The root of the project that the current folder is in.
-fn root() -> Result<PathBuf, Error> {
-    Ok(crate::layout::find_root(&here()?))
 }

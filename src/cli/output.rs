@@ -1,12 +1,11 @@
-//! Where results go: the two streams, and a file that the user names.
+//! Writes to standard output and standard error.
 
 use std::io::{self, Write};
-use std::path::Path;
 
-use super::Error;
 use crate::display::plain_lines;
-use crate::layout;
-use crate::store::atomic;
+
+/// Why a command could not do its job. It is printed, and the exit code is 2.
+pub type Error = Box<dyn std::error::Error + Send + Sync>;
 
 /// Writes a command's result to standard output, without colour unless that is a terminal.
 /// A closed pipe is an error: a report that nobody received has not passed.
@@ -34,25 +33,4 @@ pub fn complain(message: &str) {
         "{style}error{style:#}: {}\n",
         plain_lines(message)
     ));
-}
-
-/// Writes the file that `flag` names, unless it is one of those that only an update may change.
-pub fn save(root: &Path, flag: &str, path: &Path, content: &str) -> Result<(), Error> {
-    if path == Path::new("-") {
-        return Err(
-            format!("{flag} needs a file's name: standard output is for the report").into(),
-        );
-    }
-    let target = atomic::resolve(path)?;
-    for name in [
-        layout::BASELINE,
-        layout::BASELINES,
-        layout::SETTINGS,
-        layout::STATE,
-    ] {
-        if target.starts_with(atomic::resolve(&root.join(name))?) {
-            return Err(format!("{flag} may not write to {name}. Name another file; counts are accepted only by `check-perf --update`.").into());
-        }
-    }
-    Ok(atomic::write(&target, content.as_bytes())?)
 }

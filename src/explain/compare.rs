@@ -10,8 +10,9 @@ use similar::{Algorithm, DiffTag};
 
 use super::names;
 use super::sites::{Callee, Counts, Site, Sites};
+use crate::measure::family::alloc;
 
-/// The differences that are not zero.
+/// How each counter differs from the base. Counters that are equal are left out.
 pub type Change = BTreeMap<String, i128>;
 
 /// The same site or callee on both sides. At least one side has it.
@@ -99,8 +100,8 @@ fn ranked<'a, T>(
     let mut pairs: Vec<_> = sides.filter_map(pair).collect();
     pairs.sort_by_key(|pair| {
         let size = |counter| pair.change.get(counter).map_or(0, |change| change.abs());
-        let calls = size("alloc.count") + size("alloc.reallocs");
-        Reverse((calls, size("alloc.bytes"), size("alloc.frees")))
+        let calls = size(alloc::COUNT) + size(alloc::REALLOCS);
+        Reverse((calls, size(alloc::BYTES), size(alloc::FREES)))
     });
     pairs
 }
@@ -148,7 +149,7 @@ fn spots<'a>(base: &'a Sites, now: &'a Sites) -> (Spots<'a>, Spots<'a>) {
     spots
 }
 
-/// A site, with what the rounds go by.
+/// A site, with the traits by which the rounds pair it.
 struct Described<'a> {
     site: &'a Site,
     spot: Option<(&'a str, Spot)>,
@@ -168,6 +169,7 @@ fn described<'a>(sites: &'a Sites, spots: &Spots) -> Vec<Described<'a>> {
     sites.list.iter().map(describe).collect()
 }
 
+/// Two lists whose items are being paired, round by round.
 struct Pairing<T> {
     /// What no round has paired yet.
     base: Vec<Option<T>>,

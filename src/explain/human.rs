@@ -5,20 +5,16 @@ use std::collections::BTreeSet;
 
 use anstyle::{AnsiColor, Style};
 
-use super::Explanation;
 use super::compare::{self, Change, Pair};
+use super::explanation::Explanation;
 use super::names;
-use super::profile::{PEAK, Profile, is_allocators};
+use super::profile::Profile;
 use super::sites::{Callee, Site};
 use super::table::Table;
 use crate::display::{counted, plain};
+use crate::measure::family::ALLOC;
+use crate::measure::family::alloc::PEAK_BYTES;
 
-const ALLOCATOR: [(&str, &str); 4] = [
-    ("alloc.count", "allocs"),
-    ("alloc.reallocs", "reallocs"),
-    ("alloc.frees", "frees"),
-    ("alloc.bytes", "bytes"),
-];
 /// How many sites a table shows, and how many callees a site, unless all are asked for.
 const MOST: Limits = Limits {
     sites: 20,
@@ -28,7 +24,7 @@ const ALL: Limits = Limits {
     sites: usize::MAX,
     callees: usize::MAX,
 };
-/// In characters. A generated line can run to thousands.
+/// How many characters of a line of source are shown. A generated line can run to thousands.
 const LONGEST_SOURCE: usize = 120;
 
 const PLAIN: Style = Style::new();
@@ -67,7 +63,7 @@ pub fn render(explanation: &Explanation, all: bool) -> String {
         plain(&summary)
     )];
 
-    let mut columns = ALLOCATOR.to_vec();
+    let mut columns = ALLOC.columns();
     columns.retain(|(counter, _)| {
         now.counters.contains_key(*counter)
             || sites.iter().any(|site| site.change.contains_key(*counter))
@@ -123,7 +119,7 @@ fn named_counters<'a>(site: &'a Pair<Site>, only_changed: bool) -> Vec<&'a str> 
     counters
         .into_iter()
         .map(String::as_str)
-        .filter(|counter| !is_allocators(counter))
+        .filter(|counter| !ALLOC.has(counter))
         .collect()
 }
 
@@ -170,7 +166,7 @@ fn tabulate(mut table: Table, sites: &[&Pair<Site>], limits: Limits, signed: boo
     table.render()
 }
 
-/// One row for all that is not shown, so that the columns still add up.
+/// Adds one row for all that is not shown, so that the columns still add up.
 fn fold<'a>(
     table: &mut Table,
     rest: impl ExactSizeIterator<Item = &'a Change>,
@@ -232,12 +228,12 @@ fn clipped(text: &str) -> String {
 /// The peak, and whether the sites add up to what the gate measures.
 fn totals(explanation: &Explanation) -> String {
     let (now, base) = (&explanation.now, explanation.base_profile());
-    let peak = |profile: &Profile| profile.counters.get(PEAK).copied();
+    let peak = |profile: &Profile| profile.counters.get(PEAK_BYTES).copied();
     let mut text = match (base.and_then(peak), peak(now)) {
         (Some(old), Some(new)) if old != new => {
-            format!("{PEAK} went from {old} to {new}. A peak has no site.\n")
+            format!("{PEAK_BYTES} went from {old} to {new}. A peak has no site.\n")
         }
-        (None, Some(new @ 1..)) => format!("{PEAK} is {new}. A peak has no site.\n"),
+        (None, Some(new @ 1..)) => format!("{PEAK_BYTES} is {new}. A peak has no site.\n"),
         _ => String::new(),
     };
     if explanation.is_exact() {

@@ -4,8 +4,8 @@ use serde::Serialize;
 
 use crate::gate::document;
 
-use super::Explanation;
 use super::compare::{self, Change, Pair};
+use super::explanation::Explanation;
 use super::profile::Profile;
 use super::sites::{Callee, Counts, Site};
 

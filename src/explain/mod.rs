@@ -3,31 +3,29 @@
 //! `profile` builds and traces one tree, `sites` turns its stacks into call sites, `compare` pairs
 //! the sites of two trees, and `human` and `json` show the result.
 
-mod checkout;
 mod compare;
+mod explanation;
 pub mod human;
 pub mod json;
-mod manifests;
 mod names;
 mod origin;
-mod paths;
 mod profile;
 mod sites;
 mod suggestion;
 mod table;
-mod workshop;
 
 use std::path::Path;
 
-use self::checkout::{Checkout, Revision};
-use self::compare::Pair;
-use self::profile::{Profile, Search, Tree};
-use self::sites::Site;
-use self::workshop::Workshop;
+use self::explanation::{Base, Explanation};
+use self::profile::{Search, Tree};
 use crate::display::shell_word;
 use crate::ledger::BaselineName;
+use crate::revision::build_dirs::{self, BuildDirs};
+use crate::revision::checkout::{self, Checkout};
+use crate::revision::commit::{self, Revision};
 use crate::runner;
 
+/// Which scenario to explain, and against which revision.
 pub struct Request<'a> {
     pub root: &'a Path,
     pub scenario: &'a str,
@@ -35,26 +33,14 @@ pub struct Request<'a> {
     pub base: Option<&'a str>,
 }
 
-pub struct Explanation {
-    scenario: String,
-    now: Profile,
-    base: Option<Base>,
-    /// What the reader must know to trust the result.
-    notes: Vec<String>,
-}
-
-struct Base {
-    revision: Revision,
-    /// `None` when the revision has no such scenario.
-    profile: Option<Profile>,
-}
-
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
     Profile(#[from] profile::Error),
     #[error(transparent)]
-    Workshop(#[from] workshop::Error),
+    BuildDirs(#[from] build_dirs::Error),
+    #[error(transparent)]
+    Revision(#[from] commit::Error),
     #[error(transparent)]
     Checkout(#[from] checkout::Error),
     #[error(
@@ -87,8 +73,8 @@ pub fn explain(request: &Request) -> Result<Explanation, Error> {
             return Err(Error::Unknown { name, known });
         }
     };
-    let workshop = Workshop::open(root, suite.folder())?;
-    let now = suite.profile(&workshop.traced_target(), &workshop)?;
+    let dirs = BuildDirs::open(root, suite.folder())?;
+    let now = suite.profile(&dirs.traced_target(), &dirs)?;
 
     let mut notes = Vec::new();
     if now.is_blind() {
@@ -98,7 +84,7 @@ pub fn explain(request: &Request) -> Result<Explanation, Error> {
                 .to_owned(),
         );
     }
-    let base = revision.map(|revision| measure_base(request, revision, &workshop, &mut notes));
+    let base = revision.map(|revision| measure_base(request, revision, &dirs, &mut notes));
     Ok(Explanation {
         scenario: scenario.to_owned(),
         now,
@@ -110,11 +96,11 @@ pub fn explain(request: &Request) -> Result<Explanation, Error> {
 fn measure_base(
     request: &Request,
     revision: Revision,
-    workshop: &Workshop,
+    dirs: &BuildDirs,
     notes: &mut Vec<String>,
 ) -> Result<Base, Error> {
-    let checkout = Checkout::make(&revision, &workshop.checkout())?;
-    if checkout.borrow_lock_file(&workshop.lock_file())? {
+    let checkout = Checkout::make(&revision, &dirs.checkout())?;
+    if checkout.borrow_lock_file(&dirs.lock_file())? {
         notes.push(
             "The base has no committed Cargo.lock, so it was built with today's: \
              an upgrade that is only in that file does not show."
@@ -129,13 +115,13 @@ fn measure_base(
         ));
     }
 
-    let target = workshop.base_target();
+    let target = dirs.base_target();
     let tree = Tree {
         root: checkout.project()?,
         target_folder: Some(target.clone()),
     };
     let measure = || match tree.find(request.scenario, request.baseline)? {
-        Search::Found(suite) => suite.profile(&target, workshop).map(Some),
+        Search::Found(suite) => suite.profile(&target, dirs).map(Some),
         Search::Absent(_) => Ok(None),
     };
     let profile = measure().map_err(|cause| Error::Base {
@@ -168,25 +154,4 @@ fn account(cause: &profile::Error, absent_submodules: &[String]) -> String {
         );
     }
     account
-}
-
-impl Explanation {
-    /// Whether the sites add up to what the gate measures, on each side.
-    pub fn is_exact(&self) -> bool {
-        self.now.is_exact() && self.base_profile().is_none_or(Profile::is_exact)
-    }
-
-    fn base_profile(&self) -> Option<&Profile> {
-        self.base.as_ref()?.profile.as_ref()
-    }
-
-    /// The sites that differ from the base, largest change first. With no base, that is all sites.
-    fn sites(&self) -> Vec<Pair<'_, Site>> {
-        static NOTHING: sites::Sites = sites::Sites::new();
-        let base = self.base_profile().map_or(&NOTHING, |base| &base.sites);
-        let mut pairs = compare::sites(base, &self.now.sites);
-        // A `count!` of 0 is a site, though it changes no total.
-        pairs.retain(|pair| self.base.is_none() || pair.has_changed());
-        pairs
-    }
 }

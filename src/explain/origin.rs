@@ -1,4 +1,4 @@
-//! Whose code a source file is.
+//! Tells whether a source file is the user's, a dependency's, this library's or std's.
 
 use std::path::{Path, PathBuf};
 

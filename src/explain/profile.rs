@@ -4,32 +4,32 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::origin::{Origin, Origins};
-use super::paths;
 use super::sites::{Counts, Frame, Sites};
-use super::workshop::Workshop;
 use crate::gate::counters::Counters;
 use crate::ledger::BaselineName;
+use crate::measure::family::{ALLOC, alloc};
+use crate::revision::build_dirs::BuildDirs;
+use crate::revision::paths;
 use crate::runner::settings::Settings;
 use crate::runner::spec::{Plan, Source};
 use crate::runner::{self, Build, Suites, protocol};
 use crate::store::text;
 
-/// A high-water mark, which no site has a share of.
-pub const PEAK: &str = "alloc.peak_bytes";
-
-/// One plain run could agree with the trace by chance, in a scenario whose counts vary.
+/// How often the gate's own build is run. In a scenario whose counts vary, a single run could
+/// agree with the trace by chance.
 const REPEATS: usize = 3;
 
 /// The working tree, or the base's checkout.
 pub struct Tree {
     pub root: PathBuf,
-    /// `None` is the gate's own.
+    /// Where to build. `None` is where the gate does.
     pub target_folder: Option<PathBuf>,
 }
 
+/// The result of looking for a scenario in a tree.
 pub enum Search<'a> {
     Found(Box<Suite<'a>>),
-    /// With the scenarios that there are.
+    /// No suite has it. These are the scenarios that there are.
     Absent(Vec<String>),
 }
 
@@ -42,6 +42,7 @@ pub struct Suite<'a> {
     folder: PathBuf,
 }
 
+/// One scenario's counts in one tree, and the sites that they come from.
 pub struct Profile {
     /// What the gate measures.
     pub counters: Counts,
@@ -111,7 +112,7 @@ impl Suite<'_> {
     }
 
     /// Runs the scenario, builds it with debug information in `target_folder`, and traces it.
-    pub fn profile(&self, target_folder: &Path, workshop: &Workshop) -> Result<Profile, Error> {
+    pub fn profile(&self, target_folder: &Path, dirs: &BuildDirs) -> Result<Profile, Error> {
         let samples = self.built.sample(&[self.scenario], REPEATS)?;
         let counters = counts(&samples.first()[self.scenario]);
         let unstable = samples.unstable(self.scenario).keys().cloned().collect();
@@ -123,14 +124,14 @@ impl Suite<'_> {
         let trace = suites.trace(self.scenario)?;
         let reported = counts(&trace.counters);
 
-        let origins = Origins::new(self.root, workshop.target(), suites.packages(self.scenario));
-        let checkout = workshop.checkout();
+        let origins = Origins::new(self.root, dirs.target(), suites.packages(self.scenario));
+        let checkout = dirs.checkout();
         // The name that the file has, or would have, in the working tree.
         let name = |path: &Path| {
             let from = if path.starts_with(&checkout) {
                 self.root
             } else {
-                &workshop.root
+                &dirs.root
             };
             paths::relative(from, path)
         };
@@ -168,7 +169,7 @@ impl Suite<'_> {
         {
             // What the scenario ignores is not the gate's, and may differ from run to run.
             counters.retain(|counter, count| {
-                reported.contains_key(counter) && (*count > 0 || !is_allocators(counter))
+                reported.contains_key(counter) && (*count > 0 || !ALLOC.has(counter))
             });
             if !counters.is_empty() {
                 stacks.push((counters, frames.into_iter().map(&mut frame).collect()));
@@ -181,7 +182,11 @@ impl Suite<'_> {
 
         let mut traced = sites.totals();
         for (counter, count) in reported {
-            let unattributed = if counter == PEAK { count } else { 0 };
+            let unattributed = if counter == alloc::PEAK_BYTES {
+                count
+            } else {
+                0
+            };
             traced.entry(counter).or_insert(unattributed);
         }
         let is_borrowed =
@@ -200,7 +205,7 @@ impl Suite<'_> {
         })
     }
 
-    /// A relative path is from the package's folder or from its workspace's, which is above it.
+    /// Finds a frame's source file. A relative path is from the package's folder or from its workspace's, which is above it.
     /// Only a file that exists counts: libc names its sources `./nptl/…`, as if they were here.
     fn locate(&self, file: &str) -> Option<PathBuf> {
         let mut candidates = self
@@ -222,14 +227,10 @@ impl Profile {
             .sites
             .list
             .iter()
-            .filter(|site| site.counters.keys().any(|c| is_allocators(c)))
+            .filter(|site| site.counters.keys().any(|c| ALLOC.has(c)))
             .peekable();
         allocating.peek().is_some() && allocating.all(|site| site.file.is_none())
     }
-}
-
-pub fn is_allocators(counter: &str) -> bool {
-    counter.starts_with("alloc.")
 }
 
 fn counts(counters: &Counters) -> Counts {

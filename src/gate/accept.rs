@@ -1,7 +1,7 @@
 //! What `--update` would write, or why it refuses.
 //!
-//! It compares with the heads and not with the baseline file. So it repairs the file, and no
-//! edit of the file accepts or retires anything.
+//! An update compares the measurement with each scenario's latest reviews, its heads, and not with
+//! the baseline file. So it repairs the file, and no edit of the file accepts or retires anything.
 
 use std::collections::BTreeSet;
 
@@ -133,8 +133,8 @@ fn retire(
     }
 }
 
-/// What was measured, beside what was not selected: that stays as the file has it, or as the
-/// reviews have it where there is no file to go by.
+/// The scenarios of the next baseline: those that were measured, and those that were not selected.
+/// The latter stay as the file has them or, if there is no file, as the reviews do.
 fn next_scenarios(evidence: Evidence<'_>) -> Scenarios {
     let Evidence {
         heads, selection, ..

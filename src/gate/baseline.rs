@@ -3,9 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use super::counters::Scenarios;
-use super::document::{self, Error, Version};
+use super::document::{self, Error};
 
-/// At least one scenario. An empty baseline is the absence of this value.
+/// The versions of this format.
+pub type Version = document::Version<1>;
+
+/// The accepted counts of at least one scenario. An empty baseline is `None`, never this type.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Baseline {
     version: Version,
@@ -15,12 +18,12 @@ pub struct Baseline {
 impl Baseline {
     pub fn new(scenarios: Scenarios) -> Option<Self> {
         (!scenarios.is_empty()).then_some(Self {
-            version: Version,
+            version: Version::FIRST,
             scenarios,
         })
     }
 
-    /// `None` for a text that is blank, is `{}` or has no scenarios.
+    /// Reads a baseline. The result is `None` for a text that is blank, is `{}` or has no scenarios.
     pub fn parse(text: &str) -> Result<Option<Self>, Error> {
         #[derive(Deserialize)]
         #[serde(
@@ -36,7 +39,7 @@ impl Baseline {
         if text.trim().is_empty() {
             return Ok(None);
         }
-        let file: File = document::parse(text)?;
+        let file: File = Version::parse(text)?;
         match (file.version, Self::new(file.scenarios)) {
             (None, Some(_)) => Err(Error::Invalid("missing field `version`".into())),
             (_, baseline) => Ok(baseline),

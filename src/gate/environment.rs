@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-/// Between the values of suites that were built differently.
+/// What joins the values of a field when suites were built differently.
 const AND: &str = " + ";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -48,7 +48,7 @@ impl Environment {
         parts(&self.target)
     }
 
-    /// The fields that both know, and that differ.
+    /// The fields that are known both here and in `accepted`, and that differ.
     pub fn drift_from(&self, accepted: &Self) -> impl Iterator<Item = Drift> {
         [
             ("compiler", &accepted.compiler, &self.compiler),

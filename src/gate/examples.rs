@@ -5,7 +5,6 @@ use fastrand::Rng;
 
 use super::baseline::Baseline;
 use super::counters::{ByName, Count, Counters, Scenarios};
-use super::document::Version;
 use super::finding::Finding;
 use super::heads::Heads;
 use super::reconcile::{Evidence, reconcile};
@@ -120,7 +119,7 @@ pub fn accepting(scenarios: Scenarios) -> ByName<Change> {
 
 pub fn sealed(on: u32, scenarios: ByName<Change>) -> Sealed<Review> {
     let review = Review {
-        version: Version,
+        version: super::review::Version::FIRST,
         date: day(on).and_time(NaiveTime::MIN).and_utc(),
         reason: "a test".to_owned().try_into().unwrap(),
         accepted_by: Acceptor {

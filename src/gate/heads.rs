@@ -10,14 +10,15 @@ use super::environment::Environment;
 use super::review::{Review, ReviewId};
 use crate::store::seal::Sealed;
 
-/// Reviews are added one by one, in any order, and only heads' counters are kept. So a long
+/// The heads of every scenario. Reviews are added one by one, in any order, and only the counters
+/// of heads are kept. So a long
 /// history costs little more memory than a short one.
 #[derive(Debug, Default)]
-pub struct Heads(ByName<Line>);
+pub struct Heads(ByName<ScenarioHeads>);
 
-/// What is known of one scenario.
+/// The heads of one scenario, and the reviews of it that are known to be superseded.
 #[derive(Debug, Default)]
-struct Line {
+struct ScenarioHeads {
     /// Oldest first.
     heads: Vec<Head>,
     superseded: HashSet<ReviewId>,

@@ -3,8 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::counters::Scenarios;
-use super::document::{self, Error, Version};
+use super::document::{self, Error};
 use super::environment::Environment;
+
+/// The versions of this format.
+pub type Version = document::Version<1>;
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(
@@ -19,14 +22,14 @@ pub struct Measurement {
 }
 
 impl Measurement {
-    /// At least one scenario, each with at least one counter.
+    /// Reads a measurement, which must have at least one scenario, each with at least one counter.
     pub fn parse(text: &str) -> Result<Self, Error> {
         if text.trim().is_empty() {
             return Err(Error::Invalid(
                 "it is empty, so nothing was measured".into(),
             ));
         }
-        let measurement: Self = document::parse(text)?;
+        let measurement: Self = Version::parse(text)?;
         if measurement.scenarios.is_empty() {
             return Err(Error::Invalid(
                 "it has no scenarios, so nothing was measured".into(),

@@ -13,7 +13,7 @@ use super::selection::Selection;
 /// What a check compares, and what an update starts from.
 #[derive(Clone, Copy)]
 pub struct Evidence<'a> {
-    /// Of the selected scenarios.
+    /// The runs of the selected scenarios.
     pub samples: &'a Samples,
     pub baseline: Option<&'a Baseline>,
     pub heads: &'a Heads,

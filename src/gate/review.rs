@@ -6,10 +6,13 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::counters::{ByName, Counters};
-use super::document::{self, Error, Version};
+use super::document::{self, Error};
 use super::environment::Environment;
 use super::retirement::Retirement;
 use crate::store::seal::{self, Sealed};
+
+/// The versions of this format.
+pub type Version = document::Version<1>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -65,7 +68,7 @@ pub struct ReviewId(String);
 impl Review {
     pub fn parse(text: &str) -> Result<Sealed<Self>, Error> {
         seal::unseal(text).map_err(|error| match error {
-            seal::Error::Json(cause) => document::diagnose(text, cause),
+            seal::Error::Json(cause) => Version::diagnose(text, cause),
             seal::Error::Broken => Error::Invalid(error.to_string()),
         })
     }

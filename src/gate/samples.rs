@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::counters::{ByName, Count, Counters, Scenarios};
+use crate::measure::family::alloc;
 
 /// Each scenario's first run, and whatever later runs differed from it. The first run is always
 /// the one that is judged, so no repeat can turn a failure into a pass.
@@ -81,7 +82,7 @@ impl Samples {
     pub fn cause(&self, scenario: &str) -> Cause {
         if !self.threaded.contains(scenario) {
             Cause::Randomness
-        } else if self.unstable(scenario).keys().eq(["alloc.peak_bytes"]) {
+        } else if self.unstable(scenario).keys().eq([alloc::PEAK_BYTES]) {
             Cause::Peak
         } else {
             Cause::Threads

@@ -1,18 +1,12 @@
 //! The reviews of an earlier revision, which must all still be here.
 
-use super::{Error, Ledger, is_review};
+use super::error::Error;
+use super::read::{Ledger, LostReview, is_review};
 use crate::gate::document;
 use crate::gate::review::Review;
 use crate::git;
 use crate::store::seal::Sealed;
 use crate::store::text;
-
-/// A review of the base revision, where the working tree has none or another under its name.
-#[derive(Debug)]
-pub struct LostReview {
-    pub path: String,
-    pub review: Sealed<Review>,
-}
 
 impl Ledger {
     /// The reviews in the merge base of `reference` and HEAD, by path.

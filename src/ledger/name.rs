@@ -1,9 +1,16 @@
-//! The name of a further baseline.
+//! The names of the files under `baselines/`.
 
 use std::fmt;
 use std::str::FromStr;
 
-/// Safe as a file's name, a folder's name and a word of shell.
+use crate::layout;
+
+/// The file of retirement entries, as a path from the root.
+pub fn retirements_path() -> String {
+    format!("{}/retired.toml", layout::BASELINES)
+}
+
+/// The name of a baseline other than the default one. It is safe as a file's name, a folder's name and a word of shell.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize)]
 #[serde(try_from = "String")]
 pub struct BaselineName(String);

@@ -2,7 +2,8 @@
 
 use std::fs;
 
-use super::{Error, Ledger, LostReview};
+use super::error::Error;
+use super::read::{Ledger, LostReview};
 use crate::gate::baseline::Baseline;
 use crate::gate::document;
 use crate::gate::review::{Review, ReviewId};
@@ -26,7 +27,7 @@ impl Ledger {
         format!("{}/{}.json", self.reviews, ReviewId::of(review))
     }
 
-    /// Reviews go first. After a crash between the two, the baseline is behind its reviews, which
+    /// Writes the reviews, and then the baseline. After a crash between the two, the baseline is behind its reviews, which
     /// fails the gate, and the next update finishes the job.
     pub fn write(
         &self,

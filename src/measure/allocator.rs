@@ -2,8 +2,9 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 
-use super::tally::Call;
-use super::window;
+use super::recording::{self, Mode};
+use super::tally::AllocatorCall;
+use super::trace;
 
 /// A global allocator that counts what a scenario's window asks of it, and leaves the work to
 /// another.
@@ -63,7 +64,7 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for CountingAllocator<A> {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller's promises are the ones that `inner` needs.
         unsafe {
-            match window::direct() {
+            match recording::direct() {
                 Some(tally) if tally.alloc_below_peak(layout.size()) => self.inner.alloc(layout),
                 _ => Self::alloc_indirectly::<false>(layout.size(), layout.align(), self),
             }
@@ -74,7 +75,7 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for CountingAllocator<A> {
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         // SAFETY: as in `alloc`.
         unsafe {
-            match window::direct() {
+            match recording::direct() {
                 Some(tally) if tally.alloc_below_peak(layout.size()) => {
                     self.inner.alloc_zeroed(layout)
                 }
@@ -87,7 +88,7 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for CountingAllocator<A> {
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, new_size: usize) -> *mut u8 {
         // SAFETY: as in `alloc`.
         let block = unsafe { self.inner.realloc(block, layout, new_size) };
-        window::record(Call::Realloc {
+        record(AllocatorCall::Realloc {
             from: layout.size(),
             to: new_size,
             granted: !block.is_null(),
@@ -99,10 +100,10 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for CountingAllocator<A> {
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         // SAFETY: as in `alloc`.
         unsafe {
-            let Some(tally) = window::direct() else {
+            let Some(tally) = recording::direct() else {
                 return Self::dealloc_indirectly(block, layout.size(), layout.align(), self);
             };
-            tally.record(Call::Free {
+            tally.record(AllocatorCall::Free {
                 size: layout.size(),
             });
             self.inner.dealloc(block, layout)
@@ -131,7 +132,7 @@ impl<A: GlobalAlloc> CountingAllocator<A> {
                 false => this.inner.alloc(layout),
             }
         };
-        window::record(Call::Alloc {
+        record(AllocatorCall::Alloc {
             size: layout.size(),
             granted: !block.is_null(),
         });
@@ -143,8 +144,33 @@ impl<A: GlobalAlloc> CountingAllocator<A> {
     #[cold]
     #[inline(never)]
     unsafe fn dealloc_indirectly(block: *mut u8, size: usize, align: usize, this: &Self) {
-        window::record(Call::Free { size });
+        record(AllocatorCall::Free { size });
         // SAFETY: they came from a layout, and the caller's promises are the ones that `inner` needs.
         unsafe { (this.inner).dealloc(block, Layout::from_size_align_unchecked(size, align)) }
+    }
+}
+
+/// Counts one call, if the window is open.
+#[inline(always)]
+fn record(call: AllocatorCall) {
+    match recording::direct() {
+        Some(tally) => tally.record(call),
+        None => record_indirectly(call),
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn record_indirectly(call: AllocatorCall) {
+    match recording::mode() {
+        None => {}
+        Some(Mode::Count) => {
+            let tally = recording::own_tally();
+            recording::go_direct(tally);
+            tally.record(call);
+        }
+        Some(Mode::Trace) => trace::record(trace::Event::Call(call), &|| {
+            recording::own_tally().record(call)
+        }),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::tally;
+use super::family::ALLOC;
 
 #[derive(Debug, PartialEq)]
 pub enum Misuse {
@@ -91,7 +91,7 @@ impl fmt::Display for Fault {
                 f,
                 "ignores {counter:?}, but no `count!` in the program has that name, and the \
                  allocator's counters are {}. Correct or remove the `ignore`",
-                tally::NAMES.join(", ")
+                Vec::from_iter(ALLOC.names()).join(", ")
             ),
             Self::IgnoredUnverified { counter, cause } => write!(
                 f,

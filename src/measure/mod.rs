@@ -5,6 +5,10 @@ pub mod count;
 #[cfg(feature = "harness")]
 pub mod allocator;
 #[cfg(feature = "harness")]
+mod catalogue;
+#[cfg(feature = "harness")]
+pub mod family;
+#[cfg(feature = "harness")]
 mod fork;
 #[cfg(feature = "harness")]
 mod json;
@@ -17,6 +21,8 @@ pub mod named;
 #[cfg(feature = "harness")]
 mod protocol;
 #[cfg(feature = "harness")]
+mod recording;
+#[cfg(feature = "harness")]
 mod registry;
 #[cfg(feature = "harness")]
 pub mod scenario;
@@ -25,7 +31,11 @@ mod seeds;
 #[cfg(feature = "harness")]
 mod self_check;
 #[cfg(feature = "harness")]
+mod serve;
+#[cfg(feature = "harness")]
 mod settle;
+#[cfg(feature = "harness")]
+pub mod site;
 #[cfg(feature = "harness")]
 pub mod suite;
 #[cfg(feature = "harness")]

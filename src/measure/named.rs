@@ -2,33 +2,20 @@
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
+use std::hint;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread::LocalKey;
-use std::{env, fs, hint, io};
 
+use super::recording::{self, Mode};
 use super::registry::Registry;
+use super::site::Site;
 use super::tally::{OneWriter, Tally};
 use super::trace;
-use super::window::{self, Mode};
-
-/// What `count!` puts before a name in [`Site::label`].
-const LABEL: &str = "\0count!\0";
 
 static SLOTS: Registry<Slot> = Registry::new();
 
-/// One `count!` in the source.
-pub struct Site {
-    /// The counter's name, between marks by which it can be found in the executable.
-    pub label: &'static str,
-    /// The module that holds the call.
-    pub module: &'static str,
-    /// The file that holds the call.
-    pub file: &'static str,
-    /// The line of the call.
-    pub line: u32,
-}
-
+/// What one thread has added at one `count!`.
 struct Slot {
     site: &'static Site,
     value: OneWriter,
@@ -38,9 +25,9 @@ struct Slot {
     last: OnceLock<u128>,
 }
 
-/// A thread's way to its slot for one site.
+/// Where a thread finds its slot for one `count!`. Each `count!` has one as a thread-local.
 pub struct SlotCache {
-    /// The slot, when adding to it is all there is to do: never while tracing.
+    /// The slot while adding to it is all that a `count!` needs: never while tracing.
     direct: Cell<Option<&'static Slot>>,
     own: Cell<Option<&'static Slot>>,
 }
@@ -96,7 +83,7 @@ impl Site {
     #[inline(never)]
     fn add_indirectly(&'static self, cache: &'static LocalKey<SlotCache>, amount: u128) {
         let own_slot = || cache.with(|cache| self.own_slot(cache));
-        match window::mode() {
+        match recording::mode() {
             None => {}
             Some(Mode::Count) => {
                 let slot = own_slot();
@@ -116,16 +103,12 @@ impl Site {
                 site: self,
                 value: OneWriter::default(),
                 overflowed: AtomicBool::new(false),
-                owner: window::own_tally(),
+                owner: recording::own_tally(),
                 last: OnceLock::new(),
             });
             cache.own.set(Some(slot));
             slot
         })
-    }
-
-    pub(super) fn name(&self) -> &'static str {
-        &self.label[LABEL.len()..self.label.len() - 1]
     }
 }
 
@@ -144,14 +127,4 @@ pub fn totals() -> BTreeMap<&'static str, u128> {
         *totals.entry(slot.site.name()).or_default() += slot.freeze();
     }
     totals
-}
-
-/// Whether some `count!` in this program has `name`, reached or not. This tells a misspelt name
-/// from that of a counter which only some runs touch, the very kind that is worth ignoring.
-pub fn is_in_program(name: &str) -> io::Result<bool> {
-    let label = format!("{LABEL}{name}\0");
-    let program = fs::read(env::current_exe()?)?;
-    Ok(program
-        .windows(label.len())
-        .any(|bytes| bytes[1] == b'c' && bytes == label.as_bytes()))
 }

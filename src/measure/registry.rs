@@ -4,7 +4,7 @@ use std::alloc::{GlobalAlloc, Layout, System, handle_alloc_error};
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
-/// Entries are never freed, so what a thread counted outlives it, with no destructor to order.
+/// A list that only grows. Entries are never freed, so what a thread counted outlives it, with no destructor to order.
 pub struct Registry<T> {
     newest: AtomicPtr<Entry<T>>,
 }

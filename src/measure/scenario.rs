@@ -5,8 +5,9 @@ use std::hint::black_box;
 use std::{fmt, mem, process};
 
 use super::misuse::Fault;
-use super::window::{self, Mode, Totals};
-use super::{fork, named, trace};
+use super::recording::Mode;
+use super::window::{self, Totals};
+use super::{fork, site, trace};
 
 /// What a scenario's body is given: the means to [`measure`](Self::measure) once.
 ///
@@ -27,11 +28,12 @@ use super::{fork, named, trace};
 /// }
 /// ```
 pub struct Scenario {
-    stage: Stage,
+    progress: Progress,
     ignored: BTreeSet<String>,
 }
 
-enum Stage {
+/// How far a scenario has come.
+enum Progress {
     SetUp(Mode),
     Measuring,
     Measured(Totals),
@@ -85,38 +87,38 @@ impl Scenario {
     }
 
     fn open(&mut self) -> bool {
-        match mem::replace(&mut self.stage, Stage::Measuring) {
-            Stage::SetUp(mode) if fork::watch() => {
+        match mem::replace(&mut self.progress, Progress::Measuring) {
+            Progress::SetUp(mode) if fork::watch() => {
                 window::open(mode);
                 return true;
             }
-            Stage::SetUp(_) => self.stage = Stage::Failed(Fault::ForkUnwatched),
-            _ => self.stage = Stage::Failed(Fault::MeasuredTwice),
+            Progress::SetUp(_) => self.progress = Progress::Failed(Fault::ForkUnwatched),
+            _ => self.progress = Progress::Failed(Fault::MeasuredTwice),
         }
         false
     }
 
     fn close(&mut self) {
         let totals = window::close();
-        self.stage = match fork::happened() {
-            true => Stage::Failed(Fault::Forked),
-            false => Stage::Measured(totals),
+        self.progress = match fork::happened() {
+            true => Progress::Failed(Fault::Forked),
+            false => Progress::Measured(totals),
         };
     }
 
     pub(super) fn run(mode: Mode, body: impl FnOnce(&mut Self)) -> Result<Outcome, Fault> {
         let mut scenario = Self {
-            stage: Stage::SetUp(mode),
+            progress: Progress::SetUp(mode),
             ignored: BTreeSet::new(),
         };
         let process = process::id();
         body(&mut scenario);
-        match scenario.stage {
+        match scenario.progress {
             _ if process::id() != process => Err(Fault::Forked),
-            Stage::SetUp(_) => Err(Fault::NeverMeasured),
-            Stage::Measuring => Err(Fault::Unfinished),
-            Stage::Failed(fault) => Err(fault),
-            Stage::Measured(totals) => outcome(totals, scenario.ignored),
+            Progress::SetUp(_) => Err(Fault::NeverMeasured),
+            Progress::Measuring => Err(Fault::Unfinished),
+            Progress::Failed(fault) => Err(fault),
+            Progress::Measured(totals) => outcome(totals, scenario.ignored),
         }
     }
 }
@@ -124,7 +126,7 @@ impl Scenario {
 fn outcome(mut totals: Totals, ignored: BTreeSet<String>) -> Result<Outcome, Fault> {
     for counter in ignored {
         if totals.counters.remove(counter.as_str()).is_none() {
-            match named::is_in_program(&counter) {
+            match site::is_in_program(&counter) {
                 Ok(true) => {}
                 Ok(false) => return Err(Fault::IgnoredUnknown(counter)),
                 Err(error) => {

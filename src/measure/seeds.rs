@@ -9,11 +9,11 @@ use std::ffi::{c_long, c_uint, c_void};
 use std::sync::OnceLock;
 
 use super::protocol;
-use super::window::Muted;
+use super::recording::Muted;
 
 const GRND_INSECURE: c_uint = 4;
 
-/// Changing these would change users' counts.
+/// The seeds that std gets. Changing them would change users' counts.
 const SEEDS: [u8; 16] = *b"check-perf seeds";
 
 /// Stable Rust can define a weak symbol only in assembly, which needs each architecture's jump.
@@ -70,7 +70,7 @@ unsafe extern "C" fn answer<const SYSTEM_CALL: c_long>(
     unsafe { syscall(SYSTEM_CALL, buffer, length, flags) as isize }
 }
 
-/// Told from the arguments, which children do not inherit, and which are there even for a map that
+/// Whether this process was started to run a scenario. That is told from the arguments, which children do not inherit, and which are there even for a map that
 /// `main` builds before it runs the suite.
 fn is_scenario_process() -> bool {
     static ANSWER: OnceLock<bool> = OnceLock::new();

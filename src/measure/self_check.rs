@@ -5,8 +5,8 @@ use std::alloc::{self, Layout};
 use std::hint::black_box;
 
 use super::misuse::Misuse;
+use super::recording;
 use super::tally::Tally;
-use super::window;
 
 pub fn prove_allocator() -> Result<(), Misuse> {
     let [small, large] = [Layout::new::<[u64; 3]>(), Layout::new::<[u64; 8]>()];
@@ -34,7 +34,7 @@ pub fn prove_allocator() -> Result<(), Misuse> {
 #[inline(never)]
 fn observe(work: impl FnOnce()) -> [u128; 3] {
     let tally: &Tally = Box::leak(Box::default());
-    window::divert(tally, || black_box(work)());
+    recording::divert(tally, || black_box(work)());
     let [count, reallocs, frees, ..] = black_box(tally).read();
     [count, reallocs, frees]
 }

@@ -10,7 +10,7 @@ use std::{fs, io, thread};
 /// A thread that never rests is given up on after this much of the processor, in hundredths of a
 /// second. Time on the clock would run out early on a loaded machine.
 const BUSY_TICKS: u64 = 20;
-/// For a thread that neither rests nor runs, such as one stuck on a disk.
+/// How long to wait for a thread that neither rests nor runs, such as one stuck on a disk.
 const PATIENCE: Duration = Duration::from_secs(5);
 
 pub fn wait_for_other_threads() {
@@ -40,7 +40,7 @@ fn wait() -> io::Result<()> {
     Ok(())
 }
 
-/// The folder of threads has a link for each, besides the two of any folder.
+/// Whether this is the only thread. The folder of threads has a link for each, besides the two of any folder.
 #[cfg(unix)]
 fn is_alone() -> io::Result<bool> {
     use std::os::unix::fs::MetadataExt;
@@ -52,7 +52,8 @@ fn is_alone() -> io::Result<bool> {
     Err(io::ErrorKind::Unsupported.into())
 }
 
-/// If all other threads sleep: which they are, and how often each has left the processor.
+/// If all other threads sleep, returns which they are and how often each has left the processor.
+/// Two equal results in a row prove that none ran between them.
 fn sleepers(own: &std::ffi::OsStr) -> io::Result<Option<String>> {
     let mut seen = String::new();
     for entry in fs::read_dir("/proc/self/task")? {
@@ -87,7 +88,7 @@ fn ticks_of_others() -> io::Result<u64> {
     Ok(read("/proc/self/stat")?.saturating_sub(own))
 }
 
-/// User and system time: the 14th and 15th fields, of which the 2nd is a name in brackets.
+/// The user and system time in a `stat` file: the 14th and 15th fields, of which the 2nd is a name in brackets.
 fn ticks(stat: &str) -> Option<u64> {
     let mut fields = stat.rsplit_once(") ")?.1.split(' ').skip(11);
     let mut next = || fields.next()?.parse::<u64>().ok();

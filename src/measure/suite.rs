@@ -1,16 +1,12 @@
 //! A list of scenarios, and the `main` that serves both the command and Cargo.
 
-use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fmt;
 use std::process::ExitCode;
 
-use super::misuse::Misuse;
-use super::scenario::{Outcome, Scenario};
-use super::window::Mode;
-use super::{libtest, protocol, self_check};
-
-type Body<'a> = Box<dyn FnOnce(&mut Scenario) + 'a>;
+use super::catalogue::Catalogue;
+use super::scenario::Scenario;
+use super::{libtest, protocol, serve};
 
 /// The scenarios of one bench target.
 ///
@@ -37,7 +33,7 @@ type Body<'a> = Box<dyn FnOnce(&mut Scenario) + 'a>;
 #[derive(Default)]
 #[must_use = "a suite does nothing until `run` is called"]
 pub struct Suite<'a> {
-    scenarios: Vec<(String, Body<'a>)>,
+    catalogue: Catalogue<'a>,
 }
 
 impl<'a> Suite<'a> {
@@ -52,7 +48,7 @@ impl<'a> Suite<'a> {
         name: impl Into<String>,
         body: impl FnOnce(&mut Scenario) + 'a,
     ) -> Self {
-        self.scenarios.push((name.into(), Box::new(body)));
+        self.catalogue.scenarios.push((name.into(), Box::new(body)));
         self
     }
 
@@ -64,44 +60,15 @@ impl<'a> Suite<'a> {
         super::seeds::link();
         let arguments: Vec<OsString> = std::env::args_os().skip(1).collect();
         match arguments.first() {
-            Some(first) if protocol::is_request(first) => protocol::answer(self, &arguments),
-            _ => libtest::main(&self, &arguments),
+            Some(first) if protocol::is_request(first) => serve::answer(self.catalogue, &arguments),
+            _ => libtest::main(&self.catalogue, &arguments),
         }
-    }
-
-    /// The scenarios' names in the order given, once they and the allocator are known to be sound.
-    pub(super) fn names(&self) -> Result<Vec<&str>, Misuse> {
-        self_check::prove_allocator()?;
-        let names: Vec<&str> = self.scenarios.iter().map(|(name, _)| &**name).collect();
-        let mut seen = BTreeSet::new();
-        for &name in &names {
-            if name.is_empty() {
-                return Err(Misuse::EmptyName);
-            } else if name.contains('\0') {
-                return Err(Misuse::NulInName(name.to_owned()));
-            } else if !seen.insert(name) {
-                return Err(Misuse::DuplicateName(name.to_owned()));
-            }
-        }
-        Ok(names)
-    }
-
-    /// Runs one scenario in this process.
-    pub(super) fn measure(mut self, name: &str, mode: Mode) -> Result<Outcome, Misuse> {
-        self_check::prove_allocator()?;
-        let mut places = (0..self.scenarios.len()).filter(|&i| self.scenarios[i].0 == name);
-        let (scenario, body) = match (places.next(), places.next()) {
-            (Some(place), None) => self.scenarios.swap_remove(place),
-            (Some(_), Some(_)) => return Err(Misuse::DuplicateName(name.to_owned())),
-            (None, _) => return Err(Misuse::UnknownScenario(name.to_owned())),
-        };
-        Scenario::run(mode, body).map_err(|fault| Misuse::In { scenario, fault })
     }
 }
 
 impl fmt::Debug for Suite<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let names = self.scenarios.iter().map(|(name, _)| name);
+        let names = self.catalogue.scenarios.iter().map(|(name, _)| name);
         f.debug_list().entries(names).finish()
     }
 }

@@ -2,18 +2,9 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-pub const COUNT: &str = "alloc.count";
-pub const REALLOCS: &str = "alloc.reallocs";
-pub const FREES: &str = "alloc.frees";
-pub const BYTES: &str = "alloc.bytes";
-pub const PEAK_BYTES: &str = "alloc.peak_bytes";
-
-/// The allocator's counters, in the order of [`Tally::read`].
-pub const NAMES: [&str; 5] = [COUNT, REALLOCS, FREES, BYTES, PEAK_BYTES];
-
 /// One call of the allocator.
 #[derive(Clone, Copy, Debug)]
-pub enum Call {
+pub enum AllocatorCall {
     Alloc {
         size: usize,
         granted: bool,
@@ -50,6 +41,7 @@ impl OneWriter {
     }
 }
 
+/// One thread's counts of its calls of the allocator.
 #[derive(Default)]
 pub struct Tally {
     count: OneWriter,
@@ -79,13 +71,13 @@ impl Tally {
     }
 
     #[inline(always)]
-    pub fn record(&self, call: Call) {
+    pub fn record(&self, call: AllocatorCall) {
         match call {
-            Call::Alloc { size, granted } => {
+            AllocatorCall::Alloc { size, granted } => {
                 self.count.add(1);
                 self.grow(size, granted);
             }
-            Call::Realloc { from, to, granted } => {
+            AllocatorCall::Realloc { from, to, granted } => {
                 self.reallocs.add(1);
                 if to >= from {
                     self.grow(to - from, granted);
@@ -93,7 +85,7 @@ impl Tally {
                     self.ceiling.add((from - to) as u64);
                 }
             }
-            Call::Free { size } => {
+            AllocatorCall::Free { size } => {
                 self.frees.add(1);
                 self.ceiling.add(size as u64);
             }
@@ -114,14 +106,15 @@ impl Tally {
         }
     }
 
-    /// A few absurd requests can pass `u64`; those that are granted cannot.
+    /// Records bytes that the allocator refused. The sum saturates, since a few absurd requests can
+    /// overflow it, which granted ones cannot.
     #[cold]
     fn refuse(&self, size: usize) {
         self.refused
             .set(self.refused.get().saturating_add(size as u64));
     }
 
-    /// The values of [`NAMES`], wide enough to be summed over threads.
+    /// The values of the allocator's counters, in their family's order, and wide enough to be summed over threads.
     pub fn read(&self) -> [u128; 5] {
         let refused = match self.refused.get() {
             u64::MAX => 1 << 64,
@@ -154,24 +147,27 @@ mod tests {
                 let (call, change) = match random.u8(..3) {
                     0 => {
                         count += 1;
-                        (Call::Alloc { size: a, granted }, a as i128)
+                        (AllocatorCall::Alloc { size: a, granted }, a as i128)
                     }
                     1 => {
                         reallocs += 1;
                         let (from, to) = (a, b);
-                        (Call::Realloc { from, to, granted }, b as i128 - a as i128)
+                        (
+                            AllocatorCall::Realloc { from, to, granted },
+                            b as i128 - a as i128,
+                        )
                     }
                     _ => {
                         frees += 1;
-                        (Call::Free { size: a }, -(a as i128))
+                        (AllocatorCall::Free { size: a }, -(a as i128))
                     }
                 };
-                if !matches!(call, Call::Alloc { size, granted: true } if tally.alloc_below_peak(size))
+                if !matches!(call, AllocatorCall::Alloc { size, granted: true } if tally.alloc_below_peak(size))
                 {
                     tally.record(call);
                 }
                 bytes += change.max(0);
-                if granted || matches!(call, Call::Free { .. }) {
+                if granted || matches!(call, AllocatorCall::Free { .. }) {
                     live += change;
                 }
                 peak = peak.max(live);

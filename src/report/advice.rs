@@ -14,17 +14,18 @@ use crate::ledger;
 /// Past this many, a list of commands or entries is cut short.
 const MOST: usize = 20;
 
+/// One thing to know or to do next.
 #[derive(Debug)]
-pub struct Step {
-    /// Our own words: never users' text.
+pub struct Advice {
+    /// A sentence of ours. It never holds users' text, so formats need not escape it.
     pub text: String,
     /// Commands or a file's lines, to be copied.
     pub block: Vec<String>,
 }
 
-/// The user's call, so that a suggested command keeps its flags.
+/// The flags that the user gave, which a suggested command repeats.
 #[derive(Debug, Default)]
-pub struct Call {
+pub struct CommandLine {
     pub program: &'static str,
     pub baseline: Option<String>,
     pub base: Option<String>,
@@ -35,16 +36,16 @@ pub struct Call {
     pub retire: BTreeSet<String>,
 }
 
-/// After a failed check. `traceable` says whether `explain` can run a scenario.
+/// The advice after a failed check. `traceable` says whether `explain` can run a scenario.
 pub fn after_check(
     findings: &[Finding],
-    call: &Call,
+    call: &CommandLine,
     today: NaiveDate,
     traceable: impl Fn(&str) -> bool,
-) -> Vec<Step> {
+) -> Vec<Advice> {
     let any = |test: fn(&Finding) -> bool| findings.iter().any(test);
     let mut steps = cures(findings);
-    let mut say = |wanted: bool, text: &str| steps.extend(wanted.then(|| Step::text(text)));
+    let mut say = |wanted: bool, text: &str| steps.extend(wanted.then(|| Advice::text(text)));
     say(
         any(|finding| finding.kind == Kind::Improvement),
         "An improvement fails too: it is either a gain to lock in, or work that is now silently skipped.",
@@ -86,7 +87,7 @@ pub fn after_check(
             .take(3)
             .map(|name| call.explain(name))
             .collect();
-        steps.push(Step {
+        steps.push(Advice {
             text: format!("To see which lines changed the counts{base}:"),
             block,
         });
@@ -107,7 +108,7 @@ pub fn after_check(
             "A scenario is no longer measured.{lost} Bring it back or, to retire it, fill this in and add it to {}:",
             ledger::retirements_path()
         );
-        steps.push(Step {
+        steps.push(Advice {
             text,
             block: entries(&gone, today),
         });
@@ -119,20 +120,20 @@ pub fn after_check(
     } else {
         "If the change is intended, accept it with a reason:"
     };
-    steps.push(Step {
+    steps.push(Advice {
         text: text.into(),
         block: vec![call.update(&gone)],
     });
     steps
 }
 
-/// After an update that was refused for its findings.
+/// The advice after an update that was refused for its findings.
 pub fn after_refusal(
     findings: &[Finding],
     orphans: &[Orphan],
-    call: &Call,
+    call: &CommandLine,
     today: NaiveDate,
-) -> Vec<Step> {
+) -> Vec<Advice> {
     let mut steps = cures(findings);
     let path = ledger::retirements_path();
     let names: Vec<&str> = orphans.iter().map(|orphan| &*orphan.scenario).collect();
@@ -145,30 +146,31 @@ pub fn after_refusal(
         let text = format!(
             "A scenario leaves the baseline only with both the --retire flag and an entry in {path}{partial}:"
         );
-        steps.push(Step {
+        steps.push(Advice {
             text,
             block: orphans.iter().take(MOST).map(lack).collect(),
         });
         let unwritten = orphans.iter().filter(|orphan| orphan.flaw.is_some());
         let unwritten: Vec<&str> = unwritten.map(|orphan| &*orphan.scenario).collect();
         steps.push(match unwritten[..] {
-            [] => Step {
+            [] => Advice {
                 text: format!("{path} already has what is needed, in this form:"),
                 block: entries(&names, today),
             },
-            _ => Step {
+            _ => Advice {
                 text: format!("Fill this in, and put it in {path}:"),
                 block: entries(&unwritten, today),
             },
         });
     }
-    steps.push(Step {
+    steps.push(Advice {
         text: "Then run:".into(),
         block: vec![call.update(&names)],
     });
     steps
 }
 
+/// What the retirement of `orphan` still lacks.
 fn lack(orphan: &Orphan) -> String {
     let flag = (!orphan.flagged).then(|| "the flag is missing".to_owned());
     let entry = orphan.flaw.as_ref().map(|flaw| match flaw {
@@ -208,7 +210,7 @@ fn entries(scenarios: &[&str], today: NaiveDate) -> Vec<String> {
 }
 
 /// The likely cause of each kind of unstable counter, and its cure.
-fn cures(findings: &[Finding]) -> Vec<Step> {
+fn cures(findings: &[Finding]) -> Vec<Advice> {
     const IGNORE: &str = "Where a counter cannot be made exact, leave it out of that scenario with `s.ignore(\"NAME\")`.";
     let cure = |cause| match cause {
         Cause::Peak => {
@@ -231,19 +233,19 @@ fn cures(findings: &[Finding]) -> Vec<Step> {
         _ => None,
     };
     let causes: BTreeSet<Cause> = findings.iter().filter_map(cause).collect();
-    let last_resort = causes
+    let ignoring = causes
         .iter()
         .any(|cause| *cause != Cause::Peak)
         .then_some(IGNORE);
     causes
         .into_iter()
         .map(cure)
-        .chain(last_resort)
-        .map(Step::text)
+        .chain(ignoring)
+        .map(Advice::text)
         .collect()
 }
 
-impl Step {
+impl Advice {
     fn text(text: &str) -> Self {
         Self {
             text: text.to_owned(),
@@ -252,7 +254,7 @@ impl Step {
     }
 }
 
-impl Call {
+impl CommandLine {
     fn explain(&self, scenario: &str) -> String {
         let baseline = self
             .baseline
@@ -268,7 +270,8 @@ impl Call {
         }
     }
 
-    /// Without a reason of the user's it holds dots, which are refused as one.
+    /// The command that accepts the counts. If the user gave no reason, it holds three dots in its
+    /// place, which an update refuses.
     fn update(&self, orphans: &[&str]) -> String {
         let reason = self
             .reason

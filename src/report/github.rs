@@ -1,6 +1,7 @@
 //! The report as GitHub Actions workflow commands, which become annotations.
 
-use super::{Outcome, Report, human, wording};
+use super::outcome::{Outcome, Report};
+use super::{human, wording};
 use crate::display::plain_lines;
 
 pub fn render(report: &Report) -> String {

@@ -2,15 +2,16 @@
 
 use anstyle::{AnsiColor, Style};
 
-use super::advice::Step;
-use super::{Comparison, Outcome, Report, wording};
+use super::advice::Advice;
+use super::outcome::{Comparison, Outcome, Report};
+use super::wording;
 use crate::display::plain;
 use crate::gate::finding::{Finding, Kind};
 
 const GOOD: Style = AnsiColor::Green.on_default().bold();
 const BAD: Style = AnsiColor::Red.on_default().bold();
 const ODD: Style = AnsiColor::Yellow.on_default().bold();
-/// One long name does not push every other line's numbers off the screen.
+/// Columns are padded to at most this width, so that one long name does not push every other line's numbers off the screen.
 const WIDEST: usize = 40;
 
 pub fn render(report: &Report) -> String {
@@ -86,9 +87,9 @@ fn table(findings: &[Finding]) -> String {
     findings.iter().map(row).collect()
 }
 
-/// Also the plain ending of formats that have no markup for it.
-pub fn steps(steps: &[Step]) -> String {
-    let step = |step: &Step| {
+/// The advice as plain text. Formats that have no markup for it use this too.
+pub fn steps(steps: &[Advice]) -> String {
+    let step = |step: &Advice| {
         format!("{}\n", step.text)
             + &step
                 .block

@@ -2,14 +2,14 @@
 
 use serde::Serialize;
 
-use super::{Outcome, Report, Verdict};
+use super::outcome::{Outcome, Report, Verdict};
 use crate::gate::document::{self, Version};
 use crate::gate::environment::Drift;
 use crate::gate::finding::Finding;
 
 #[derive(Serialize)]
 struct Json<'a> {
-    version: Version,
+    version: Version<1>,
     verdict: Verdict,
     partial: bool,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
@@ -24,7 +24,7 @@ struct Json<'a> {
 
 pub fn render(report: &Report) -> Result<String, serde_json::Error> {
     let bare = Json {
-        version: Version,
+        version: Version::FIRST,
         verdict: report.verdict(),
         partial: report.partial,
         environment_changes: &[],

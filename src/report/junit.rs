@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::{Comparison, Outcome, Report, human, wording};
+use super::outcome::{Comparison, Outcome, Report};
+use super::{human, wording};
 use crate::display::markup;
 use crate::gate::finding::Finding;
 

@@ -1,6 +1,7 @@
 //! The report for a pull request's comment or a job's summary, in GitHub's Markdown.
 
-use super::{Comparison, Outcome, Report, wording};
+use super::outcome::{Comparison, Outcome, Report};
+use super::wording;
 use crate::display::{code, fenced, plain_lines};
 use crate::gate::finding::{Detail, Finding};
 

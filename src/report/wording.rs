@@ -1,6 +1,6 @@
 //! The sentences that every format shares. They hold users' text only as one plain line.
 
-use super::{Comparison, Update};
+use super::outcome::{Comparison, Update};
 use crate::display::{counted, plain};
 use crate::gate::counters::Count;
 use crate::gate::environment::Drift;

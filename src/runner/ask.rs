@@ -1,4 +1,4 @@
-//! One question to one suite's process, and every way in which it can go unanswered.
+//! Sends one request to a suite's process, and reads its reply or says why there is none.
 
 use std::path::Path;
 use std::process::Command;
@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 
 use super::cargo::Executable;
 use super::child;
-use super::protocol::{self, Counted, Listed};
+use super::protocol::{self, Counted, Listed, Verb};
 use crate::gate::document;
 use crate::gate::measurement::Measurement;
 use crate::store::text;
@@ -44,14 +44,14 @@ pub fn list(suite: &Executable, timeout: Duration) -> Result<Listed, Error> {
     })
 }
 
-/// `verb` is `run` or `trace`.
+/// Has a suite run one scenario.
 pub fn count(
     suite: &Executable,
-    verb: &str,
+    verb: Verb,
     scenario: &str,
     timeout: Duration,
 ) -> Result<Counted, Error> {
-    let counted: Counted = ask(suite, &[verb, scenario], timeout)?;
+    let counted: Counted = ask(suite, &[verb.word(), scenario], timeout)?;
     if counted.scenario != scenario || counted.counters.is_empty() {
         return Err(Error::NoCounters);
     }

@@ -7,13 +7,19 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use super::Build;
-use super::interrupt::Family;
+use super::interrupt::ProcessGroup;
 use super::spec::Bench;
 use crate::layout;
 
+/// How to build, beyond what the settings say. The default is the gate's own build.
+#[derive(Debug, Default)]
+pub struct Build {
+    pub debug_info: bool,
+    pub target_folder: Option<PathBuf>,
+}
+
 /// A suite that has been built.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Executable {
     path: PathBuf,
     /// Its package's folder.
@@ -70,7 +76,8 @@ struct Target {
     kind: Vec<String>,
 }
 
-/// One call of cargo and no `cargo metadata`, which would cost a warm check half as much again.
+/// Builds the suites that `bench` describes. This calls cargo once, and never `cargo metadata`,
+/// which would cost a warm check half as much again.
 pub fn build(folder: &Path, bench: &Bench, build: &Build) -> Result<Vec<Executable>, Error> {
     let io = |cause| Error::Io {
         folder: folder.to_path_buf(),
@@ -85,7 +92,7 @@ pub fn build(folder: &Path, bench: &Bench, build: &Build) -> Result<Vec<Executab
     let (succeeded, messages) = if io::stderr().is_terminal() {
         command.spawn().and_then(|mut child| listen(&mut child))
     } else {
-        Family::start(&mut command).and_then(|mut family| listen(&mut family.child))
+        ProcessGroup::start(&mut command).and_then(|mut group| listen(&mut group.child))
     }
     .map_err(io)?;
 
@@ -237,7 +244,7 @@ fn variables(messages: &[Message], package: &String) -> Vec<(String, String)> {
 }
 
 impl Executable {
-    /// Starts as under `cargo bench`: in its package's folder, with its shared libraries in reach.
+    /// The command that starts the suite as under `cargo bench`: in its package's folder, with its shared libraries in reach.
     pub fn command(&self) -> io::Result<Command> {
         let mut command = Command::new(&self.path);
         command

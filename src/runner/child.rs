@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use wait_timeout::ChildExt;
 
-use super::interrupt::Family;
+use super::interrupt::ProcessGroup;
 use crate::store::text::DATA_LIMIT;
 
 /// How often the limits are looked at. The end of the process is noticed at once.
@@ -15,6 +15,7 @@ const TICK: Duration = Duration::from_millis(20);
 /// How much of standard error a failure shows.
 const TAIL: u64 = 4096;
 
+/// A process that has ended, with what it printed.
 pub struct Ended {
     pub status: ExitStatus,
     /// Whether it had started processes that were still there. They have been killed.
@@ -41,10 +42,10 @@ pub fn run(command: &mut Command, timeout: Duration) -> Result<Ended, Error> {
         .stdin(Stdio::null())
         .stdout(stdout.try_clone()?)
         .stderr(stderr.try_clone()?);
-    let mut family = Family::start(command)?;
-    let waited = wait(&mut family, timeout, [&stdout, &stderr]);
-    let left_processes = family.kill();
-    family.child.wait()?;
+    let mut group = ProcessGroup::start(command)?;
+    let waited = wait(&mut group, timeout, [&stdout, &stderr]);
+    let left_processes = group.kill();
+    group.child.wait()?;
     let status = waited?;
 
     let mut printed = Vec::new();
@@ -58,7 +59,7 @@ pub fn run(command: &mut Command, timeout: Duration) -> Result<Ended, Error> {
     })
 }
 
-/// In memory, since making two files on disk costs a good part of a quick scenario's whole time.
+/// A file for a child's output. It is in memory, since making two files on disk costs a good part of a quick scenario's whole time.
 #[cfg(target_os = "linux")]
 fn capture() -> io::Result<File> {
     Ok(rustix::fs::memfd_create("output", rustix::fs::MemfdFlags::CLOEXEC)?.into())
@@ -70,13 +71,13 @@ fn capture() -> io::Result<File> {
 }
 
 fn wait(
-    family: &mut Family,
+    group: &mut ProcessGroup,
     timeout: Duration,
     [stdout, stderr]: [&File; 2],
 ) -> Result<ExitStatus, Error> {
     let start = Instant::now();
     loop {
-        let status = family.child.wait_timeout(TICK)?;
+        let status = group.child.wait_timeout(TICK)?;
         if stdout.metadata()?.len() + stderr.metadata()?.len() > DATA_LIMIT.bytes() {
             return Err(Error::Flooded);
         }

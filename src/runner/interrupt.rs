@@ -4,9 +4,9 @@
 //! The price is that a terminal's Ctrl-C no longer reaches them by itself.
 
 #[cfg(not(unix))]
-pub use other::{Family, defer};
+pub use other::{ProcessGroup, defer};
 #[cfg(unix)]
-pub use unix::{Family, defer};
+pub use unix::{ProcessGroup, defer};
 
 #[cfg(unix)]
 mod unix {
@@ -24,11 +24,11 @@ mod unix {
     static ENDING: RwLock<()> = RwLock::new(());
 
     /// A child and whatever it starts.
-    pub struct Family {
+    pub struct ProcessGroup {
         pub child: Child,
     }
 
-    impl Family {
+    impl ProcessGroup {
         pub fn start(command: &mut Command) -> io::Result<Self> {
             let _deferred = defer()?;
             let child = command.process_group(0).spawn()?;
@@ -38,13 +38,13 @@ mod unix {
             Ok(Self { child })
         }
 
-        /// Kills what is left of the family, and says whether anything was.
+        /// Kills what is left of the group, and says whether anything was.
         pub fn kill(&mut self) -> bool {
             kill_process_group(Pid::from_child(&self.child), Signal::KILL).is_ok()
         }
     }
 
-    impl Drop for Family {
+    impl Drop for ProcessGroup {
         fn drop(&mut self) {
             // After a signal, wait here for the end, or the killed child would be reported as failed.
             let _running = ENDING.read();
@@ -93,11 +93,11 @@ mod other {
     use std::io;
     use std::process::{Child, Command};
 
-    pub struct Family {
+    pub struct ProcessGroup {
         pub child: Child,
     }
 
-    impl Family {
+    impl ProcessGroup {
         pub fn start(command: &mut Command) -> io::Result<Self> {
             Ok(Self {
                 child: command.spawn()?,

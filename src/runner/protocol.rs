@@ -14,6 +14,24 @@ pub const FLAG: &str = "--check-perf=1";
 /// How the reply's line starts. All other output is the scenario's own.
 const MARK: &[u8] = b"@check-perf ";
 
+/// The two requests that run a scenario.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verb {
+    Run,
+    /// Also record the call stacks that the counts come from.
+    Trace,
+}
+
+impl Verb {
+    /// The request as a suite takes it.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Run => "run",
+            Self::Trace => "trace",
+        }
+    }
+}
+
 /// The reply to `list`.
 #[derive(Debug, Deserialize)]
 pub struct Listed {
@@ -31,6 +49,25 @@ pub struct Counted {
     pub threads: u64,
     #[serde(default)]
     pub stacks: Vec<Stack>,
+}
+
+impl Counted {
+    /// A run of `scenario` before any collector has reported.
+    pub fn nothing(scenario: &str) -> Self {
+        Self {
+            scenario: scenario.to_owned(),
+            counters: Counters::new(),
+            threads: 0,
+            stacks: Vec::new(),
+        }
+    }
+
+    /// Adds what another collector counted in the same scenario.
+    pub fn merge(&mut self, mut other: Self) {
+        self.counters.append(&mut other.counters);
+        self.threads = self.threads.max(other.threads);
+        self.stacks.append(&mut other.stacks);
+    }
 }
 
 /// What one call stack counted.

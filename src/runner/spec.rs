@@ -1,7 +1,7 @@
 //! Which suites to run, as the settings describe them.
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -12,7 +12,7 @@ use crate::ledger::BaselineName;
 #[derive(Clone, Debug)]
 pub struct Plan {
     pub suites: Vec<Spec>,
-    /// For one scenario, or one run of a `command` suite.
+    /// The time allowed for one scenario, or one run of a `command` suite.
     pub timeout: Duration,
     /// How many scenarios run at once. `None` is one for each core.
     pub jobs: Option<NonZeroUsize>,
@@ -46,6 +46,16 @@ pub struct Bench {
     pub default_features: Option<bool>,
     profile: Option<String>,
     pub target: Option<String>,
+}
+
+impl Spec {
+    /// Where the suite is built or run.
+    pub fn folder(&self, root: &Path) -> PathBuf {
+        match &self.directory {
+            Some(directory) => root.join(directory),
+            None => root.to_path_buf(),
+        }
+    }
 }
 
 impl Bench {

@@ -17,7 +17,7 @@ pub struct Error {
 }
 
 impl Error {
-    /// For `map_err`.
+    /// Turns an error into one that names `path`, for `map_err`.
     pub fn at(path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |cause| Self {
             path: path.to_path_buf(),

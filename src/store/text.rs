@@ -11,9 +11,9 @@ pub struct Limit {
     pub mebibytes: u64,
 }
 
-/// For a baseline, a measurement or a review.
+/// The limit for a baseline, a measurement or a review.
 pub const DATA_LIMIT: Limit = Limit { mebibytes: 256 };
-/// For the files that people write by hand.
+/// The limit for the files that people write by hand.
 pub const SETTINGS_LIMIT: Limit = Limit { mebibytes: 16 };
 
 impl Limit {
@@ -76,7 +76,8 @@ fn read_sized(stream: impl Read, name: &str, limit: Limit, size: usize) -> Resul
     }
 }
 
-/// The buffer never grows past `most`, where `read_to_end` alone could reserve twice that.
+/// Reads a stream into a buffer that never grows past `most` bytes.
+/// `read_to_end` alone could reserve twice that.
 fn read_at_most(mut stream: impl Read, most: usize, expected: usize) -> io::Result<Vec<u8>> {
     let (mut bytes, mut step) = (Vec::new(), expected.max(4096) + 1);
     while step > 0 {

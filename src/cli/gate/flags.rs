@@ -5,10 +5,10 @@ use std::path::PathBuf;
 
 use clap::ValueEnum;
 
+use crate::check::Options;
 use crate::gate::selection::{Pattern, Shard};
 use crate::ledger::BaselineName;
 use crate::report::Format;
-use crate::report::advice::Call;
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -57,33 +57,16 @@ impl Flags {
         !self.only.is_empty() || self.shard.is_some()
     }
 
-    pub fn call(&self) -> Call {
-        let only = self
-            .only
-            .iter()
-            .map(|pattern| ("--only", pattern.text.clone()));
-        let shard = self
-            .shard
-            .map(|shard| ("--shard", format!("{}/{}", shard.index, shard.count)));
-        // In this project's own checkout, the command need not be installed.
-        let through_cargo =
-            std::env::var("CARGO_PKG_NAME").is_ok_and(|name| name == env!("CARGO_PKG_NAME"));
-        Call {
-            program: if through_cargo {
-                "cargo run --release --"
-            } else {
-                "check-perf"
-            },
-            baseline: self.baseline.as_ref().map(ToString::to_string),
+    /// What to measure in the project at `root`, and against what.
+    pub fn options(&self, root: PathBuf) -> Options {
+        Options {
+            root,
+            from: self.from.clone(),
+            emit: self.emit.clone(),
+            only: self.only.clone(),
+            shard: self.shard,
+            baseline: self.baseline.clone(),
             base: self.base.clone(),
-            from: self
-                .from
-                .iter()
-                .map(|path| path.display().to_string())
-                .collect(),
-            selection: only.chain(shard).collect(),
-            reason: self.reason.clone(),
-            retire: self.retire.iter().cloned().collect(),
         }
     }
 }

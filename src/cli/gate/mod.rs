@@ -1,29 +1,37 @@
 //! `check-perf` with no command: a check or an update, and its report.
 
-mod check;
 mod flags;
-mod source;
-mod update;
 
-use std::path::Path;
+use std::io;
 use std::process::ExitCode;
 
 pub use flags::Flags;
 
-use super::{Error, output};
-use crate::gate::environment::Environment;
-use crate::gate::finding::Finding;
-use crate::gate::reconcile::{self, Evidence};
-use crate::ledger::Ledger;
-use crate::report::{Comparison, Format, Outcome, Report};
+use super::output::{self, Error};
+use super::place;
+use crate::check::{self, Acceptance};
+use crate::report::outcome::{Outcome, Report};
+use crate::report::{Format, diff};
 
 pub fn run(flags: Flags) -> Result<ExitCode, Error> {
-    let outcome = super::root().and_then(|root| {
-        if flags.update {
-            update::run(&root, &flags)
-        } else {
-            check::run(&root, &flags)
+    // The other formats hold the change in their report.
+    let preview = |change: &str| match flags.format {
+        Format::Human if !change.is_empty() => {
+            output::print(&(diff::coloured(change) + "\n")).map_err(io::Error::other)
         }
+        _ => Ok(()),
+    };
+    let acceptance = Acceptance {
+        reason: flags.reason.as_deref(),
+        retire: &flags.retire,
+        preview: &preview,
+    };
+    let outcome = place::root().and_then(|root| {
+        let options = flags.options(root);
+        Ok(match flags.update {
+            true => check::update(&options, &acceptance)?,
+            false => check::check(&options)?,
+        })
     });
     let outcome = outcome.unwrap_or_else(|error| {
         output::complain(&error.to_string());
@@ -65,37 +73,4 @@ pub fn bad_call(refusal: &clap::Error) -> Result<ExitCode, Error> {
 fn finish(report: &Report, format: Format) -> Result<ExitCode, Error> {
     output::print(&report.render(format)?)?;
     Ok(ExitCode::from(report.verdict() as u8))
-}
-
-/// The report of a check that found `findings`, as yet without advice.
-fn comparison(
-    root: &Path,
-    ledger: &Ledger,
-    evidence: Evidence<'_>,
-    environment: &Environment,
-    findings: Vec<Finding>,
-) -> Comparison {
-    let checkout = std::env::var_os("GITHUB_WORKSPACE");
-    let project = checkout
-        .and_then(|checkout| root.strip_prefix(checkout).ok())
-        .unwrap_or(Path::new(""));
-    Comparison {
-        baseline: ledger.baseline.clone(),
-        baseline_in_repository: project
-            .join(&ledger.baseline)
-            .display()
-            .to_string()
-            .replace(std::path::MAIN_SEPARATOR, "/"),
-        scenarios: evidence.names().into_iter().map(str::to_owned).collect(),
-        counters: evidence
-            .samples
-            .first()
-            .values()
-            .map(|counters| counters.len())
-            .sum(),
-        drift: reconcile::drift(&findings, evidence.heads, environment),
-        findings,
-        is_refused_update: false,
-        next: Vec::new(),
-    }
 }

@@ -19,7 +19,7 @@ pub fn destination(executable: &Path, scenario: &str) -> Option<PathBuf> {
     Some(Path::new(&folder).join(file_name(&format!("{package}\0{bench}"), scenario)))
 }
 
-/// Readable, safe on any file system, and made distinct by a 128-bit FNV-1a hash.
+/// The name of a scenario's file: readable, safe on any file system, and made distinct by a 128-bit FNV-1a hash.
 fn file_name(suite: &str, scenario: &str) -> String {
     let hash = format!("{suite}\0{scenario}")
         .bytes()

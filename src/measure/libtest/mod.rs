@@ -10,8 +10,8 @@ use std::path::Path;
 use std::process::{Command, ExitCode};
 use std::time::Instant;
 
+use super::catalogue::Catalogue;
 use super::protocol::{self, Reply};
-use super::suite::Suite;
 use flags::Flags;
 
 /// What Rust's own harness exits with.
@@ -19,7 +19,7 @@ const FAILURE: u8 = 101;
 
 type Counters = Vec<(String, u64)>;
 
-pub fn main(suite: &Suite<'_>, arguments: &[OsString]) -> ExitCode {
+pub fn main(suite: &Catalogue<'_>, arguments: &[OsString]) -> ExitCode {
     match serve(suite, arguments) {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::from(FAILURE),
@@ -31,7 +31,10 @@ pub fn main(suite: &Suite<'_>, arguments: &[OsString]) -> ExitCode {
 }
 
 /// Returns whether everything passed.
-fn serve(suite: &Suite<'_>, arguments: &[OsString]) -> Result<bool, Box<dyn std::error::Error>> {
+fn serve(
+    suite: &Catalogue<'_>,
+    arguments: &[OsString],
+) -> Result<bool, Box<dyn std::error::Error>> {
     let names = suite.names()?;
     let shown: Vec<String> = names.iter().map(|name| printable(name)).collect();
     let flags = Flags::parse(arguments, &shown)?;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::path::{self, Path};
 
 use crate::measure::json;
-use crate::measure::named::Site;
+use crate::measure::site::Site;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Frame {

@@ -13,15 +13,17 @@ use std::backtrace::Backtrace;
 use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use super::family::alloc;
 use super::json;
-use super::named::Site;
-use super::tally::{self, Call};
-use super::window::Muted;
+use super::recording::Muted;
+use super::site::Site;
+use super::tally::AllocatorCall;
 pub use unwind::SUPPORTED;
 
+/// Something that was counted.
 #[derive(Clone, Copy)]
 pub enum Event {
-    Call(Call),
+    Call(AllocatorCall),
     Named { site: &'static Site, amount: u128 },
 }
 
@@ -75,15 +77,15 @@ pub fn record(event: Event, count: &dyn Fn()) {
         *total = total.saturating_add(amount);
     };
     match event {
-        Event::Call(Call::Alloc { size, .. }) => {
-            add(tally::COUNT, 1);
-            add(tally::BYTES, size as u128);
+        Event::Call(AllocatorCall::Alloc { size, .. }) => {
+            add(alloc::COUNT, 1);
+            add(alloc::BYTES, size as u128);
         }
-        Event::Call(Call::Realloc { from, to, .. }) => {
-            add(tally::REALLOCS, 1);
-            add(tally::BYTES, to.saturating_sub(from) as u128);
+        Event::Call(AllocatorCall::Realloc { from, to, .. }) => {
+            add(alloc::REALLOCS, 1);
+            add(alloc::BYTES, to.saturating_sub(from) as u128);
         }
-        Event::Call(Call::Free { .. }) => add(tally::FREES, 1),
+        Event::Call(AllocatorCall::Free { .. }) => add(alloc::FREES, 1),
         Event::Named { site, amount } => add(site.name(), amount),
     }
     count();
@@ -102,7 +104,8 @@ fn return_addresses() -> Vec<usize> {
     callers.map(|caller| caller.return_address).collect()
 }
 
-/// Or else a function that calls itself twice would have a stack for every allocation.
+/// Keeps only the first occurrence of each address. Otherwise a function that calls itself from
+/// two places would have a distinct stack for every allocation.
 fn without_repeats(addresses: Vec<usize>) -> Vec<usize> {
     let mut distinct = Vec::with_capacity(addresses.len() + 1);
     for address in addresses {
@@ -113,8 +116,8 @@ fn without_repeats(addresses: Vec<usize>) -> Vec<usize> {
     distinct
 }
 
-/// The panic hook, and a capture by the scenario itself, allocate while they hold the lock that a
-/// capture needs. Their events get no frames.
+/// Captures the stack, unless that would deadlock. The panic hook, and a capture by the scenario
+/// itself, allocate while they hold the lock that a capture needs, so their events get no frames.
 fn capture() -> Backtrace {
     match std::thread::panicking() || unwind::callers().iter().any(|caller| caller.is_unwinder) {
         true => Backtrace::disabled(),

@@ -12,28 +12,30 @@ use std::hint::black_box;
 
 use super::unwind::{self, Caller};
 
-/// Leaves room for the frames that the unwinder sees below the anchor.
+/// How many addresses a walk returns. This leaves room for the frames that the unwinder sees below the anchor.
 const DEPTH: usize = unwind::DEPTH - 8;
 
 /// Stands for the walking function itself, which has no return address to be known by.
 const START: usize = 0;
 
+/// How far it is from one return address on the stack to the next.
 #[derive(Clone, Copy, PartialEq)]
-enum Step {
+enum Distance {
     Bytes(usize),
     Outermost,
     Varies,
 }
 
-/// From a return address, the way to the next.
-pub struct Walker(BTreeMap<usize, Step>);
+/// Walks stacks. For each return address that it has seen, it remembers how far up the stack the
+/// next one lies.
+pub struct Walker(BTreeMap<usize, Distance>);
 
 impl Walker {
     pub const fn new() -> Self {
         Self(BTreeMap::new())
     }
 
-    /// Innermost first.
+    /// The return addresses on this thread's stack, innermost first.
     #[inline(never)]
     pub fn return_addresses(&mut self) -> Vec<usize> {
         let local = 0_usize;
@@ -49,9 +51,9 @@ impl Walker {
         let (mut address, mut pointer) = (START, anchor);
         while addresses.len() < DEPTH {
             match *self.0.get(&address)? {
-                Step::Bytes(bytes) => pointer = pointer.checked_add(bytes)?,
-                Step::Outermost => break,
-                Step::Varies => return None,
+                Distance::Bytes(bytes) => pointer = pointer.checked_add(bytes)?,
+                Distance::Outermost => break,
+                Distance::Varies => return None,
             }
             // A coroutine's stack lies elsewhere, and its end is not known.
             if anchor < bottom || pointer > top {
@@ -86,24 +88,24 @@ impl Walker {
                 address,
                 bytes
                     .filter(|bytes| *bytes >= 8)
-                    .map_or(Step::Varies, Step::Bytes),
+                    .map_or(Distance::Varies, Distance::Bytes),
             );
             (address, pointer) = (caller.return_address, caller.stack_pointer);
             if !self.0.contains_key(&address) && may_realign(caller) {
-                self.note(address, Step::Varies);
+                self.note(address, Distance::Varies);
             }
         }
         if is_whole {
-            self.note(address, Step::Outermost);
+            self.note(address, Distance::Outermost);
         }
         let addresses = callers.iter().map(|caller| caller.return_address);
         addresses.take(DEPTH).collect()
     }
 
-    fn note(&mut self, address: usize, step: Step) {
-        let known = self.0.entry(address).or_insert(step);
-        if *known != step {
-            *known = Step::Varies;
+    fn note(&mut self, address: usize, distance: Distance) {
+        let known = self.0.entry(address).or_insert(distance);
+        if *known != distance {
+            *known = Distance::Varies;
         }
     }
 }
@@ -192,7 +194,12 @@ mod tests {
     fn a_frame_that_realigns_is_distrusted_at_first_sight() {
         let mut walker = Walker::new();
         descend(&[2], &mut walker);
-        assert!(walker.0.values().any(|step| *step == Step::Varies));
+        assert!(
+            walker
+                .0
+                .values()
+                .any(|distance| *distance == Distance::Varies)
+        );
     }
 
     #[test]
@@ -203,7 +210,10 @@ mod tests {
                 let path = Vec::from_iter((0..random.u8(..40)).map(|_| random.u8(..kinds)));
                 descend(&path, &mut walker);
             }
-            let varies = walker.0.values().any(|step| *step == Step::Varies);
+            let varies = walker
+                .0
+                .values()
+                .any(|distance| *distance == Distance::Varies);
             assert_eq!(varies, kinds == 3);
         }
     }

@@ -12,7 +12,7 @@ const BOTTOM: f64 = 96.0;
 const LABELLED: usize = 12;
 
 /// One review's value for the counter.
-pub struct Step<'a> {
+pub struct Point<'a> {
     /// `None` while the counter, or its scenario, did not exist.
     pub value: Option<Count>,
     pub reason: &'a str,
@@ -20,8 +20,8 @@ pub struct Step<'a> {
     pub anchor: &'a str,
 }
 
-/// Steps are evenly spaced, since reviews come in bursts. The scale starts at zero.
-pub fn render(counter: &str, steps: &[Step<'_>]) -> String {
+/// Draws the chart. Steps are evenly spaced, since reviews come in bursts. The scale starts at zero.
+pub fn render(counter: &str, steps: &[Point<'_>]) -> String {
     let highest = steps
         .iter()
         .filter_map(|step| step.value)

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::chart::{self, Step};
+use super::chart::{self, Point};
 use crate::display::{counted, markup};
 use crate::gate::review::{Change, Review, ReviewId};
 
@@ -56,7 +56,7 @@ fn section(index: usize, name: &str, history: &[(&Review, &Change)]) -> String {
         let steps = history
             .iter()
             .zip(&anchors)
-            .map(|((review, change), anchor)| Step {
+            .map(|((review, change), anchor)| Point {
                 value: change
                     .after
                     .as_ref()
@@ -95,7 +95,7 @@ fn section(index: usize, name: &str, history: &[(&Review, &Change)]) -> String {
 
 fn row(anchor: &str, place: usize, review: &Review, change: &Change) -> String {
     let reason: Vec<String> = review.reason.as_str().lines().map(markup).collect();
-    let lines: Vec<String> = super::lines(change)
+    let lines: Vec<String> = super::change::lines(change)
         .iter()
         .map(|line| markup(line))
         .collect();

@@ -33,7 +33,7 @@ fn one(id: &ReviewId, review: &Review) -> String {
     for (name, change) in review.scenarios.iter() {
         text += &format!("  * {}\n", plain(name));
         text.extend(
-            super::lines(change)
+            super::change::lines(change)
                 .iter()
                 .map(|line| format!("      - {}\n", plain(line))),
         );

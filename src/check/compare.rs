@@ -2,21 +2,25 @@
 
 use std::path::Path;
 
-use super::Flags;
+use super::error::Error;
+use super::options::Options;
 use super::source::Source;
-use crate::cli::Error;
 use crate::display::quoted;
 use crate::gate::document;
+use crate::gate::environment::Environment;
+use crate::gate::finding::Finding;
 use crate::gate::heads::{Heads, Standing};
 use crate::gate::reconcile::{self, Evidence};
-use crate::ledger;
-use crate::report::{Outcome, advice};
+use crate::ledger::{self, Ledger};
+use crate::report::advice;
+use crate::report::outcome::{Comparison, Outcome};
 
-/// Further runs of a scenario that mismatched, to tell an unstable counter from a changed one.
+/// How often a scenario that mismatched is run again, to tell an unstable counter from a changed one.
 const RERUNS: usize = 4;
 
-pub fn run(root: &Path, flags: &Flags) -> Result<Outcome, Error> {
-    let (mut source, ledger) = Source::open(root, flags)?;
+/// Measures the project, and compares the counts with its baseline.
+pub fn check(options: &Options) -> Result<Outcome, Error> {
+    let (mut source, ledger) = Source::open(options)?;
     // In a large project, reading these two is most of a check's time.
     let (heads, baseline) = std::thread::scope(|scope| {
         let baseline = scope.spawn(|| ledger.read_baseline());
@@ -29,10 +33,10 @@ pub fn run(root: &Path, flags: &Flags) -> Result<Outcome, Error> {
     });
     let heads = heads?;
     let baseline = baseline.map_err(|error| with_divergence(error, &heads))?;
-    let lost = ledger.lost_since(flags.base.as_deref())?;
+    let lost = ledger.lost_since(options.base.as_deref())?;
 
-    let selection = source.select(flags, baseline.as_ref(), &heads)?;
-    let mut samples = source.measure(root, flags, &selection, 1)?;
+    let selection = source.select(options, baseline.as_ref(), &heads)?;
+    let mut samples = source.measure(options, &selection, 1)?;
     if let Some(suites) = source.suites() {
         suites.resample(
             &reconcile::mismatched(&samples, baseline.as_ref()),
@@ -48,7 +52,13 @@ pub fn run(root: &Path, flags: &Flags) -> Result<Outcome, Error> {
         selection: &selection,
     };
     let findings = reconcile::reconcile(evidence, lost.iter().map(|lost| &*lost.path));
-    let mut comparison = super::comparison(root, &ledger, evidence, source.environment(), findings);
+    let mut comparison = comparison(
+        &options.root,
+        &ledger,
+        evidence,
+        source.environment(),
+        findings,
+    );
     if !comparison.findings.is_empty() {
         let traceable = |name: &str| {
             source
@@ -57,7 +67,7 @@ pub fn run(root: &Path, flags: &Flags) -> Result<Outcome, Error> {
         };
         comparison.next = advice::after_check(
             &comparison.findings,
-            &flags.call(),
+            &options.command_line(),
             chrono::Local::now().date_naive(),
             traceable,
         );
@@ -78,11 +88,43 @@ fn with_divergence(error: ledger::Error, heads: &Heads) -> Error {
         ledger::Error::Baseline {
             cause: document::Error::Conflict { .. },
             ..
-        } if !diverged.is_empty() => format!(
-            "{error}\nThat also settles what has diverged: {}.",
-            diverged.join(", ")
-        )
-        .into(),
+        } if !diverged.is_empty() => Error::DivergedConflict {
+            conflict: error,
+            diverged: diverged.join(", "),
+        },
         error => error.into(),
+    }
+}
+
+/// The report of a check that found `findings`, as yet without advice.
+pub(super) fn comparison(
+    root: &Path,
+    ledger: &Ledger,
+    evidence: Evidence<'_>,
+    environment: &Environment,
+    findings: Vec<Finding>,
+) -> Comparison {
+    let checkout = std::env::var_os("GITHUB_WORKSPACE");
+    let project = checkout
+        .and_then(|checkout| root.strip_prefix(checkout).ok())
+        .unwrap_or(Path::new(""));
+    Comparison {
+        baseline: ledger.baseline.clone(),
+        baseline_in_repository: project
+            .join(&ledger.baseline)
+            .display()
+            .to_string()
+            .replace(std::path::MAIN_SEPARATOR, "/"),
+        scenarios: evidence.names().into_iter().map(str::to_owned).collect(),
+        counters: evidence
+            .samples
+            .first()
+            .values()
+            .map(|counters| counters.len())
+            .sum(),
+        drift: reconcile::drift(&findings, evidence.heads, environment),
+        findings,
+        is_refused_update: false,
+        next: Vec::new(),
     }
 }

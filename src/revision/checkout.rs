@@ -1,48 +1,28 @@
-//! A revision's files in a folder of their own.
+//! Checks a revision out into a folder of its own.
 //!
 //! Git writes them through a scratch index. Unlike `git worktree`, that records nothing in the
 //! repository, so there is nothing to clean up after a crash.
 
-use std::fmt;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use super::commit::Revision;
 use super::manifests;
 use crate::git;
 use crate::store::atomic;
 
-/// A commit of the repository that the project is in.
-#[derive(Clone)]
-pub struct Revision {
-    /// As the user gave it.
-    pub name: String,
-    pub commit: String,
-    /// Where HEAD's history left this revision's, unless that is the revision itself.
-    pub fork: Option<String>,
-    /// The top of the working tree.
-    top: PathBuf,
-    /// The way from there to the project's root.
-    prefix: PathBuf,
-}
-
+/// A folder that holds the files of a revision, with those of its submodules.
 pub struct Checkout {
     revision: Revision,
     folder: PathBuf,
-    /// Submodules whose commit is not to be had. They matter only if the build needs them.
+    /// Submodules whose commit is not on this machine. They matter only if the build needs them.
     pub absent_submodules: Vec<String>,
 }
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("`--base` needs a git repository: {0}")]
-    NoRepository(git::Error),
-    #[error(
-        "`--base {0:?}` names no commit. Check the name with `git log --oneline`. \
-         A shallow clone needs its history first: `git fetch --unshallow`."
-    )]
-    NoCommit(String),
     #[error("the base, {revision}, has no folder {}. Name a revision that has the project there.", folder.display())]
     NoProject { revision: String, folder: PathBuf },
     #[error("cannot check the base out: {0}")]
@@ -51,50 +31,9 @@ pub enum Error {
     Write(#[from] atomic::Error),
 }
 
-impl Revision {
-    pub fn find(root: &Path, name: &str) -> Result<Self, Error> {
-        let prefix =
-            git::line(root, &["rev-parse", "--show-prefix"]).map_err(Error::NoRepository)?;
-        let prefix = PathBuf::from(prefix);
-        let top = root.ancestors().nth(prefix.iter().count()).unwrap_or(root);
-        // In two steps, since a suffix would become a part of a search such as `:/fix`.
-        let resolve =
-            |name: &str| git::line(root, &["rev-parse", "--verify", "--end-of-options", name]);
-        let commit = resolve(name)
-            .and_then(|object| resolve(&format!("{object}^{{commit}}")))
-            .ok()
-            .filter(|commit| commit.chars().all(|digit| digit.is_ascii_hexdigit()))
-            .ok_or_else(|| Error::NoCommit(name.to_owned()))?;
-        // Histories with nothing in common have no fork to suggest.
-        let fork = git::merge_base(root, &commit)
-            .ok()
-            .filter(|fork| *fork != commit);
-        Ok(Self {
-            name: name.to_owned(),
-            fork: fork.map(|fork| abbreviated(&fork).to_owned()),
-            commit,
-            top: top.to_path_buf(),
-            prefix,
-        })
-    }
-}
-
-impl fmt::Display for Revision {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let commit = abbreviated(&self.commit);
-        match self.commit.starts_with(&self.name) {
-            true => formatter.write_str(commit),
-            false => write!(formatter, "{} ({commit})", self.name),
-        }
-    }
-}
-
-fn abbreviated(commit: &str) -> &str {
-    commit.get(..10).unwrap_or(commit)
-}
-
 impl Checkout {
-    /// Makes `folder` hold `revision`. One that already does is kept, so that its build is too.
+    /// Makes `folder` hold `revision`. A folder that holds it already is left alone, so that cargo
+    /// need not build it again.
     pub fn make(revision: &Revision, folder: &Path) -> Result<Self, Error> {
         let mut checkout = Self {
             revision: revision.clone(),
@@ -207,6 +146,7 @@ impl Checkout {
     }
 }
 
+/// Takes a file that was already absent as removed.
 fn removed(result: io::Result<()>, path: &Path) -> Result<(), atomic::Error> {
     match result {
         Err(cause) if cause.kind() != io::ErrorKind::NotFound => {

@@ -15,7 +15,7 @@ pub fn normal(path: &Path) -> PathBuf {
     normal
 }
 
-/// The way from `folder` to `path`, both normal, with `/` on every system.
+/// `path` as seen from `folder`, with `/` on every system. Both come from [`normal`].
 pub fn relative(folder: &Path, path: &Path) -> String {
     let mut ways = folder.ancestors().enumerate();
     match ways.find_map(|(ups, ancestor)| Some((ups, path.strip_prefix(ancestor).ok()?))) {

@@ -1,5 +1,6 @@
-//! The folders that `explain` works in. All are under Cargo's target folder, where git does not
-//! look and `cargo clean` does, and none is one that the gate builds in.
+//! The folders in which another revision is checked out and built, and in which the working tree
+//! is built with debug information. All are under Cargo's target folder, which git ignores and
+//! `cargo clean` removes. The gate builds in none of them.
 
 use std::fs::{self, File};
 use std::io;
@@ -11,7 +12,8 @@ use serde::Deserialize;
 use crate::layout;
 use crate::store::atomic;
 
-pub struct Workshop {
+/// The folders of one project, locked for as long as this value lives.
+pub struct BuildDirs {
     /// The project's root in the working tree.
     pub root: PathBuf,
     cargo: Metadata,
@@ -34,8 +36,9 @@ pub enum Error {
     Write(#[from] atomic::Error),
 }
 
-impl Workshop {
-    /// Waits for any other `explain` of this project. `package` is the folder of its suite.
+impl BuildDirs {
+    /// Finds and locks the folders, waiting for any other command that uses them. `package` is the
+    /// folder of a package with a suite.
     pub fn open(root: &Path, package: &Path) -> Result<Self, Error> {
         let output = layout::cargo()
             .args(["metadata", "--no-deps", "--format-version=1"])

@@ -40,7 +40,7 @@ struct Repointer<'a> {
 }
 
 impl Repointer<'_> {
-    /// Where `written` must lead, unless it does already.
+    /// The path to put in place of `written`, or `None` if that already leads to the right folder.
     fn correction(&self, written: &str) -> Option<PathBuf> {
         let from = |top: &Path| paths::normal(&top.join(self.folder).join(written));
         let original = from(self.top);

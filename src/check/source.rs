@@ -1,14 +1,13 @@
 //! Where a check's or an update's counts come from: the suites, or `--from`.
 
-use std::path::Path;
-
-use super::Flags;
-use crate::cli::{Error, output};
+use super::error::Error;
+use super::options::Options;
+use super::output_file;
 use crate::gate::baseline::Baseline;
-use crate::gate::document::{self, Version};
+use crate::gate::document;
 use crate::gate::environment::Environment;
 use crate::gate::heads::Heads;
-use crate::gate::measurement::Measurement;
+use crate::gate::measurement::{Measurement, Version};
 use crate::gate::reconcile;
 use crate::gate::samples::Samples;
 use crate::gate::selection::Selection;
@@ -23,19 +22,21 @@ pub enum Source {
 
 impl Source {
     /// Builds the suites or reads the files. Only then is the target known, and so the baseline.
-    pub fn open(root: &Path, flags: &Flags) -> Result<(Self, Ledger), Error> {
+    pub fn open(options: &Options) -> Result<(Self, Ledger), Error> {
+        let root = &options.root;
         let settings = Settings::load(root)?;
+        // A slip in `[guard]` would otherwise show only when the hook next refuses a call.
         crate::guard::Settings::load(root)?;
-        let source = if flags.from.is_empty() {
+        let source = if options.from.is_empty() {
             Self::Suites(Suites::prepare(
                 root,
-                &settings.plan(flags.baseline.as_ref()),
+                &settings.plan(options.baseline.as_ref()),
                 &Build::default(),
             )?)
         } else {
-            Self::Files(runner::files::join(&flags.from)?)
+            Self::Files(runner::files::join(&options.from)?)
         };
-        let name = match &flags.baseline {
+        let name = match &options.baseline {
             Some(name) => Some(name),
             None => settings.baseline_for(source.environment())?,
         };
@@ -58,7 +59,7 @@ impl Source {
 
     pub fn select(
         &self,
-        flags: &Flags,
+        options: &Options,
         baseline: Option<&Baseline>,
         heads: &Heads,
     ) -> Result<Selection, Error> {
@@ -68,18 +69,18 @@ impl Source {
         };
         known.extend(reconcile::recorded(baseline, heads));
         Ok(Selection::new(
-            flags.only.clone(),
-            flags.shard,
+            options.only.clone(),
+            options.shard,
             Baseline::scenarios(baseline),
             &known,
         )?)
     }
 
-    /// Measures what is selected, once for each source, and writes it where `--emit` says.
+    /// Measures what is selected, and writes it where `--emit` says. Suites run `repeats` times.
+    /// Files give up their counts, so this is called once.
     pub fn measure(
         &mut self,
-        root: &Path,
-        flags: &Flags,
+        options: &Options,
         selection: &Selection,
         repeats: usize,
     ) -> Result<Samples, Error> {
@@ -98,13 +99,18 @@ impl Source {
                 Samples::once(std::mem::take(&mut measurement.scenarios))
             }
         };
-        if let Some(path) = &flags.emit {
+        if let Some(path) = &options.emit {
             let measurement = Measurement {
-                version: Version,
+                version: Version::FIRST,
                 environment: self.environment().clone(),
                 scenarios: samples.first().clone(),
             };
-            output::save(root, "--emit", path, &document::render(&measurement)?)?;
+            output_file::save(
+                &options.root,
+                "--emit",
+                path,
+                &document::render(&measurement)?,
+            )?;
         }
         Ok(samples)
     }

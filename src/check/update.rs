@@ -6,20 +6,23 @@ use std::path::Path;
 
 use chrono::{Local, SubsecRound, Utc};
 
-use super::Flags;
+use super::compare::comparison;
+use super::error::Error;
+use super::options::Options;
 use super::source::Source;
-use crate::cli::{Error, print};
 use crate::gate::accept::{self, Decision, Plan, Retiring};
 use crate::gate::baseline::Baseline;
-use crate::gate::document::{self, Version};
+use crate::gate::document;
 use crate::gate::environment::Environment;
 use crate::gate::heads::Heads;
 use crate::gate::reconcile::Evidence;
-use crate::gate::review::{Acceptor, Reason, Review, Via};
+use crate::gate::review::{Acceptor, Reason, Review, Version, Via};
 use crate::gate::samples::Samples;
 use crate::gate::selection::Selection;
 use crate::ledger::{self, Ledger, LostReview};
-use crate::report::{Comparison, Format, Outcome, Update, advice, diff};
+use crate::report::advice::{self, CommandLine};
+use crate::report::diff;
+use crate::report::outcome::{Comparison, Outcome, Update};
 use crate::runner::interrupt;
 use crate::store::seal;
 use crate::store::state::Lock;
@@ -35,10 +38,19 @@ struct Stored {
     lost: Vec<LostReview>,
 }
 
-/// An update that has been measured.
-struct Proposal<'a> {
-    root: &'a Path,
-    flags: &'a Flags,
+/// What an update needs beyond the options of a check.
+pub struct Acceptance<'a> {
+    pub reason: Option<&'a str>,
+    /// The scenarios to retire.
+    pub retire: &'a [String],
+    /// Shows the change, as lines of a diff, before anything is written. An error stops the update.
+    pub preview: &'a dyn Fn(&str) -> io::Result<()>,
+}
+
+/// An update that has been measured, and not yet decided.
+struct Measured<'a> {
+    options: &'a Options,
+    acceptance: &'a Acceptance<'a>,
     ledger: Ledger,
     reason: Reason,
     environment: Environment,
@@ -46,15 +58,16 @@ struct Proposal<'a> {
     samples: Samples,
 }
 
-pub fn run(root: &Path, flags: &Flags) -> Result<Outcome, Error> {
-    let reason = permitted(root, flags)?;
-    let (mut source, ledger) = Source::open(root, flags)?;
-    let stored = Stored::read(&ledger, flags)?;
-    let selection = source.select(flags, stored.baseline.as_ref(), &stored.heads)?;
-    let samples = source.measure(root, flags, &selection, REPEATS)?;
-    let proposal = Proposal {
-        root,
-        flags,
+/// Measures the project and accepts its counts, unless a finding forbids that.
+pub fn update(options: &Options, acceptance: &Acceptance<'_>) -> Result<Outcome, Error> {
+    let reason = permitted(&options.root, acceptance.reason)?;
+    let (mut source, ledger) = Source::open(options)?;
+    let stored = Stored::read(&ledger, options)?;
+    let selection = source.select(options, stored.baseline.as_ref(), &stored.heads)?;
+    let samples = source.measure(options, &selection, REPEATS)?;
+    let measured = Measured {
+        options,
+        acceptance,
         ledger,
         reason,
         environment: source.environment().clone(),
@@ -64,43 +77,38 @@ pub fn run(root: &Path, flags: &Flags) -> Result<Outcome, Error> {
 
     // The lock is a file, so it is taken only once there is something to write. Another update
     // may have come first by then, so the decision is made again under it.
-    if let Break(outcome) = proposal.decide(&stored)? {
+    if let Break(outcome) = measured.decide(&stored)? {
         return Ok(outcome);
     }
     drop(stored);
-    let lock = proposal.ledger.lock()?;
-    let stored = Stored::read(&proposal.ledger, flags)?;
-    match proposal.decide(&stored)? {
+    let lock = measured.ledger.lock()?;
+    let stored = Stored::read(&measured.ledger, options)?;
+    match measured.decide(&stored)? {
         Break(outcome) => Ok(outcome),
-        Continue(plan) => proposal.write(&lock, &stored, plan),
+        Continue(plan) => measured.write(&lock, &stored, plan),
     }
 }
 
-/// The refusals that need no measuring.
-fn permitted(root: &Path, flags: &Flags) -> Result<Reason, Error> {
+/// Checks what can be refused before anything is measured, and returns the reason.
+fn permitted(root: &Path, reason: Option<&str>) -> Result<Reason, Error> {
     let is_off = |value: &std::ffi::OsStr| {
         ["", "0", "false"]
             .iter()
             .any(|off| value.eq_ignore_ascii_case(off))
     };
     if std::env::var_os("CI").is_some_and(|value| !is_off(&value)) {
-        return Err("--update is refused because CI is set: a person accepts a change. Keep CI's measurement with `--emit FILE`, \
-                    and accept it at your desk with `check-perf --update --from FILE --reason \"...\"`."
-            .into());
+        return Err(Error::UpdateInCi);
     }
     if let Some(why) = guard::forbids_update(root) {
-        return Err(format!("--update is refused because {why}. A person accepts a change: report the findings, and ask them to run it in their own terminal.").into());
+        return Err(Error::UpdateByAgent(why.to_string()));
     }
-    let reason = flags
-        .reason
-        .clone()
-        .and_then(|reason| Reason::try_from(reason).ok());
-    reason.ok_or_else(|| "--update needs a reason in words, in place of any dots, as in `check-perf --update --reason \"the cache now keeps glyphs\"`".into())
+    let reason = reason.and_then(|reason| Reason::try_from(reason.to_owned()).ok());
+    reason.ok_or(Error::NoReason)
 }
 
 impl Stored {
-    fn read(ledger: &Ledger, flags: &Flags) -> Result<Self, Error> {
-        let lost = ledger.lost_since(flags.base.as_deref())?;
+    fn read(ledger: &Ledger, options: &Options) -> Result<Self, Error> {
+        let lost = ledger.lost_since(options.base.as_deref())?;
         let baseline = match ledger.read_baseline() {
             // Both sides of a conflict are in the reviews.
             Err(ledger::Error::Baseline {
@@ -117,7 +125,7 @@ impl Stored {
     }
 }
 
-impl Proposal<'_> {
+impl Measured<'_> {
     fn evidence<'a>(&'a self, stored: &'a Stored) -> Evidence<'a> {
         Evidence {
             samples: &self.samples,
@@ -127,9 +135,14 @@ impl Proposal<'_> {
         }
     }
 
-    /// The outcome where it takes no writing, or else what to write.
+    /// Breaks with the outcome if there is nothing to write, and else continues with what to write.
     fn decide(&self, stored: &Stored) -> Result<ControlFlow<Outcome, Plan>, Error> {
-        let (call, today) = (self.flags.call(), Local::now().date_naive());
+        let today = Local::now().date_naive();
+        let call = CommandLine {
+            reason: self.acceptance.reason.map(str::to_owned),
+            retire: self.acceptance.retire.iter().cloned().collect(),
+            ..self.options.command_line()
+        };
         let retiring = Retiring {
             names: &call.retire,
             entries: &self.ledger.read_retirements()?,
@@ -138,8 +151,8 @@ impl Proposal<'_> {
         Ok(match accept::decide(self.evidence(stored), &retiring)? {
             Decision::Refuse { findings, orphans } => {
                 let next = advice::after_refusal(&findings, &orphans, &call, today);
-                let found = super::comparison(
-                    self.root,
+                let found = comparison(
+                    &self.options.root,
                     &self.ledger,
                     self.evidence(stored),
                     &self.environment,
@@ -170,15 +183,13 @@ impl Proposal<'_> {
 
     fn write(&self, lock: &Lock, stored: &Stored, plan: Plan) -> Result<Outcome, Error> {
         let diff = diff::render(&plan, stored.baseline.as_ref());
-        if self.flags.format == Format::Human && !diff.is_empty() {
-            print(&(diff::coloured(&diff) + "\n"))?;
-        }
+        (self.acceptance.preview)(&diff)?;
         let accepted = plan.changes.len();
         let review = Review {
-            version: Version,
+            version: Version::FIRST,
             date: Utc::now().trunc_subsecs(3),
             reason: self.reason.clone(),
-            accepted_by: acceptor(self.root),
+            accepted_by: acceptor(&self.options.root),
             environment: self.environment.clone(),
             scenarios: plan.changes,
         };

@@ -1,0 +1,14 @@
+//! What the gate's commands do, each as a function of plain options: no flags are parsed here, and
+//! nothing is printed.
+
+mod compare;
+mod error;
+pub mod history;
+mod options;
+pub mod output_file;
+mod source;
+mod update;
+
+pub use self::compare::check;
+pub use self::options::Options;
+pub use self::update::{Acceptance, update};

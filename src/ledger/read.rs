@@ -1,0 +1,127 @@
+//! Finds and reads one baseline's files in the working tree.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use super::error::Error;
+use super::name::{BaselineName, retirements_path};
+use crate::gate::baseline::Baseline;
+use crate::gate::heads::Heads;
+use crate::gate::retirement::Entries;
+use crate::gate::review::Review;
+use crate::layout;
+use crate::store::seal::Sealed;
+use crate::store::text;
+
+/// A review of the base revision, which the working tree has removed or changed.
+#[derive(Debug)]
+pub struct LostReview {
+    pub path: String,
+    pub review: Sealed<Review>,
+}
+
+/// The places of one baseline and of its reviews. Paths are from the root, with `/`, as git and the reports write them.
+#[derive(Debug)]
+pub struct Ledger {
+    pub(super) root: PathBuf,
+    pub baseline: String,
+    pub(super) reviews: String,
+}
+
+impl Ledger {
+    /// The default baseline, or a named one.
+    pub fn new(root: &Path, name: Option<&BaselineName>) -> Self {
+        let folder = layout::BASELINES;
+        let (baseline, reviews) = match name {
+            None => (layout::BASELINE.to_owned(), format!("{folder}/reviews")),
+            Some(name) => (
+                format!("{folder}/{name}.json"),
+                format!("{folder}/reviews/{name}"),
+            ),
+        };
+        Self {
+            root: root.to_path_buf(),
+            baseline,
+            reviews,
+        }
+    }
+
+    /// The baseline, or `None` where it is empty or absent.
+    pub fn read_baseline(&self) -> Result<Option<Baseline>, Error> {
+        match text::read_if_present(&self.root.join(&self.baseline), text::DATA_LIMIT)? {
+            None => Ok(None),
+            Some(text) => Baseline::parse(&text).map_err(|cause| Error::Baseline {
+                path: self.baseline.clone(),
+                cause,
+            }),
+        }
+    }
+
+    /// The heads of the reviews here, with `restored` in place of the files of those names.
+    pub fn read_heads(&self, restored: &[LostReview]) -> Result<Heads, Error> {
+        let mut heads = Heads::default();
+        // Newest first, so that a superseded review's counters are dropped as soon as they are read.
+        for path in self.review_paths()?.iter().rev() {
+            if restored
+                .binary_search_by_key(&path, |lost| &lost.path)
+                .is_err()
+            {
+                heads.add(self.read_review(path)?);
+            }
+        }
+        restored
+            .iter()
+            .for_each(|lost| heads.add(lost.review.clone()));
+        Ok(heads)
+    }
+
+    pub fn read_reviews(&self) -> Result<Vec<Sealed<Review>>, Error> {
+        self.review_paths()?
+            .iter()
+            .map(|path| self.read_review(path))
+            .collect()
+    }
+
+    pub fn read_retirements(&self) -> Result<Entries, Error> {
+        match text::read_if_present(&self.root.join(retirements_path()), text::SETTINGS_LIMIT)? {
+            None => Ok(Entries::default()),
+            Some(text) => {
+                toml::from_str(&text).map_err(|cause| Error::Retirements(Box::new(cause)))
+            }
+        }
+    }
+
+    fn read_review(&self, path: &str) -> Result<Sealed<Review>, Error> {
+        let text = text::read(&self.root.join(path), text::DATA_LIMIT)?;
+        Review::parse(&text).map_err(|cause| Error::Review {
+            path: path.to_owned(),
+            cause,
+        })
+    }
+
+    /// The reviews' paths, sorted.
+    fn review_paths(&self) -> Result<Vec<String>, Error> {
+        let listed = fs::read_dir(self.root.join(&self.reviews)).and_then(|entries| {
+            let path =
+                |entry: fs::DirEntry| format!("{}/{}", self.reviews, entry.file_name().display());
+            entries
+                .map(|entry| entry.map(path))
+                .collect::<io::Result<Vec<String>>>()
+        });
+        let mut paths = match listed {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Vec::new(),
+            listed => listed.map_err(|cause| text::Error::Io {
+                name: self.reviews.clone(),
+                cause,
+            })?,
+        };
+        paths.retain(|path| is_review(path));
+        paths.sort_unstable();
+        Ok(paths)
+    }
+}
+
+/// Whether a file in the folder of reviews is one. Editors and file managers leave other files in the folder, hidden ones above all.
+pub(super) fn is_review(path: &str) -> bool {
+    path.ends_with(".json") && !path.contains("/.")
+}

@@ -1,0 +1,7 @@
+//! Another commit of the project, checked out so that it can be built beside the working tree.
+
+pub mod build_dirs;
+pub mod checkout;
+pub mod commit;
+mod manifests;
+pub mod paths;
