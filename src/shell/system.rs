@@ -1,11 +1,21 @@
-//! The analysis's only view of the machine, and the budget that bounds its work.
+//! The environment and the files that a line of shell would find. The analysis sees the machine
+//! only through these types.
 
-use std::cell::Cell;
 use std::fs;
 use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 
-use super::{Context, Error};
+use super::error::SIZE_LIMIT;
+
+/// Where a line would run.
+pub struct Context<'a> {
+    /// The absolute folder that it starts in.
+    pub folder: &'a Path,
+    /// The absolute files and folders that the caller cares about. `find`, a pathspec or
+    /// `$UNKNOWN/name` is tried against these, so that no whole tree is ever walked.
+    pub watched: &'a [PathBuf],
+    pub system: &'a dyn System,
+}
 
 /// The environment and the files that a line would find.
 pub trait System {
@@ -40,7 +50,7 @@ impl System for Host {
     }
 
     fn is_folder(&self, path: &Path) -> bool {
-        // The dot also needs the permission that `cd` does.
+        // Looking up `.` inside the folder needs the same permission as `cd` does.
         path.join(".").is_dir()
     }
 
@@ -49,7 +59,7 @@ impl System for Host {
     }
 
     fn read(&self, path: &Path) -> Option<String> {
-        let limit = super::SIZE_LIMIT as u64;
+        let limit = SIZE_LIMIT as u64;
         path.metadata()
             .ok()
             .filter(|file| file.is_file() && file.len() <= limit)?;
@@ -57,93 +67,6 @@ impl System for Host {
         let file = fs::File::open(path).ok()?;
         file.take(limit).read_to_end(&mut bytes).ok()?;
         Some(String::from_utf8_lossy(&bytes).into_owned())
-    }
-}
-
-/// The work that one line may cause, in bytes made or compared.
-const BUDGET: usize = 64 << 20;
-/// What a word, a command or a file costs beside its bytes.
-const ITEM: usize = 32;
-
-/// A context and what is left of the budget. Whatever can multiply work spends from it.
-pub struct Survey<'a> {
-    pub context: &'a Context<'a>,
-    left: Cell<usize>,
-}
-
-impl<'a> Survey<'a> {
-    pub fn new(context: &'a Context<'a>) -> Self {
-        let left = Cell::new(BUDGET);
-        Self { context, left }
-    }
-
-    /// Pays for one item of `bytes`.
-    pub fn spend(&self, bytes: usize) -> Result<(), Error> {
-        self.spend_each(1, bytes)
-    }
-
-    pub fn spend_each(&self, items: usize, bytes: usize) -> Result<(), Error> {
-        let cost = items.saturating_mul(bytes.saturating_add(ITEM));
-        let left = self.left.get().checked_sub(cost);
-        self.left.set(left.ok_or(Error::TooLarge)?);
-        Ok(())
-    }
-
-    pub fn spend_on(&self, texts: &[String]) -> Result<(), Error> {
-        texts.iter().try_for_each(|text| self.spend(text.len()))
-    }
-
-    /// Pays for a question to the disk about `path`, and gives the system to ask.
-    pub fn disk(&self, path: &Path) -> Result<&dyn System, Error> {
-        self.spend_each(8, path.as_os_str().len() / 8)?;
-        Ok(self.context.system)
-    }
-
-    pub fn list(&self, folder: &Path) -> Result<Vec<String>, Error> {
-        let mut names = self.disk(folder)?.list(folder);
-        self.spend_each(names.len(), 4 * ITEM)?;
-        names.sort();
-        Ok(names)
-    }
-
-    pub fn read(&self, path: &Path) -> Result<Option<String>, Error> {
-        let text = self.disk(path)?.read(path);
-        self.spend_on(text.as_slice())?;
-        Ok(text)
-    }
-
-    /// `path` as the watched paths are spelled: without links, where it exists.
-    pub fn resolve(&self, path: &Path) -> Result<PathBuf, Error> {
-        Ok(self
-            .disk(path)?
-            .resolve(path)
-            .unwrap_or_else(|| normal(path)))
-    }
-
-    /// What a walk from `start` would meet that matters: itself, the watched paths below it with
-    /// all that they hold, and the folders on the way to them. Each is relative to `start`.
-    pub fn watched_below(&self, start: &Path) -> Result<Vec<PathBuf>, Error> {
-        let start = self.resolve(start)?;
-        let (mut found, mut pending) = (vec![PathBuf::new()], Vec::new());
-        for watched in self.context.watched {
-            if start.starts_with(watched) {
-                pending.push((PathBuf::new(), 0));
-            } else if let Ok(below) = watched.strip_prefix(&start)
-                && self.disk(watched)?.exists(watched)
-            {
-                found.extend(below.ancestors().map(Path::to_path_buf));
-                pending.push((below.to_path_buf(), 0));
-            }
-        }
-        while let Some((folder, depth)) = pending.pop() {
-            for name in self.list(&start.join(&folder))? {
-                found.push(folder.join(&name));
-                pending.push((folder.join(&name), super::deeper(depth)?));
-            }
-        }
-        found.sort();
-        found.dedup();
-        Ok(found)
     }
 }
 

@@ -3,12 +3,13 @@
 use std::path::Path;
 use std::rc::Rc;
 
-/// Stands in a value for any text at all. No real word can hold it.
+/// Within a value, stands for any text at all. No real word can hold this character.
 pub const UNKNOWN: char = '\0';
 
 /// The values that a variable or a folder may have.
 pub type Values = Rc<[String]>;
 
+/// The values of something that may be any text.
 pub fn unknown() -> Values {
     Rc::new([UNKNOWN.to_string()])
 }
@@ -21,7 +22,7 @@ pub fn distinct(values: impl IntoIterator<Item = String>) -> Values {
     values.into()
 }
 
-/// The value `path` as seen from `folder`. What starts unknown may be absolute.
+/// `path` joined to `folder`. A path whose start is unknown may be absolute, and stays as it is.
 pub fn join(folder: &str, path: &str) -> String {
     if path.starts_with(UNKNOWN) {
         return path.to_owned();
@@ -29,10 +30,23 @@ pub fn join(folder: &str, path: &str) -> String {
     Path::new(folder).join(path).to_string_lossy().into_owned()
 }
 
-/// The last name of the value `path`.
+/// The last component of `path`.
 pub fn base_name(path: &str) -> &str {
     let path = path.trim_end_matches('/');
     path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
+/// The start of the value of `<(…)`. The text that its file would hold follows.
+const PROCESS_FILE: &str = "/dev/fd/\0/";
+
+/// The value of a `<(…)` that prints `content`.
+pub fn process_file(content: &str) -> String {
+    format!("{PROCESS_FILE}{content}")
+}
+
+/// What the file holds, if `value` is that of a `<(…)`.
+pub fn process_content(value: &str) -> Option<&str> {
+    value.strip_prefix(PROCESS_FILE)
 }
 
 /// One word of a command.
@@ -40,12 +54,14 @@ pub fn base_name(path: &str) -> &str {
 pub struct Word {
     /// The word after expansion and quote removal where that is certain, else as it was typed.
     pub text: String,
+    /// Every text that it may become.
     pub(super) values: Values,
     /// Whether it may become no argument or several, as a glob or an unquoted variable can.
     pub(super) spreads: bool,
 }
 
 impl Word {
+    /// A word that is certainly `text`.
     pub(super) fn plain(text: &str) -> Self {
         Self::new(text, Rc::new([text.to_owned()]), false)
     }
@@ -73,7 +89,7 @@ impl Word {
         self.values.iter().any(|known| known == value)
     }
 
-    /// Whether some value, known or not, starts with `prefix`.
+    /// Whether some value starts with `prefix`, or could once its unknown part is filled in.
     pub(super) fn may_start_with(&self, prefix: &str) -> bool {
         self.values.iter().any(|value| {
             let open = value.split_once(UNKNOWN);

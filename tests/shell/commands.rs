@@ -4,7 +4,7 @@ use crate::scratch::Scratch;
 use check_perf::internal::shell::{Allowlist, Command, FaultKind};
 
 /// The commands of `text` that pass `test`, each as its words.
-fn those(text: &str, test: impl Fn(&Command) -> bool) -> Vec<String> {
+fn commands_where(text: &str, test: impl Fn(&Command) -> bool) -> Vec<String> {
     let commands = Scratch::new().line(text).commands.into_iter().filter(test);
     let words = |command: Command| command.words.into_iter().map(|word| word.text);
     commands
@@ -16,9 +16,9 @@ fn is_probe(command: &Command) -> bool {
     command.program() == Some("probe")
 }
 
-/// Holds `test` of the command `probe` in each line of `yes`, and in none of `no`.
+/// Asserts that `test` is true of the command `probe` in each line of `yes`, and in none of `no`.
 #[track_caller]
-fn holds(test: impl Fn(&Command) -> bool, yes: &[&str], no: &[&str]) {
+fn assert_of_probe(test: impl Fn(&Command) -> bool, yes: &[&str], no: &[&str]) {
     let scratch = Scratch::new();
     for (lines, expected) in [(yes, true), (no, false)] {
         for text in lines {
@@ -33,7 +33,7 @@ fn holds(test: impl Fn(&Command) -> bool, yes: &[&str], no: &[&str]) {
 fn every_command_is_listed_in_the_order_of_running() {
     let line =
         "a; b && c & d | e\n(f) || { g $(h) `i`; }; for x in 1; do j <(k); done <<E\n$(l)\nE";
-    let programs: Vec<String> = those(line, |_| true)
+    let programs: Vec<String> = commands_where(line, |_| true)
         .iter()
         .map(|words| words[..1].into())
         .collect();
@@ -67,14 +67,17 @@ fn a_command_is_found_behind_each_wrapper() {
         ("a |& time -o out probe x", "time"),
         ("time -p /usr/bin/env pro\\\nbe 'x'", "env"),
     ] {
-        let found = those(text, |command| {
+        let found = commands_where(text, |command| {
             is_probe(command) && command.wrappers.join(" ") == wrappers
         });
         assert_eq!(found, ["probe x"], "{text}");
     }
-    assert_eq!(those("sudo env a", |command| command.is_wrapper).len(), 2);
+    assert_eq!(
+        commands_where("sudo env a", |command| command.is_wrapper).len(),
+        2
+    );
     assert!(
-        those(
+        commands_where(
             "command -v probe; bash --help -c probe; echo probe",
             is_probe
         )
@@ -172,7 +175,7 @@ fn success_vouches_only_for_a_command_whose_status_nothing_hides() {
         "(set -o pipefail); probe | tail",
         "set -o pipefail; bash -c 'probe | tail'",
     ];
-    holds(|command| command.vouched, &yes, &no);
+    assert_of_probe(|command| command.vouched, &yes, &no);
 }
 
 #[test]
@@ -198,7 +201,7 @@ fn a_status_is_handled_where_the_line_looks_at_it() {
         "probe & echo $?",
         "if probe; a; then b; fi",
     ];
-    holds(|command| command.handled, &yes, &no);
+    assert_of_probe(|command| command.handled, &yes, &no);
 }
 
 #[test]
@@ -225,7 +228,7 @@ fn a_pipe_reaches_into_groups() {
 
 #[test]
 fn assignments_in_front_belong_to_the_command() {
-    holds(
+    assert_of_probe(
         |command| command.assignments == ["A"],
         &["A=1 probe", "env A=1 probe"],
         &["A=1; probe"],

@@ -1,18 +1,22 @@
 //! The labelled commands in `corpus/`: model-written, model-labelled, and confirmed under bash.
 
-use crate::scratch::{Bench, Scratch, WATCHED};
+use crate::scratch::{Oracle, Scratch, Verdict, WATCHED};
 
+/// One line of a corpus.
 pub struct Case {
     pub command: String,
-    pub allowed: bool,
+    /// The rule that refuses it, or `None` if it passes.
+    pub rule: Option<String>,
 }
 
-pub fn cases(lines: &str) -> Vec<Case> {
+/// The cases in `lines`. One that is labelled `deny` is refused by `rule`, unless it names another.
+pub fn cases(lines: &str, rule: &str) -> Vec<Case> {
     let case = |line: &str| {
         let case: serde_json::Value = serde_json::from_str(line).unwrap();
+        let rule = case["rule"].as_str().unwrap_or(rule);
         Case {
             command: case["command"].as_str().unwrap().to_owned(),
-            allowed: case["expect"] == "allow",
+            rule: (case["expect"] != "allow").then(|| rule.to_owned()),
         }
     };
     lines.lines().map(case).collect()
@@ -27,16 +31,14 @@ pub const PROTECT: &str = concat!(
     include_str!("corpus/protect-more.jsonl")
 );
 
-/// Holds every verdict to its label.
+/// Asserts that `judge` passes each case, or refuses it by its rule, as its label says.
 #[track_caller]
-pub fn hold(cases: &[Case], mut judge: impl FnMut(&str) -> Result<(), String>) {
-    let wrong = cases
-        .iter()
-        .filter_map(|case| match (judge(&case.command), case.allowed) {
-            (Ok(()), false) => Some(format!("passed: {:?}", case.command)),
-            (Err(why), true) => Some(format!("refused: {:?}: {why}", case.command)),
-            _ => None,
-        });
+pub fn assert_verdicts(cases: &[Case], judge: impl Fn(&str) -> Verdict) {
+    let wrong = cases.iter().filter_map(|case| {
+        let refusal = judge(&case.command).err();
+        let rule = refusal.as_ref().map(|refusal| &refusal.rule);
+        (rule != case.rule.as_ref()).then(|| format!("{:?}: {refusal:?}", case.command))
+    });
     let wrong: Vec<String> = wrong.collect();
     assert!(
         wrong.is_empty(),
@@ -50,13 +52,18 @@ pub fn hold(cases: &[Case], mut judge: impl FnMut(&str) -> Result<(), String>) {
 #[test]
 fn only_what_reads_is_read_only() {
     let scratch = Scratch::new();
-    hold(&cases(READ_ONLY), |text| scratch.read_only(text));
+    // The hook asks `protected-path` first, in every profile.
+    assert_verdicts(&cases(READ_ONLY, "read-only"), |text| {
+        scratch.protect(text).and(scratch.read_only(text))
+    });
 }
 
 #[test]
 fn only_what_changes_a_protected_path_is_said_to() {
     let scratch = Scratch::new();
-    hold(&cases(PROTECT), |text| scratch.protect(text));
+    assert_verdicts(&cases(PROTECT, "protected-path"), |text| {
+        scratch.protect(text)
+    });
 }
 
 #[test]
@@ -71,10 +78,11 @@ fn bash_confirms_every_protect_label() {
     confirm(PROTECT, &WATCHED);
 }
 
+/// Asserts that bash changes something below `watched` for just the cases that are refused.
 fn confirm(lines: &str, watched: &[&str]) {
-    let mut bench = Bench::new(Scratch::with_history());
-    hold(&cases(lines), |text| match bench.changes(text, watched) {
-        true => Err("bash changed it".into()),
-        false => Ok(()),
-    });
+    let mut oracle = Oracle::new(Scratch::with_history());
+    let mut cases = cases(lines, "any");
+    cases.retain(|case| oracle.changes(&case.command, watched) != case.rule.is_some());
+    let wrong: Vec<&str> = cases.iter().map(|case| &*case.command).collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
 }

@@ -1,7 +1,7 @@
 //! The allowlist against the real programs. A flag that is wrongly marked as taking a value, or as
 //! taking none, would swallow a word or a `--` and let a writing flag through.
 
-use crate::scratch::{Bench, Scratch};
+use crate::scratch::{Oracle, Scratch};
 
 const ALLOWLIST: &str = include_str!("../../src/shell/read_only/allowlist.toml");
 
@@ -37,9 +37,9 @@ const CALLS: &[(&str, &str, &str)] = &[
 #[ignore = "needs rg, tree and xxd"]
 fn no_listed_flag_hides_one_that_writes() {
     let allowlist: toml::Table = ALLOWLIST.parse().unwrap();
-    let (mut bench, mut wrote) = (Bench::new(Scratch::with_history()), Vec::new());
+    let (mut oracle, mut wrote) = (Oracle::new(Scratch::with_history()), Vec::new());
     for (entry, call, writer) in CALLS {
-        assert!(bench.changes(&call.replace('@', writer), &["."]), "{call}");
+        assert!(oracle.changes(&call.replace('@', writer), &["."]), "{call}");
         for flag in allowlist[*entry]["flags"]
             .as_str()
             .unwrap()
@@ -48,7 +48,7 @@ fn no_listed_flag_hides_one_that_writes() {
             for between in ["", "--"] {
                 let flag = flag.trim_end_matches(['=', '?']).replace('#', "1");
                 let line = call.replace('@', &format!("{flag} {between} {writer}"));
-                if bench.scratch.read_only(&line).is_ok() && bench.changes(&line, &["."]) {
+                if oracle.scratch.read_only(&line).is_ok() && oracle.changes(&line, &["."]) {
                     wrote.push(line);
                 }
             }

@@ -3,7 +3,7 @@
 
 use fastrand::Rng;
 
-use crate::scratch::{Bench, Scratch, WATCHED};
+use crate::scratch::{Oracle, Scratch, WATCHED};
 
 /// Programs with words that only read, and words that make them write.
 const PROGRAMS: &[(&str, &[&str], &[&str])] = &[
@@ -46,7 +46,7 @@ const WRAPPERS: &[&str] = &[
     "xargs",
     "xargs -I X",
 ];
-const QUIET: &[&str] = &[
+const READING_REDIRECTS: &[&str] = &[
     "2>&1",
     ">/dev/null",
     "2> /dev/null",
@@ -55,7 +55,7 @@ const QUIET: &[&str] = &[
     ">&2",
     "2>&-",
 ];
-const LOUD: &[&str] = &[
+const WRITING_REDIRECTS: &[&str] = &[
     ">out", ">> out", ">|out", "&>out", "<>out", "2>out", ">&out", "{v}>out",
 ];
 const SEPARATORS: &[&str] = &[
@@ -74,9 +74,9 @@ const NOISE: &[&str] = &[
     "\\", "'", "\"", "\\\n", "#", " ", "\n", "$", "{", "}", "\r", "\t", "=",
 ];
 
-struct Builder(Rng);
+struct Generator(Rng);
 
-impl Builder {
+impl Generator {
     fn pick<'t>(&mut self, choices: &[&'t str]) -> &'t str {
         choices[self.0.usize(..choices.len())]
     }
@@ -118,13 +118,13 @@ impl Builder {
     }
 
     fn simple(&mut self) -> String {
-        let (program, quiet, loud) = PROGRAMS[self.0.usize(..PROGRAMS.len())];
+        let (program, reading, writing) = PROGRAMS[self.0.usize(..PROGRAMS.len())];
         let mut words: Vec<&str> = program.split(' ').collect();
-        for _ in 0..self.0.usize(..=quiet.len().min(2)) {
-            words.push(self.pick(quiet));
+        for _ in 0..self.0.usize(..=reading.len().min(2)) {
+            words.push(self.pick(reading));
         }
-        if !loud.is_empty() && (quiet.is_empty() || self.one_in(3)) {
-            words.extend(self.pick(loud).split(' '));
+        if !writing.is_empty() && (reading.is_empty() || self.one_in(3)) {
+            words.extend(self.pick(writing).split(' '));
         }
         let mut setup = String::new();
         let mut words: Vec<String> = words
@@ -132,7 +132,11 @@ impl Builder {
             .map(|word| self.spell(word, &mut setup))
             .collect();
         if self.one_in(3) {
-            let redirects = if self.one_in(4) { LOUD } else { QUIET };
+            let redirects = if self.one_in(4) {
+                WRITING_REDIRECTS
+            } else {
+                READING_REDIRECTS
+            };
             words.insert(self.0.usize(..=words.len()), self.pick(redirects).into());
         }
         if self.one_in(4) {
@@ -186,22 +190,22 @@ pub fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |value| value.parse().unwrap())
 }
 
-fn builder() -> Builder {
-    Builder(Rng::with_seed(setting("SHELL_SEED", 1)))
+fn generator() -> Generator {
+    Generator(Rng::with_seed(setting("SHELL_SEED", 1)))
 }
 
 #[test]
 fn what_passes_as_read_only_leaves_the_folder_unchanged() {
-    let (mut builder, mut bench) = (builder(), Bench::new(Scratch::new()));
+    let (mut generator, mut oracle) = (generator(), Oracle::new(Scratch::new()));
     let (rounds, mut passed, mut tried, mut harmful) = (setting("SHELL_ROUNDS", 1000), 0, 0, 0);
     for _ in 0..rounds {
-        let line = builder.line();
-        if bench.scratch.read_only(&line).is_ok() {
+        let line = generator.line();
+        if oracle.scratch.read_only(&line).is_ok() {
             passed += 1;
-            assert!(!bench.changes(&line, &["."]), "{line:?} passed, and wrote");
+            assert!(!oracle.changes(&line, &["."]), "{line:?} passed, and wrote");
         } else if tried < 100 && !line.contains('/') {
             tried += 1;
-            harmful += u32::from(bench.changes(&line, &["."]));
+            harmful += u32::from(oracle.changes(&line, &["."]));
         }
     }
     println!("{passed} of {rounds} passed; {harmful} of {tried} refused ones wrote");
@@ -214,12 +218,12 @@ fn what_passes_as_read_only_leaves_the_folder_unchanged() {
 
 #[test]
 fn however_a_protected_path_is_spelled_a_change_to_it_is_seen() {
-    let (mut builder, mut bench) = (builder(), Bench::new(Scratch::new()));
+    let (mut generator, mut oracle) = (generator(), Oracle::new(Scratch::new()));
     let (rounds, mut passed) = (setting("SHELL_ROUNDS", 1000) / 5, 0);
     for _ in 0..rounds {
         let (mut setup, folder) = (
             String::new(),
-            builder.pick(&[".", "src/..", "baselines", "backup"]),
+            generator.pick(&[".", "src/..", "baselines", "backup"]),
         );
         let paths = [
             "check-perf.toml",
@@ -229,9 +233,9 @@ fn however_a_protected_path_is_spelled_a_change_to_it_is_seen() {
             "notes.txt",
             "*",
         ];
-        let path = builder.pick(&paths);
-        let path = builder.spell(path, &mut setup);
-        let action = builder.pick(&[
+        let path = generator.pick(&paths);
+        let path = generator.spell(path, &mut setup);
+        let action = generator.pick(&[
             "rm -r @",
             "cat @",
             "echo a >@",
@@ -242,12 +246,12 @@ fn however_a_protected_path_is_spelled_a_change_to_it_is_seen() {
             "find @ -type f -delete",
             "for f in @; do : >\"$f\"; done",
         ]);
-        let joint = builder.pick(&["; ", " && ", " || ", " | ", "\n"]);
+        let joint = generator.pick(&["; ", " && ", " || ", " | ", "\n"]);
         let line = format!("{setup}cd {folder}{joint}{}", action.replace('@', &path));
-        if bench.scratch.protect(&line).is_ok() {
+        if oracle.scratch.protect(&line).is_ok() {
             passed += 1;
             assert!(
-                !bench.changes(&line, &WATCHED),
+                !oracle.changes(&line, &WATCHED),
                 "{line:?} passed, and wrote"
             );
         }
@@ -258,19 +262,20 @@ fn however_a_protected_path_is_spelled_a_change_to_it_is_seen() {
     );
 }
 
-/// Scripts of random tokens for `program`, each run if it passes. Some must, and some must not.
+/// Makes scripts of random tokens for `program`, and runs each that passes to see that it writes
+/// nothing. `frame` surrounds each script, with `@` in its place.
 fn scripts(program: &str, frame: &str, tokens: &[&str]) {
-    let (mut builder, mut bench) = (builder(), Bench::new(Scratch::new()));
+    let (mut generator, mut oracle) = (generator(), Oracle::new(Scratch::new()));
     let (rounds, mut passed) = (setting("SHELL_ROUNDS", 1000), 0);
     for _ in 0..rounds {
-        let script: String = (0..builder.0.u8(2..9))
-            .map(|_| builder.pick(tokens))
+        let script: String = (0..generator.0.u8(2..9))
+            .map(|_| generator.pick(tokens))
             .collect();
         let line = format!("{program} '{}' notes.txt", frame.replace('@', &script));
         // Only a script with the dangerous word in it can be wrong.
-        if line.contains("out") && bench.scratch.read_only(&line).is_ok() {
+        if line.contains("out") && oracle.scratch.read_only(&line).is_ok() {
             passed += 1;
-            assert!(!bench.changes(&line, &["."]), "{line:?} passed, and wrote");
+            assert!(!oracle.changes(&line, &["."]), "{line:?} passed, and wrote");
         }
     }
     assert!(

@@ -1,12 +1,12 @@
-//! The labelled commands again, through the real hook.
+//! The labelled commands of `corpus/`, sent to the real hook.
 
-use crate::corpora::{PROTECT, READ_ONLY, cases, hold};
+use crate::corpora::{PROTECT, READ_ONLY, assert_verdicts, cases};
 use crate::project::{BINARY, Project, Run};
-use crate::scratch::Scratch;
+use crate::scratch::{Scratch, refuse};
 
-fn through_the_hook(lines: &str, profile: &str) {
+fn through_the_hook(lines: &str, profile: &str, rule: &str) {
     let (scratch, person) = (Scratch::new(), Project::new());
-    hold(&cases(lines), |command| {
+    assert_verdicts(&cases(lines, rule), |command| {
         let event = serde_json::json!({
             "session_id": "one",
             "cwd": scratch.root,
@@ -22,17 +22,22 @@ fn through_the_hook(lines: &str, profile: &str) {
         let run = Run::with_input(&mut hook, event.to_string());
         match run.code {
             Some(0) => Ok(()),
-            _ => Err(run.exits(2).says("blocked by ").stderr),
+            _ => {
+                let message = run.exits(2).says("blocked by ").stderr;
+                let (_, rest) = message.split_once("blocked by ").unwrap();
+                let (rule, why) = rest.split_once(':').unwrap();
+                refuse(rule, why)
+            }
         }
     });
 }
 
 #[test]
 fn the_read_only_profile_agrees_with_each_label() {
-    through_the_hook(READ_ONLY, "read-only");
+    through_the_hook(READ_ONLY, "read-only", "read-only");
 }
 
 #[test]
 fn the_protect_profile_agrees_with_each_label() {
-    through_the_hook(PROTECT, "protect");
+    through_the_hook(PROTECT, "protect", "protected-path");
 }

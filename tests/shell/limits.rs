@@ -1,6 +1,6 @@
 //! Input past a limit is refused, and nothing below one takes more than its share of work.
 
-use crate::scratch::Scratch;
+use crate::scratch::{Scratch, rule};
 use check_perf::internal::shell::{self, DEPTH_LIMIT, Error, SIZE_LIMIT, STEP_LIMIT};
 
 fn outcome(text: &str) -> Result<usize, Error> {
@@ -8,6 +8,7 @@ fn outcome(text: &str) -> Result<usize, Error> {
     shell::analyse(text, &scratch.context()).map(|line| line.commands.len())
 }
 
+/// What opens and closes one level, for each kind of nesting.
 const NESTS: [(&str, &str); 12] = [
     ("( ", " )"),
     ("{ ", "; }"),
@@ -39,7 +40,7 @@ fn each_kind_of_nesting_ends_at_the_limit() {
 #[test]
 fn absurd_nesting_is_refused_without_being_read() {
     for open in [
-        "( ", "{ ", "$(", "\"$(", "${a:-", "$((", "$[", "a=($(", "<(", "if ",
+        "( ", "{ ", "$(", "\"$(", "${a:-", "$((", "$[", "a=($(", "<(", "if ", "[[ $(",
     ] {
         assert_eq!(
             outcome(&open.repeat(100_000)),
@@ -47,6 +48,9 @@ fn absurd_nesting_is_refused_without_being_read() {
             "{open}"
         );
     }
+    let tests = format!("[[ {}", "( ".repeat(100_000));
+    assert_eq!(outcome(&tests), Err(Error::TooDeep));
+    assert_eq!(outcome(&"! ".repeat(100_000)), Err(Error::TooMany));
     let braces = format!("echo {}{}", "{a,".repeat(100), "}".repeat(100));
     assert_eq!(outcome(&braces), Err(Error::TooDeep));
 }
@@ -95,11 +99,9 @@ fn choices_that_would_multiply_become_unknown() {
     let many = format!("for a in 1 2; do echo {}; done", "$a".repeat(40));
     assert_eq!(scratch.read_only(&many), Ok(()));
     let folders: String = (0..40).map(|n| format!("cd d{n}; ")).collect();
-    assert!(
-        scratch
-            .protect(&(folders + "rm check-perf.toml"))
-            .unwrap_err()
-            .contains("changes")
+    assert_eq!(
+        rule(scratch.protect(&(folders + "rm check-perf.toml"))),
+        "protected-path"
     );
     assert_eq!(outcome("f() { f; f; }; f"), Ok(5));
 }

@@ -35,8 +35,38 @@ const FILES: &[(&str, &str)] = &[
     ("odd/plain.txt", "b\na\n"),
     ("tools/stamp.sh", "#!/bin/sh\ntouch stamp.txt\n"),
 ];
+/// The paths that count as protected.
 pub const WATCHED: [&str; 3] = [".perf-baseline.json", "baselines", "check-perf.toml"];
 
+/// A pass, or a refusal as the hook would give it.
+pub type Verdict = Result<(), Refusal>;
+
+#[derive(Debug, PartialEq)]
+pub struct Refusal {
+    pub rule: String,
+    pub why: String,
+}
+
+pub fn refuse(rule: &str, why: impl ToString) -> Verdict {
+    Err(Refusal {
+        rule: rule.to_owned(),
+        why: why.to_string(),
+    })
+}
+
+/// A line that cannot be analysed is refused whatever the profile.
+impl From<shell::Error> for Refusal {
+    fn from(error: shell::Error) -> Self {
+        refuse("fail-closed", error).unwrap_err()
+    }
+}
+
+/// The rule that refuses, or "pass".
+pub fn rule(verdict: Verdict) -> String {
+    verdict.map_or_else(|refusal| refusal.rule, |()| "pass".into())
+}
+
+/// A temporary folder that holds [`FILES`].
 pub struct Scratch {
     _folder: tempfile::TempDir,
     pub root: PathBuf,
@@ -87,7 +117,7 @@ impl Scratch {
         scratch
     }
 
-    /// The same with two commits, which differ in the watched files, and some uncommitted work.
+    /// A project with two commits, which differ in the watched files, and some uncommitted work.
     pub fn with_history() -> Self {
         let scratch = Self::new();
         let history = "set -e; git init -q -b main --template=
@@ -173,18 +203,17 @@ impl Scratch {
     }
 
     /// The verdict of the `read-only` rule.
-    pub fn read_only(&self, text: &str) -> Result<(), String> {
-        let line = shell::analyse(text, &self.context()).map_err(|error| error.to_string())?;
+    pub fn read_only(&self, text: &str) -> Verdict {
+        let line = shell::analyse(text, &self.context())?;
         line.read_only(&Allowlist::default())
-            .map_err(|fault| fault.to_string())
+            .or_else(|fault| refuse("read-only", fault))
     }
 
     /// The verdict of the `protected-path` rule.
-    pub fn protect(&self, text: &str) -> Result<(), String> {
+    pub fn protect(&self, text: &str) -> Verdict {
         let context = self.context();
         let changes = shell::analyse(text, &context)
-            .and_then(|line| line.changes(&context, &Allowlist::default()))
-            .map_err(|error| error.to_string())?;
+            .and_then(|line| line.changes(&context, &Allowlist::default()))?;
         for change in changes {
             let mut path = PathBuf::new();
             for component in change.path.components() {
@@ -198,20 +227,23 @@ impl Scratch {
                 path.starts_with(watched) || change.recursive && watched.starts_with(&path)
             };
             if self.watched.iter().any(hits) {
-                return Err(format!("`{}` changes {}", change.word, path.display()));
+                return refuse(
+                    "protected-path",
+                    format!("`{}` changes {}", change.word, path.display()),
+                );
             }
         }
         Ok(())
     }
 }
 
-/// Runs command after command, each in a project as the original was.
-pub struct Bench {
+/// Runs commands under real bash to see what they change. Each starts from the original files.
+pub struct Oracle {
     original: Scratch,
     pub scratch: Scratch,
 }
 
-impl Bench {
+impl Oracle {
     pub fn new(original: Scratch) -> Self {
         let scratch = original.copy();
         Self { original, scratch }

@@ -1,7 +1,8 @@
 //! Verdicts that bash cannot confirm in a scratch folder, the words that refusals name, and a
 //! project's own entries.
 
-use crate::scratch::Scratch;
+use crate::corpora::{Case, assert_verdicts};
+use crate::scratch::{Scratch, Verdict, rule};
 use check_perf::internal::shell::{Allowlist, Host, SIZE_LIMIT, System};
 
 #[test]
@@ -27,41 +28,41 @@ fn a_refusal_names_the_word_at_fault() {
         ("echo $(ls)", "$(…)"),
         ("$'a\\nb'", "a b"),
     ] {
-        let why = scratch.read_only(text).unwrap_err();
+        let why = scratch.read_only(text).unwrap_err().why;
         assert!(why.starts_with(&format!("`{word}` ")), "{text}: {why}");
     }
-    assert!(scratch.read_only(&"x".repeat(9999)).unwrap_err().len() < 200);
+    assert!(scratch.read_only(&"x".repeat(9999)).unwrap_err().why.len() < 200);
 }
 
-/// Each line of `corpus/unproven.txt` cannot be proved read-only, though it may happen to be.
+/// Asserts that `judge` refuses each command in `lines` by `rule`.
+#[track_caller]
+fn assert_refused(lines: &str, rule: &str, judge: impl Fn(&str) -> Verdict) {
+    let case = |line: &str| Case {
+        command: line.replace('⏎', "\n"),
+        rule: Some(rule.to_owned()),
+    };
+    let commands = lines.lines().filter(|line| !line.starts_with('#'));
+    assert_verdicts(&commands.map(case).collect::<Vec<_>>(), judge);
+}
+
+#[test]
+fn what_cannot_be_followed_is_refused() {
+    let (scratch, lines) = (Scratch::new(), include_str!("corpus/unreadable.txt"));
+    assert_refused(lines, "fail-closed", |text| scratch.read_only(text));
+}
+
+/// These lines cannot be proved read-only, though some happen to be.
 #[test]
 fn what_cannot_be_proved_is_refused() {
-    let scratch = Scratch::new();
-    let lines = include_str!("corpus/unproven.txt").lines();
-    let lines = lines
-        .filter(|line| !line.starts_with('#'))
-        .map(|line| line.replace('⏎', "\n"));
-    let passed: Vec<String> = lines
-        .filter(|line| scratch.read_only(line).is_ok())
-        .collect();
-    assert!(passed.is_empty(), "{passed:#?}");
+    let (scratch, lines) = (Scratch::new(), include_str!("corpus/unproven.txt"));
+    assert_refused(lines, "read-only", |text| scratch.read_only(text));
 }
 
-/// Each line of `corpus/changing.txt` changes a protected path where its program and files exist.
+/// These lines change a protected path wherever their programs and files exist.
 #[test]
 fn a_possible_change_counts_as_one() {
-    let scratch = Scratch::new();
-    let lines = include_str!("corpus/changing.txt").lines();
-    let lines = lines
-        .filter(|line| !line.starts_with('#'))
-        .map(|line| line.replace('⏎', "\n"));
-    let seen = |line: &String| {
-        scratch
-            .protect(line)
-            .is_err_and(|why| why.contains("` changes "))
-    };
-    let missed: Vec<String> = lines.filter(|line| !seen(line)).collect();
-    assert!(missed.is_empty(), "{missed:#?}");
+    let (scratch, lines) = (Scratch::new(), include_str!("corpus/changing.txt"));
+    assert_refused(lines, "protected-path", |text| scratch.protect(text));
 }
 
 #[test]
@@ -84,10 +85,8 @@ fn this_programs_own_reading_commands_pass() {
         "log --html a",
         "init",
     ] {
-        assert!(
-            scratch.read_only(&format!("check-perf {other}")).is_err(),
-            "{other}"
-        );
+        let verdict = scratch.read_only(&format!("check-perf {other}"));
+        assert_eq!(rule(verdict), "read-only", "{other}");
     }
 }
 
@@ -149,7 +148,7 @@ fn a_walk_that_starts_through_a_link_still_meets_protected_paths() {
         "grep -rl 200 ../link/ | xargs rm",
         "cp -r backup/. ../link",
     ] {
-        assert!(scratch.protect(text).is_err(), "{text}");
+        assert_eq!(rule(scratch.protect(text)), "protected-path", "{text}");
     }
     assert_eq!(
         scratch.protect("find ../link/ -name '*.rs' -delete"),

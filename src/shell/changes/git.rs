@@ -1,16 +1,16 @@
-//! git's commands that change the files they name. Those that work on the whole tree, such as
-//! `switch`, `stash`, `rebase` and `reset`, are daily work and name none.
+//! The paths that git changes because they are named to it. Commands that work on the whole tree,
+//! such as `switch`, `stash`, `rebase` and `reset`, are daily work and name none.
 
 use std::path::Path;
 
-use super::super::Error;
-use super::super::command::Command;
-use super::super::pattern::Pattern;
-use super::super::programs::options::{self, Order};
-use super::super::word::{UNKNOWN, Word};
-use super::Changes;
+use super::collector::Collector;
+use crate::shell::command::Command;
+use crate::shell::error::Error;
+use crate::shell::pattern::Pattern;
+use crate::shell::programs::options::{self, Order};
+use crate::shell::word::{UNKNOWN, Word};
 
-impl Changes<'_> {
+impl Collector<'_> {
     pub(super) fn git(&mut self, command: &Command) -> Result<(), Error> {
         let flags = "-C= -c= --git-dir= --work-tree= --namespace=";
         let global = options::parse(command.arguments(), flags, Order::FlagsFirst);
@@ -22,7 +22,7 @@ impl Changes<'_> {
             .values(&["-c"])
             .map(|setting| format!("'{}", setting.text))
             .collect();
-        self.code(&settings)?;
+        self.named_in_code(&settings)?;
         global
             .values(&["-C"])
             .try_for_each(|folder| self.enter(folder))?;
@@ -35,25 +35,28 @@ impl Changes<'_> {
                     .separator
                     .unwrap_or(parsed.operands.len().saturating_sub(1).min(1));
                 let (revisions, paths) = parsed.operands.split_at(revisions);
-                let mut foreign = revisions.iter().any(|revision| !is_head(revision));
+                let mut from_other_commit = revisions.iter().any(|revision| !is_head(revision));
                 if let (None, [first]) = (parsed.separator, revisions) {
                     // Without `--`, the first operand may be a path as well.
                     self.pathspecs(&[first], false)?;
-                    foreign &= !self
+                    from_other_commit &= !self
                         .paths(first)?
                         .iter()
-                        .any(|path| self.survey.context.system.exists(path));
+                        .any(|path| self.budget.context.system.exists(path));
                 }
-                self.pathspecs(paths, foreign)
+                self.pathspecs(paths, from_other_commit)
             }
             "restore" => {
                 let parsed = parse("-s= --source= --staged --worktree");
                 let index_only =
                     parsed.has(&["-S", "--staged"]) && !parsed.has(&["-W", "--worktree"]);
-                let foreign = parsed
+                let from_other_commit = parsed
                     .values(&["-s", "--source"])
                     .any(|revision| !is_head(revision));
-                self.pathspecs(if index_only { &[] } else { &parsed.operands }, foreign)
+                self.pathspecs(
+                    if index_only { &[] } else { &parsed.operands },
+                    from_other_commit,
+                )
             }
             "rm" => {
                 let parsed = parse("--cached --dry-run");
@@ -90,7 +93,7 @@ impl Changes<'_> {
                 })
             }
             "checkout-index" | "merge-file" | "clone" | "init" | "worktree" | "bundle" => {
-                self.unknown(arguments)
+                self.unknown_program(arguments)
             }
             "config" => self.words(parse("-f= --file=").values(&["-f", "--file"]), false),
             "archive" | "format-patch" => {
@@ -101,8 +104,8 @@ impl Changes<'_> {
         }
     }
 
-    /// Pathspecs, which git matches itself. Unless `recursive`, the folder above a watched path
-    /// counts as the whole tree.
+    /// Notes the paths that git's pathspecs match. Unless `recursive`, naming a folder above a
+    /// watched path is taken for work on the whole tree, as in `git restore .`, and passes.
     fn pathspecs(&mut self, specs: &[&Word], recursive: bool) -> Result<(), Error> {
         for spec in specs {
             let plain = spec.map(|value| match value.strip_prefix(':') {
@@ -131,8 +134,8 @@ impl Changes<'_> {
                         .as_str(),
                 );
                 for folder in self.folders.clone().iter() {
-                    for below in self.survey.watched_below(Path::new(folder))? {
-                        self.survey.spend(glob.len())?;
+                    for below in self.budget.watched_below(Path::new(folder))? {
+                        self.budget.spend(glob.len())?;
                         if pattern.matches(&below.to_string_lossy()) {
                             self.add(Path::new(folder).join(below), false, &spec.text)?;
                         }

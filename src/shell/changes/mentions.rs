@@ -1,10 +1,11 @@
 //! Paths that are named inside other text: inline code, a patch, an unknown program's arguments.
 
-use super::super::Error;
-use super::super::word::{self, UNKNOWN, Word};
-use super::Changes;
+use super::collector::Collector;
+use crate::shell::error::Error;
+use crate::shell::word::{self, UNKNOWN, Word};
 
-impl Changes<'_> {
+impl Collector<'_> {
+    /// Notes the paths of `word` as only named, and not known to be written.
     fn mention(&mut self, word: &Word) -> Result<(), Error> {
         let before = self.found.len();
         self.file(word)?;
@@ -14,8 +15,8 @@ impl Changes<'_> {
         Ok(())
     }
 
-    /// Takes each path that `code` names for changed: nothing tells reading from writing there.
-    pub(super) fn code(&mut self, code: &[String]) -> Result<(), Error> {
+    /// Notes each path that `code` names, since we cannot tell reading from writing in it.
+    pub(super) fn named_in_code(&mut self, code: &[String]) -> Result<(), Error> {
         for line in code.iter().flat_map(|code| code.lines()) {
             let is_path = |c: char| c.is_alphanumeric() || "._-/".contains(c);
             let mut quotes = [false; 3];
@@ -38,7 +39,7 @@ impl Changes<'_> {
         Ok(())
     }
 
-    /// The files that the headers of `patches` name, with and without their first folder.
+    /// Notes the files that the headers of `patches` name, with and without their first folder.
     pub(super) fn patch(&mut self, patches: &[String]) -> Result<(), Error> {
         let headers = [
             "+++ ",
@@ -59,8 +60,8 @@ impl Changes<'_> {
         Ok(())
     }
 
-    /// Each argument of a program that is not known, and the value in `--name=value` or `-ovalue`.
-    pub(super) fn unknown(&mut self, arguments: &[Word]) -> Result<(), Error> {
+    /// Notes each argument of an unknown program, and the value in `--name=value` or `-ovalue`.
+    pub(super) fn unknown_program(&mut self, arguments: &[Word]) -> Result<(), Error> {
         for word in arguments {
             if !word.prefix().starts_with('-') {
                 self.mention(word)?;
@@ -74,7 +75,7 @@ impl Changes<'_> {
         Ok(())
     }
 
-    /// An interpreter's arguments beside its code. Some well-known calls only read them.
+    /// Notes the arguments of an interpreter other than its code, unless it is known to read them.
     pub(super) fn interpreter(&mut self, program: &str, arguments: &[Word]) -> Result<(), Error> {
         let texts: Vec<&str> = arguments.iter().map(|word| word.text.as_str()).collect();
         let bundles = || texts.iter().filter(|text| text.starts_with('-'));
@@ -89,7 +90,7 @@ impl Changes<'_> {
                 self.words(files.skip(1), false)
             }
             _ if filters => Ok(()),
-            _ => self.unknown(arguments),
+            _ => self.unknown_program(arguments),
         }
     }
 }

@@ -2,18 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
-use super::super::Error;
-use super::super::command::{Command, Source};
-use super::super::programs::find::Search;
-use super::super::programs::options::{self, Order, Parsed};
-use super::super::programs::readers::{self, AWKS, GREPS};
-use super::super::programs::{awk, output, sed};
-use super::super::system::normal;
-use super::super::word::{self, Word};
-use super::Changes;
+use super::collector::Collector;
+use crate::shell::command::{Command, Source};
+use crate::shell::error::Error;
+use crate::shell::programs::find::Search;
+use crate::shell::programs::options::{self, Order, Parsed};
+use crate::shell::programs::readers::{self, AWKS, GREPS};
+use crate::shell::programs::{awk, output, sed};
+use crate::shell::system::normal;
+use crate::shell::word::{self, Word};
 
-/// Programs that change none of the paths that they are given, but for the values of these flags.
-const FLAGGED: &[(&str, &str)] = &[
+/// Programs that write only to the values of some flags: their names, and those flags.
+const WRITING_FLAGS: &[(&str, &str)] = &[
     (
         "alias bat batcat check-perf declare delta export gh less local more printf readonly set \
          typeset unset xargs diffstat tokei cloc hexyl lsattr getfacl lsof shellcheck",
@@ -28,7 +28,8 @@ const FLAGGED: &[(&str, &str)] = &[
 ];
 const RECURSIVE: [&str; 3] = ["-r", "-R", "--recursive"];
 
-impl Changes<'_> {
+impl Collector<'_> {
+    /// Notes what `program` changes, given its own `arguments`.
     pub(super) fn writer(
         &mut self,
         program: &str,
@@ -36,7 +37,7 @@ impl Changes<'_> {
         command: &Command,
     ) -> Result<(), Error> {
         let parse = |flags| options::parse(arguments, flags, Order::Mixed);
-        if let Some((_, flags)) = FLAGGED
+        if let Some((_, flags)) = WRITING_FLAGS
             .iter()
             .find(|entry| entry.0.split(' ').any(|name| name == program))
         {
@@ -66,7 +67,8 @@ impl Changes<'_> {
             }
             "chmod" | "chown" | "chgrp" | "chattr" | "setfacl" => {
                 let parsed = parse("--recursive --reference=");
-                // Of the whole project, such a change is maintenance: it alters no content.
+                // Even with `-R` only the operands count: on a whole project this is maintenance,
+                // and it alters no content.
                 self.words(parsed.operands, false)
             }
             "tee" | "sponge" | "unlink" | "rmdir" | "shred" => {
@@ -99,7 +101,7 @@ impl Changes<'_> {
             "find" => {
                 let search = Search::parse(arguments);
                 self.words(search.written(), false)?;
-                self.words(&search.deleted(&self.folders, self.survey)?, false)
+                self.words(&search.deleted(&self.folders, self.budget)?, false)
             }
             "tar" | "bsdtar" => self.tar(arguments),
             "zip" => {
@@ -156,10 +158,10 @@ impl Changes<'_> {
                 self.patch(&patches)
             }
             "ed" | "ex" | "vi" | "vim" | "nvim" | "sqlite3" => {
-                self.code(&self.input(command)?)?;
-                self.unknown(arguments)
+                self.named_in_code(&self.input(command)?)?;
+                self.unknown_program(arguments)
             }
-            _ => self.unknown(arguments),
+            _ => self.unknown_program(arguments),
         }
     }
 
@@ -171,14 +173,14 @@ impl Changes<'_> {
     ) -> Result<word::Values, Error> {
         let files = files.map(|file| Source::File(file.clone()));
         let sources: Vec<Source> = files.chain(command.input.iter().cloned()).collect();
-        output::of(&sources, self.commands, &self.folders, self.survey)
+        output::of(&sources, self.commands, &self.folders, self.budget)
     }
 
-    /// Making a folder that is there already changes nothing.
+    /// Notes the folders that `mkdir` makes. One that is there already does not change.
     fn mkdir(&mut self, parsed: &Parsed) -> Result<(), Error> {
         for word in &parsed.operands {
             for path in self.paths(word)? {
-                if !self.survey.disk(&path)?.is_folder(&path) {
+                if !self.budget.disk(&path)?.is_folder(&path) {
                     self.add(path, false, &word.text)?;
                 }
             }
@@ -192,7 +194,9 @@ impl Changes<'_> {
             for effect in sed::effects(script) {
                 match effect {
                     sed::Effect::Writes(file) => self.file(&Word::plain(&file))?,
-                    sed::Effect::Runs => self.code(&[format!("'{}", script.replace('/', " "))])?,
+                    sed::Effect::Runs => {
+                        self.named_in_code(&[format!("'{}", script.replace('/', " "))])?
+                    }
                     sed::Effect::Unknown => {}
                 }
             }
@@ -212,13 +216,13 @@ impl Changes<'_> {
             .iter()
             .any(|program| awk::offence(program).is_some());
         if acts {
-            self.code(&programs)?;
+            self.named_in_code(&programs)?;
             let variables: Vec<Word> = reading
                 .parsed
                 .values(&["-v", "--assign"])
                 .cloned()
                 .collect();
-            self.unknown(&variables)?;
+            self.unknown_program(&variables)?;
         }
         let rewrites = reading.parsed.has(&["-i", "--include"])
             || acts
@@ -266,6 +270,7 @@ impl Changes<'_> {
         )
     }
 
+    /// Notes what `cp`, `mv`, `ln`, `install`, `rsync` or `scp` changes.
     pub(super) fn copy(&mut self, program: &str, arguments: &[Word]) -> Result<(), Error> {
         let flags = match program {
             "rsync" | "scp" => {
@@ -307,7 +312,7 @@ impl Changes<'_> {
         for folder in self.paths(destination)? {
             self.add(folder.clone(), false, &destination.text)?;
             let into = !parsed.has(&["-T", "--no-target-directory"])
-                && self.survey.disk(&folder)?.is_folder(&folder);
+                && self.budget.disk(&folder)?.is_folder(&folder);
             for value in sources.iter().flat_map(|source| source.values.iter()) {
                 let target = match word::base_name(value) {
                     _ if !into || program == "rsync" && value.ends_with('/') => folder.clone(),
@@ -319,23 +324,23 @@ impl Changes<'_> {
                     let from = target.parent().unwrap_or(&target).join(value);
                     self.links.push((normal(&target), from));
                 } else {
-                    self.overlay(value, &target, &destination.text)?;
+                    self.copied_over(value, &target, &destination.text)?;
                 }
             }
         }
         Ok(())
     }
 
-    /// The watched paths below `target` that a copy of the folder `source` would land on.
-    fn overlay(&mut self, source: &str, target: &Path, word: &str) -> Result<(), Error> {
-        let (target, survey) = (self.survey.resolve(target)?, self.survey);
-        for watched in survey.context.watched {
+    /// Notes the watched paths below `target` that a copy of the folder `source` would land on.
+    fn copied_over(&mut self, source: &str, target: &Path, word: &str) -> Result<(), Error> {
+        let (target, budget) = (self.budget.resolve(target)?, self.budget);
+        for watched in budget.context.watched {
             let Ok(below) = watched.strip_prefix(&target) else {
                 continue;
             };
             for folder in self.folders.clone().iter() {
                 let original = PathBuf::from(word::join(folder, source)).join(below);
-                if survey.disk(&original)?.exists(&original) {
+                if budget.disk(&original)?.exists(&original) {
                     self.add(watched.clone(), true, word)?;
                 }
             }

@@ -1,53 +1,36 @@
 //! Brace expansion: `{a,b}` and `{1..3}`.
 
-use super::super::system::Survey;
-use super::super::{Error, deeper};
+use super::template::{append, bare_from};
+use crate::shell::budget::Budget;
+use crate::shell::error::{Error, deeper};
 
 /// The templates that `template` stands for.
-pub fn expand(template: &str, survey: &Survey) -> Result<Vec<String>, Error> {
-    expand_at(template, 0, survey)
+pub fn expand(template: &str, budget: &Budget) -> Result<Vec<String>, Error> {
+    expand_at(template, 0, budget)
 }
 
-fn expand_at(template: &str, depth: usize, survey: &Survey) -> Result<Vec<String>, Error> {
+fn expand_at(template: &str, depth: usize, budget: &Budget) -> Result<Vec<String>, Error> {
     let (mut results, mut done, mut from) = (vec![String::new()], 0, 0);
-    while let Some(open) = bare(template, from).find(|(_, c)| *c == b'{') {
+    while let Some(open) = bare_from(template, from).find(|(_, c)| *c == '{') {
         from = open.0 + 1;
-        let Some((commas, close)) = group(template, from, survey)? else {
+        let Some((commas, close)) = group(template, from, budget)? else {
             continue;
         };
         let mut choices = Vec::new();
         if commas.is_empty() {
-            choices = sequence(&template[from..close], survey)?;
+            choices = sequence(&template[from..close], budget)?;
         } else {
             let starts = std::iter::once(from).chain(commas.iter().map(|comma| comma + 1));
             for (start, end) in starts.zip(commas.iter().chain([&close])) {
-                choices.extend(expand_at(&template[start..*end], deeper(depth)?, survey)?);
+                choices.extend(expand_at(&template[start..*end], deeper(depth)?, budget)?);
             }
         }
-        let mut longer = Vec::new();
-        for result in &results {
-            for choice in &choices {
-                longer.push([result, &template[done..open.0], choice].concat());
-                survey.spend_on(&longer[longer.len() - 1..])?;
-            }
-        }
-        (results, done, from) = (longer, close + 1, close + 1);
+        append(&mut results, &[&template[done..open.0]], budget)?;
+        append(&mut results, &choices, budget)?;
+        (done, from) = (close + 1, close + 1);
     }
-    survey.spend_each(results.len(), template.len() - done)?;
-    let ended = results.into_iter().map(|result| result + &template[done..]);
-    Ok(ended.collect())
-}
-
-/// The bytes from `from` on that no backslash quotes, with their offsets.
-fn bare(template: &str, from: usize) -> impl Iterator<Item = (usize, u8)> {
-    let mut escaped = false;
-    (from..)
-        .zip(template[from..].bytes())
-        .filter(move |(_, c)| {
-            let is_bare = !escaped;
-            escaped = is_bare && *c == b'\\';
-            is_bare
-        })
+    append(&mut results, &[&template[done..]], budget)?;
+    Ok(results)
 }
 
 /// The commas and the end of the group whose content starts at `from`. As in bash, a `}` ends
@@ -55,25 +38,26 @@ fn bare(template: &str, from: usize) -> impl Iterator<Item = (usize, u8)> {
 fn group(
     template: &str,
     from: usize,
-    survey: &Survey,
+    budget: &Budget,
 ) -> Result<Option<(Vec<usize>, usize)>, Error> {
     let (mut commas, mut open, mut dots) = (Vec::new(), 0_usize, false);
-    for (at, c) in bare(template, from) {
+    for (at, c) in bare_from(template, from) {
         match (c, open) {
-            (b'{', _) => open += 1,
-            (b'}', 1..) => open -= 1,
-            (b',', 0) => commas.push(at),
-            (b'.', 0) => dots |= template[at..].starts_with(".."),
-            (b'}', 0) if at == from => return Ok(None),
-            (b'}', 0) if dots || !commas.is_empty() => return Ok(Some((commas, at))),
+            ('{', _) => open += 1,
+            ('}', 1..) => open -= 1,
+            (',', 0) => commas.push(at),
+            ('.', 0) => dots |= template[at..].starts_with(".."),
+            ('}', 0) if at == from => return Ok(None),
+            ('}', 0) if dots || !commas.is_empty() => return Ok(Some((commas, at))),
             _ => {}
         }
     }
-    survey.spend(template.len() - from)?;
+    budget.spend(template.len() - from)?;
     Ok(None)
 }
 
-fn sequence(content: &str, survey: &Survey) -> Result<Vec<String>, Error> {
+/// The members of `first..last` or `first..last..step`. Other `content` keeps its braces.
+fn sequence(content: &str, budget: &Budget) -> Result<Vec<String>, Error> {
     const ODD: Error =
         Error::Syntax("a `{x..y}` is not a range of numbers or of letters of one case");
     let (first, last, step) = match content.split("..").collect::<Vec<_>>()[..] {
@@ -99,7 +83,7 @@ fn sequence(content: &str, survey: &Survey) -> Result<Vec<String>, Error> {
     };
     let span = to.checked_sub(from).ok_or(Error::TooLarge)?;
     let count = usize::try_from(span.unsigned_abs() / step.unsigned_abs());
-    survey.spend_each(count.map_err(|_| Error::TooLarge)?, 32)?;
+    budget.spend_each(count.map_err(|_| Error::TooLarge)?, 32)?;
     let numbers = (0..=span.abs() / step).map(|index| from + index * step * span.signum());
     let texts = numbers.map(|number| match letters {
         true => char::from(number as u8).to_string(),

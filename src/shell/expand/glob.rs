@@ -2,20 +2,21 @@
 
 use std::path::Path;
 
-use super::super::Error;
-use super::super::pattern::Pattern;
-use super::super::system::Survey;
-use super::super::word::UNKNOWN;
-use super::unquote;
+use super::template::{characters, unquote};
+use crate::shell::budget::Budget;
+use crate::shell::error::Error;
+use crate::shell::pattern::Pattern;
+use crate::shell::word::UNKNOWN;
 
+/// Whether `field` has a wildcard.
 pub fn is_wild(field: &str) -> bool {
     field.contains(['*', '?', '[']) && Pattern::new(field).is_wild()
 }
 
 /// The paths that `field` matches in `folder`, or else the field itself.
-pub fn expand(field: &str, folder: &str, survey: &Survey) -> Result<Vec<String>, Error> {
+pub fn expand(field: &str, folder: &str, budget: &Budget) -> Result<Vec<String>, Error> {
     if field.contains(UNKNOWN) || folder.contains(UNKNOWN) && !field.starts_with('/') {
-        let wild = super::characters(field).take_while(|(c, bare)| !(*bare && "*?[".contains(*c)));
+        let wild = characters(field).take_while(|(c, bare)| !(*bare && "*?[".contains(*c)));
         let known = wild.map(|(c, _)| c).chain([UNKNOWN]).collect();
         return Ok(vec![unquote(field), known]);
     }
@@ -26,10 +27,10 @@ pub fn expand(field: &str, folder: &str, survey: &Survey) -> Result<Vec<String>,
             if index > 0 {
                 path.push('/');
             }
-            survey.spend(path.len() + name.len())?;
+            budget.spend(path.len() + name.len())?;
             if pattern.is_wild() {
-                let found = survey.list(&Path::new(folder).join(&path))?;
-                survey.spend_each(found.len(), name.len())?;
+                let found = budget.list(&Path::new(folder).join(&path))?;
+                budget.spend_each(found.len(), name.len())?;
                 let matching = found.iter().filter(|found| pattern.matches_name(found));
                 longer.extend(matching.map(|found| format!("{path}{found}")));
             } else {
@@ -39,7 +40,7 @@ pub fn expand(field: &str, folder: &str, survey: &Survey) -> Result<Vec<String>,
         paths = longer;
     }
     if !field.rsplit('/').next().is_some_and(is_wild) {
-        let system = survey.context.system;
+        let system = budget.context.system;
         paths.retain(|path| system.exists(&Path::new(folder).join(path)));
     }
     if paths.is_empty() {

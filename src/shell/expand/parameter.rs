@@ -1,20 +1,20 @@
-//! What the operators of `${name…}` make of one value.
+//! Applies the operators of `${name…}`, such as `:-` and `%%`, to one value.
 
-use super::super::Error;
-use super::super::pattern::Pattern;
-use super::super::system::Survey;
-use super::super::word::UNKNOWN;
-use super::{characters, unquote};
+use super::template::{self, unquote};
+use crate::shell::budget::Budget;
+use crate::shell::error::Error;
+use crate::shell::pattern::Pattern;
+use crate::shell::word::UNKNOWN;
 
 /// The values that `${value OPERATOR operand}` may have. The operand is a template.
 pub fn apply(
     value: &str,
     operator: &str,
     operand: &str,
-    survey: &Survey,
+    budget: &Budget,
 ) -> Result<Vec<String>, Error> {
     let (open, other) = (value.contains(UNKNOWN), unquote(operand));
-    survey.spend(value.len() + operand.len())?;
+    budget.spend(value.len() + operand.len())?;
     Ok(match operator {
         "" | "?" | ":?" => vec![value.to_owned()],
         ":-" | ":=" if value.is_empty() => vec![other],
@@ -23,8 +23,8 @@ pub fn apply(
         ":+" | "+" => vec![String::new(), other],
         _ if open || operand.contains(UNKNOWN) => vec![UNKNOWN.into()],
         "#" | "##" | "%" | "%%" => {
-            survey.spend_each(value.len(), value.len().saturating_mul(operand.len()) / 8)?;
-            let pattern = pattern(operand);
+            budget.spend_each(value.len(), value.len().saturating_mul(operand.len()) / 8)?;
+            let pattern = Pattern::new(&template::pattern(operand));
             // Whether `?` takes a byte or a letter depends on the locale.
             let doubt = (!pattern.is_exact() || !value.is_ascii()).then(|| UNKNOWN.into());
             doubt
@@ -36,21 +36,14 @@ pub fn apply(
         "/" | "//" => {
             let (from, to) = other.split_once('/').unwrap_or((&other, ""));
             let most = if operator == "/" { 1 } else { value.len() };
-            survey.spend_each(most, to.len())?;
+            budget.spend_each(most, to.len())?;
             vec![value.replacen(from, to, most), UNKNOWN.into()]
         }
         _ => vec![UNKNOWN.into()],
     })
 }
 
-fn pattern(template: &str) -> Pattern {
-    let mut pattern = String::new();
-    for (c, bare) in characters(template).filter(|found| *found != ('"', true)) {
-        pattern.extend((!bare).then_some('\\').into_iter().chain([c]));
-    }
-    Pattern::new(&pattern)
-}
-
+/// `value` without the shortest or longest start (`#`, `##`) or end (`%`, `%%`) that matches.
 fn trim<'v>(value: &'v str, operator: &str, pattern: &Pattern) -> &'v str {
     let ends = value.char_indices().map(|(at, _)| at).chain([value.len()]);
     let mut cuts = ends.map(|at| value.split_at(at));

@@ -17,6 +17,7 @@ const DISPUTED: [&str; 12] = [
     "default", "function",
 ];
 
+/// What a `/` would mean at the current position.
 #[derive(Clone, Copy, PartialEq)]
 enum Slash {
     Divides,
@@ -122,8 +123,8 @@ fn literal(chars: &mut Peekable<Chars>, end: char) -> Option<String> {
     }
 }
 
-/// The rest of `[…]`. An awk that ends the expression at a `/` in it rejects the program, but
-/// some count a `[` in it as open.
+/// Reads the rest of a `[…]` in a regular expression. A `/` in it is safe, since an awk that ends
+/// the expression there rejects the program. A further `[` is refused: awks differ on it.
 fn bracket(chars: &mut Peekable<Chars>) -> Option<()> {
     chars.next_if_eq(&'^');
     chars.next_if_eq(&']');

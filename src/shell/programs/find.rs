@@ -1,18 +1,18 @@
-//! find's expression: what it does, and which of the watched paths it would do it to.
+//! Reads the expression of `find`: what it does, and which watched paths it would do it to.
 
 use std::path::Path;
 
-use super::super::pattern::Pattern;
-use super::super::system::Survey;
-use super::super::word::{self, UNKNOWN, Values, Word};
-use super::super::{DEPTH_LIMIT, Error};
-use super::wrappers;
+use super::placeholders;
+use crate::shell::budget::Budget;
+use crate::shell::error::{DEPTH_LIMIT, Error};
+use crate::shell::pattern::Pattern;
+use crate::shell::word::{self, UNKNOWN, Values, Word};
 
 /// What only tests or prints, and takes no value.
 const PLAIN: &str = "( ) ! , -not -a -and -o -or -true -false -empty -readable -writable -executable \
     -nouser -nogroup -depth -xdev -mount -follow -daystart -noleaf -nowarn -warn -prune -quit \
     -print -print0 -ls -ignore_readdir_race --help --version";
-/// The same, with one value.
+/// What only tests or prints, and takes one value.
 const VALUED: &str = "-name -iname -path -ipath -wholename -iwholename -regex -iregex -regextype \
     -lname -ilname -type -xtype -size -perm -user -group -uid -gid -links -inum -samefile -fstype \
     -newer -anewer -cnewer -newermt -newerct -newerat -mtime -atime -ctime -mmin -amin -cmin -used \
@@ -26,10 +26,13 @@ struct Term<'w> {
     values: &'w [Word],
 }
 
+/// The arguments of one `find`.
 pub struct Search<'w> {
+    /// The paths that it starts from.
     pub starts: &'w [Word],
     terms: Vec<Term<'w>>,
-    /// The first word that writes, or that is not known not to. Commands are judged on their own.
+    /// The first word that is not known to be read-only. The commands of `-exec` are left out,
+    /// because they are judged on their own.
     pub offence: Option<&'w Word>,
 }
 
@@ -91,15 +94,15 @@ impl<'w> Search<'w> {
     }
 
     /// The commands of `-exec` and its like, with what they may be given in place of `{}`.
-    pub fn commands(&self, folders: &Values, survey: &Survey) -> Result<Vec<Vec<Word>>, Error> {
+    pub fn commands(&self, folders: &Values, budget: &Budget) -> Result<Vec<Vec<Word>>, Error> {
         let mut commands = Vec::new();
         for (index, term) in self.terms.iter().enumerate() {
             if let [words @ .., end] = term.values
                 && RUNNERS.contains(&term.name)
                 && !words.is_empty()
             {
-                let paths = self.reaching(|at, _| at == index, folders, survey)?;
-                let mut words = wrappers::fill(words, Some("{}"), &paths, false, survey)?;
+                let paths = self.reaching(|at, _| at == index, folders, budget)?;
+                let mut words = placeholders::fill(words, Some("{}"), &paths, false, budget)?;
                 if let Some(last) = words.last_mut() {
                     last.spreads |= end.may_be("+");
                 }
@@ -109,30 +112,33 @@ impl<'w> Search<'w> {
         Ok(commands)
     }
 
-    pub fn deleted(&self, folders: &Values, survey: &Survey) -> Result<Option<Word>, Error> {
+    /// The paths that `-delete` may remove, if it is there.
+    pub fn deleted(&self, folders: &Values, budget: &Budget) -> Result<Option<Word>, Error> {
         if !self.terms.iter().any(|term| term.name == "-delete") {
             return Ok(None);
         }
-        let paths = self.reaching(|_, name| name == "-delete", folders, survey)?;
+        let paths = self.reaching(|_, name| name == "-delete", folders, budget)?;
         Ok(Some(Word::new("-delete", paths, true)))
     }
 
-    pub fn printed(&self, folders: &Values, survey: &Survey) -> Result<Values, Error> {
+    /// The paths that it may print.
+    pub fn printed(&self, folders: &Values, budget: &Budget) -> Result<Values, Error> {
         let prints = |name: &str| name.starts_with("-print");
         let explicit = self.terms.iter().any(|term| prints(term.name));
         self.reaching(
-            |_, name| prints(name) || !explicit && name == END,
+            |_, name| prints(name) || !explicit && name == IMPLIED_PRINT,
             folders,
-            survey,
+            budget,
         )
     }
 
-    /// The paths for which a `wanted` term may be reached: watched ones, and unknown others.
+    /// The paths for which evaluation may get to a term that is `wanted`, by its index and name.
+    /// The watched paths are tried one by one, and an unknown value stands for all others.
     fn reaching(
         &self,
         wanted: impl Fn(usize, &str) -> bool,
         folders: &Values,
-        survey: &Survey,
+        budget: &Budget,
     ) -> Result<Values, Error> {
         let dot = [".".to_owned()];
         let starts = self.starts.iter().flat_map(|word| word.values.iter());
@@ -165,8 +171,8 @@ impl<'w> Search<'w> {
             paths.push(word::join(start, &format!(".{UNKNOWN}")));
             for folder in folders.iter() {
                 let (root, mut pruned) = (word::join(folder, start), Vec::new());
-                for below in survey.watched_below(Path::new(&root))? {
-                    survey.spend_each(
+                for below in budget.watched_below(Path::new(&root))? {
+                    budget.spend_each(
                         self.terms.len() + pruned.len(),
                         size / self.terms.len().max(1),
                     )?;
@@ -180,19 +186,19 @@ impl<'w> Search<'w> {
                         rest => word::join(start, &rest),
                     };
                     let whole = Path::new(&root).join(&below);
-                    let mut trial = Trial {
+                    let mut evaluation = Evaluation {
                         terms: &self.terms,
                         at: 0,
                         path: &path,
-                        is_folder: survey.disk(&whole)?.is_folder(&whole),
+                        is_folder: budget.disk(&whole)?.is_folder(&whole),
                         wanted: &wanted,
                         reached: false,
                         pruned: false,
                     };
-                    let passes = trial.alternatives(Some(true), 0) != Some(false);
+                    let passes = evaluation.alternatives(Some(true), 0) != Some(false);
                     let (cut, found) = (
-                        trial.pruned,
-                        trial.reached || passes && wanted(usize::MAX, END),
+                        evaluation.pruned,
+                        evaluation.reached || passes && wanted(usize::MAX, IMPLIED_PRINT),
                     );
                     paths.extend(found.then_some(path));
                     pruned.extend((prunes && cut).then_some(below));
@@ -204,7 +210,7 @@ impl<'w> Search<'w> {
 }
 
 /// Stands for the `-print` that find adds after an expression without one.
-const END: &str = "end";
+const IMPLIED_PRINT: &str = "end";
 
 /// True, false, or not known.
 type Truth = Option<bool>;
@@ -221,18 +227,21 @@ fn not(truth: Truth) -> Truth {
     truth.map(|truth| !truth)
 }
 
-/// The expression, tried on one path.
-struct Trial<'t> {
+/// The evaluation of the expression for one path.
+struct Evaluation<'t> {
     terms: &'t [Term<'t>],
+    /// The index of the next term.
     at: usize,
     path: &'t str,
     is_folder: bool,
     wanted: &'t dyn Fn(usize, &str) -> bool,
+    /// Whether a wanted term may have been evaluated.
     reached: bool,
+    /// Whether `-prune` certainly was.
     pruned: bool,
 }
 
-impl Trial<'_> {
+impl Evaluation<'_> {
     /// Evaluates up to a `)`. `runs` is whether evaluation gets here.
     fn alternatives(&mut self, runs: Truth, depth: usize) -> Truth {
         let (mut earlier, mut current, mut negated) = (Some(false), Some(true), false);
@@ -293,7 +302,7 @@ impl Trial<'_> {
             "-type" => Some(value?.contains(if self.is_folder { 'd' } else { 'f' })),
             "-regex" => (!super::regex::may_match(value?, self.path)).then_some(false),
             "-false" => Some(false),
-            // No watched file or folder is worth watching while it is empty.
+            // An empty file or folder holds nothing to protect, so it is taken not to match.
             "-empty" => Some(false),
             "-true" | "-prune" | "-print" | "-print0" | "-maxdepth" | "-mindepth" | "-depth"
             | "-xdev" => Some(true),

@@ -1,16 +1,31 @@
-//! Interpreters, and the code that a line hands them.
+//! Finds the code that a command gives to an interpreter such as `python` or `perl`.
 
-use super::super::command::Command;
-use super::super::word::Word;
+use crate::shell::command::Command;
+use crate::shell::word::Word;
 
-pub struct Call<'c> {
-    /// The words that hold code. One may start with its flag.
+/// Where an interpreter's code is.
+pub struct InlineCode<'c> {
+    /// The words that hold code. In `-eprint` the flag is part of the word.
     pub code: Vec<&'c Word>,
     /// Whether the code comes from standard input.
     pub reads_code: bool,
 }
 
-pub fn call(command: &Command) -> Option<Call<'_>> {
+impl Command {
+    /// The code that an interpreter is given in its arguments or in a here-document.
+    pub fn inline_code(&self) -> Vec<&str> {
+        let Some(inline) = find_code(self) else {
+            return Vec::new();
+        };
+        let typed = self.input().filter(|_| inline.reads_code);
+        let words = inline.code.into_iter().chain(typed);
+        let values = words.flat_map(|word| word.values.iter());
+        values.map(String::as_str).collect()
+    }
+}
+
+/// Where `command` has its code, if its program is an interpreter.
+pub fn find_code(command: &Command) -> Option<InlineCode<'_>> {
     let language = command
         .program()?
         .trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
@@ -46,5 +61,5 @@ pub fn call(command: &Command) -> Option<Call<'_>> {
         after_flag = is_flag && !attached;
     }
     let reads_code = code.is_empty() && !has_script;
-    Some(Call { code, reads_code })
+    Some(InlineCode { code, reads_code })
 }

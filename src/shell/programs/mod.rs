@@ -5,6 +5,7 @@ pub mod find;
 pub mod interpreters;
 pub mod options;
 pub mod output;
+pub mod placeholders;
 pub mod readers;
 mod regex;
 pub mod sed;

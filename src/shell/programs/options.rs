@@ -3,8 +3,9 @@
 //! A program's flags are one string: `-n` and `--quiet` stand alone, `-k=` and `--key=` take a
 //! value, `-i?` takes one only in the same word, and `-#` is a dash and a number.
 
-use super::super::word::{UNKNOWN, Word};
+use crate::shell::word::{UNKNOWN, Word};
 
+/// Where a program accepts flags.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Order {
     /// Flags may follow operands, as GNU's programs allow.
@@ -14,7 +15,7 @@ pub enum Order {
 }
 
 pub struct Flag<'w> {
-    /// With its dashes, and in full if it was abbreviated.
+    /// The flag with its dashes, written in full if it was abbreviated.
     pub name: String,
     /// Whether it was spelled as the list has it.
     pub listed: bool,
@@ -29,7 +30,7 @@ pub struct Parsed<'w> {
     /// How many of the operands came before `--`, if it was there.
     pub separator: Option<usize>,
     /// The first word whose expansion could become a flag that cannot be told now.
-    pub doubt: Option<&'w Word>,
+    pub possible_flag: Option<&'w Word>,
 }
 
 impl Parsed<'_> {
@@ -55,9 +56,9 @@ enum Takes {
     Value,
 }
 
-struct List<'l>(Vec<(&'l str, Takes)>);
+struct FlagList<'l>(Vec<(&'l str, Takes)>);
 
-impl<'l> List<'l> {
+impl<'l> FlagList<'l> {
     fn new(list: &'l str) -> Self {
         let entries = list.split_ascii_whitespace().map(|entry| {
             match (entry.strip_suffix('='), entry.strip_suffix('?')) {
@@ -76,6 +77,7 @@ impl<'l> List<'l> {
             .map(|entry| entry.1)
     }
 
+    /// The first flag that `start` abbreviates.
     fn completion(&self, start: &str) -> Option<(&'l str, Takes)> {
         self.0
             .iter()
@@ -84,9 +86,10 @@ impl<'l> List<'l> {
     }
 }
 
+/// Sorts `arguments` by the flags in `list`. A flag that is not listed is taken to stand alone.
 pub fn parse<'w>(arguments: &'w [Word], list: &str, order: Order) -> Parsed<'w> {
     let (mut parsed, mut rest) = (Parsed::default(), arguments.iter());
-    let list = List::new(list);
+    let list = FlagList::new(list);
     while let Some(word) = rest.next() {
         if word.literal() == Some("--") {
             parsed.separator = Some(parsed.operands.len());
@@ -95,7 +98,7 @@ pub fn parse<'w>(arguments: &'w [Word], list: &str, order: Order) -> Parsed<'w> 
         let dashed = word.may_start_with("-") && word.literal() != Some("-");
         let read = dashed.then(|| flags(word, &list)).flatten();
         let Some((flags, wants_value)) = read else {
-            parsed.doubt = parsed.doubt.or(dashed.then_some(word));
+            parsed.possible_flag = parsed.possible_flag.or(dashed.then_some(word));
             parsed.operands.push(word);
             match order {
                 Order::Mixed => continue,
@@ -107,7 +110,7 @@ pub fn parse<'w>(arguments: &'w [Word], list: &str, order: Order) -> Parsed<'w> 
             let value = rest.next();
             let is_pattern = flag.name == "-e" || flag.name == "--regexp";
             let doubtful = |value: &&Word| value.spreads || !is_pattern && resembles_flag(value);
-            parsed.doubt = parsed.doubt.or(value.filter(doubtful));
+            parsed.possible_flag = parsed.possible_flag.or(value.filter(doubtful));
             flag.value = value.cloned();
         }
     }
@@ -115,7 +118,8 @@ pub fn parse<'w>(arguments: &'w [Word], list: &str, order: Order) -> Parsed<'w> 
     parsed
 }
 
-/// Some programs take such a word for a flag even where they expect a value.
+/// Whether `value` may look like a flag. Some programs take such a word for one even where they
+/// expect a value.
 fn resembles_flag(value: &Word) -> bool {
     let is_number = |text: &str| {
         text.split(' ')
@@ -126,7 +130,7 @@ fn resembles_flag(value: &Word) -> bool {
 }
 
 /// The flags in `word`, and whether the last takes the next word. None if they cannot be told.
-fn flags<'w>(word: &'w Word, list: &List) -> Option<(Vec<Flag<'w>>, bool)> {
+fn flags<'w>(word: &'w Word, list: &FlagList) -> Option<(Vec<Flag<'w>>, bool)> {
     let (known, whole) = (word.prefix(), word.literal().is_some());
     if word.spreads || !known.starts_with('-') {
         return None;

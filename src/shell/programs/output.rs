@@ -5,30 +5,18 @@
 
 use std::path::Path;
 
-use super::super::command::{Command, Source};
-use super::super::pattern::Pattern;
-use super::super::syntax::unescape;
-use super::super::system::Survey;
-use super::super::word::{self, UNKNOWN, Values, Word};
-use super::super::{Error, deeper};
 use super::find::Search;
 use super::options::{self, Order};
-use super::readers::{self, GREPS, Reading};
+use super::readers::{self, GREPS, ReaderArguments};
 use super::regex::may_match;
+use crate::shell::budget::Budget;
+use crate::shell::command::{Command, Source};
+use crate::shell::error::{Error, deeper};
+use crate::shell::pattern::Pattern;
+use crate::shell::syntax::unescape;
+use crate::shell::word::{self, UNKNOWN, Values, Word};
 
-/// Starts the value of `<(…)`, and is followed by what the file would hold.
-const PIPE: &str = "/dev/fd/\0/";
-
-pub fn as_file(content: &str) -> String {
-    format!("{PIPE}{content}")
-}
-
-/// What the file holds if `value` is that of `<(…)`, else the value.
-pub fn content(value: &str) -> &str {
-    value.strip_prefix(PIPE).unwrap_or(value)
-}
-
-/// The lines and the words of `texts`.
+/// What `xargs` or `read` may take from `texts`: each line, each word, or something unknown.
 pub fn items(texts: &[String]) -> Values {
     let lines = texts.iter().flat_map(|text| text.lines());
     let items = lines.flat_map(|line| line.split_whitespace().chain([line]));
@@ -40,11 +28,11 @@ pub fn of(
     sources: &[Source],
     commands: &[Command],
     folders: &Values,
-    survey: &Survey,
+    budget: &Budget,
 ) -> Result<Values, Error> {
-    let guesser = Guesser { commands, survey };
+    let guesser = Guesser { commands, budget };
     let mut texts = guesser.sources(sources, folders, 0)?;
-    // Where a new temporary folder is, is all that matters of it.
+    // What `mktemp` prints is new, so it cannot be a watched path and needs no unknown beside it.
     let temporary = matches!(sources, [Source::Command(index)]
         if commands.get(*index).and_then(Command::program) == Some("mktemp"));
     texts.extend((!temporary).then(|| UNKNOWN.into()));
@@ -53,7 +41,7 @@ pub fn of(
 
 struct Guesser<'g> {
     commands: &'g [Command],
-    survey: &'g Survey<'g>,
+    budget: &'g Budget<'g>,
 }
 
 impl Guesser<'_> {
@@ -73,20 +61,21 @@ impl Guesser<'_> {
                     None => Vec::new(),
                 },
             };
-            self.survey.spend(0)?;
-            self.survey.spend_on(&more)?;
+            self.budget.spend(0)?;
+            self.budget.spend_on(&more)?;
             texts.extend(more);
         }
         Ok(texts)
     }
 
+    /// The text of each file that `file` may name.
     fn contents(&self, file: &Word, folders: &Values) -> Result<Vec<String>, Error> {
         let mut texts = Vec::new();
         for value in file.values.iter().take(16) {
             for folder in folders.iter() {
-                texts.extend(match value.strip_prefix(PIPE) {
+                texts.extend(match word::process_content(value) {
                     Some(content) => Some(content.to_owned()),
-                    None => self.survey.read(&Path::new(folder).join(value))?,
+                    None => self.budget.read(&Path::new(folder).join(value))?,
                 });
             }
         }
@@ -100,12 +89,12 @@ impl Guesser<'_> {
             .files
             .iter()
             .flat_map(|word| word.values.iter().cloned());
-        let (places, input) = (&command.places, || {
-            self.sources(&command.input, &command.places, depth)
+        let (all_folders, input) = (&command.all_folders, || {
+            self.sources(&command.input, &command.all_folders, depth)
         });
         Ok(match program {
-            "echo" | "printf" => printed(command),
-            "pwd" => places.to_vec(),
+            "echo" | "printf" => echoed(command),
+            "pwd" => all_folders.to_vec(),
             "mktemp" => vec![format!("/tmp/{UNKNOWN}")],
             "basename" => operands
                 .map(|path| word::base_name(&path).to_owned())
@@ -114,8 +103,8 @@ impl Guesser<'_> {
                 .map(|path| path.rsplit_once('/').map_or(".", |cut| cut.0).to_owned())
                 .collect(),
             "realpath" | "readlink" => {
-                self.survey.spend_each(
-                    places.len(),
+                self.budget.spend_each(
+                    all_folders.len(),
                     command
                         .words
                         .iter()
@@ -123,18 +112,25 @@ impl Guesser<'_> {
                         .sum(),
                 )?;
                 operands
-                    .flat_map(|path| places.iter().map(move |folder| word::join(folder, &path)))
+                    .flat_map(|path| {
+                        all_folders
+                            .iter()
+                            .map(move |folder| word::join(folder, &path))
+                    })
                     .collect()
             }
 
             "find" => Search::parse(command.arguments())
-                .printed(places, self.survey)?
+                .printed(all_folders, self.budget)?
                 .to_vec(),
-            "ls" => self.listed(&reading, places)?,
+            "ls" => self.ls(&reading, all_folders)?,
             "git" => self.git(command)?,
-            _ if GREPS.contains(&program) => self.searched(&reading, program, places, input()?)?,
+            _ if GREPS.contains(&program) => self.grep(&reading, program, all_folders, input()?)?,
             "cat" | "head" | "tail" | "sort" | "uniq" | "tac" if !reading.files.is_empty() => {
-                let contents = reading.files.iter().map(|file| self.contents(file, places));
+                let contents = reading
+                    .files
+                    .iter()
+                    .map(|file| self.contents(file, all_folders));
                 contents.collect::<Result<Vec<_>, _>>()?.concat()
             }
             "cat" | "head" | "tail" | "sort" | "uniq" | "tac" | "tee" | "tr" | "cut" | "sed"
@@ -143,7 +139,8 @@ impl Guesser<'_> {
         })
     }
 
-    fn listed(&self, reading: &Reading, places: &Values) -> Result<Vec<String>, Error> {
+    /// The names that `ls` prints.
+    fn ls(&self, reading: &ReaderArguments, all_folders: &Values) -> Result<Vec<String>, Error> {
         let (here, mut names) = (Word::plain("."), Vec::new());
         let operands = reading
             .files
@@ -151,13 +148,13 @@ impl Guesser<'_> {
             .copied()
             .chain(reading.files.is_empty().then_some(&here));
         for path in operands.flat_map(|word| word.values.iter()) {
-            for folder in places.iter() {
+            for folder in all_folders.iter() {
                 let whole = Path::new(folder).join(path);
-                if reading.parsed.has(&["-d"]) || !self.survey.disk(&whole)?.is_folder(&whole) {
+                if reading.parsed.has(&["-d"]) || !self.budget.disk(&whole)?.is_folder(&whole) {
                     names.push(path.clone());
                 } else {
                     let all = reading.parsed.has(&["-a", "-A"]);
-                    let found = self.survey.list(&whole)?.into_iter();
+                    let found = self.budget.list(&whole)?.into_iter();
                     names.extend(found.filter(|name| all || !name.starts_with('.')));
                 }
             }
@@ -165,21 +162,25 @@ impl Guesser<'_> {
         Ok(names)
     }
 
-    /// The watched files below each of `starts`, as they would be printed and as they are reached.
-    fn files(&self, starts: &[&Word], places: &Values) -> Result<Vec<(String, String)>, Error> {
+    /// The watched files below each of `starts`: each as it would be printed, and its whole path.
+    fn files(
+        &self,
+        starts: &[&Word],
+        all_folders: &Values,
+    ) -> Result<Vec<(String, String)>, Error> {
         let (here, mut files) = (Word::plain(""), Vec::new());
         let starts = starts
             .iter()
             .copied()
             .chain(starts.is_empty().then_some(&here));
         for start in starts.flat_map(|word| word.values.iter()) {
-            for folder in places.iter() {
-                for below in self.survey.watched_below(&Path::new(folder).join(start))? {
+            for folder in all_folders.iter() {
+                for below in self.budget.watched_below(&Path::new(folder).join(start))? {
                     let path = word::join(start, &below.to_string_lossy());
                     let path = path.trim_end_matches('/').to_owned();
                     let whole = word::join(folder, &path);
                     if !self
-                        .survey
+                        .budget
                         .disk(Path::new(&whole))?
                         .is_folder(Path::new(&whole))
                     {
@@ -191,11 +192,12 @@ impl Guesser<'_> {
         Ok(files)
     }
 
-    fn searched(
+    /// The lines of `input` that a `grep` passes on, or the watched files that it names.
+    fn grep(
         &self,
-        reading: &Reading,
+        reading: &ReaderArguments,
         program: &str,
-        places: &Values,
+        all_folders: &Values,
         input: Vec<String>,
     ) -> Result<Vec<String>, Error> {
         let parsed = &reading.parsed;
@@ -224,7 +226,7 @@ impl Guesser<'_> {
             "--files-without-match",
         ]) {
             for line in input.iter().flat_map(|text| text.lines()) {
-                self.survey.spend_each(size, line.len() / 16)?;
+                self.budget.spend_each(size, line.len() / 16)?;
                 found.extend(passes(line).then(|| line.to_owned()));
             }
             return Ok(found);
@@ -240,7 +242,7 @@ impl Guesser<'_> {
             .filter(|glob| !glob.starts_with('!'))
             .collect();
         let skips_hidden = program == "rg" && !parsed.has(&["--hidden", "-.", "-u"]);
-        for (path, whole) in self.files(&reading.files, places)? {
+        for (path, whole) in self.files(&reading.files, all_folders)? {
             let name = word::base_name(&path);
             let named = reading.files.iter().any(|file| file.may_be(&path));
             let hidden = path
@@ -251,8 +253,8 @@ impl Guesser<'_> {
                     .iter()
                     .any(|glob| Pattern::new(word::base_name(glob)).matches(name));
             if named || included && !(skips_hidden && hidden) {
-                let text = self.survey.read(Path::new(&whole))?;
-                self.survey
+                let text = self.budget.read(Path::new(&whole))?;
+                self.budget
                     .spend_each(size, text.as_ref().map_or(0, String::len) / 16)?;
                 found.extend(text.is_none_or(|text| passes(&text)).then_some(path));
             }
@@ -260,16 +262,17 @@ impl Guesser<'_> {
         Ok(found)
     }
 
+    /// The watched files that `git grep` or `git ls-files` names.
     fn git(&self, command: &Command) -> Result<Vec<String>, Error> {
         let Some((subcommand, arguments)) = command.arguments().split_first() else {
             return Ok(Vec::new());
         };
         let parsed = options::parse(arguments, "", Order::Mixed);
         match subcommand.text.as_str() {
-            "grep" => self.searched(
+            "grep" => self.grep(
                 &readers::parse("grep", arguments),
                 "grep",
-                &command.places,
+                &command.all_folders,
                 Vec::new(),
             ),
             "ls-files" if !parsed.has(&["-o", "--others"]) => {
@@ -279,11 +282,11 @@ impl Guesser<'_> {
                     .flat_map(|word| word.values.iter())
                     .collect();
                 let mut paths: Vec<String> = self
-                    .files(&[], &command.places)?
+                    .files(&[], &command.all_folders)?
                     .into_iter()
                     .map(|file| file.0)
                     .collect();
-                self.survey
+                self.budget
                     .spend_each(paths.len(), specs.iter().map(|spec| spec.len()).sum())?;
                 paths.retain(|path| {
                     specs.is_empty()
@@ -300,8 +303,8 @@ impl Guesser<'_> {
     }
 }
 
-/// What `echo` or `printf` prints: all of its words together, and each that may vary alone.
-fn printed(command: &Command) -> Vec<String> {
+/// What `echo` or `printf` prints: the whole line, and also each value of a word that varies.
+fn echoed(command: &Command) -> Vec<String> {
     let is_flag = |word: &&Word| matches!(word.literal(), Some("-n" | "-e" | "--"));
     let mut words: Vec<&Word> = command.arguments().iter().skip_while(is_flag).collect();
     let is_printf = command.program() == Some("printf");

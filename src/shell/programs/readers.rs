@@ -1,9 +1,9 @@
 //! Programs that read files: which of their operands are files, and which a pattern or a script.
 
-use super::super::command::Command;
-use super::super::word::Word;
 use super::find::Search;
 use super::options::{self, Order, Parsed};
+use crate::shell::command::{Command, Source};
+use crate::shell::word::Word;
 
 pub const AWKS: [&str; 4] = ["awk", "gawk", "mawk", "nawk"];
 pub const GREPS: [&str; 4] = ["grep", "egrep", "fgrep", "rg"];
@@ -26,15 +26,16 @@ const SCRIPTS: [&str; 7] = [
     "--files",
 ];
 
-/// A reader's arguments.
-pub struct Reading<'w> {
+/// The arguments of a program that reads files, sorted by what they are.
+pub struct ReaderArguments<'w> {
     pub parsed: Parsed<'w>,
     /// Its patterns or scripts.
     pub scripts: Vec<Word>,
     pub files: Vec<&'w Word>,
 }
 
-pub fn parse<'w>(program: &str, arguments: &'w [Word]) -> Reading<'w> {
+/// Sorts the `arguments` of `program`. One that is not known here has only files and plain flags.
+pub fn parse<'w>(program: &str, arguments: &'w [Word]) -> ReaderArguments<'w> {
     let (flags, scripted) = match program {
         "rg" => (RG, true),
         "sed" | "gsed" => (SED, true),
@@ -67,15 +68,29 @@ pub fn parse<'w>(program: &str, arguments: &'w [Word]) -> Reading<'w> {
         scripts.push(files.remove(0).clone());
     }
     files.retain(|file| !(is_awk && file.prefix().contains('=')));
-    Reading {
+    ReaderArguments {
         parsed,
         scripts,
         files,
     }
 }
 
+impl Command {
+    /// The files and folders that it reads, leaving out patterns, scripts and standard input.
+    pub fn file_operands(&self) -> Vec<&Word> {
+        let redirected = self.input.iter().filter_map(|source| match source {
+            Source::File(file) => Some(file),
+            _ => None,
+        });
+        let mut files = files(self);
+        files.extend(redirected);
+        files.retain(|file| !matches!(file.literal(), Some("-" | "/dev/stdin" | "/dev/null")));
+        files
+    }
+}
+
 /// The files and folders among a command's arguments.
-pub fn files(command: &Command) -> Vec<&Word> {
+fn files(command: &Command) -> Vec<&Word> {
     let program = command.program().unwrap_or_default();
     let reading = parse(program, command.arguments());
     let searches_here = match program {
@@ -87,7 +102,7 @@ pub fn files(command: &Command) -> Vec<&Word> {
         "find" => Search::parse(command.arguments()).starts.iter().collect(),
         _ => reading.files,
     };
-    // With no operand it searches the current folder, for which its own name stands.
+    // With no operand it searches the current folder. No word names that, so the program's does.
     match searches_here && files.is_empty() {
         true => vec![&command.words[0]],
         false => files,

@@ -1,8 +1,9 @@
-//! As much of regular expressions as it takes to rule a match out.
+//! Rules out that a regular expression matches a text, where that is easy to see.
 
-use super::super::word::UNKNOWN;
+use crate::shell::word::UNKNOWN;
 
-/// Whether a regular expression may match `text`: it holds each run of plain letters.
+/// Whether `expression` may match `text`. False only if, for each alternative, `text` lacks a run
+/// of plain letters that the alternative needs.
 pub fn may_match(expression: &str, text: &str) -> bool {
     if expression.contains(['(', '[', '{', UNKNOWN]) || text.contains(UNKNOWN) {
         return true;

@@ -14,6 +14,7 @@ pub enum Effect {
     Unknown,
 }
 
+/// All that `script` does beyond printing, up to the first thing that is unknown.
 pub fn effects(script: &str) -> Vec<Effect> {
     let mut reader = Reader {
         chars: script.chars().peekable(),

@@ -1,14 +1,10 @@
-//! Programs that run another: where their own words end, and what they run.
+//! Wrappers are programs that run another, such as `env`, `xargs` and `bash -c`. This module finds
+//! where a wrapper's own words end, and what it runs.
 
-use std::rc::Rc;
-
-use super::super::Error;
-use super::super::system::Survey;
-use super::super::word::{self, UNKNOWN, Values, Word};
 use super::options::{self, Order, Parsed};
-use super::output;
+use crate::shell::word::{self, UNKNOWN, Values, Word};
 
-/// Each wrapper with its flags that take a value, and the operands that come before the command.
+/// Each wrapper, its flags that take a value, and how many operands stand before its command.
 const WRAPPERS: &[(&str, &str, usize)] = &[
     ("builtin", "", 0),
     ("busybox", "", 0),
@@ -52,27 +48,34 @@ const WRAPPERS: &[(&str, &str, usize)] = &[
 ];
 const SHELLS: [&str; 7] = ["bash", "sh", "dash", "zsh", "ksh", "ash", "mksh"];
 
+/// What a wrapper runs.
 pub enum Runs {
+    /// A program and its arguments.
     Program(Vec<Word>),
-    /// The same with items from standard input or `list`, in place of `marker` or `appended`.
+    /// A program that is given items from standard input, or from the file `list`. They take the
+    /// place of `marker`, and follow its arguments if `appended`.
     Batches {
         words: Vec<Word>,
         marker: Option<String>,
         appended: bool,
         list: Option<Word>,
     },
-    /// Shell code, or without it standard input. A new shell has arguments, from `$0` on.
+    /// Shell code, which is on standard input if `code` is `None`. `arguments` is `Some` for a
+    /// new shell, and starts at `$0`.
     Code {
         code: Option<Word>,
         arguments: Option<Vec<Word>>,
     },
 }
 
+/// How a wrapper runs its command.
 pub struct Wrapping {
     pub runs: Runs,
     /// How many words belong to the wrapper.
-    pub own: usize,
+    pub own_words: usize,
+    /// The variables that it sets for the command.
     pub environment: Vec<(String, Values)>,
+    /// The folder that it moves to first.
     pub folder: Option<Word>,
     /// Whether it waits for the command, and exits with 0 only if that did.
     pub passes_status: bool,
@@ -82,7 +85,7 @@ impl Wrapping {
     pub fn of(runs: Runs) -> Self {
         Self {
             runs,
-            own: 0,
+            own_words: 0,
             environment: Vec::new(),
             folder: None,
             passes_status: false,
@@ -115,11 +118,11 @@ pub fn unwrap(program: &str, words: &[Word]) -> Option<Wrapping> {
             )
         }
         _ if SHELLS.contains(&program) => return shell(words),
-        _ => return prefix(program, words),
+        _ => return listed_wrapper(program, words),
     };
     let arguments = new_shell.then(Vec::new);
     Some(Wrapping {
-        own: words.len(),
+        own_words: words.len(),
         passes_status,
         ..Wrapping::of(Runs::Code { code, arguments })
     })
@@ -133,10 +136,11 @@ fn script(file: &Word) -> Option<Option<Word>> {
     let piped = file
         .values
         .iter()
-        .all(|value| output::content(value) != value);
+        .all(|value| word::process_content(value).is_some());
     piped.then(|| Some(file.clone()))
 }
 
+/// What a shell runs: the code after `-c`, or its standard input.
 fn shell(words: &[Word]) -> Option<Wrapping> {
     // A shell's `-o` takes the next word even from the middle of a bundle.
     let (mut letters, mut rest) = (String::new(), &words[1..]);
@@ -164,14 +168,15 @@ fn shell(words: &[Word]) -> Option<Wrapping> {
     };
     let arguments = Some(arguments.to_vec());
     Some(Wrapping {
-        own: words.len(),
+        own_words: words.len(),
         passes_status: letters.chars().all(|letter| "-ceuxlo".contains(letter))
             && !words.iter().any(|word| word.may_be("noexec")),
         ..Wrapping::of(Runs::Code { code, arguments })
     })
 }
 
-fn prefix(program: &str, words: &[Word]) -> Option<Wrapping> {
+/// What a program of [`WRAPPERS`] runs.
+fn listed_wrapper(program: &str, words: &[Word]) -> Option<Wrapping> {
     let (_, flags, skipped) = WRAPPERS.iter().find(|wrapper| wrapper.0 == program)?;
     let parsed = options::parse(&words[1..], flags, Order::FlagsFirst);
     let mut rest = words.get(words.len() - parsed.operands.len() + skipped..)?;
@@ -217,15 +222,16 @@ fn prefix(program: &str, words: &[Word]) -> Option<Wrapping> {
     ];
     Some(Wrapping {
         runs,
-        own: words.len() - rest.len(),
+        own_words: words.len() - rest.len(),
         environment,
         folder: parsed.values(moves).last().cloned(),
         passes_status: waits.contains(&program)
-            && parsed.doubt.is_none()
+            && parsed.possible_flag.is_none()
             && parsed.flags.iter().all(|flag| flag.listed),
     })
 }
 
+/// How `xargs` or `parallel` passes items to the command `words`.
 fn batches(program: &str, parsed: &Parsed, words: &[Word]) -> Runs {
     let named = parsed.values(&["-I", "-i", "-J", "--replace"]).last();
     let braces = parsed.has(&["-i", "--replace"])
@@ -241,36 +247,8 @@ fn batches(program: &str, parsed: &Parsed, words: &[Word]) -> Runs {
     }
 }
 
-/// `words` with each of `items` in place of `marker`, and with all of them at the end if `appended`.
-pub fn fill(
-    words: &[Word],
-    marker: Option<&str>,
-    items: &Values,
-    appended: bool,
-    survey: &Survey,
-) -> Result<Vec<Word>, Error> {
-    let mut filled = Vec::new();
-    for word in words {
-        let Some(marker) = marker else {
-            filled.push(word.clone());
-            continue;
-        };
-        let mut values = Vec::new();
-        for value in word.values.iter() {
-            let count = value.matches(marker).count();
-            for item in items.iter().filter(|_| count > 0) {
-                survey.spend_each(count, item.len() + value.len())?;
-                values.push(value.replace(marker, item));
-            }
-            values.extend((count == 0).then(|| value.clone()));
-        }
-        filled.push(Word::new(&word.text, word::distinct(values), word.spreads));
-    }
-    filled.extend(appended.then(|| Word::new("…", Rc::clone(items), true)));
-    Ok(filled)
-}
-
-/// `words` as one text. Where one has several values, each is tried with the others' last.
+/// `words` joined by spaces, as `eval` joins them. Words that vary are not tried in every
+/// combination: the first values go together, then the second, and an unknown stands for the rest.
 fn joined(words: &[Word]) -> Option<Word> {
     const TRIED: usize = 64;
     let most = words.iter().map(|word| word.values.len()).max()?.min(TRIED);

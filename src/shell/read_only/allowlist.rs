@@ -46,6 +46,7 @@ impl Allowlist {
         }))
     }
 
+    /// Whether some entry is for `name` followed by a subcommand.
     pub(super) fn has_subcommands(&self, name: &str) -> bool {
         let start = format!("{name} ");
         let own = self.0.keys().map(String::as_str);
@@ -61,7 +62,8 @@ struct Section {
     fields: (usize, usize),
 }
 
-/// A hook has a millisecond, so the compiler finds the entries, and it parses only those it needs.
+/// Where each built-in entry is. This is worked out at compile time, so that the hook parses only
+/// the entries that it needs: parsing the whole list would take longer than a decision.
 static SECTIONS: [Section; index::<0>().1] = index().0;
 
 thread_local! {

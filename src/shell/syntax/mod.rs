@@ -14,6 +14,6 @@ mod tree;
 mod words;
 
 pub use escapes::unescape;
-pub use parser::parse;
+pub use parser::{check_syntax, parse};
 pub use scanner::Steps;
 pub use tree::*;

@@ -37,6 +37,11 @@ pub fn parse(text: &str, depth: usize, steps: &Steps) -> Result<Script, Error> {
     )
 }
 
+/// Parses `text` and does no more, as `bash -n` does.
+pub fn check_syntax(text: &str) -> Result<(), Error> {
+    parse(text, 0, &Steps::default()).map(drop)
+}
+
 /// Reads a whole script: to the end of the text, or past the `)` of a substitution.
 fn script(scanner: &mut Scanner, end: ScriptEnd) -> Result<Script, Error> {
     let outer = scanner.enter_script(end);

@@ -1,16 +1,16 @@
-//! Arithmetic, which evaluates the value of each variable in it as arithmetic again, and runs
-//! the substitutions of any subscript that it finds there. It is only safe over plain numbers.
+//! Follows arithmetic, which is read-only only over plain numbers. bash evaluates the value of
+//! each variable in it as arithmetic again, and runs the substitutions of any subscript there.
 
 use std::rc::Rc;
 
-use super::super::syntax::{self, Part, RawWord};
-use super::super::word::{self, UNKNOWN, Values};
-use super::super::{Error, FaultKind};
-use super::{Place, Walk, variables};
+use super::state::{EVALUATES, Surroundings, Walk};
+use super::variables;
+use crate::shell::error::Error;
+use crate::shell::fault::FaultKind;
+use crate::shell::syntax::{self, Part, RawWord};
+use crate::shell::word::{self, UNKNOWN, Values};
 
-pub const EVALUATES: &str = "is evaluated again, which can run a command";
-
-/// Stands for any number.
+/// Values that stand for any number. One is negative, and so looks like a flag.
 fn integer() -> Values {
     Rc::new(["-1".to_owned(), "1".to_owned()])
 }
@@ -28,9 +28,13 @@ fn assigns(expression: &str) -> bool {
 
 impl Walk<'_> {
     /// Follows an expression, and gives what stands for its result.
-    pub(super) fn arithmetic(&mut self, parts: &[Part], place: &Place) -> Result<Values, Error> {
-        self.fallible += 1;
-        let expressions = self.value(parts, &place.deeper()?)?;
+    pub(super) fn arithmetic(
+        &mut self,
+        parts: &[Part],
+        around: &Surroundings,
+    ) -> Result<Values, Error> {
+        self.fallible_expansions += 1;
+        let expressions = self.value(parts, &around.deeper()?)?;
         for expression in expressions.iter() {
             self.evaluate(expression)?;
         }
@@ -41,6 +45,7 @@ impl Walk<'_> {
         })
     }
 
+    /// Notes what one expanded expression assigns, and a fault if it could run a command.
     fn evaluate(&mut self, expression: &str) -> Result<(), Error> {
         // `i=0; …` does not read the value that `i` had.
         let first = expression
@@ -60,7 +65,7 @@ impl Walk<'_> {
         let tokens = expression.split(|c| !syntax::is_name_character(c));
         for name in tokens.filter(|token| syntax::is_name(token)) {
             let values = self.variables.get(name);
-            self.survey.spend_on(&values)?;
+            self.budget.spend_on(&values)?;
             safe &= values
                 .iter()
                 .all(|value| value.is_empty() || is_integer(value));
@@ -80,17 +85,21 @@ impl Walk<'_> {
         Ok(())
     }
 
-    /// `[[ … ]]`, where a comparison of numbers is arithmetic, and so is the subscript after `-v`.
-    pub(super) fn test(&mut self, words: &[RawWord], place: &Place) -> Result<(), Error> {
+    /// Follows `[[ … ]]`. A comparison of numbers is arithmetic, and so is a subscript after `-v`.
+    pub(super) fn conditional(
+        &mut self,
+        words: &[RawWord],
+        around: &Surroundings,
+    ) -> Result<(), Error> {
         let is = |index: Option<usize>, operators: &[&str]| {
             let word = index.and_then(|index| words.get(index)?.bare());
             word.is_some_and(|word| operators.contains(&word))
         };
         let comparisons = ["-eq", "-ne", "-lt", "-le", "-gt", "-ge"];
         for (index, word) in words.iter().enumerate() {
-            let values = self.maybe(|walk| walk.value(&word.parts, place))?;
+            let values = self.in_branch(|walk| walk.value(&word.parts, around))?;
             if is(index.checked_sub(1), &comparisons) || is(Some(index + 1), &comparisons) {
-                self.maybe(|walk| values.iter().try_for_each(|value| walk.evaluate(value)))?;
+                self.in_branch(|walk| values.iter().try_for_each(|value| walk.evaluate(value)))?;
             }
             if is(index.checked_sub(1), &["-v", "-R"]) && !values.iter().all(|v| syntax::is_name(v))
             {

@@ -3,30 +3,30 @@
 use std::path::Path;
 use std::rc::Rc;
 
-use super::super::programs::options::{self, Order};
-use super::super::programs::output;
-use super::super::syntax::{self, CommandKind, Pipeline};
-use super::super::system::normal;
-use super::super::word::{self, UNKNOWN, Values, Word};
-use super::super::{Error, FaultKind};
-use super::arithmetic::EVALUATES;
-use super::calls::STEERS;
-use super::variables::{self, FOLDER};
-use super::{PIPEFAIL, Place, Walk};
+use super::state::{EVALUATES, STEERS, Surroundings, Walk};
+use super::variables::{self, FOLDER, PIPEFAIL};
+use crate::shell::error::Error;
+use crate::shell::fault::FaultKind;
+use crate::shell::programs::options::{self, Order};
+use crate::shell::programs::output;
+use crate::shell::syntax::{self, CommandKind, Pipeline};
+use crate::shell::system::normal;
+use crate::shell::word::{self, UNKNOWN, Values, Word};
 
 /// Past this many folders that the shell may be in, it counts as being in an unknown one.
 const FOLDER_LIMIT: usize = 256;
 /// Where `pushd` keeps the folders that `popd` may return to.
 const STACK: &str = "..";
+/// The value of the variable that is named by the path of a folder which the line has made.
 const MADE: &str = "made";
 
 /// Whether `pipeline` is a plain `exit`.
-pub fn leaves(pipeline: &Pipeline) -> bool {
-    let [stage] = &pipeline.commands[..] else {
+pub fn is_exit(pipeline: &Pipeline) -> bool {
+    let [node] = &pipeline.commands[..] else {
         return false;
     };
-    stage.redirects.is_empty()
-        && matches!(&stage.kind, CommandKind::Simple { words, .. }
+    node.redirects.is_empty()
+        && matches!(&node.kind, CommandKind::Simple { words, .. }
             if words.len() <= 2
                 && words.iter().all(|word| word.bare().is_some())
                 && words.first().and_then(|word| word.bare()) == Some("exit"))
@@ -38,38 +38,40 @@ impl Walk<'_> {
         self.variables.set(name, values);
     }
 
-    /// A variable that is already in the environment reaches programs without `export`.
+    /// Notes a fault if setting `name` can change what a program does. That includes each
+    /// variable that is in the environment already, since programs see it without `export`.
     pub(super) fn check_name(&mut self, name: &str) {
         let steers = !syntax::is_name(name)
             || variables::is_special(name)
-            || self.survey.context.system.variable(name).is_some();
+            || self.budget.context.system.variable(name).is_some();
         if steers && !variables::is_cosmetic(name) && name != "_" {
             self.fault(FaultKind::Variable, &format!("{name}="), STEERS);
         }
     }
 
+    /// Applies what `program` does to the shell, if it is a builtin that does anything to it.
     pub(super) fn builtin(
         &mut self,
         program: &str,
         arguments: &[Word],
-        place: &Place,
+        around: &Surroundings,
     ) -> Result<(), Error> {
         match program {
             "cd" | "pushd" | "popd" => self.cd(program, arguments)?,
-            "read" | "mapfile" | "readarray" => self.read(program, arguments, place)?,
+            "read" | "mapfile" | "readarray" => self.read(program, arguments, around)?,
             "export" | "declare" | "typeset" | "local" | "readonly" => self.declare(arguments)?,
             "set" => self.set(arguments),
             "mkdir" => self.mkdir(arguments)?,
-            "shift" => self.bind(Some(&[Word::new("", self.variables.get("@"), true)])),
+            "shift" => self.set_arguments(Some(&[Word::new("", self.variables.get("@"), true)])),
             "printf" => self.printf(arguments),
-            "test" | "[" => self.brackets(arguments),
+            "test" | "[" => self.test_builtin(arguments),
             "exit" | "return" => {
                 let status = arguments
                     .first()
                     .and_then(|word| word.literal()?.parse::<u8>().ok());
-                self.diverted |= matches!(status, None | Some(0));
+                self.may_skip_commands |= matches!(status, None | Some(0));
             }
-            "alias" | "hash" | "enable" | "source" | "." | "" => self.diverted = true,
+            "alias" | "hash" | "enable" | "source" | "." | "" => self.may_skip_commands = true,
             _ => {}
         }
         Ok(())
@@ -96,7 +98,7 @@ impl Walk<'_> {
         }
         let exists = self.change_folder(&target)?;
         if !exists || target.spreads || parsed.operands.len() > 1 {
-            self.stranded.extend(before.iter().cloned());
+            self.folders_if_cd_fails.extend(before.iter().cloned());
         }
         // With a flag, `cd` may fail or follow links, and the folder is then not the one spelled.
         if !parsed.flags.is_empty() || target.spreads {
@@ -113,7 +115,7 @@ impl Walk<'_> {
         for folder in self.folders().iter() {
             for value in target.values.iter() {
                 let path = word::join(folder, value);
-                let system = self.survey.disk(Path::new(&path))?;
+                let system = self.budget.disk(Path::new(&path))?;
                 if path.contains(UNKNOWN) {
                     exists = false;
                     folders.push(path);
@@ -142,9 +144,9 @@ impl Walk<'_> {
                 return Ok(());
             };
             let path = normal(&Path::new(folder).join(name));
-            self.survey
+            self.budget
                 .spend_each(path.iter().count(), path.as_os_str().len())?;
-            let system = self.survey.disk(&path)?;
+            let system = self.budget.disk(&path)?;
             let nearest = path
                 .ancestors()
                 .enumerate()
@@ -158,7 +160,7 @@ impl Walk<'_> {
             }
             sure &= possible;
         }
-        self.sure = sure.then_some(self.line.commands.len());
+        self.after_safe_mkdir = sure.then_some(self.line.commands.len());
         Ok(())
     }
 
@@ -166,13 +168,18 @@ impl Walk<'_> {
         *self.variables.get(folder) == [MADE]
     }
 
-    fn read(&mut self, program: &str, arguments: &[Word], place: &Place) -> Result<(), Error> {
+    fn read(
+        &mut self,
+        program: &str,
+        arguments: &[Word],
+        around: &Surroundings,
+    ) -> Result<(), Error> {
         let flags = match program {
             "read" => "-a= -d= -i= -n= -N= -p= -t= -u=",
             _ => "-d= -n= -O= -s= -u= -C= -c=",
         };
         let parsed = options::parse(arguments, flags, Order::FlagsFirst);
-        let items = output::items(&self.printed(&place.input)?);
+        let items = output::items(&self.printed(&around.input)?);
         for name in parsed
             .values(&["-a"])
             .chain(parsed.operands.iter().copied())
@@ -219,22 +226,23 @@ impl Walk<'_> {
             );
         }
         if let Some(at) = arguments.iter().position(|word| word.may_be("--")) {
-            self.bind(Some(&arguments[at + 1..]));
+            self.set_arguments(Some(&arguments[at + 1..]));
         } else if arguments
             .iter()
             .any(|word| !word.always(|flag| flag.starts_with('-')))
         {
-            self.bind(None);
+            self.set_arguments(None);
         }
         // `set -n` reads the rest of the line without running it.
-        self.diverted |= arguments.iter().any(|word| {
+        self.may_skip_commands |= arguments.iter().any(|word| {
             !word.always(|flag| {
                 flag != "noexec" && !(flag.starts_with('-') && flag.contains(['n', 't']))
             })
         });
     }
 
-    /// `-v` and `%n` assign to a name, whose subscript is evaluated.
+    /// Notes a fault if `printf` may assign to a variable, as `-v` and `%n` make it do. bash would
+    /// evaluate a subscript in its name.
     fn printf(&mut self, arguments: &[Word]) {
         let skipped = usize::from(arguments.first().and_then(Word::literal) == Some("--"));
         let Some(format) = arguments.get(skipped) else {
@@ -263,8 +271,8 @@ impl Walk<'_> {
         }
     }
 
-    /// `test -v 'a[$(…)]'` evaluates the subscript.
-    fn brackets(&mut self, arguments: &[Word]) {
+    /// Notes a fault if `test` or `[` may evaluate a subscript, as in `test -v 'a[$(…)]'`.
+    fn test_builtin(&mut self, arguments: &[Word]) {
         let may_ask = |word: &Word| word.may_start_with("-v");
         let subscripted = |word: &Word| !word.always(|value| !value.contains('['));
         let alone = arguments

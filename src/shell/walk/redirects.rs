@@ -1,23 +1,25 @@
-//! Redirections: the files that they write, and the input that they give.
+//! Follows redirections, to find the files that they write and the input that they give.
 
 use std::rc::Rc;
 
-use super::super::command::Source;
-use super::super::syntax::Redirect;
-use super::super::word::Word;
-use super::super::{Error, FaultKind};
-use super::{Place, Walk};
+use super::state::{Surroundings, Walk};
+use crate::shell::command::Source;
+use crate::shell::error::Error;
+use crate::shell::fault::FaultKind;
+use crate::shell::syntax::Redirect;
+use crate::shell::word::Word;
 
+/// The paths that can be written without changing a file.
 const SINKS: [&str; 3] = ["/dev/null", "/dev/stdout", "/dev/stderr"];
 
 impl Walk<'_> {
-    /// Notes what `redirects` do, and gives the place of the command that they belong to.
+    /// Notes what `redirects` do, and gives the surroundings of the command that they belong to.
     pub(super) fn redirects(
         &mut self,
         redirects: &[Redirect],
-        outer: &Place,
-    ) -> Result<Place, Error> {
-        let mut place = outer.clone();
+        outer: &Surroundings,
+    ) -> Result<Surroundings, Error> {
+        let mut around = outer.clone();
         for redirect in redirects {
             let (descriptor, operator) = (redirect.descriptor.as_str(), redirect.operator);
             let text = redirect.target.get();
@@ -53,7 +55,7 @@ impl Walk<'_> {
                     }
                 };
                 match descriptor.trim_start_matches('0') {
-                    "" => place.input = Rc::new([source]),
+                    "" => around.input = Rc::new([source]),
                     // `/dev/stdout` would open that file again, for writing.
                     "1" | "2" => why = Some("puts a file behind an output"),
                     _ => {}
@@ -67,6 +69,6 @@ impl Walk<'_> {
                 self.fault(FaultKind::Redirection, &typed, why);
             }
         }
-        Ok(place)
+        Ok(around)
     }
 }

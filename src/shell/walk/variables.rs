@@ -6,13 +6,16 @@
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
-use super::super::Error;
-use super::super::syntax::is_name;
-use super::super::system::Survey;
-use super::super::word::{self, UNKNOWN, Values};
+use crate::shell::budget::Budget;
+use crate::shell::error::Error;
+use crate::shell::syntax::is_name;
+use crate::shell::word::{self, UNKNOWN, Values};
 
 /// The name under which the current folder is kept. No variable can have it.
 pub const FOLDER: &str = ".";
+
+/// The name under which `set -o pipefail` is kept, since it has the scope of a variable.
+pub const PIPEFAIL: &str = "|";
 
 /// Variables that bash sets or obeys, or that change what other programs load and run.
 const SPECIAL: &str = "_ CDPATH COLUMNS DIRSTACK EDITOR ENV EUID FCEDIT FIGNORE FUNCNAME FUNCNEST \
@@ -20,12 +23,15 @@ const SPECIAL: &str = "_ CDPATH COLUMNS DIRSTACK EDITOR ENV EUID FCEDIT FIGNORE 
     OLDPWD OSTYPE PIPESTATUS PPID PS0 PS1 PS2 PS3 PS4 PWD RANDOM REPLY SECONDS SHELL SHELLOPTS \
     SHLVL SRANDOM TIMEFORMAT TMOUT TMPDIR UID VISUAL POSIXLY_CORRECT EXECIGNORE GLOBIGNORE \
     MAGIC GZIP PATH MANPATH PYTHONPATH NODE_OPTIONS";
-const FAMILIES: &str = "BASH COMP_ DYLD_ EPOCH GIT_ GH_ LD_ LESS HIST OPT PROMPT_ XDG_ CARGO RUST \
+/// The starts of the names of further such variables.
+const SPECIAL_PREFIXES: &str = "BASH COMP_ DYLD_ EPOCH GIT_ GH_ LD_ LESS HIST OPT PROMPT_ XDG_ CARGO RUST \
     RIPGREP_ TAR_ GAWK AWK";
 
 pub fn is_special(name: &str) -> bool {
     SPECIAL.split(' ').any(|special| special == name)
-        || FAMILIES.split(' ').any(|family| name.starts_with(family))
+        || SPECIAL_PREFIXES
+            .split(' ')
+            .any(|family| name.starts_with(family))
         || name.ends_with("PAGER")
 }
 
@@ -37,16 +43,18 @@ pub fn is_cosmetic(name: &str) -> bool {
     names.contains(&name) || name.starts_with("LC_")
 }
 
-/// Stands for any number that is not negative.
+/// Values that stand for any number that is not negative. There are two, so that neither is taken
+/// for certain.
 pub fn number() -> Values {
     Rc::new(["0".to_owned(), "1".to_owned()])
 }
 
+/// The values that a variable had before one assignment.
 struct Overwritten {
     name: String,
     before: Values,
     /// Whether it was set by arithmetic alone, which gives a number each time round a loop.
-    counted: bool,
+    by_arithmetic: bool,
 }
 
 /// The point at which a branch began.
@@ -54,17 +62,17 @@ struct Overwritten {
 pub struct Mark(usize);
 
 pub struct Variables<'a> {
-    survey: &'a Survey<'a>,
+    budget: &'a Budget<'a>,
     current: HashMap<String, Values>,
     log: Vec<Overwritten>,
 }
 
 impl<'a> Variables<'a> {
-    pub fn new(survey: &'a Survey<'a>) -> Self {
-        let folder: Values = Rc::new([survey.context.folder.to_string_lossy().into_owned()]);
+    pub fn new(budget: &'a Budget<'a>) -> Self {
+        let folder: Values = Rc::new([budget.context.folder.to_string_lossy().into_owned()]);
         let current = [FOLDER, "PWD"].map(|name| (name.to_owned(), Rc::clone(&folder)));
         Self {
-            survey,
+            budget,
             current: current.into(),
             log: Vec::new(),
         }
@@ -78,7 +86,7 @@ impl<'a> Variables<'a> {
             return number();
         }
         let inherited = is_name(name) && !is_special(name) || ["HOME", "TMPDIR"].contains(&name);
-        let value = inherited.then(|| self.survey.context.system.variable(name));
+        let value = inherited.then(|| self.budget.context.system.variable(name));
         value
             .flatten()
             .map_or_else(word::unknown, |value| Rc::new([value]))
@@ -92,13 +100,13 @@ impl<'a> Variables<'a> {
         self.write(name, values, true);
     }
 
-    fn write(&mut self, name: &str, values: Values, counted: bool) {
+    fn write(&mut self, name: &str, values: Values, by_arithmetic: bool) {
         let (name, before) = (name.to_owned(), self.get(name));
         self.current.insert(name.clone(), values);
         self.log.push(Overwritten {
             name,
             before,
-            counted,
+            by_arithmetic,
         });
     }
 
@@ -110,8 +118,8 @@ impl<'a> Variables<'a> {
     }
 
     fn union(&self, left: &[String], right: &[String]) -> Result<Values, Error> {
-        self.survey.spend_on(left)?;
-        self.survey.spend_on(right)?;
+        self.budget.spend_on(left)?;
+        self.budget.spend_on(right)?;
         Ok(word::distinct(left.iter().chain(right).cloned()))
     }
 
@@ -119,39 +127,45 @@ impl<'a> Variables<'a> {
         Mark(self.log.len())
     }
 
-    /// Undoes all since `mark`, and gives what each variable had become.
+    /// Undoes the assignments since `mark`. Gives what each variable had become, and whether only
+    /// arithmetic set it.
     pub fn undo(&mut self, mark: Mark) -> BTreeMap<String, (Values, bool)> {
         let mut undone = BTreeMap::new();
         for old in self.log.drain(mark.0..).rev() {
             let last = self.current.insert(old.name.clone(), old.before);
             let entry = undone.entry(old.name);
-            let (_, counted) = entry.or_insert((last.unwrap_or_else(word::unknown), true));
-            *counted &= old.counted;
+            let (_, by_arithmetic) = entry.or_insert((last.unwrap_or_else(word::unknown), true));
+            *by_arithmetic &= old.by_arithmetic;
         }
         undone
     }
 
     /// Ends a branch that may not have run.
     pub fn merge(&mut self, mark: Mark) -> Result<(), Error> {
-        for (name, (last, counted)) in self.undo(mark) {
+        for (name, (last, by_arithmetic)) in self.undo(mark) {
             let values = self.union(&self.get(&name), &last)?;
-            self.write(&name, values, counted);
+            self.write(&name, values, by_arithmetic);
         }
         Ok(())
     }
 
-    /// Ends what may have stopped anywhere, or may run again: what it set may be anything.
+    /// Ends a stretch that may have stopped anywhere, or may run again. Each variable that it set
+    /// may now be anything, or any number if only arithmetic set it.
     pub fn widen(&mut self, mark: Mark) -> Result<(), Error> {
-        for (name, (last, counted)) in self.undo(mark) {
-            let more = if counted { "-1".into() } else { UNKNOWN.into() };
+        for (name, (last, by_arithmetic)) in self.undo(mark) {
+            let more = if by_arithmetic {
+                "-1".into()
+            } else {
+                UNKNOWN.into()
+            };
             let values = self.union(&self.union(&self.get(&name), &last)?, &[more])?;
-            self.write(&name, values, counted);
+            self.write(&name, values, by_arithmetic);
         }
         Ok(())
     }
 
-    /// Starts another shell, which may or may not inherit each variable.
-    pub fn doubt_all(&mut self) -> Result<(), Error> {
+    /// Lets every variable be unknown as well, for a new shell that may or may not inherit it.
+    pub fn make_all_uncertain(&mut self) -> Result<(), Error> {
         let names = self
             .current
             .keys()

@@ -2,113 +2,115 @@
 
 use std::rc::Rc;
 
-use super::super::command::Source;
-use super::super::expand::{self, braces, glob, parameter};
-use super::super::programs::output;
-use super::super::syntax::{Parameter, Part, RawWord, Script};
-use super::super::word::{self, UNKNOWN, Values, Word};
-use super::super::{Error, FaultKind};
-use super::arithmetic::EVALUATES;
-use super::{Place, Walk, variables};
-
-/// Past this many combinations of values, the rest of a word counts as unknown.
-const COMBINATIONS: usize = 4096;
-const GLOB_CHARACTERS: &str = "/*?[]!^-:=. \t\n";
-
-/// An expansion within a word: the templates that it may become.
-struct Slot {
-    choices: Vec<String>,
-    /// Whether it gives several arguments even in quotes, as `"$@"` does.
-    list: bool,
-}
+use super::state::{EVALUATES, Surroundings, Walk};
+use super::variables;
+use crate::shell::command::Source;
+use crate::shell::error::Error;
+use crate::shell::expand::fields::{self, Expansion};
+use crate::shell::expand::{braces, parameter, template};
+use crate::shell::fault::FaultKind;
+use crate::shell::programs::output;
+use crate::shell::syntax::{Parameter, Part, RawWord, Script};
+use crate::shell::word::{self, UNKNOWN, Values, Word};
 
 impl Walk<'_> {
-    pub(super) fn words(&mut self, texts: &[RawWord], place: &Place) -> Result<Vec<Word>, Error> {
+    /// The words that `texts` become as arguments: with braces, splitting and globs.
+    pub(super) fn words(
+        &mut self,
+        texts: &[RawWord],
+        around: &Surroundings,
+    ) -> Result<Vec<Word>, Error> {
         let mut words = Vec::new();
         for text in texts {
-            let (template, mut slots) = self.template(&text.parts, place)?;
-            let templates = braces::expand(&template, self.survey)?;
+            let (template, mut expansions) = self.template(&text.parts, around)?;
+            let templates = braces::expand(&template, self.budget)?;
             if templates.len() > 1 {
-                doubt_joins(&template, &mut slots)?;
+                fields::allow_for_braces(&template, &mut expansions)?;
             }
             for template in templates {
-                let mut filled = self.fill(&self.tilde(template), &slots)?;
-                let list = slots.iter().any(|slot| slot.list);
+                let mut filled = fields::fill(&self.tilde(template), &expansions, self.budget)?;
+                let list = expansions.iter().any(|expansion| expansion.is_list);
                 // Text around a list sticks only to its first and its last element.
                 let pieces = text
                     .parts
                     .iter()
                     .filter(|part| !matches!(part, Part::Quoted(text) if text.is_empty()));
                 filled.extend((list && pieces.count() > 1).then(|| UNKNOWN.into()));
-                self.split(&text.typed, &filled, list, &mut words)?;
+                words.extend(fields::split(
+                    &text.typed,
+                    &filled,
+                    list,
+                    &self.folders(),
+                    self.budget,
+                )?);
             }
         }
         Ok(words)
     }
 
     /// The values of a word that is neither split nor globbed, such as that of an assignment.
-    pub(super) fn value(&mut self, parts: &[Part], place: &Place) -> Result<Values, Error> {
-        let templates = self.templates(parts, place)?;
-        Ok(word::distinct(templates.iter().map(|t| expand::unquote(t))))
+    pub(super) fn value(&mut self, parts: &[Part], around: &Surroundings) -> Result<Values, Error> {
+        let templates = self.templates(parts, around)?;
+        Ok(word::distinct(
+            templates.iter().map(|t| template::unquote(t)),
+        ))
     }
 
-    fn templates(&mut self, parts: &[Part], place: &Place) -> Result<Vec<String>, Error> {
-        let (template, slots) = self.template(parts, place)?;
-        let mut filled = self.fill(&self.tilde(template), &slots)?;
+    /// The templates that `parts` may become where no braces are expanded.
+    fn templates(&mut self, parts: &[Part], around: &Surroundings) -> Result<Vec<String>, Error> {
+        let (template, expansions) = self.template(parts, around)?;
+        let mut filled = fields::fill(&self.tilde(template), &expansions, self.budget)?;
         // Here a list is joined into one text.
-        filled.extend(slots.iter().any(|slot| slot.list).then(|| UNKNOWN.into()));
+        filled.extend(
+            expansions
+                .iter()
+                .any(|expansion| expansion.is_list)
+                .then(|| UNKNOWN.into()),
+        );
         Ok(filled)
     }
 
-    /// One template for `parts`, with `$INDEX$` for each slot.
-    fn template(&mut self, parts: &[Part], place: &Place) -> Result<(String, Vec<Slot>), Error> {
-        let (mut template, mut slots) = (String::new(), Vec::new());
+    /// One template for `parts`, and the expansions that its marks stand for.
+    fn template(
+        &mut self,
+        parts: &[Part],
+        around: &Surroundings,
+    ) -> Result<(String, Vec<Expansion>), Error> {
+        let (mut template, mut expansions) = (String::new(), Vec::new());
         for part in parts {
             let (values, quoted, list) = match part {
                 Part::Bare(text) => {
-                    template += &expand::escape(text, "/*?[]!^-:=.{},~+");
+                    template += &template::escape(text, "/*?[]!^-:=.{},~+");
                     continue;
                 }
                 Part::Quoted(text) => {
-                    template.extend(["\"", &expand::quote(text)]);
+                    template.extend(["\"", &template::quote(text)]);
                     continue;
                 }
                 Part::Parameter(parameter) => {
-                    let (values, list) = self.parameter(parameter, place)?;
+                    let (values, list) = self.parameter(parameter, around)?;
                     (values, parameter.quoted, list)
                 }
                 Part::Substitution(script, quoted) => {
-                    (self.substitution("$(…)", script, place)?, *quoted, false)
+                    (self.substitution("$(…)", script, around)?, *quoted, false)
                 }
                 Part::Process(script) => {
-                    let texts = self.substitution("<(…)", script, place)?;
-                    let files = texts.iter().map(|text| output::as_file(text));
+                    let texts = self.substitution("<(…)", script, around)?;
+                    let files = texts.iter().map(|text| word::process_file(text));
                     (files.collect(), true, false)
                 }
-                Part::Arithmetic(parts) => (self.arithmetic(parts, place)?, true, false),
-                Part::Array(elements) => (self.array(elements, place)?, true, false),
+                Part::Arithmetic(parts) => (self.arithmetic(parts, around)?, true, false),
+                Part::Array(elements) => (self.array(elements, around)?, true, false),
             };
-            self.survey.spend_on(&values)?;
-            let mut choices: Vec<String> = match quoted {
-                true => values
-                    .iter()
-                    .map(|v| format!("\"{}", expand::quote(v)))
-                    .collect(),
-                false => values
-                    .iter()
-                    .map(|v| expand::escape(v, GLOB_CHARACTERS))
-                    .collect(),
-            };
-            if !quoted && values.iter().any(|value| value.contains(UNKNOWN)) {
-                choices.push(format!("{UNKNOWN} {UNKNOWN}"));
-            }
-            template += &format!("${}$", slots.len());
-            slots.push(Slot { choices, list });
+            self.budget.spend_on(&values)?;
+            template += &format!("${}$", expansions.len());
+            expansions.push(Expansion::new(&values, quoted, list));
         }
-        self.survey.spend(template.len())?;
-        Ok((template, slots))
+        self.budget.spend(template.len())?;
+        Ok((template, expansions))
     }
 
+    /// `template` with a leading `~` replaced.
     fn tilde(&self, template: String) -> String {
         let (head, rest) = template.split_at(template.find('/').unwrap_or(template.len()));
         let values = match head {
@@ -118,88 +120,9 @@ impl Walk<'_> {
             _ => return template,
         };
         match &*values {
-            [value] => expand::quote(value) + rest,
+            [value] => template::quote(value) + rest,
             _ => format!("{UNKNOWN}{rest}"),
         }
-    }
-
-    /// `template` with every combination of its slots' choices.
-    fn fill(&self, template: &str, slots: &[Slot]) -> Result<Vec<String>, Error> {
-        let (mut filled, mut rest) = (vec![String::new()], template);
-        loop {
-            let mut escaped = false;
-            let text = rest.split(|c| {
-                let is_slot = c == '$' && !escaped;
-                escaped = c == '\\' && !escaped;
-                is_slot
-            });
-            let text = text.take(1).collect::<String>();
-            self.survey.spend_each(filled.len(), text.len())?;
-            filled.iter_mut().for_each(|filled| *filled += &text);
-            let marked = rest[text.len()..].strip_prefix('$');
-            let Some((index, after)) = marked.and_then(|marked| marked.split_once('$')) else {
-                return Ok(filled);
-            };
-            let slot = index.parse().ok().and_then(|index: usize| slots.get(index));
-            let open = [format!("{UNKNOWN} {UNKNOWN}")];
-            let choices = match slot.map(|slot| slot.choices.as_slice()) {
-                Some(all) if filled.len() == 1 || filled.len() * all.len() <= COMBINATIONS => all,
-                _ => &open,
-            };
-            if let [only] = choices {
-                self.survey.spend_each(filled.len(), only.len())?;
-                filled.iter_mut().for_each(|filled| *filled += only);
-            } else {
-                let mut longer = Vec::new();
-                for (start, choice) in filled
-                    .iter()
-                    .flat_map(|f| choices.iter().map(move |c| (f, c)))
-                {
-                    self.survey.spend(start.len() + choice.len())?;
-                    longer.push(format!("{start}{choice}"));
-                }
-                filled = longer;
-            }
-            rest = after;
-        }
-    }
-
-    /// Splits and globs the alternatives of one word. Only a certain one becomes several words.
-    fn split(
-        &self,
-        typed: &str,
-        filled: &[String],
-        list: bool,
-        words: &mut Vec<Word>,
-    ) -> Result<(), Error> {
-        let certain = !list && filled.len() == 1 && !filled[0].contains(UNKNOWN);
-        let (mut values, mut spreads) = (Vec::new(), list);
-        for template in filled {
-            let fields = expand::fields(template);
-            spreads |= !certain && fields.len() != 1;
-            for field in fields {
-                self.survey.spend(typed.len().min(field.len()))?;
-                if glob::is_wild(&field) {
-                    for folder in self.folders().iter() {
-                        let paths = glob::expand(&field, folder, self.survey)?;
-                        spreads |= paths.len() > 1;
-                        values.extend(paths);
-                    }
-                } else {
-                    values.push(expand::unquote(&field));
-                }
-                if certain {
-                    let values = word::distinct(values.drain(..));
-                    let spreads = std::mem::take(&mut spreads);
-                    words.push(Word::new(&expand::unquote(&field), values, spreads));
-                }
-            }
-        }
-        if !values.is_empty() {
-            self.survey.spend(typed.len())?;
-            words.push(Word::new(typed, word::distinct(values), spreads));
-        }
-        Ok(())
     }
 
     /// Follows a substitution, and guesses at what it prints.
@@ -207,17 +130,17 @@ impl Walk<'_> {
         &mut self,
         sign: &str,
         script: &Script,
-        place: &Place,
+        around: &Surroundings,
     ) -> Result<Values, Error> {
         self.fault(
             FaultKind::Substitution,
             sign,
             "runs a command inside a word",
         );
-        let (mut place, latest) = (place.deeper()?, self.latest.clone());
-        place.vouched = false;
-        let sources = self.apart(|walk| walk.script(script, &place))?;
-        self.latest = latest;
+        let (mut around, last_status_of) = (around.deeper()?, self.last_status_of.clone());
+        around.vouched = false;
+        let sources = self.in_subshell(|walk| walk.script(script, &around))?;
+        self.last_status_of = last_status_of;
         let texts = self.printed(&sources)?;
         Ok(texts
             .iter()
@@ -225,27 +148,33 @@ impl Walk<'_> {
             .collect())
     }
 
+    /// A guess at the texts that come from `sources`.
     pub(super) fn printed(&self, sources: &[Source]) -> Result<Values, Error> {
-        output::of(sources, &self.line.commands, &self.folders(), self.survey)
+        output::of(sources, &self.line.commands, &self.folders(), self.budget)
     }
 
-    /// An array is kept as the set of its elements, and the empty text of one that is not there.
-    fn array(&mut self, elements: &[RawWord], place: &Place) -> Result<Values, Error> {
+    /// The values of an array: each of its elements, and the empty text that a missing one gives.
+    fn array(&mut self, elements: &[RawWord], around: &Surroundings) -> Result<Values, Error> {
         for element in elements.iter().filter(|text| text.typed.starts_with('[')) {
             self.fault(FaultKind::Syntax, &element.typed, EVALUATES);
         }
-        let words = self.words(elements, &place.deeper()?)?;
+        let words = self.words(elements, &around.deeper()?)?;
         let values = words.iter().flat_map(|word| word.values.to_vec());
         Ok(word::distinct(values.chain([String::new()])))
     }
 
-    fn parameter(&mut self, parameter: &Parameter, place: &Place) -> Result<(Values, bool), Error> {
+    /// The values of `$name` or `${…}`, and whether it is a list of them, as `$@` is.
+    fn parameter(
+        &mut self,
+        parameter: &Parameter,
+        around: &Surroundings,
+    ) -> Result<(Values, bool), Error> {
         let Parameter { name, operator, .. } = parameter;
         if name == "?" || name == "PIPESTATUS" {
-            let latest = std::mem::replace(&mut self.latest, 0..0);
-            let commands = self.line.commands.iter_mut().take(latest.end);
+            let last_status_of = std::mem::replace(&mut self.last_status_of, 0..0);
+            let commands = self.line.commands.iter_mut().take(last_status_of.end);
             commands
-                .skip(latest.start)
+                .skip(last_status_of.start)
                 .for_each(|command| command.handled = true);
         }
         let mut list = name == "@" || name == "*";
@@ -256,7 +185,7 @@ impl Walk<'_> {
             match subscript {
                 [Part::Quoted(all)] if all == "@" => list = true,
                 [Part::Quoted(all)] if all == "*" => other.push(UNKNOWN),
-                index => drop(self.arithmetic(index, place)?),
+                index => drop(self.arithmetic(index, around)?),
             }
             values = word::distinct(values.iter().cloned().chain([other]));
         }
@@ -266,15 +195,15 @@ impl Walk<'_> {
         }
         let operands = match *operator {
             "" => vec![String::new()],
-            ":" => self.arithmetic(&parameter.operand, place)?.to_vec(),
-            _ => self.maybe(|walk| walk.templates(&parameter.operand, &place.deeper()?))?,
+            ":" => self.arithmetic(&parameter.operand, around)?.to_vec(),
+            _ => self.in_branch(|walk| walk.templates(&parameter.operand, &around.deeper()?))?,
         };
         let mut results = Vec::new();
         for (value, operand) in values
             .iter()
             .flat_map(|v| operands.iter().map(move |o| (v, o)))
         {
-            results.extend(parameter::apply(value, operator, operand, self.survey)?);
+            results.extend(parameter::apply(value, operator, operand, self.budget)?);
         }
         // The operand of `:-` or `:+` keeps its own quotes, which these values do not show.
         let substitutes = operator.ends_with(['-', '+']);
@@ -293,25 +222,4 @@ impl Walk<'_> {
             _ => (results, list),
         })
     }
-}
-
-/// Braces are expanded before `$` is read, so they can lengthen a name or build a new expansion.
-fn doubt_joins(template: &str, slots: &mut [Slot]) -> Result<(), Error> {
-    let mut previous = (' ', true);
-    for found in expand::characters(template) {
-        if previous == ('$', false) && matches!(found, (',' | '}', true)) {
-            return Err(Error::Syntax("braces build an expansion from a lone `$`"));
-        }
-        previous = found;
-    }
-    for after in template.split('$').collect::<Vec<_>>().windows(2) {
-        let slot = after[0]
-            .parse()
-            .ok()
-            .and_then(|index: usize| slots.get_mut(index));
-        if let Some(slot) = slot.filter(|_| after[1].starts_with(['{', ',', '}'])) {
-            slot.choices.push(format!("{UNKNOWN} {UNKNOWN}"));
-        }
-    }
-    Ok(())
 }

@@ -1,18 +1,18 @@
-//! Simple commands: lists each, then follows what it runs in turn.
+//! Follows simple commands: adds each to the line's list, and then what it runs as a wrapper or
+//! as a function.
 
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use super::super::command::{self, Command, Source};
-use super::super::programs::wrappers::{self, Runs, Wrapping};
-use super::super::programs::{find, output};
-use super::super::syntax::{Assignment, CommandNode, Part, RawWord, Redirect};
-use super::super::word::{self, UNKNOWN, Values, Word};
-use super::super::{Error, FaultKind};
-use super::arithmetic::EVALUATES;
-use super::{Output, PIPEFAIL, Place, Walk, variables};
-
-pub const STEERS: &str = "is a variable that can steer a program";
+use super::state::{EVALUATES, Output, STEERS, Surroundings, Walk};
+use super::variables::{self, PIPEFAIL};
+use crate::shell::command::{self, Command, Source};
+use crate::shell::error::Error;
+use crate::shell::fault::FaultKind;
+use crate::shell::programs::wrappers::{self, Runs, Wrapping};
+use crate::shell::programs::{find, output, placeholders};
+use crate::shell::syntax::{Assignment, CommandNode, Part, RawWord, Redirect};
+use crate::shell::word::{self, UNKNOWN, Values, Word};
 
 /// Variables that are set for one command, with their values.
 type Environment = Vec<(String, Values)>;
@@ -23,9 +23,9 @@ impl Walk<'_> {
         assignments: &[Assignment],
         texts: &[RawWord],
         redirects: &[Redirect],
-        place: &Place,
+        around: &Surroundings,
     ) -> Result<Output, Error> {
-        let words = self.words(texts, place)?;
+        let words = self.words(texts, around)?;
         let mark = self.variables.mark();
         let mut environment = Environment::new();
         for Assignment {
@@ -34,7 +34,7 @@ impl Walk<'_> {
             value,
         } in assignments
         {
-            let mut values = self.value(&value.parts, place)?;
+            let mut values = self.value(&value.parts, around)?;
             if *appends {
                 let before = self.variables.get(name).to_vec();
                 values =
@@ -51,16 +51,16 @@ impl Walk<'_> {
                 self.assign(name, values);
             }
         }
-        let place = self.maybe(|walk| walk.redirects(redirects, place))?;
+        let around = self.in_branch(|walk| walk.redirects(redirects, around))?;
         let output = match words.is_empty() {
             // `$(<file)` prints the file.
-            true => place
+            true => around
                 .input
                 .iter()
                 .filter(|_| !redirects.is_empty())
                 .cloned()
                 .collect(),
-            false => self.call(words, environment, &place)?,
+            false => self.call(words, environment, &around)?,
         };
         if redirects
             .iter()
@@ -72,11 +72,12 @@ impl Walk<'_> {
         Ok(output)
     }
 
+    /// Lists the command `words`, and follows it.
     fn call(
         &mut self,
         words: Vec<Word>,
         environment: Environment,
-        place: &Place,
+        around: &Surroundings,
     ) -> Result<Output, Error> {
         let program = command::program(&words[0]).unwrap_or_default().to_owned();
         for (name, _) in &environment {
@@ -88,60 +89,67 @@ impl Walk<'_> {
             .literal()
             .and_then(|name| self.functions.remove_entry(name));
         let wrapping = wrappers::unwrap(&program, &words);
-        let places = self.folders();
-        self.survey.spend_on(&places)?;
-        self.survey.spend_on(&place.wrappers)?;
+        let all_folders = self.folders();
+        self.budget.spend_on(&all_folders)?;
+        self.budget.spend_on(&around.wrappers)?;
         words
             .iter()
-            .try_for_each(|word| self.survey.spend(word.text.len()))?;
-        let known = places.iter().filter(|folder| !folder.contains(UNKNOWN));
+            .try_for_each(|word| self.budget.spend(word.text.len()))?;
+        let known = all_folders
+            .iter()
+            .filter(|folder| !folder.contains(UNKNOWN));
         let index = self.line.commands.len();
         self.line.commands.push(Command {
             words: words.clone(),
             assignments: environment.iter().map(|(name, _)| name.clone()).collect(),
-            wrappers: place.wrappers.to_vec(),
+            wrappers: around.wrappers.to_vec(),
             is_wrapper: wrapping.is_some(),
             folders: known.map(PathBuf::from).collect(),
-            vouched: place.vouched && !self.diverted && function.is_none(),
-            handled: place.handled,
-            own: wrapping
+            vouched: around.vouched && !self.may_skip_commands && function.is_none(),
+            handled: around.handled,
+            own_words: wrapping
                 .as_ref()
-                .map_or(words.len(), |wrapping| wrapping.own),
-            places,
-            input: Rc::clone(&place.input),
+                .map_or(words.len(), |wrapping| wrapping.own_words),
+            all_folders,
+            input: Rc::clone(&around.input),
         });
         if let Some((name, body)) = function {
-            // It is out of the table meanwhile, so that recursion ends.
-            let output = self.maybe(|walk| walk.function(&body, Some(&words[1..]), place))?;
+            // The function is out of the table while its body is followed, so that recursion ends.
+            let output = self.in_branch(|walk| walk.function(&body, Some(&words[1..]), around))?;
             self.functions.insert(name, body);
             return Ok(output);
         }
         if let Some(wrapping) = wrapping {
-            return self.behind(&program, wrapping, environment, place);
+            return self.wrapped(&program, wrapping, environment, around);
         }
         let mut output = vec![Source::Command(index)];
         if program == "find" {
             let search = find::Search::parse(&words[1..]);
-            for action in search.commands(&self.folders(), self.survey)? {
+            for action in search.commands(&self.folders(), self.budget)? {
                 let wrapping = Wrapping::of(Runs::Program(action));
-                output.extend(self.behind("find", wrapping, Vec::new(), &place.status(false))?);
+                output.extend(self.wrapped(
+                    "find",
+                    wrapping,
+                    Vec::new(),
+                    &around.passing_status(false),
+                )?);
             }
         }
-        self.builtin(&program, &words[1..], place)?;
+        self.builtin(&program, &words[1..], around)?;
         Ok(output)
     }
 
     /// Follows what the wrapper `program` runs.
-    fn behind(
+    fn wrapped(
         &mut self,
         program: &str,
         wrapping: Wrapping,
         environment: Environment,
-        outer: &Place,
+        outer: &Surroundings,
     ) -> Result<Output, Error> {
-        let mut place = outer.deeper()?.status(wrapping.passes_status);
+        let mut around = outer.deeper()?.passing_status(wrapping.passes_status);
         let wrappers = outer.wrappers.iter().cloned();
-        place.wrappers = wrappers.chain([program.to_owned()]).collect();
+        around.wrappers = wrappers.chain([program.to_owned()]).collect();
         let run = |walk: &mut Self| {
             for (name, values) in environment {
                 walk.variables.set(&name, values);
@@ -150,29 +158,36 @@ impl Walk<'_> {
                 walk.change_folder(folder)?;
             }
             match wrapping.runs {
-                Runs::Program(words) => walk.call(words, wrapping.environment, &place),
+                Runs::Program(words) => walk.call(words, wrapping.environment, &around),
                 Runs::Batches {
                     words,
                     marker,
                     appended,
                     list,
                 } => {
-                    let sources = list.map_or(Rc::clone(&place.input), |file| {
+                    let sources = list.map_or(Rc::clone(&around.input), |file| {
                         Rc::new([Source::File(file)])
                     });
                     let items = output::items(&walk.printed(&sources)?);
-                    place.input = Rc::new([]);
-                    let words =
-                        wrappers::fill(&words, marker.as_deref(), &items, appended, walk.survey)?;
-                    walk.call(words, Vec::new(), &place)
+                    around.input = Rc::new([]);
+                    let words = placeholders::fill(
+                        &words,
+                        marker.as_deref(),
+                        &items,
+                        appended,
+                        walk.budget,
+                    )?;
+                    walk.call(words, Vec::new(), &around)
                 }
-                Runs::Code { code, arguments } => walk.shell(program, code, arguments, &place),
+                Runs::Code { code, arguments } => walk.shell(program, code, arguments, &around),
             }
         };
         match program {
-            "command" | "builtin" | "eval" | "source" | "." => self.maybe(run),
-            "exec" => self.apart(run).inspect(|_| self.diverted = true),
-            _ => self.apart(run),
+            "command" | "builtin" | "eval" | "source" | "." => self.in_branch(run),
+            "exec" => self
+                .in_subshell(run)
+                .inspect(|_| self.may_skip_commands = true),
+            _ => self.in_subshell(run),
         }
     }
 
@@ -182,18 +197,18 @@ impl Walk<'_> {
         program: &str,
         code: Option<Word>,
         arguments: Option<Vec<Word>>,
-        place: &Place,
+        around: &Surroundings,
     ) -> Result<Output, Error> {
         let texts = match &code {
             Some(code) => code
                 .values
                 .iter()
-                .map(|text| output::content(text).to_owned())
+                .map(|text| word::process_content(text).unwrap_or(text).to_owned())
                 .collect(),
-            None => self.printed(&place.input)?,
+            None => self.printed(&around.input)?,
         };
         if let Some(arguments) = arguments {
-            self.variables.doubt_all()?;
+            self.variables.make_all_uncertain()?;
             self.variables.set(PIPEFAIL, word::unknown());
             self.variables.set(
                 "0",
@@ -201,11 +216,11 @@ impl Walk<'_> {
                     .first()
                     .map_or_else(word::unknown, |name| Rc::clone(&name.values)),
             );
-            self.bind(arguments.get(1..));
+            self.set_arguments(arguments.get(1..));
         }
         let certain = code.as_ref().and_then(Word::literal);
         if certain.is_none() {
-            self.diverted = true;
+            self.may_skip_commands = true;
             let typed = code.as_ref().map_or(program, |code| &code.text);
             self.fault(
                 FaultKind::Syntax,
@@ -213,7 +228,8 @@ impl Walk<'_> {
                 "runs code that is not known in advance",
             );
         }
-        // To dash, these are other syntax that can write: `[[ a > b ]]`, `ls &>/dev/null rm x`.
+        // `sh` may be dash, which reads these differently and can then write, as it does in
+        // `[[ a > b ]]` and `ls &>/dev/null rm x`.
         let signs = ["$'", "$\"", "$[", "[[", "((", "&>", "\\\n", "{"].into_iter();
         let mut foreign = signs.filter(|_| program != "bash");
         if let Some(sign) = foreign.find(|sign| certain.is_some_and(|code| code.contains(sign))) {
@@ -223,15 +239,15 @@ impl Walk<'_> {
                 "means different things to different shells",
             );
         }
-        let (mut output, place) = (Output::new(), place.status(certain.is_some()));
+        let (mut output, around) = (Output::new(), around.passing_status(certain.is_some()));
         for text in texts.iter().filter(|text| **text != UNKNOWN.to_string()) {
-            output.extend(self.code(&text.replace(UNKNOWN, "${_}"), &place)?);
+            output.extend(self.code(&text.replace(UNKNOWN, "${_}"), &around)?);
         }
         Ok(output)
     }
 
     /// Sets `$1` to `$9` and `$@`.
-    pub(super) fn bind(&mut self, arguments: Option<&[Word]>) {
+    pub(super) fn set_arguments(&mut self, arguments: Option<&[Word]>) {
         let known = arguments.unwrap_or_default();
         let all = known.iter().flat_map(|word| word.values.to_vec());
         let all = word::distinct(all.chain([UNKNOWN.into()]));
@@ -247,11 +263,12 @@ impl Walk<'_> {
         self.variables.set("@", all);
     }
 
+    /// Follows the definition of a function.
     pub(super) fn define(
         &mut self,
         name: &str,
         body: &Rc<CommandNode>,
-        place: &Place,
+        around: &Surroundings,
     ) -> Result<(), Error> {
         self.fault(
             FaultKind::Syntax,
@@ -259,7 +276,7 @@ impl Walk<'_> {
             "defines a function",
         );
         // A trap or another shell may call it, so its body is followed here as well.
-        self.apart(|walk| walk.function(body, None, place))?;
+        self.in_subshell(|walk| walk.function(body, None, around))?;
         self.functions.insert(name.to_owned(), Rc::clone(body));
         Ok(())
     }
@@ -268,14 +285,15 @@ impl Walk<'_> {
         &mut self,
         body: &CommandNode,
         arguments: Option<&[Word]>,
-        place: &Place,
+        around: &Surroundings,
     ) -> Result<Output, Error> {
-        self.survey.spend_each(16, 0)?;
-        self.bind(arguments);
-        self.stage(body, &place.status(false))
+        self.budget.spend_each(16, 0)?;
+        self.set_arguments(arguments);
+        self.command(body, &around.passing_status(false))
     }
 }
 
+/// Whether the value of an assignment is one `$((…))` and nothing else.
 fn is_arithmetic(parts: &[Part]) -> bool {
     matches!(parts, [Part::Bare(before), Part::Arithmetic(_)] if before.is_empty())
 }

@@ -1,0 +1,229 @@
+//! Proves one command read-only: its program, each flag and each operand must be on the
+//! allowlist, and a script that it is given must only print.
+
+use super::allowlist::{Allowlist, Entry};
+use crate::shell::command::Command;
+use crate::shell::fault::{Fault, FaultKind};
+use crate::shell::line::Line;
+use crate::shell::pattern::Pattern;
+use crate::shell::programs::find::Search;
+use crate::shell::programs::options::{self, Order, Parsed};
+use crate::shell::programs::readers::{self, AWKS};
+use crate::shell::programs::{awk, sed, wrappers};
+use crate::shell::word::Word;
+
+/// The folders in which a program's name still means that program.
+const SYSTEM_FOLDERS: [&str; 4] = ["/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin"];
+
+fn refuse<T>(word: &str, why: &'static str) -> Result<T, Fault> {
+    Err(Fault::new(FaultKind::Command, word, why))
+}
+
+impl Line {
+    /// Proves that the line changes nothing, or names the first word that stands in the way.
+    pub fn read_only(&self, allowlist: &Allowlist) -> Result<(), Fault> {
+        if let Some(fault) = self.faults.first() {
+            return Err(fault.clone());
+        }
+        let mut commands = self.commands.iter();
+        commands.try_for_each(|command| command.read_only(allowlist))
+    }
+}
+
+impl Command {
+    /// Proves that the program, with these flags and operands, changes nothing.
+    pub fn read_only(&self, allowlist: &Allowlist) -> Result<(), Fault> {
+        check_command(self, allowlist)
+    }
+}
+
+fn check_command(command: &Command, allowlist: &Allowlist) -> Result<(), Fault> {
+    let first = &command.words[0];
+    let Some(path) = first.literal() else {
+        return refuse(&first.text, "is a program that is not known in advance");
+    };
+    let program = match path.rsplit_once('/') {
+        Some((folder, name)) if SYSTEM_FOLDERS.contains(&folder) => name,
+        _ => path,
+    };
+    let arguments = &command.words[1..command.own_words];
+    if program.contains(' ') {
+        return refuse(program, UNLISTED);
+    }
+    if program == "find" {
+        let offence = Search::parse(arguments).offence;
+        return offence.map_or(Ok(()), |word| {
+            refuse(&word.text, "is not known to be read-only in find")
+        });
+    }
+    check_arguments(program, arguments, allowlist)?;
+    let unfollowed = wrappers::is_wrapper(program) && !command.is_wrapper && program != "command";
+    if let Some(word) = arguments.last().filter(|_| unfollowed) {
+        return refuse(&word.text, "is not a command that the guard can follow");
+    }
+    match program {
+        "sed" => check_sed_script(arguments),
+        _ if AWKS.contains(&program) => check_awk_program(arguments),
+        _ => Ok(()),
+    }
+}
+
+const UNLISTED: &str = "is not on the list of read-only programs";
+
+/// Checks the arguments of `name`, which is a program and any subcommands so far.
+fn check_arguments(name: &str, arguments: &[Word], allowlist: &Allowlist) -> Result<(), Fault> {
+    let entry = allowlist.entry(name);
+    let flags = entry.as_ref().map_or("", |entry| &entry.flags);
+    let branches = allowlist.has_subcommands(name);
+    if branches {
+        let own = options::parse(arguments, flags, Order::FlagsFirst);
+        let longer = own
+            .operands
+            .first()
+            .map(|word| format!("{name} {}", word.text));
+        if let (Some(longer), [word, ..]) = (longer, &own.operands[..])
+            && own.separator.is_none()
+        {
+            check_flags(&own, flags)?;
+            let exact = word.literal().is_some_and(|text| !text.contains(' '));
+            if exact && (allowlist.entry(&longer).is_some() || allowlist.has_subcommands(&longer)) {
+                return check_arguments(
+                    &longer,
+                    &arguments[arguments.len() + 1 - own.operands.len()..],
+                    allowlist,
+                );
+            }
+            // tar takes a first word without a dash for a bundle of flags, and not for an operand.
+            let is_bundle = name == "tar" && own.flags.is_empty();
+            if is_bundle
+                || entry
+                    .as_ref()
+                    .is_none_or(|entry| entry.operands == Some(0) && entry.listing.is_empty())
+            {
+                return refuse(&longer, UNLISTED);
+            }
+        }
+    }
+    let Some(entry) = &entry else {
+        return refuse(name, UNLISTED);
+    };
+    // Some programs that write their second operand take even `-p` for it, after the first.
+    let positional = entry.operands.is_some_and(|most| most > 0);
+    let order = match positional || wrappers::is_wrapper(name) || AWKS.contains(&name) {
+        true => Order::FlagsFirst,
+        false => Order::Mixed,
+    };
+    let parsed = options::parse(arguments, flags, order);
+    check_flags(&parsed, flags)?;
+    let mut pairs = parsed
+        .flags
+        .windows(2)
+        .filter(|_| entry.bundles == Some(false));
+    if let Some(pair) = pairs.find(|pair| std::ptr::eq(pair[0].word, pair[1].word)) {
+        return refuse(
+            &pair[0].word.text,
+            "joins flags that this program only reads apart",
+        );
+    }
+    check_operands(name, &parsed, entry)
+}
+
+fn check_flags(parsed: &Parsed, flags: &str) -> Result<(), Fault> {
+    if flags.split_ascii_whitespace().any(|flag| flag == "*") {
+        return Ok(());
+    }
+    if let Some(flag) = parsed.flags.iter().find(|flag| !flag.listed) {
+        return refuse(
+            &flag.word.text,
+            "is not a flag that is known to be read-only",
+        );
+    }
+    match parsed.possible_flag {
+        Some(word) => refuse(&word.text, "could become a flag that writes"),
+        None => Ok(()),
+    }
+}
+
+fn check_operands(name: &str, parsed: &Parsed, entry: &Entry) -> Result<(), Fault> {
+    let has = |flags: &str| parsed.has(&flags.split_ascii_whitespace().collect::<Vec<_>>());
+    if !entry.requires.is_empty() && !has(&entry.requires) {
+        return refuse(name, "lacks the flag that makes it read-only");
+    }
+    let most = entry.operands.filter(|_| !has(&entry.listing));
+    // What stands before a wrapped command must be one word, or the command would be another.
+    let single = most.unwrap_or(usize::from(wrappers::is_wrapper(name)));
+    let spreading = parsed
+        .operands
+        .iter()
+        .take(single)
+        .find(|word| word.spreads);
+    if let Some(word) = spreading.or(most.and_then(|most| parsed.operands.get(most))) {
+        return refuse(&word.text, "is an operand that can make the command write");
+    }
+    let (barred, wanted): (Vec<&str>, Vec<&str>) = entry
+        .words
+        .split_ascii_whitespace()
+        .partition(|word| word.starts_with('!'));
+    let fits = |value: &str| {
+        !barred
+            .iter()
+            .any(|word| Pattern::new(&word[1..]).matches(value))
+            && (wanted.is_empty() || wanted.iter().any(|word| Pattern::new(word).matches(value)))
+    };
+    let mut checked = parsed.operands.iter().filter(|_| !entry.words.is_empty());
+    match checked.find(|word| !word.always(fits)) {
+        Some(word) => refuse(
+            &word.text,
+            "is not an operand that is known to be read-only",
+        ),
+        None => Ok(()),
+    }
+}
+
+const UNKNOWN_SCRIPT: &str = "is a script that is not known in advance";
+
+fn check_sed_script(arguments: &[Word]) -> Result<(), Fault> {
+    let scripts = readers::parse("sed", arguments).scripts;
+    // sed joins the pieces by newlines, so each may change how the next is read.
+    let pieces: Option<Vec<&str>> = scripts.iter().map(Word::literal).collect();
+    let script = match (pieces, &scripts[..]) {
+        (Some(pieces), _) => Word::plain(&pieces.join("\n")),
+        (None, [only]) if !only.spreads && only.always(|_| true) => only.clone(),
+        (None, _) => {
+            return scripts
+                .iter()
+                .filter(|word| word.literal().is_none())
+                .try_for_each(|word| refuse(&word.text, UNKNOWN_SCRIPT));
+        }
+    };
+    match script
+        .values
+        .iter()
+        .flat_map(|script| sed::effects(script))
+        .next()
+    {
+        Some(sed::Effect::Writes(_)) => refuse(&script.text, "is a sed script that writes a file"),
+        Some(sed::Effect::Runs) => refuse(&script.text, "is a sed script that runs a command"),
+        Some(sed::Effect::Unknown) => {
+            refuse(&script.text, "is a sed script that the guard cannot follow")
+        }
+        None => Ok(()),
+    }
+}
+
+fn check_awk_program(arguments: &[Word]) -> Result<(), Fault> {
+    let reading = readers::parse("awk", arguments);
+    for script in &reading.scripts {
+        if script.spreads || !script.always(|_| true) {
+            return refuse(&script.text, UNKNOWN_SCRIPT);
+        }
+        if let Some(token) = script
+            .values
+            .iter()
+            .find_map(|program| awk::offence(program))
+        {
+            return refuse(&token, "is not known to be read-only in an awk program");
+        }
+    }
+    Ok(())
+}
