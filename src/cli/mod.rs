@@ -13,9 +13,6 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
-use self::output::{Error, print, tell};
-use self::place::{here, root};
-
 const EXAMPLES: &str = "\
 Examples:
   check-perf init                                 add a suite to this crate

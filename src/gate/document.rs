@@ -62,6 +62,11 @@ impl<const LATEST: u64> Version<LATEST> {
     }
 }
 
+/// Whether a person has written something, and not only spaces or a placeholder's dots.
+pub fn has_text(text: &str) -> bool {
+    text.chars().any(char::is_alphanumeric)
+}
+
 /// A file's text: one value a line, and a final line end.
 pub fn render(value: &impl Serialize) -> Result<String, serde_json::Error> {
     Ok(serde_json::to_string_pretty(value)? + "\n")

@@ -4,7 +4,7 @@ use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 
 use super::date;
-use super::review::has_text;
+use super::document::has_text;
 
 /// The entries of `retired.toml`, as written. Each is judged only when it is needed, so an
 /// unfinished one holds up no other.

@@ -6,7 +6,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::counters::{ByName, Counters};
-use super::document::{self, Error};
+use super::document::{self, Error, has_text};
 use super::environment::Environment;
 use super::retirement::Retirement;
 use crate::store::seal::{self, Sealed};
@@ -82,11 +82,6 @@ impl ReviewId {
             review.checksum
         ))
     }
-}
-
-/// Whether a person has written something, and not only spaces or a placeholder's dots.
-pub fn has_text(text: &str) -> bool {
-    text.chars().any(char::is_alphanumeric)
 }
 
 impl Reason {

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use chrono::{SecondsFormat, Utc};
 
 use super::context;
-use crate::cli::{Error, print};
+use crate::cli::output::{Error, print};
 use crate::display::plain;
 use crate::guard::model::Project;
 use crate::guard::model::ban::{self, Ban, Pattern};

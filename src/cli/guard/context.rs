@@ -2,13 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::cli::Error;
+use crate::cli::output::Error;
 use crate::guard::clients::{self, forbids_update};
 use crate::guard::model::{Profile, Project, Settings};
 use crate::guard::state::{Recorder, journal};
 
 pub fn root() -> Result<PathBuf, Error> {
-    Ok(clients::find_root(clients::DEFAULT, &crate::cli::here()?)?)
+    Ok(clients::find_root(
+        clients::DEFAULT,
+        &crate::cli::place::here()?,
+    )?)
 }
 
 pub fn journal_root() -> Result<PathBuf, Error> {
@@ -39,7 +42,7 @@ pub fn recorder(project: &Project) -> Result<Recorder, Error> {
 }
 
 pub fn warn(text: &str) {
-    crate::cli::tell(&format!("warning: {text}.\n"));
+    crate::cli::output::tell(&format!("warning: {text}.\n"));
 }
 
 /// Stops an agent that has reached a person's command in a way that the hook could not see.

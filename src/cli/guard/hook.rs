@@ -47,7 +47,7 @@ pub fn run(flags: &Flags) -> ExitCode {
         stderr,
         status,
     } = hook::respond(clients::DEFAULT, io::stdin().lock(), flags.profile);
-    crate::cli::tell(&stderr);
+    crate::cli::output::tell(&stderr);
     let mut output = io::stdout().lock();
     match output
         .write_all(stdout.as_bytes())

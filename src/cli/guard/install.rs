@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use super::context::{self, require_person, warn};
-use crate::cli::{Error, print};
+use crate::cli::output::{Error, print};
 use crate::guard::clients::claude::{LOCAL_SETTINGS, SETTINGS};
 use crate::guard::clients::settings_file::File;
 use crate::guard::clients::{DEFAULT, installed_in};

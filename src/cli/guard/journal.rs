@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use chrono::SecondsFormat;
 
 use super::context;
-use crate::cli::{Error, print};
+use crate::cli::output::{Error, print};
 use crate::display::{counted, plain};
 use crate::guard::model::event::Outcome;
 use crate::guard::state::journal::{self, Entry, Line, Record};

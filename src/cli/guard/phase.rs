@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use super::context;
-use crate::cli::{Error, print, tell};
+use crate::cli::output::{Error, print, tell};
 use crate::guard::state::journal::Mover;
 use crate::guard::workflow::{Phase, Task, guide};
 

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use crate::cli::Error;
+use crate::cli::output::Error;
 use crate::guard::model::Profile;
 
 const AFTER_HELP: &str = "\
@@ -31,14 +31,14 @@ pub struct Flags {
 
 #[cfg(unix)]
 pub fn run(flags: Flags) -> Result<ExitCode, Error> {
-    let project = super::context::project_under(crate::cli::root()?, Some(flags.profile))?;
+    let project = super::context::project_under(crate::cli::place::root()?, Some(flags.profile))?;
     let report = crate::unattended::probe::Probe {
         project: &project,
-        here: &crate::cli::here()?,
+        here: &crate::cli::place::here()?,
         command: &flags.command,
     }
     .perform()?;
-    crate::cli::print(&report.to_string())?;
+    crate::cli::output::print(&report.to_string())?;
     Ok(report.exit_code().into())
 }
 

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use super::context;
-use crate::cli::{Error, print};
+use crate::cli::output::{Error, print};
 use crate::display::{counted, plain};
 use crate::guard::detectors::Facts;
 use crate::guard::state::Overview;

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use crate::cli::Error;
+use crate::cli::output::Error;
 use crate::guard::model::Profile;
 
 const AFTER_HELP: &str = "\
@@ -41,15 +41,15 @@ pub fn run(flags: Flags) -> Result<ExitCode, Error> {
     if let (Some(folder), [program, arguments @ ..]) = (flags.launcher, &flags.command[..]) {
         match (Launcher { folder }).launch(program, arguments)? {}
     }
-    let project = super::context::project_under(crate::cli::root()?, Some(flags.profile))?;
+    let project = super::context::project_under(crate::cli::place::root()?, Some(flags.profile))?;
     let summary = Run {
         project: &project,
-        here: &crate::cli::here()?,
+        here: &crate::cli::place::here()?,
         sandboxed: !flags.no_sandbox,
         command: &flags.command,
     }
     .perform()?;
-    crate::cli::tell(&format!("\n{summary}"));
+    crate::cli::output::tell(&format!("\n{summary}"));
     Ok(summary.exit_code().into())
 }
 
