@@ -14,7 +14,7 @@ use std::process::ExitCode;
 
 pub use hook::early;
 
-use super::Error;
+use super::output::Error;
 
 const EXAMPLES: &str = "\
 Examples:
