@@ -11,6 +11,8 @@ pub const BASELINES: &str = "baselines";
 pub const SETTINGS: &str = "check-perf.toml";
 /// The folder of local state, which git ignores.
 pub const STATE: &str = ".check-perf";
+/// How the name of a proposal's file starts, in the folder of local state.
+pub const PROPOSAL: &str = "proposal";
 
 /// The nearest folder upwards from `start` with a baseline or settings; else the Cargo
 /// workspace's root; else `start`.

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::error::Error;
 use super::options::Options;
+use super::proposal_notice;
 use super::source::Source;
 use crate::display::quoted;
 use crate::gate::document;
@@ -71,6 +72,7 @@ pub fn check(options: &Options) -> Result<Outcome, Error> {
             chrono::Local::now().date_naive(),
             traceable,
         );
+        proposal_notice::add(&mut comparison, options, &ledger, evidence);
     }
     // The process ends next. Freeing a million names one by one would only delay the report.
     std::mem::forget((samples, baseline, heads));
@@ -126,5 +128,6 @@ pub(super) fn comparison(
         findings,
         is_refused_update: false,
         next: Vec::new(),
+        proposal: None,
     }
 }

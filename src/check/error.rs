@@ -2,7 +2,9 @@
 
 use std::io;
 
-use super::output_file;
+use super::{output_file, proposal_file};
+use crate::display::plain;
+use crate::gate::proposal::Mismatch;
 use crate::gate::{accept, selection};
 use crate::runner::files;
 use crate::runner::settings::MixedTargets;
@@ -39,16 +41,51 @@ pub enum Error {
     #[error(transparent)]
     Retire(#[from] accept::Error),
     #[error(
-        "--update is refused because CI is set: a person accepts a change. Keep CI's measurement with `--emit FILE`, \
+        "{0} is refused because CI is set: a person accepts a change. Keep CI's measurement with `--emit FILE`, \
          and accept it at your desk with `check-perf --update --from FILE --reason \"...\"`."
     )]
-    UpdateInCi,
+    UpdateInCi(&'static str),
     #[error(
-        "--update is refused because {0}. A person accepts a change: report the findings, and ask them to run it in their own terminal."
+        "{command} is refused because {why}. A person accepts a change. If it is intended, run `check-perf propose --reason \"...\"`, \
+         and ask them to run `check-perf accept` in their own terminal."
     )]
-    UpdateByAgent(String),
+    UpdateByAgent { command: &'static str, why: String },
     #[error(
-        "--update needs a reason in words, in place of any dots, as in `check-perf --update --reason \"the cache now keeps glyphs\"`"
+        "{0} needs a reason in words, in place of any dots, as in `check-perf {0} --reason \"the cache now keeps glyphs\"`"
     )]
-    NoReason,
+    NoReason(&'static str),
+    #[error(transparent)]
+    ProposalFile(#[from] proposal_file::Error),
+    #[error(
+        "no proposal waits. Make one with `check-perf propose --reason \"...\"`, or accept the counts at once with `check-perf --update --reason \"...\"`."
+    )]
+    NoProposal,
+    #[error("no proposal waits for this baseline. To accept another baseline's, run {0}.")]
+    OtherProposals(String),
+    #[error(
+        "the proposal is for {}, but what is measured here belongs to {measured}, so nothing was accepted. Run `check-perf propose --reason \"...\"` again.",
+        plain(proposed)
+    )]
+    ProposalForOtherBaseline { proposed: String, measured: String },
+    #[error(
+        "the proposal is stale, so nothing was accepted:\n{}\
+         Run `check-perf` to see the counts as they are now, and `check-perf propose --reason \"...\"` to propose those.",
+        listed(.0)
+    )]
+    StaleProposal(Vec<Mismatch>),
+    #[error(
+        "there is nothing to propose: the reviews already hold these counts, and only the files need repair. A person does that with `{0}`."
+    )]
+    OnlyRepair(String),
+}
+
+/// One line for each of the first mismatches, and a count of the rest.
+fn listed(mismatches: &[Mismatch]) -> String {
+    const MOST: usize = 20;
+
+    let lines = mismatches.iter().take(MOST).map(|odd| format!("  {odd}\n"));
+    let rest = mismatches.len().saturating_sub(MOST);
+    lines
+        .chain((rest > 0).then(|| format!("  and {rest} more\n")))
+        .collect()
 }

@@ -6,9 +6,13 @@ mod error;
 pub mod history;
 mod options;
 pub mod output_file;
+mod proposal_file;
+mod proposal_notice;
+mod propose;
 mod source;
 mod update;
 
 pub use self::compare::check;
 pub use self::options::Options;
+pub use self::propose::{Submission, accept, propose};
 pub use self::update::{Acceptance, update};

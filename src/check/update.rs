@@ -15,6 +15,7 @@ use crate::gate::baseline::Baseline;
 use crate::gate::document;
 use crate::gate::environment::Environment;
 use crate::gate::heads::Heads;
+use crate::gate::proposal::Proposal;
 use crate::gate::reconcile::Evidence;
 use crate::gate::review::{Acceptor, Reason, Review, Version, Via};
 use crate::gate::samples::Samples;
@@ -32,8 +33,8 @@ use crate::{git, guard};
 const REPEATS: usize = 10;
 
 /// The project's files at one moment.
-struct Stored {
-    baseline: Option<Baseline>,
+pub(super) struct Stored {
+    pub baseline: Option<Baseline>,
     heads: Heads,
     lost: Vec<LostReview>,
 }
@@ -47,11 +48,35 @@ pub struct Acceptance<'a> {
     pub preview: &'a dyn Fn(&str) -> io::Result<()>,
 }
 
+impl<'a> Acceptance<'a> {
+    /// An acceptance of counts alone, which retires nothing.
+    pub(super) fn of_reason(
+        reason: Option<&'a str>,
+        preview: &'a dyn Fn(&str) -> io::Result<()>,
+    ) -> Self {
+        Self {
+            reason,
+            retire: &[],
+            preview,
+        }
+    }
+}
+
+/// The command that an update is measured for.
+#[derive(Clone, Copy)]
+pub(super) enum Purpose<'a> {
+    Update,
+    Propose,
+    /// `accept`, which may write only what this proposal holds.
+    Accept(&'a Proposal),
+}
+
 /// An update that has been measured, and not yet decided.
-struct Measured<'a> {
+pub(super) struct Measured<'a> {
     options: &'a Options,
     acceptance: &'a Acceptance<'a>,
-    ledger: Ledger,
+    purpose: Purpose<'a>,
+    pub ledger: Ledger,
     reason: Reason,
     environment: Environment,
     selection: Selection,
@@ -60,50 +85,35 @@ struct Measured<'a> {
 
 /// Measures the project and accepts its counts, unless a finding forbids that.
 pub fn update(options: &Options, acceptance: &Acceptance<'_>) -> Result<Outcome, Error> {
-    let reason = permitted(&options.root, acceptance.reason)?;
-    let (mut source, ledger) = Source::open(options)?;
-    let stored = Stored::read(&ledger, options)?;
-    let selection = source.select(options, stored.baseline.as_ref(), &stored.heads)?;
-    let samples = source.measure(options, &selection, REPEATS)?;
-    let measured = Measured {
-        options,
-        acceptance,
-        ledger,
-        reason,
-        environment: source.environment().clone(),
-        selection,
-        samples,
-    };
-
-    // The lock is a file, so it is taken only once there is something to write. Another update
-    // may have come first by then, so the decision is made again under it.
-    if let Break(outcome) = measured.decide(&stored)? {
-        return Ok(outcome);
-    }
-    drop(stored);
-    let lock = measured.ledger.lock()?;
-    let stored = Stored::read(&measured.ledger, options)?;
-    match measured.decide(&stored)? {
-        Break(outcome) => Ok(outcome),
-        Continue(plan) => measured.write(&lock, &stored, plan),
-    }
+    require_person("--update", &options.root)?;
+    let reason = required_reason("--update", acceptance.reason)?;
+    let (measured, stored) = Measured::new(options, acceptance, reason, Purpose::Update)?;
+    measured.accept(stored)
 }
 
-/// Checks what can be refused before anything is measured, and returns the reason.
-fn permitted(root: &Path, reason: Option<&str>) -> Result<Reason, Error> {
+/// Refuses `command`, which accepts counts, in CI and to an agent under the guard.
+pub(super) fn require_person(command: &'static str, root: &Path) -> Result<(), Error> {
     let is_off = |value: &std::ffi::OsStr| {
         ["", "0", "false"]
             .iter()
             .any(|off| value.eq_ignore_ascii_case(off))
     };
     if std::env::var_os("CI").is_some_and(|value| !is_off(&value)) {
-        return Err(Error::UpdateInCi);
+        return Err(Error::UpdateInCi(command));
     }
-    if let Some(why) = guard::forbids_update(root) {
-        return Err(Error::UpdateByAgent(why.to_string()));
+    match guard::forbids_update(root) {
+        Some(why) => Err(Error::UpdateByAgent { command, why }),
+        None => Ok(()),
     }
+}
+
+/// The reason that was given to `command`, which must have text in it.
+pub(super) fn required_reason(
+    command: &'static str,
+    reason: Option<&str>,
+) -> Result<Reason, Error> {
     let reason = reason.and_then(|reason| Reason::try_from(reason.to_owned()).ok());
-    reason.ok_or(Error::NoReason)
+    reason.ok_or(Error::NoReason(command))
 }
 
 impl Stored {
@@ -125,7 +135,55 @@ impl Stored {
     }
 }
 
-impl Measured<'_> {
+impl<'m> Measured<'m> {
+    /// Measures the project. Also returns its files as they were before that.
+    pub fn new(
+        options: &'m Options,
+        acceptance: &'m Acceptance<'m>,
+        reason: Reason,
+        purpose: Purpose<'m>,
+    ) -> Result<(Self, Stored), Error> {
+        let (mut source, ledger) = Source::open(options)?;
+        if let Purpose::Accept(proposal) = purpose
+            && proposal.baseline != ledger.baseline
+        {
+            return Err(Error::ProposalForOtherBaseline {
+                proposed: proposal.baseline.clone(),
+                measured: ledger.baseline,
+            });
+        }
+        let stored = Stored::read(&ledger, options)?;
+        let selection = source.select(options, stored.baseline.as_ref(), &stored.heads)?;
+        let samples = source.measure(options, &selection, REPEATS)?;
+        let measured = Self {
+            options,
+            acceptance,
+            purpose,
+            ledger,
+            reason,
+            environment: source.environment().clone(),
+            selection,
+            samples,
+        };
+        Ok((measured, stored))
+    }
+
+    /// Accepts the counts, unless a finding forbids that.
+    pub fn accept(&self, stored: Stored) -> Result<Outcome, Error> {
+        // The lock is a file, so it is taken only once there is something to write. Another update
+        // may have come first by then, so the decision is made again under it.
+        if let Break(outcome) = self.decide(&stored)? {
+            return Ok(outcome);
+        }
+        drop(stored);
+        let lock = self.ledger.lock()?;
+        let stored = Stored::read(&self.ledger, self.options)?;
+        match self.decide(&stored)? {
+            Break(outcome) => Ok(outcome),
+            Continue(plan) => self.write(&lock, &stored, plan),
+        }
+    }
+
     fn evidence<'a>(&'a self, stored: &'a Stored) -> Evidence<'a> {
         Evidence {
             samples: &self.samples,
@@ -136,11 +194,12 @@ impl Measured<'_> {
     }
 
     /// Breaks with the outcome if there is nothing to write, and else continues with what to write.
-    fn decide(&self, stored: &Stored) -> Result<ControlFlow<Outcome, Plan>, Error> {
+    pub fn decide(&self, stored: &Stored) -> Result<ControlFlow<Outcome, Plan>, Error> {
         let today = Local::now().date_naive();
         let call = CommandLine {
             reason: self.acceptance.reason.map(str::to_owned),
             retire: self.acceptance.retire.iter().cloned().collect(),
+            is_proposing: matches!(self.purpose, Purpose::Propose),
             ..self.options.command_line()
         };
         let retiring = Retiring {
@@ -148,7 +207,14 @@ impl Measured<'_> {
             entries: &self.ledger.read_retirements()?,
             today,
         };
-        Ok(match accept::decide(self.evidence(stored), &retiring)? {
+        let decision = accept::decide(self.evidence(stored), &retiring)?;
+        if let (Decision::Accept(_), Purpose::Accept(proposal)) = (&decision, self.purpose) {
+            let mismatches = proposal.mismatches(self.evidence(stored));
+            if !mismatches.is_empty() {
+                return Err(Error::StaleProposal(mismatches));
+            }
+        }
+        Ok(match decision {
             Decision::Refuse { findings, orphans } => {
                 let next = advice::after_refusal(&findings, &orphans, &call, today);
                 let found = comparison(
@@ -210,7 +276,8 @@ impl Measured<'_> {
     }
 }
 
-fn acceptor(root: &Path) -> Acceptor {
+/// Who runs this process, and how.
+pub(super) fn acceptor(root: &Path) -> Acceptor {
     let via = if guard::in_agent_shell() {
         Via::Agent
     } else if io::stdin().is_terminal() || io::stderr().is_terminal() {

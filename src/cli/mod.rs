@@ -8,6 +8,7 @@ mod init;
 mod log;
 mod output;
 mod place;
+mod proposal;
 
 use std::process::ExitCode;
 
@@ -44,6 +45,8 @@ struct Flags {
 enum Command {
     Init(init::Flags),
     Explain(explain::Flags),
+    Propose(proposal::ProposeFlags),
+    Accept(proposal::AcceptFlags),
     Log(log::Flags),
     Guard(guard::Flags),
     Completions(completions::Flags),
@@ -60,6 +63,8 @@ pub fn main() -> ExitCode {
             None => gate::run(flags.gate),
             Some(Command::Init(flags)) => init::run(flags),
             Some(Command::Explain(flags)) => explain::run(flags),
+            Some(Command::Propose(flags)) => proposal::propose(flags),
+            Some(Command::Accept(flags)) => proposal::accept(flags),
             Some(Command::Log(flags)) => log::run(flags),
             Some(Command::Guard(flags)) => guard::run(flags),
             Some(Command::Completions(flags)) => completions::run(flags, Flags::command()),

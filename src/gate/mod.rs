@@ -11,6 +11,7 @@ pub mod finding;
 pub mod heads;
 pub mod history;
 pub mod measurement;
+pub mod proposal;
 pub mod reconcile;
 pub mod retirement;
 pub mod review;

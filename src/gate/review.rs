@@ -88,6 +88,11 @@ impl Reason {
     pub fn as_str(&self) -> &str {
         &self.0
     }
+
+    /// This reason, with `paragraph` below it.
+    pub fn with_paragraph(&self, paragraph: &str) -> Self {
+        Self(format!("{}\n\n{}", self.0, paragraph.trim()))
+    }
 }
 
 impl TryFrom<String> for Reason {

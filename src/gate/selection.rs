@@ -92,7 +92,7 @@ impl Selection {
 }
 
 impl Pattern {
-    fn matches(&self, name: &str) -> bool {
+    pub fn matches(&self, name: &str) -> bool {
         self.text == name || self.glob.as_ref().is_some_and(|glob| glob.matches(name))
     }
 }

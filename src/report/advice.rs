@@ -34,6 +34,8 @@ pub struct CommandLine {
     pub selection: Vec<(&'static str, String)>,
     pub reason: Option<String>,
     pub retire: BTreeSet<String>,
+    /// Whether the command was `propose`, which is then suggested in place of an update.
+    pub is_proposing: bool,
 }
 
 /// The advice after a failed check. `traceable` says whether `explain` can run a scenario.
@@ -272,7 +274,7 @@ impl CommandLine {
 
     /// The command that accepts the counts. If the user gave no reason, it holds three dots in its
     /// place, which an update refuses.
-    fn update(&self, orphans: &[&str]) -> String {
+    pub fn update(&self, orphans: &[&str]) -> String {
         let reason = self
             .reason
             .as_ref()
@@ -291,15 +293,20 @@ impl CommandLine {
             .chain(self.from.iter().map(|path| flag("--from", path)))
             .chain(selection.map(|(name, value)| flag(name, value)))
             .chain(retire.iter().map(|name| flag("--retire", name)));
+        // Only an update retires a scenario.
+        let command = match self.is_proposing && retire.is_empty() {
+            true => "propose",
+            false => "--update",
+        };
         format!(
-            "{} --update{reason}{}",
+            "{} {command}{reason}{}",
             self.program,
             flags.collect::<String>()
         )
     }
 }
 
-fn flag(name: &str, value: &str) -> String {
+pub(super) fn flag(name: &str, value: &str) -> String {
     let joint = if value.starts_with('-') && value != "-" {
         '='
     } else {

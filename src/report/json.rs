@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::outcome::{Outcome, Report, Verdict};
+use super::proposal::Notice;
 use crate::gate::document::{self, Version};
 use crate::gate::environment::Drift;
 use crate::gate::finding::Finding;
@@ -15,6 +16,8 @@ struct Json<'a> {
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     environment_changes: &'a [Drift],
     findings: &'a [Finding],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    proposal: Option<&'a Notice>,
     /// The path of the review that an update wrote.
     #[serde(skip_serializing_if = "Option::is_none")]
     review: Option<&'a str>,
@@ -29,6 +32,7 @@ pub fn render(report: &Report) -> Result<String, serde_json::Error> {
         partial: report.partial,
         environment_changes: &[],
         findings: &[],
+        proposal: None,
         review: None,
         error: None,
     };
@@ -36,6 +40,7 @@ pub fn render(report: &Report) -> Result<String, serde_json::Error> {
         Outcome::Compared(comparison) => Json {
             environment_changes: &comparison.drift,
             findings: &comparison.findings,
+            proposal: comparison.proposal.as_ref(),
             ..bare
         },
         Outcome::Updated(update) => Json {

@@ -9,6 +9,7 @@ mod junit;
 pub mod log;
 mod markdown;
 pub mod outcome;
+pub mod proposal;
 mod wording;
 
 use self::outcome::Report;

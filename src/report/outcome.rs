@@ -1,6 +1,7 @@
 //! What a check or an update came to, as the plain data that every format shows.
 
 use super::advice::Advice;
+use super::proposal::Notice;
 use crate::gate::environment::Drift;
 use crate::gate::finding::Finding;
 
@@ -35,6 +36,8 @@ pub struct Comparison {
     pub drift: Vec<Drift>,
     pub is_refused_update: bool,
     pub next: Vec<Advice>,
+    /// The proposal that waits, if the check failed and one does.
+    pub proposal: Option<Notice>,
 }
 
 /// What an update wrote.

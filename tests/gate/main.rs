@@ -13,6 +13,7 @@ mod findings;
 mod formats;
 mod history;
 mod promises;
+mod proposing;
 #[cfg(unix)]
 mod release;
 mod retiring;

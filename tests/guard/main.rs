@@ -13,6 +13,7 @@ mod installing;
 mod journal;
 mod learning;
 mod promises;
+mod proposing;
 mod protecting;
 mod state;
 mod tasks;

@@ -79,7 +79,9 @@ pub fn format_among(arguments: impl Iterator<Item = OsString>) -> Format {
         .filter_map(|word| word.to_str())
         .flat_map(|word| word.splitn(2, '='))
         .collect();
-    let is_gate = words.first().is_some_and(|word| word.starts_with('-'));
+    let is_gate = words
+        .first()
+        .is_some_and(|word| word.starts_with('-') || *word == "accept");
     let named = words
         .windows(2)
         .find(|pair| is_gate && pair[0] == "--format");

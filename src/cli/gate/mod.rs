@@ -14,13 +14,7 @@ use crate::report::outcome::{Outcome, Report};
 use crate::report::{Format, diff};
 
 pub fn run(flags: Flags) -> Result<ExitCode, Error> {
-    // The other formats hold the change in their report.
-    let preview = |change: &str| match flags.format {
-        Format::Human if !change.is_empty() => {
-            output::print(&(diff::coloured(change) + "\n")).map_err(io::Error::other)
-        }
-        _ => Ok(()),
-    };
+    let preview = |change: &str| preview(change, flags.format);
     let acceptance = Acceptance {
         reason: flags.reason.as_deref(),
         retire: &flags.retire,
@@ -70,7 +64,18 @@ pub fn bad_call(refusal: &clap::Error) -> Result<ExitCode, Error> {
     )
 }
 
-fn finish(report: &Report, format: Format) -> Result<ExitCode, Error> {
+/// Shows the change that an update is about to write. The other formats hold it in their report.
+pub fn preview(change: &str, format: Format) -> io::Result<()> {
+    match format {
+        Format::Human if !change.is_empty() => {
+            output::print(&(diff::coloured(change) + "\n")).map_err(io::Error::other)
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Prints a report, and gives its exit code.
+pub fn finish(report: &Report, format: Format) -> Result<ExitCode, Error> {
     output::print(&report.render(format)?)?;
     Ok(ExitCode::from(report.verdict() as u8))
 }

@@ -42,7 +42,7 @@ fn cargo_run(words: &[Word]) -> Option<&[Word]> {
     // Without `--`, cargo passes on everything from the first operand.
     let first = flags
         .iter()
-        .position(|word| word.text == "guard")
+        .position(|word| matches!(word.text.as_str(), "guard" | "accept"))
         .or(end.map(|end| end + 1));
     Some(&words[first?..]).filter(|_| is_run && !names_another)
 }

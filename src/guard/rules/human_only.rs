@@ -7,6 +7,10 @@ use crate::guard::wording::code;
 use crate::shell::{Command, Word};
 
 const FLAGS: [&str; 2] = ["--update", "--retire"];
+/// The command that accepts a proposal.
+const ACCEPT: &str = "accept";
+/// Commands whose own arguments are never reserved: after one, `accept` is a name or a reason.
+const HARMLESS: [&str; 6] = ["explain", "log", "init", "completions", "propose", "help"];
 /// After `guard`. With `hook`, an agent could feed the journal evidence of its own making, and
 /// `run` and `probe` start any command out of the hook's sight.
 const COMMANDS: [&[&str]; 8] = [
@@ -48,10 +52,10 @@ pub fn check(Case { call, .. }: &Case<'_>) -> Option<Objection> {
                 "{} is for a person to run",
                 code(format!("check-perf {words}"))
             ),
-            instead: if FLAGS.contains(&words.as_str()) {
-                "run `check-perf`, tell the user what changed and why, and ask them to accept it"
-            } else {
-                "tell the user what you need and why, and ask them to run it in their own terminal"
+            instead: match words.as_str() {
+                "--update" | ACCEPT => "run `check-perf` to see what changed. If it is intended, run `check-perf propose --reason \"…\"`, and ask the user to run `check-perf accept`",
+                "--retire" => "run `check-perf`, tell the user what changed and why, and ask them to accept it",
+                _ => "tell the user what you need and why, and ask them to run it in their own terminal",
             }
             .to_owned(),
         });
@@ -98,6 +102,24 @@ fn reserved(words: &[Word]) -> Option<String> {
                 .split_once('=')
                 .is_some_and(|(flag, _)| flag == name)
     })
+    .or_else(|| may_accept(words).then(|| ACCEPT.to_owned()))
+}
+
+/// Whether the first word that is neither a flag nor a flag's value may be `accept`. A word that
+/// is not certain may also come to nothing, so the search goes on past it.
+fn may_accept(words: &[Word]) -> bool {
+    let mut after_flag = false;
+    for word in words {
+        if std::mem::replace(&mut after_flag, TAKES_VALUE.contains(&word.text.as_str())) {
+            continue;
+        }
+        match word.literal() {
+            _ if word.may_be(ACCEPT) => return true,
+            Some(text) if !text.is_empty() && !text.starts_with('-') => return false,
+            _ => {}
+        }
+    }
+    false
 }
 
 fn in_code(text: &str) -> Option<String> {
@@ -107,7 +129,8 @@ fn in_code(text: &str) -> Option<String> {
         .skip_while(|word| !is_own_program(word))
         .skip(1)
         .collect();
-    find(&rest, |word, name| *word == name)
+    let accepts = rest.contains(&ACCEPT) && !HARMLESS.contains(&rest[0]);
+    find(&rest, |word, name| *word == name).or_else(|| accepts.then(|| ACCEPT.to_owned()))
 }
 
 /// The first reserved flag or command among the program's arguments.
@@ -135,10 +158,8 @@ fn find<T>(words: &[T], is: impl Fn(&T, &str) -> bool) -> Option<String> {
 
 /// An argument whose value the line does not show, where it could be a reserved one.
 fn unknown(words: &[Word]) -> Option<&Word> {
-    if matches!(
-        words.first()?.literal(),
-        Some("explain" | "log" | "init" | "completions")
-    ) {
+    let first = words.first()?.literal();
+    if first.is_some_and(|command| HARMLESS.contains(&command)) {
         return None;
     }
     let mut after_flag = false;

@@ -71,7 +71,7 @@ fn advice(path: &str) -> &'static str {
         .iter()
         .any(|name| Path::new(path).starts_with(name))
     {
-        "change the code until `check-perf` passes. If the new counts are right, ask a person to accept them with `check-perf --update --reason \"…\"`"
+        "change the code until `check-perf` passes. If the new counts are right, run `check-perf propose --reason \"…\"`, or ask a person to accept them with `check-perf --update --reason \"…\"`"
     } else {
         "leave it as it is, and tell a person what should change in it"
     }

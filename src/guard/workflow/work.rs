@@ -231,7 +231,7 @@ fn only_looks(command: &Command) -> bool {
     let own = (command.program() == Some(PROGRAM)).then(|| texts(command.arguments()));
     matches!(
         own.as_deref(),
-        Some(["guard", "phase" | "journal" | "report" | "bans", ..] | ["explain", ..])
+        Some(["guard", "phase" | "journal" | "report" | "bans", ..] | ["explain" | "propose", ..])
     ) || matches!(
         subcommand(command, "git").as_deref(),
         Some(["fetch", ..] | ["switch", "-c", _] | ["checkout", "-b", _])
