@@ -19,9 +19,8 @@ pub struct Fixture {
 }
 
 pub fn tool(name: &str, input: Value) -> Request {
-    let event = json!({"hook_event_name": "PreToolUse", "tool_name": name, "tool_input": input});
-    match clients::DEFAULT
-        .parse(&event.to_string())
+    let event = json!({"hook_event_name": "PreToolUse", "cwd": "/", "tool_name": name, "tool_input": input});
+    match clients::parse(clients::DEFAULT, event.to_string())
         .unwrap()
         .event
         .unwrap()
@@ -61,7 +60,7 @@ impl Fixture {
             root.clone(),
             toml::from_str(settings).unwrap(),
             Some(profile),
-            clients::facts(clients::DEFAULT),
+            clients::facts(clients::DEFAULT, &root),
         );
         Self {
             _folder: folder,

@@ -15,11 +15,13 @@ use std::process::Command;
 use std::{env, fs};
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::file_error::{FileError, cannot};
 use super::harmless;
-use crate::guard::clients::claude;
+use crate::guard::clients::claude::{self, Claude};
+use crate::guard::clients::hooks::{self, Registration};
+use crate::guard::clients::{self, Client};
 use crate::guard::model::Profile;
 use crate::guard::model::run::{PROFILE_VARIABLE, RUN_VARIABLE};
 use crate::store::text;
@@ -44,6 +46,15 @@ pub enum Error {
     },
     #[error("{0} makes the client skip every hook, the guard's too. Remove it, then try again.")]
     Hookless(&'static str),
+    #[error(transparent)]
+    Hooks(#[from] hooks::Misshapen),
+    #[error(
+        "`guard run` and `guard probe` work only with Claude Code, and not with {title}. Run `check-perf guard install --client {name}`, and start {title} by itself."
+    )]
+    OtherClient {
+        title: &'static str,
+        name: &'static str,
+    },
     #[error("`--settings` needs a file or a JSON object after it")]
     NoSettings,
     #[error("cannot find a program called {}. Install it, or give its whole path.", .0.display())]
@@ -67,7 +78,15 @@ pub struct Launcher {
 
 /// The settings that load the hook for the run in `run`.
 pub fn hook_settings(root: &Path, run: &Path, profile: Profile) -> Result<Value, Error> {
-    let mut settings = claude::hook_settings(as_text(&own_program()?)?, Some(profile));
+    let program = own_program()?;
+    let registration = Registration {
+        program: as_text(&program)?,
+        profile: Some(profile),
+        stop_timeout: None,
+    };
+    let mut settings = Map::new();
+    hooks::add(&Claude, &mut settings, &registration)?;
+    let mut settings = Value::Object(settings);
     // The client takes the folder that it was started in for the root, and a script may `cd`.
     let prefix = format!("{}={} ", claude::ROOT_VARIABLE, quoted(root)?);
     prefix_commands(&mut settings, &prefix);
@@ -201,6 +220,13 @@ pub fn check(command: &[OsString]) -> Result<(), Error> {
     let Some((program, arguments)) = command.split_first() else {
         return Err(Error::NotFound(OsString::new()));
     };
+    let name = Path::new(program).file_name().unwrap_or(program);
+    let mut all = clients::ALL.iter();
+    if let Some(client) =
+        all.find(|client| client.description().programs.iter().any(|own| name == *own))
+    {
+        check_client(*client)?;
+    }
     which::which(program).map_err(|_| Error::NotFound(program.clone()))?;
     if is_client(command) {
         refuse_hookless(arguments)?;
@@ -209,6 +235,18 @@ pub fn check(command: &[OsString]) -> Result<(), Error> {
         }
     }
     Ok(())
+}
+
+/// Refuses any client but Claude Code, whose flags and API a run and a probe are built on.
+pub fn check_client(client: &dyn Client) -> Result<(), Error> {
+    let own = client.description();
+    if own.name == Claude.description().name {
+        return Ok(());
+    }
+    Err(Error::OtherClient {
+        title: own.title,
+        name: own.name,
+    })
 }
 
 fn is_client(command: &[OsString]) -> bool {

@@ -5,7 +5,8 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::guard::clients::claude;
+use crate::guard::clients::claude::Claude;
+use crate::guard::clients::hooks;
 
 /// How the names start of variables that hold a key, or could send the client elsewhere.
 const WITHHELD: [&str; 13] = [
@@ -45,6 +46,6 @@ pub fn keep_harmless(settings: &mut Value) {
     keep("", &["permissions", "hooks", "disableAllHooks", "sandbox"]);
     keep("/hooks", &["PreToolUse", "PermissionRequest"]);
     if let Some(members) = settings.as_object_mut() {
-        claude::remove_hooks(members);
+        hooks::remove(&Claude, members);
     }
 }

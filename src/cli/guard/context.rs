@@ -8,10 +8,7 @@ use crate::guard::model::{Profile, Project, Settings};
 use crate::guard::state::{Recorder, journal};
 
 pub fn root() -> Result<PathBuf, Error> {
-    Ok(clients::find_root(
-        clients::DEFAULT,
-        &crate::cli::place::here()?,
-    )?)
+    Ok(clients::find_root(&crate::cli::place::here()?)?)
 }
 
 pub fn journal_root() -> Result<PathBuf, Error> {
@@ -25,12 +22,8 @@ pub fn project(root: PathBuf) -> Result<Project, Error> {
 /// The project at `root`, under `profile` if one is given, and else under that of its settings.
 pub fn project_under(root: PathBuf, profile: Option<Profile>) -> Result<Project, Error> {
     let settings = Settings::load(&root)?;
-    Ok(Project::new(
-        root,
-        settings,
-        profile,
-        clients::facts(clients::DEFAULT),
-    ))
+    let clients = clients::facts(clients::DEFAULT, &root);
+    Ok(Project::new(root, settings, profile, clients))
 }
 
 /// The journal and its state, with a warning for any damage that had to be mended.

@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use crate::guard::clients;
+use super::client::ClientFlag;
+use crate::guard::clients::{self, Client};
 use crate::guard::hook::{self, Response, fail_closed};
 use crate::guard::model::Profile;
 
@@ -19,6 +20,8 @@ Example:
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLE)]
 pub struct Flags {
+    #[command(flatten)]
+    client: ClientFlag,
     /// The rules to apply [default: `profile` in check-perf.toml, else protect]
     #[arg(long, value_name = "NAME")]
     profile: Option<Profile>,
@@ -28,25 +31,35 @@ pub struct Flags {
 /// parser would take longer than the decision; any other spelling goes through it.
 pub fn early() -> Option<ExitCode> {
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
-    let profile = match &arguments
+    let words: Vec<_> = arguments
         .iter()
         .map(|word| word.to_str())
-        .collect::<Option<Vec<_>>>()?[..]
-    {
-        ["guard", "hook"] => None,
-        ["guard", "hook", "--profile", name] => Some(Profile::named(name)?),
+        .collect::<Option<_>>()?;
+    let (client, rest) = match words.strip_prefix(&["guard", "hook"])? {
+        ["--client", name, rest @ ..] => (clients::named(name)?, rest),
+        rest => (clients::DEFAULT, rest),
+    };
+    let profile = match rest {
+        [] => None,
+        ["--profile", name] => Some(Profile::named(name)?),
         _ => return None,
     };
-    Some(run(&Flags { profile }))
+    Some(run(client, profile))
 }
 
-pub fn run(flags: &Flags) -> ExitCode {
+impl Flags {
+    pub fn run(&self) -> ExitCode {
+        run(self.client.get(), self.profile)
+    }
+}
+
+fn run(client: &'static dyn Client, profile: Option<Profile>) -> ExitCode {
     fail_closed::arm();
     let Response {
         stdout,
         stderr,
         status,
-    } = hook::respond(clients::DEFAULT, io::stdin().lock(), flags.profile);
+    } = hook::respond(client, io::stdin().lock(), profile);
     crate::cli::output::tell(&stderr);
     let mut output = io::stdout().lock();
     match output

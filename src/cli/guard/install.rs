@@ -2,11 +2,12 @@
 
 use std::process::ExitCode;
 
+use super::client::ClientFlag;
 use super::context::{self, require_person, warn};
 use crate::cli::output::{Error, print};
-use crate::guard::clients::claude::{LOCAL_SETTINGS, SETTINGS};
+use crate::guard::clients::hooks::Registration;
 use crate::guard::clients::settings_file::File;
-use crate::guard::clients::{DEFAULT, installed_in};
+use crate::guard::clients::{Client, installed_in};
 use crate::guard::model::Profile;
 use crate::guard::model::invocation::PROGRAM;
 use crate::guard::wording::code;
@@ -14,12 +15,15 @@ use crate::guard::wording::code;
 const EXAMPLES: &str = "\
 Examples:
   check-perf guard install                     follow `profile` in check-perf.toml, else protect
-  check-perf guard install --profile workflow  safe to repeat, and to change the profile with";
+  check-perf guard install --profile workflow  safe to repeat, and to change the profile with
+  check-perf guard install --client gemini     once for each client that the team uses";
 
-/// Add the hook to the project's .claude/settings.json, keeping all else in it
+/// Add the hook to the project's settings for a client, keeping all else in them
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Flags {
+    #[command(flatten)]
+    client: ClientFlag,
     /// The rules to apply [default: `profile` in check-perf.toml, else protect]
     #[arg(long, value_name = "NAME")]
     profile: Option<Profile>,
@@ -28,15 +32,25 @@ pub struct Flags {
 pub fn run(flags: &Flags) -> Result<ExitCode, Error> {
     // Settings that the hook cannot load would have it refuse every call.
     let project = context::project(context::root()?)?;
-    let mut file = File::read(DEFAULT, project.root.join(SETTINGS))?;
-    file.add_guard(flags.profile)?;
+    let client = flags.client.get();
+    let description = client.description();
+    description.check_root(&project.root)?;
+    let path = project.root.join(description.hook_files[0]);
+    let mut file = File::read(client, path.clone())?;
+    file.add_guard(&Registration {
+        // Teammates share the file, so it names the program and not where one of them keeps it.
+        program: PROGRAM,
+        profile: flags.profile,
+        stop_timeout: None,
+    })?;
     let profile = flags.profile.unwrap_or(project.profile);
-    let place = code(project.root.join(SETTINGS));
+    let place = code(path);
     if file.is_changed() {
         require_person(&project.root, "install")?;
         file.save()?;
         print(&format!(
-            "Installed the guard in {place}, with the {profile} profile.\nCommit that file, and start Claude Code in the folder that holds .claude.\n"
+            "Installed the guard in {place}, with the {profile} profile.\nCommit that file, and {}.\n",
+            description.after_install
         ))?;
     } else {
         print(&format!(
@@ -48,25 +62,26 @@ pub fn run(flags: &Flags) -> Result<ExitCode, Error> {
             "check-perf is not on PATH, so the hook will refuse every call. Install it, or add its folder to PATH",
         );
     }
-    for name in [SETTINGS, LOCAL_SETTINGS] {
-        match File::read(DEFAULT, project.root.join(name)) {
-            Ok(file) if file.disabling_key().is_some() => {
+    for name in description.hook_files {
+        match File::read(client, project.root.join(name)).map(|file| file.disabling_key()) {
+            Ok(Some(key)) => {
                 warn(&format!(
-                    "{name} sets disableAllHooks, so the guard will not run until that is removed"
+                    "{name} sets {key}, so the guard will not run until that is removed"
                 ));
             }
-            Ok(_) => {}
+            Ok(None) => {}
             Err(cause) => warn(cause.to_string().trim_end_matches('.')),
         }
     }
     Ok(ExitCode::SUCCESS)
 }
 
-pub fn undo() -> Result<ExitCode, Error> {
+pub fn undo(client: &'static dyn Client) -> Result<ExitCode, Error> {
     let root = context::root()?;
-    let mut file = File::read(DEFAULT, root.join(SETTINGS))?;
+    let path = root.join(client.description().hook_files[0]);
+    let mut file = File::read(client, path.clone())?;
     file.remove_guard();
-    let place = code(root.join(SETTINGS));
+    let place = code(path);
     if file.is_changed() {
         require_person(&root, "uninstall")?;
         file.save()?;

@@ -1,6 +1,7 @@
 //! `check-perf guard`: its commands, one file each.
 
 mod bans;
+mod client;
 mod context;
 mod hook;
 mod install;
@@ -20,6 +21,7 @@ const EXAMPLES: &str = "\
 Examples:
   check-perf guard install                     keep agents off the baseline
   check-perf guard install --profile workflow  also lead them through phases, tests first
+  check-perf guard install --client codex      the same for another client
   check-perf guard report                      see what was refused, and what was noticed
   check-perf guard run -- claude -p \"review\"   an unattended run that can only read";
 
@@ -34,8 +36,8 @@ pub struct Flags {
 #[derive(Debug, clap::Subcommand)]
 enum Command {
     Install(install::Flags),
-    /// Take the hook out of the project's .claude/settings.json
-    Uninstall,
+    /// Take the hook out of the project's settings for a client
+    Uninstall(client::ClientFlag),
     Phase(phase::Flags),
     Report(report::Flags),
     Journal(journal::Flags),
@@ -48,13 +50,13 @@ enum Command {
 pub fn run(flags: Flags) -> Result<ExitCode, Error> {
     match flags.command {
         Command::Install(flags) => install::run(&flags),
-        Command::Uninstall => install::undo(),
+        Command::Uninstall(client) => install::undo(client.get()),
         Command::Phase(flags) => phase::run(flags),
         Command::Report(flags) => report::run(&flags),
         Command::Journal(flags) => journal::run(&flags),
         Command::Bans(flags) => bans::run(flags),
         Command::Run(flags) => run::run(flags),
         Command::Probe(flags) => probe::run(flags),
-        Command::Hook(flags) => Ok(hook::run(&flags)),
+        Command::Hook(flags) => Ok(flags.run()),
     }
 }

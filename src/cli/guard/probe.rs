@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::process::ExitCode;
 
+use super::client::ClientFlag;
 use crate::cli::output::Error;
 use crate::guard::model::Profile;
 
@@ -19,8 +20,10 @@ not finish; else 0.";
 
 /// Show what a client command really permits, without the guard and with it
 #[derive(Debug, clap::Args)]
-#[command(after_help = AFTER_HELP)]
+#[command(after_help = AFTER_HELP, mut_arg("client", |flag| flag.hide(true)))]
 pub struct Flags {
+    #[command(flatten)]
+    client: ClientFlag,
     /// The rules to try
     #[arg(long, value_enum, default_value_t = Profile::ReadOnly)]
     profile: Profile,
@@ -31,6 +34,7 @@ pub struct Flags {
 
 #[cfg(unix)]
 pub fn run(flags: Flags) -> Result<ExitCode, Error> {
+    crate::unattended::client::check_client(flags.client.get())?;
     let project = super::context::project_under(crate::cli::place::root()?, Some(flags.profile))?;
     let report = crate::unattended::probe::Probe {
         project: &project,

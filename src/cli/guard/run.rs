@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use super::client::ClientFlag;
 use crate::cli::output::Error;
 use crate::guard::model::Profile;
 
@@ -18,8 +19,10 @@ Exit code: 1 if a file changed that the profile forbids, or the hook was never h
 
 /// Run an agent unattended: the hook for this run alone, a sandbox, and a closing summary
 #[derive(Debug, clap::Args)]
-#[command(after_help = AFTER_HELP)]
+#[command(after_help = AFTER_HELP, mut_arg("client", |flag| flag.hide(true)))]
 pub struct Flags {
+    #[command(flatten)]
+    client: ClientFlag,
     /// The rules for this run
     #[arg(long, value_enum, default_value_t = Profile::ReadOnly)]
     profile: Profile,
@@ -41,6 +44,7 @@ pub fn run(flags: Flags) -> Result<ExitCode, Error> {
     if let (Some(folder), [program, arguments @ ..]) = (flags.launcher, &flags.command[..]) {
         match (Launcher { folder }).launch(program, arguments)? {}
     }
+    crate::unattended::client::check_client(flags.client.get())?;
     let project = super::context::project_under(crate::cli::place::root()?, Some(flags.profile))?;
     let summary = Run {
         project: &project,

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::client::is_set;
 use super::registry::ALL;
 use super::settings_file::{Error, File};
 use crate::guard::model::run::RUN_VARIABLE;
@@ -9,8 +10,7 @@ use crate::guard::paths;
 
 /// Whether this process was started from a coding agent's shell.
 pub fn in_agent_shell() -> bool {
-    ALL.iter().any(|client| client.is_agent_shell())
-        || std::env::var_os("AI_AGENT").is_some_and(|value| !value.is_empty())
+    ALL.iter().any(|client| client.is_agent_shell()) || is_set("AI_AGENT")
 }
 
 /// Why the guard forbids `--update`, and the other commands that are a person's, to this process
@@ -38,7 +38,7 @@ pub fn forbids_update(root: &Path) -> Option<String> {
 pub fn installed_in(root: &Path) -> Result<Option<PathBuf>, Error> {
     for folder in root.ancestors() {
         for client in ALL {
-            for name in client.files().settings {
+            for name in client.description().hook_files {
                 let path = folder.join(name);
                 if path.is_file() && File::read(*client, path.clone())?.has_guard() {
                     return Ok(Some(path));

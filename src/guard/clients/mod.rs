@@ -1,14 +1,26 @@
-//! The agent clients, each behind the trait [`Client`].
+//! The agent clients: the programs that run a coding agent and call the hook.
 //!
-//! To add one, write a module that implements the trait, and put it in `registry::ALL`.
+//! Each has a file that implements [`Client`]. To add one, write that file and put it in
+//! [`ALL`]. What the clients have in common is in the other modules: reading an event and a tool's
+//! input, and editing a file of settings.
 
 mod agent_shell;
 mod arguments;
 pub mod claude;
 mod client;
+mod codex;
+mod copilot;
+mod cursor;
+mod event;
+mod gemini;
+pub mod hooks;
+mod json;
 mod registry;
 pub mod settings_file;
+mod tools;
 
 pub use agent_shell::{forbids_update, in_agent_shell, installed_in};
-pub use client::{Client, EventError};
-pub use registry::{DEFAULT, RootError, facts, find_root};
+pub use client::{Client, EventKind, PREFIX, Reply};
+pub use event::{Parsed, parse};
+pub use json::EventError;
+pub use registry::{ALL, DEFAULT, RootError, facts, find_root, named, real_root};

@@ -3,13 +3,20 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::claude::Claude;
 use super::client::Client;
+use super::settings_file::File;
+use super::{claude, codex, copilot, cursor, gemini};
 use crate::guard::model::client_facts::ClientFacts;
 use crate::guard::paths;
 use crate::layout;
 
-pub const ALL: &[&dyn Client] = &[&Claude];
+pub const ALL: &[&dyn Client] = &[
+    &claude::Claude,
+    &codex::Codex,
+    &gemini::Gemini,
+    &copilot::Copilot,
+    &cursor::Cursor,
+];
 
 /// The client that is meant where none is named.
 pub const DEFAULT: &dyn Client = ALL[0];
@@ -21,16 +28,45 @@ pub struct RootError {
     cause: io::Error,
 }
 
-/// What the rules need to know of the clients, for an event from `sender`.
-pub fn facts(sender: &dyn Client) -> ClientFacts {
+/// The client with this value of `--client`.
+pub fn named(name: &str) -> Option<&'static dyn Client> {
+    let mut clients = ALL.iter().copied();
+    clients.find(|client| client.description().name == name)
+}
+
+/// Whether the file that `guard install` writes for `client` in `root` holds the guard.
+pub fn is_installed(client: &'static dyn Client, root: &Path) -> bool {
+    let path = root.join(client.description().hook_files[0]);
+    path.is_file() && File::read(client, path).is_ok_and(|file| file.has_guard())
+}
+
+/// What the rules need to know of the clients, for an event from `sender` in the project at `root`.
+///
+/// The files of a third client are protected once the project has its file of hooks, so that one
+/// client's agent cannot unhook another's.
+pub fn facts(sender: &dyn Client, root: &Path) -> ClientFacts {
+    let sender = sender.description();
+    let in_use = ALL.iter().filter(|client| {
+        let own = client.description();
+        own.is_default || own.name == sender.name || root.join(own.hook_files[0]).exists()
+    });
     ClientFacts {
-        files: ALL.iter().map(|client| client.files()).collect(),
-        tools: sender.tools(),
+        files: in_use.map(|client| &client.description().files).collect(),
+        tools: sender.tools.as_ref(),
     }
 }
 
-/// The project's root, without links: the one that `client` names, or else the gate's for `start`.
-pub fn find_root(client: &dyn Client, start: &Path) -> Result<PathBuf, RootError> {
-    let path = client.root().unwrap_or_else(|| layout::find_root(start));
-    paths::real_root(&path).map_err(|cause| RootError { path, cause })
+/// The root for a command that is run in `start`: the one that the default client names, or else
+/// the gate's.
+pub fn find_root(start: &Path) -> Result<PathBuf, RootError> {
+    let named = DEFAULT.description().root_from_variable();
+    real_root(&named.unwrap_or_else(|| layout::find_root(start)))
+}
+
+/// `root` without links. It must be a folder.
+pub fn real_root(root: &Path) -> Result<PathBuf, RootError> {
+    paths::real_root(root).map_err(|cause| RootError {
+        path: root.into(),
+        cause,
+    })
 }

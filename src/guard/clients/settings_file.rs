@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde_json::ser::{PrettyFormatter, Serializer};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::client::Client;
-use crate::guard::model::Profile;
+use super::hooks::{self, Registration};
 use crate::store::{atomic, text};
 
 #[derive(Debug, thiserror::Error)]
@@ -18,6 +18,8 @@ pub enum Error {
     Write(#[from] atomic::Error),
     #[error("{} is not the client's settings: {cause}. It was left as it is. Correct it, then run the command again.", path.display())]
     Invalid { path: PathBuf, cause: String },
+    #[error("{} has comments, which would be lost. It was left as it is. Take them out, run the command again, and put them back.", .0.display())]
+    Comments(PathBuf),
 }
 
 /// One of the client's files of settings, with the changes that are not saved yet.
@@ -25,6 +27,7 @@ pub struct File {
     client: &'static dyn Client,
     path: PathBuf,
     text: String,
+    has_comments: bool,
     found: Map<String, Value>,
     wanted: Map<String, Value>,
 }
@@ -33,13 +36,19 @@ impl File {
     /// An absent or blank file holds no settings.
     pub fn read(client: &'static dyn Client, path: PathBuf) -> Result<Self, Error> {
         let text = text::read_if_present(&path, text::SETTINGS_LIMIT)?.unwrap_or_default();
-        let found = if text.trim().is_empty() {
+        let json = if client.description().allows_comments {
+            without_comments(&text)
+        } else {
+            text.clone()
+        };
+        let found = if json.trim().is_empty() {
             Map::new()
         } else {
-            serde_json::from_str(&text).map_err(|cause| invalid(&path, cause))?
+            serde_json::from_str(&json).map_err(|cause| invalid(&path, cause))?
         };
         Ok(Self {
             client,
+            has_comments: json != text,
             path,
             text,
             wanted: found.clone(),
@@ -47,19 +56,17 @@ impl File {
         })
     }
 
-    /// Teammates share the file, so it names the program and not where one of them keeps it.
-    pub fn add_guard(&mut self, profile: Option<Profile>) -> Result<(), Error> {
-        self.client
-            .add_guard(&mut self.wanted, profile)
+    pub fn add_guard(&mut self, registration: &Registration<'_>) -> Result<(), Error> {
+        hooks::add(self.client, &mut self.wanted, registration)
             .map_err(|cause| invalid(&self.path, cause))
     }
 
     pub fn remove_guard(&mut self) {
-        self.client.remove_guard(&mut self.wanted);
+        hooks::remove(self.client, &mut self.wanted);
     }
 
     pub fn has_guard(&self) -> bool {
-        self.client.has_guard(&self.wanted)
+        hooks::holds(self.client, &self.wanted)
     }
 
     pub fn disabling_key(&self) -> Option<&'static str> {
@@ -70,8 +77,14 @@ impl File {
         self.found != self.wanted
     }
 
-    /// Writes the settings with the indentation and line ends that the file had.
+    /// Writes the settings with the indentation and line ends that the file had. A file of hooks
+    /// alone is removed once it has none.
     pub fn save(&self) -> Result<(), Error> {
+        if self.has_comments {
+            return Err(Error::Comments(self.path.clone()));
+        } else if json!({ "version": 1, "hooks": {} }).as_object() == Some(&self.wanted) {
+            return Ok(std::fs::remove_file(&self.path).map_err(atomic::Error::at(&self.path))?);
+        }
         let mut indents = self
             .text
             .lines()
@@ -89,6 +102,31 @@ impl File {
         }
         Ok(atomic::write(&self.path, text.as_bytes())?)
     }
+}
+
+/// `text` without the `//` and `/* */` comments outside its strings. Its lines keep their numbers.
+fn without_comments(text: &str) -> String {
+    let (mut json, mut rest) = (String::new(), text);
+    let mut is_in_string = false;
+    while let Some(letter) = rest.chars().next() {
+        let length = match (is_in_string, rest.get(..2)) {
+            (false, Some("//")) => rest.find('\n').unwrap_or(rest.len()),
+            (false, Some("/*")) => rest[2..].find("*/").map_or(rest.len(), |end| end + 4),
+            (true, Some(escape @ ("\\\"" | "\\\\"))) => {
+                json += escape;
+                2
+            }
+            _ => {
+                is_in_string ^= letter == '"';
+                json.push(letter);
+                rest = &rest[letter.len_utf8()..];
+                continue;
+            }
+        };
+        json.extend(rest[..length].matches('\n'));
+        rest = &rest[length..];
+    }
+    json
 }
 
 fn invalid(path: &Path, cause: impl ToString) -> Error {

@@ -1,7 +1,7 @@
 //! Why the hook could not judge an event, and the refusal that this becomes.
 
 use crate::display::plain;
-use crate::guard::clients;
+use crate::guard::clients::{self, EventError};
 use crate::guard::model::call;
 use crate::guard::rules::{Objection, Refusal};
 use crate::guard::state::journal;
@@ -16,9 +16,7 @@ pub enum Error {
     #[error(transparent)]
     Input(#[from] text::Error),
     #[error(transparent)]
-    Event(#[from] clients::EventError),
-    #[error("cannot find the current folder: {0}")]
-    Folder(std::io::Error),
+    Event(#[from] EventError),
     #[error(transparent)]
     Root(#[from] clients::RootError),
     #[error(transparent)]
@@ -32,6 +30,13 @@ pub enum Error {
 impl From<&Error> for Refusal {
     fn from(error: &Error) -> Self {
         let instead = match error {
+            Error::Event(EventError::UnknownName { .. }) => {
+                "stop, and ask a person to run `check-perf guard install --client NAME` for this client"
+            }
+            Error::Event(EventError::GuessedPath(_)) => "give the file's whole path",
+            Error::Event(EventError::Patch(_)) | Error::Call(call::Error::Patch(_)) => {
+                "send a smaller patch, with a heading such as `*** Update File: PATH` for each file"
+            }
             Error::Input(_) | Error::Event(_) => {
                 "send the call again, smaller if it was large. If that fails too, tell a person"
             }

@@ -26,7 +26,9 @@ const EDITED: usize = 32;
 #[derive(Default)]
 pub struct Answer {
     pub refusal: Option<Refusal>,
-    /// For the agent to read.
+    /// At the end of a turn: why the agent must go on.
+    pub send_back: Option<String>,
+    /// For the agent to read; at the end of a turn, for the person.
     pub notices: Vec<String>,
 }
 
@@ -35,17 +37,16 @@ pub fn answer(
     event: &Event,
     profile: Option<Profile>,
 ) -> Result<Answer, Error> {
-    let folder = match &event.folder {
-        Some(folder) if folder.is_absolute() => folder.clone(),
-        given => std::env::current_dir()
-            .map_err(Error::Folder)?
-            .join(given.as_deref().unwrap_or(Path::new(""))),
-    };
-    let root = clients::find_root(client, &folder)?;
+    let root = clients::real_root(&event.root)?;
     let hook = |settings: Settings| Hook {
-        project: Project::new(root.clone(), settings, profile, clients::facts(client)),
+        project: Project::new(
+            root.clone(),
+            settings,
+            profile,
+            clients::facts(client, &root),
+        ),
         session: event.session.as_deref(),
-        folder,
+        folder: event.folder.clone(),
     };
     let hook = Settings::load(&root).map(hook).map_err(Error::from);
     match &event.moment {
@@ -58,13 +59,13 @@ pub fn answer(
             }
             Ok(Answer {
                 refusal: Some(refusal),
-                notices: Vec::new(),
+                ..Answer::default()
             })
         }),
         Moment::After(request, outcome) => hook?.observe(request, *outcome),
         Moment::Start => hook?.greet(Entry::Start),
         Moment::Prompt => hook?.greet(Entry::Prompt),
-        Moment::Idle => Ok(Answer::default()),
+        Moment::Stop { .. } | Moment::Idle => Ok(Answer::default()),
     }
 }
 
@@ -119,6 +120,7 @@ impl Hook<'_> {
         Ok(Answer {
             refusal,
             notices: recorder.repairs,
+            ..Answer::default()
         })
     }
 
@@ -203,8 +205,8 @@ impl Hook<'_> {
             notices.extend(findings.iter().map(detectors::Finding::for_agent));
         }
         Ok(Answer {
-            refusal: None,
             notices,
+            ..Answer::default()
         })
     }
 
@@ -223,8 +225,8 @@ impl Hook<'_> {
                 .then(|| guide::standing(&recorder.task, &self.project)),
         );
         Ok(Answer {
-            refusal: None,
             notices,
+            ..Answer::default()
         })
     }
 }

@@ -5,7 +5,7 @@ use std::io::Read;
 use super::error::Error;
 use super::fail_closed;
 use super::judge::{self, Answer};
-use crate::guard::clients::Client;
+use crate::guard::clients::{self, Client, EventKind, PREFIX, Parsed, Reply};
 use crate::guard::model::{Profile, run};
 use crate::guard::rules::Refusal;
 use crate::store::text;
@@ -20,52 +20,84 @@ pub struct Response {
     pub status: u8,
 }
 
-/// Reads one event of `client` from `input`, and answers it. A call that cannot be judged is
-/// refused.
-pub fn respond(client: &dyn Client, input: impl Read, profile: Option<Profile>) -> Response {
-    let profile = run::profile().or(profile);
+/// Reads one event from `input`, which came to the hook of `hooked`, and answers it. A call that
+/// cannot be judged is refused.
+pub fn respond(
+    hooked: &'static dyn Client,
+    input: impl Read,
+    profile: Option<Profile>,
+) -> Response {
     let parsed = text::read_stream(input, "the event", EVENT_LIMIT)
         .map_err(Error::from)
-        .and_then(|text| Ok(client.parse(&text)?));
-    let parsed = match parsed {
+        .and_then(|text| Ok(clients::parse(hooked, text)?));
+    let Parsed {
+        sender,
+        name,
+        kind,
+        event,
+    } = match parsed {
         Ok(parsed) => parsed,
-        Err(error) => return refuse(&Refusal::from(&error), &[]),
+        Err(error) => return refusal(hooked, "", &Refusal::from(&error), &[]),
     };
-    if !parsed.decisive {
+    let is_call = kind == Some(EventKind::Before);
+    if !is_call {
         fail_closed::allow_on_failure();
     }
-    let event = parsed.event.map_err(Error::from);
-    let notices = match event.and_then(|event| judge::answer(client, &event, profile)) {
-        Ok(Answer {
-            refusal: None,
-            notices,
-        }) => notices,
-        Ok(Answer {
-            refusal: Some(refusal),
-            notices,
-        }) => return refuse(&refusal, &notices),
-        Err(error) if parsed.decisive => return refuse(&Refusal::from(&error), &[]),
-        Err(error) => vec![format!(
-            "This event was not recorded: {}.",
-            Refusal::from(&error).objection.why
-        )],
+    let profile = run::profile().or(profile);
+    let answer = event
+        .map_err(Error::from)
+        .and_then(|event| judge::answer(sender, &event, profile));
+    let answer = answer.unwrap_or_else(|error| {
+        let refusal = Refusal::from(&error);
+        if is_call {
+            return Answer {
+                refusal: Some(refusal),
+                ..Answer::default()
+            };
+        }
+        let notice = format!("This event was not recorded: {}.", refusal.objection.why);
+        Answer {
+            notices: vec![notice],
+            ..Answer::default()
+        }
+    });
+    let text =
+        |lines: &[String]| (!lines.is_empty()).then(|| format!("{PREFIX}{}", lines.join("\n")));
+    let notice = text(&answer.notices);
+    let sent_back = text(answer.send_back.as_slice());
+    let reply = match (kind, &answer.refusal) {
+        (Some(EventKind::Stop), _) => {
+            let told = notice.as_deref().map(Reply::TellPerson);
+            sent_back.as_deref().map(Reply::SendBack).or(told)
+        }
+        (_, Some(objection)) => return refusal(sender, &name, objection, &answer.notices),
+        _ if is_call => Some(Reply::Pass(notice.as_deref())),
+        _ => notice.as_deref().map(Reply::Notice),
     };
-    let mut response = Response::default();
-    if !notices.is_empty() {
-        let text = format!("check-perf guard: {}", notices.join("\n"));
-        response.stdout = client.notice(&parsed.name, &text);
+    Response {
+        stdout: reply
+            .map(|reply| output(sender, &name, reply))
+            .unwrap_or_default(),
+        ..Response::default()
     }
-    response
 }
 
-fn refuse(refusal: &Refusal, notices: &[String]) -> Response {
+fn refusal(client: &dyn Client, event: &str, refusal: &Refusal, notices: &[String]) -> Response {
     let notes: String = notices
         .iter()
         .map(|notice| format!("Note: {notice}.\n"))
         .collect();
+    let text = format!("{refusal}\n{notes}");
     Response {
-        stdout: String::new(),
-        stderr: format!("{refusal}\n{notes}"),
+        stdout: output(client, event, Reply::Refuse(text.trim_end())),
+        stderr: text,
         status: fail_closed::REFUSED,
     }
+}
+
+fn output(client: &dyn Client, event: &str, reply: Reply<'_>) -> String {
+    client
+        .reply(event, reply)
+        .map(|json| format!("{json}\n"))
+        .unwrap_or_default()
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::event::{Action, Edit, Other, Request};
 use super::project::Project;
-use super::{protected, run};
+use super::{patch, protected, run};
 use crate::guard::paths;
 use crate::shell::{self, Command, Fault, Line};
 
@@ -14,6 +14,8 @@ pub enum Error {
     Shell(#[from] shell::Error),
     #[error(transparent)]
     Path(#[from] paths::Error),
+    #[error(transparent)]
+    Patch(#[from] patch::Error),
     #[error(transparent)]
     Run(#[from] run::Error),
 }

@@ -31,10 +31,10 @@ pub struct ToolAdvice {
 
 #[derive(Debug)]
 pub struct ClientFacts {
-    /// The files of every client, since one client's agent must not unhook another's.
+    /// The files of each client that the project uses.
     pub files: Vec<&'static ClientFiles>,
-    /// The tools of the client that sent the event.
-    pub tools: &'static ToolAdvice,
+    /// The tools of the client that sent the event. `None` if it reads only through the shell.
+    pub tools: Option<&'static ToolAdvice>,
 }
 
 impl ClientFacts {

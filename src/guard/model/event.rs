@@ -5,8 +5,10 @@ use std::path::PathBuf;
 #[derive(Debug)]
 pub struct Event {
     pub session: Option<String>,
-    /// Where the agent is: relative paths start here.
-    pub folder: Option<PathBuf>,
+    /// The project's root, which may still hold links.
+    pub root: PathBuf,
+    /// Where the call runs, as an absolute path: relative paths start here.
+    pub folder: PathBuf,
     pub moment: Moment,
 }
 
@@ -20,6 +22,12 @@ pub enum Moment {
     Before(Request),
     /// It has used one.
     After(Request, Outcome),
+    /// The agent wants to end its turn.
+    Stop {
+        /// Whether a hook has sent it back in this turn already.
+        #[allow(dead_code)]
+        was_sent_back: bool,
+    },
     /// Nothing that the guard has a use for.
     Idle,
 }
@@ -54,8 +62,17 @@ pub struct FileWrite {
     pub edits: Vec<Edit>,
 }
 
+impl FileWrite {
+    pub fn removal(path: PathBuf) -> Self {
+        Self {
+            path,
+            edits: Vec::new(),
+        }
+    }
+}
+
 /// New text for a file.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Edit {
     /// What it replaces; `None` for the whole file.
     pub old: Option<String>,
@@ -87,4 +104,15 @@ pub enum Outcome {
     Failed,
     /// Interrupted, or still running in the background.
     Unfinished,
+}
+
+impl Outcome {
+    /// How a command ended, from its exit status if the client gave one.
+    pub fn of_status(status: Option<i64>) -> Self {
+        match status {
+            Some(0) => Self::Succeeded,
+            Some(_) => Self::Failed,
+            None => Self::Unfinished,
+        }
+    }
 }

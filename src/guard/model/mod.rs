@@ -5,6 +5,7 @@ pub mod call;
 pub mod client_facts;
 pub mod event;
 pub mod invocation;
+pub mod patch;
 mod profile;
 mod project;
 pub mod protected;

@@ -4,6 +4,7 @@ use super::case::{Case, Objection};
 use crate::guard::wording::code;
 
 pub fn check(Case { call, .. }: &Case<'_>) -> Option<Objection> {
+    let tools = call.project.clients.tools?;
     let banned = &call.project.settings.banned_shell;
     call.line.commands.iter().find_map(|command| {
         let program = command
@@ -23,7 +24,7 @@ pub fn check(Case { call, .. }: &Case<'_>) -> Option<Objection> {
             ),
             instead: format!(
                 "use {}. As a filter in a pipe, {} is fine",
-                call.project.clients.tools.in_place_of(program),
+                tools.in_place_of(program),
                 code(program)
             ),
         })
