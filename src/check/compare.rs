@@ -74,8 +74,9 @@ pub fn check(options: &Options) -> Result<Outcome, Error> {
         );
         proposal_notice::add(&mut comparison, options, &ledger, evidence);
     }
+    comparison.measured = samples.into_first();
     // The process ends next. Freeing a million names one by one would only delay the report.
-    std::mem::forget((samples, baseline, heads));
+    std::mem::forget((baseline, heads));
     Ok(Outcome::Compared(comparison))
 }
 
@@ -98,7 +99,7 @@ fn with_divergence(error: ledger::Error, heads: &Heads) -> Error {
     }
 }
 
-/// The report of a check that found `findings`, as yet without advice.
+/// The report of a check that found `findings`, as yet without advice and without the measurement.
 pub(super) fn comparison(
     root: &Path,
     ledger: &Ledger,
@@ -118,16 +119,8 @@ pub(super) fn comparison(
             .to_string()
             .replace(std::path::MAIN_SEPARATOR, "/"),
         scenarios: evidence.names().into_iter().map(str::to_owned).collect(),
-        counters: evidence
-            .samples
-            .first()
-            .values()
-            .map(|counters| counters.len())
-            .sum(),
         drift: reconcile::drift(&findings, evidence.heads, environment),
         findings,
-        is_refused_update: false,
-        next: Vec::new(),
-        proposal: None,
+        ..Comparison::default()
     }
 }

@@ -12,17 +12,15 @@ use super::options::Options;
 use super::proposal_file::ProposalFile;
 use super::update::{Acceptance, Measured, Purpose, acceptor, require_person, required_reason};
 use crate::gate::proposal::{Proposal, Version};
-use crate::report::diff;
-use crate::report::outcome::Outcome;
+use crate::report::outcome::{Outcome, Update};
 use crate::report::proposal::accept_command;
 
 /// What `propose` came to.
 #[derive(Debug)]
 pub enum Submission {
     Kept {
-        /// Lines that start with `+`, `-` or a space.
-        diff: String,
-        scenarios: usize,
+        /// What accepting it would change.
+        update: Box<Update>,
         /// Whether it took the place of an earlier proposal.
         replaced: bool,
         /// The command that accepts it.
@@ -73,8 +71,7 @@ pub fn propose(options: &Options, reason: Option<&str>) -> Result<Submission, Er
     let replaced = file.exists();
     file.write(&lock, &proposal)?;
     Ok(Submission::Kept {
-        diff: diff::render(&plan, stored.baseline.as_ref()),
-        scenarios: proposal.scenarios.len(),
+        update: Box::new(measured.planned(&stored, &plan)),
         replaced,
         command: accept_command(&options.command_line()),
     })
@@ -88,7 +85,7 @@ pub fn propose(options: &Options, reason: Option<&str>) -> Result<Submission, Er
 pub fn accept(
     options: &Options,
     show: &dyn Fn(&Proposal) -> io::Result<()>,
-    preview: &dyn Fn(&str) -> io::Result<()>,
+    preview: &dyn Fn(&Update) -> io::Result<()>,
 ) -> Result<(Outcome, bool), Error> {
     require_person("accept", &options.root)?;
     let file = ProposalFile::new(&options.root, options.baseline.as_ref());

@@ -12,7 +12,6 @@ use super::options::Options;
 use super::source::Source;
 use crate::gate::accept::{self, Decision, Plan, Retiring};
 use crate::gate::baseline::Baseline;
-use crate::gate::document;
 use crate::gate::environment::Environment;
 use crate::gate::heads::Heads;
 use crate::gate::proposal::Proposal;
@@ -20,9 +19,9 @@ use crate::gate::reconcile::Evidence;
 use crate::gate::review::{Acceptor, Reason, Review, Version, Via};
 use crate::gate::samples::Samples;
 use crate::gate::selection::Selection;
+use crate::gate::{delta, document};
 use crate::ledger::{self, Ledger, LostReview};
 use crate::report::advice::{self, CommandLine};
-use crate::report::diff;
 use crate::report::outcome::{Comparison, Outcome, Update};
 use crate::runner::interrupt;
 use crate::store::seal;
@@ -34,7 +33,7 @@ const REPEATS: usize = 10;
 
 /// The project's files at one moment.
 pub(super) struct Stored {
-    pub baseline: Option<Baseline>,
+    baseline: Option<Baseline>,
     heads: Heads,
     lost: Vec<LostReview>,
 }
@@ -44,15 +43,15 @@ pub struct Acceptance<'a> {
     pub reason: Option<&'a str>,
     /// The scenarios to retire.
     pub retire: &'a [String],
-    /// Shows the change, as lines of a diff, before anything is written. An error stops the update.
-    pub preview: &'a dyn Fn(&str) -> io::Result<()>,
+    /// Shows the change before anything is written. An error stops the update.
+    pub preview: &'a dyn Fn(&Update) -> io::Result<()>,
 }
 
 impl<'a> Acceptance<'a> {
     /// An acceptance of counts alone, which retires nothing.
     pub(super) fn of_reason(
         reason: Option<&'a str>,
-        preview: &'a dyn Fn(&str) -> io::Result<()>,
+        preview: &'a dyn Fn(&Update) -> io::Result<()>,
     ) -> Self {
         Self {
             reason,
@@ -227,6 +226,7 @@ impl<'m> Measured<'m> {
                 Break(Outcome::Compared(Comparison {
                     is_refused_update: true,
                     next,
+                    measured: self.samples.first().clone(),
                     ..found
                 }))
             }
@@ -242,14 +242,23 @@ impl<'m> Measured<'m> {
     fn unchanged(&self) -> Update {
         Update {
             baseline: self.ledger.baseline.clone(),
-            scenarios: self.samples.first().keys().cloned().collect(),
+            measured: self.samples.first().clone(),
             ..Update::default()
         }
     }
 
+    /// What `plan` would change, before anything is written.
+    pub fn planned(&self, stored: &Stored, plan: &Plan) -> Update {
+        Update {
+            changes: delta::of_review(&plan.changes),
+            repairs: plan.repairs(stored.baseline.as_ref()),
+            ..self.unchanged()
+        }
+    }
+
     fn write(&self, lock: &Lock, stored: &Stored, plan: Plan) -> Result<Outcome, Error> {
-        let diff = diff::render(&plan, stored.baseline.as_ref());
-        (self.acceptance.preview)(&diff)?;
+        let update = self.planned(stored, &plan);
+        (self.acceptance.preview)(&update)?;
         let accepted = plan.changes.len();
         let review = Review {
             version: Version::FIRST,
@@ -266,12 +275,10 @@ impl<'m> Measured<'m> {
             .write(lock, &stored.lost, review.as_ref(), plan.baseline.as_ref())?;
         drop(uninterrupted);
         Ok(Outcome::Updated(Update {
-            diff,
-            accepted,
             review: review.map(|review| self.ledger.review_path(&review)),
             restored: stored.lost.iter().map(|lost| lost.path.clone()).collect(),
             wrote_baseline: plan.baseline.is_some(),
-            ..self.unchanged()
+            ..update
         }))
     }
 }

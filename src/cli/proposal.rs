@@ -11,9 +11,9 @@ use crate::check::{self, Options, Submission};
 use crate::gate::proposal::Proposal;
 use crate::gate::selection::Pattern;
 use crate::ledger::BaselineName;
-use crate::report::Format;
-use crate::report::outcome::{Outcome, Report};
+use crate::report::outcome::{Outcome, Report, Update};
 use crate::report::proposal;
+use crate::report::{Format, human};
 
 const PROPOSE_HELP: &str = "\
 Example:
@@ -69,6 +69,9 @@ struct Scope {
     /// Read a measurement and run no suite. Repeatable; `-` is standard input, and a folder is its .json files
     #[arg(long, value_name = "FILE")]
     from: Vec<PathBuf>,
+    /// List every scenario with its own counts, however long the report gets
+    #[arg(long)]
+    all: bool,
 }
 
 impl Scope {
@@ -85,18 +88,24 @@ impl Scope {
 }
 
 pub fn propose(flags: ProposeFlags) -> Result<ExitCode, Error> {
+    let all = flags.scope.all;
     let options = flags.scope.options()?;
     print(&match check::propose(&options, flags.reason.as_deref())? {
         Submission::Kept {
-            diff,
-            scenarios,
+            update,
             replaced,
             command,
-        } => proposal::kept(&diff, scenarios, replaced, &command),
+        } => proposal::kept(
+            &human::preview(&update, all),
+            update.changes.len(),
+            replaced,
+            &command,
+        ),
         Submission::Unchanged { withdrew } => proposal::unchanged(withdrew),
         Submission::Refused(outcome) => {
             let report = Report {
                 partial: !options.only.is_empty(),
+                all,
                 outcome: *outcome,
             };
             return finish(&report, Format::Human);
@@ -115,14 +124,21 @@ pub fn accept(flags: AcceptFlags) -> Result<ExitCode, Error> {
             Ok(())
         }
     };
-    let has_only = !scope.only.is_empty();
+    let (has_only, all) = (!scope.only.is_empty(), scope.all);
     let accepted = scope.options().and_then(|options| {
-        let preview = |change: &str| preview(change, format);
+        let preview = |update: &Update| preview(update, format, all);
         Ok(check::accept(&options, &show, &preview)?)
     });
     let (outcome, partial) = accepted.unwrap_or_else(|error| {
         output::complain(&error.to_string());
         (Outcome::Error(error.to_string()), has_only)
     });
-    finish(&Report { partial, outcome }, format)
+    finish(
+        &Report {
+            partial,
+            all,
+            outcome,
+        },
+        format,
+    )
 }

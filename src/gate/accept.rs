@@ -9,6 +9,7 @@ use chrono::NaiveDate;
 
 use super::baseline::Baseline;
 use super::counters::{ByName, Counters, Scenarios};
+use super::delta::Delta;
 use super::finding::{Detail, Finding, Kind};
 use super::heads::Standing;
 use super::reconcile::{self, Evidence};
@@ -55,6 +56,19 @@ pub enum Error {
         "cannot retire {0:?}: neither the baseline nor a review has such a scenario. Run `check-perf` to see the orphans' names."
     )]
     Unknown(String),
+}
+
+impl Plan {
+    /// What changes in `file` that the new review does not account for.
+    pub fn repairs(&self, file: Option<&Baseline>) -> Vec<Delta> {
+        let (Some(_), Some(next)) = (file, &self.baseline) else {
+            return Vec::new();
+        };
+        (Baseline::scenarios(file).beside(Baseline::scenarios(Some(next))))
+            .filter(|(name, old, new)| old != new && !self.changes.contains_key(*name))
+            .map(|(name, old, new)| Delta::new(name, old, new))
+            .collect()
+    }
 }
 
 pub fn decide(evidence: Evidence<'_>, retiring: &Retiring<'_>) -> Result<Decision, Error> {

@@ -15,7 +15,7 @@ pub type Counters = ByName<Count>;
 pub type Scenarios = ByName<Counters>;
 
 /// A counter's value. It never passes through a float.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub struct Count(pub u64);
 
 /// A sorted map that refuses an empty or a repeated name when it is read, where a plain map

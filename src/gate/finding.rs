@@ -21,16 +21,17 @@ pub struct Finding {
     pub detail: Detail,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// The kinds of finding, in the order in which reports show them: worst first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Kind {
-    Regression,
-    Improvement,
-    MissingKey,
-    OrphanKey,
     EmptyBaseline,
+    Regression,
     Unstable,
-    Unreviewed,
     Diverged,
+    Unreviewed,
+    OrphanKey,
+    MissingKey,
+    Improvement,
 }
 
 /// What some kinds know beyond the two numbers.
@@ -92,6 +93,13 @@ impl Finding {
         }
     }
 
+    /// How far the counter moved, for a regression or an improvement.
+    pub fn difference(&self) -> Option<i128> {
+        let moved = matches!(self.kind, Kind::Regression | Kind::Improvement);
+        let (held, measured) = self.baseline.zip(self.measured).filter(|_| moved)?;
+        Some(i128::from(measured.0) - i128::from(held.0))
+    }
+
     /// Whether this is about a scenario that only a retirement removes.
     pub fn is_orphan_scenario(&self) -> bool {
         self.kind == Kind::OrphanKey && self.counter.is_none()
@@ -99,6 +107,30 @@ impl Finding {
 }
 
 impl Kind {
+    /// The kind of a counter whose two values differ.
+    pub fn of_difference(held: Option<&Count>, measured: Option<&Count>) -> Self {
+        match (held, measured) {
+            (None, _) => Self::MissingKey,
+            (_, None) => Self::OrphanKey,
+            _ if measured > held => Self::Regression,
+            _ => Self::Improvement,
+        }
+    }
+
+    /// What the name stands for, in words that a newcomer knows.
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Self::EmptyBaseline => "the baseline is absent or has no scenarios",
+            Self::Regression => "a count rose",
+            Self::Unstable => "repeated runs gave different counts",
+            Self::Diverged => "merged branches accepted different counts",
+            Self::Unreviewed => "the baseline and its reviews do not agree",
+            Self::OrphanKey => "accepted earlier, but not measured",
+            Self::MissingKey => "measured, but not in the baseline",
+            Self::Improvement => "a count fell, and none rose",
+        }
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Regression => "regression",

@@ -5,6 +5,7 @@ pub mod accept;
 pub mod baseline;
 pub mod counters;
 mod date;
+pub mod delta;
 pub mod document;
 pub mod environment;
 pub mod finding;

@@ -122,14 +122,10 @@ fn against_measurement(name: &str, held: Option<&Counters>, samples: &Samples) -
         (Some(held), Some(measured)) => {
             let varied = samples.unstable(name);
             for (counter, held, measured) in held.beside(measured) {
-                let kind = match (held, measured) {
-                    _ if held == measured || varied.contains_key(counter) => continue,
-                    (None, _) => Kind::MissingKey,
-                    (_, None) => Kind::OrphanKey,
-                    _ if measured > held => Kind::Regression,
-                    _ => Kind::Improvement,
-                };
-                findings.push(finding(kind).of_counter(counter, held, measured));
+                if held != measured && !varied.contains_key(counter) {
+                    let kind = Kind::of_difference(held, measured);
+                    findings.push(finding(kind).of_counter(counter, held, measured));
+                }
             }
         }
     }

@@ -56,6 +56,10 @@ impl Samples {
         &self.first
     }
 
+    pub fn into_first(self) -> Scenarios {
+        self.first
+    }
+
     /// The counters of `scenario` that varied, each with the values seen. `None` stands for a
     /// run that did not touch the counter.
     pub fn unstable(&self, scenario: &str) -> ByName<Vec<Option<Count>>> {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use chrono::NaiveDate;
 
+use super::rank::{self, Headline};
 use crate::display::{plain, quoted, shell_word};
 use crate::gate::accept::Orphan;
 use crate::gate::finding::{Detail, Finding, Kind};
@@ -48,8 +49,14 @@ pub fn after_check(
     let any = |test: fn(&Finding) -> bool| findings.iter().any(test);
     let mut steps = cures(findings);
     let mut say = |wanted: bool, text: &str| steps.extend(wanted.then(|| Advice::text(text)));
+    let groups = rank::groups(findings, &[]);
+    let leads = |headline| groups.iter().any(|group| group.headline == headline);
     say(
-        any(|finding| finding.kind == Kind::Improvement),
+        leads(Headline::Leak),
+        "Fewer frees for as many allocations means that memory is kept: it leaks, or something now holds on to it.",
+    );
+    say(
+        leads(Headline::Kind(Kind::Improvement)),
         "An improvement fails too: it is either a gain to lock in, or work that is now silently skipped.",
     );
     say(
@@ -71,12 +78,14 @@ pub fn after_check(
         "Two lines of history accepted different counts for one scenario. One update settles it on what is measured now.",
     );
 
-    let changed = findings
+    let is_change =
+        |finding: &&Finding| finding.counter.is_some() && finding.detail == Detail::None {};
+    let changed: Vec<&str> = groups
         .iter()
-        .filter(|finding| finding.counter.is_some() && finding.detail == Detail::None {});
-    let changed: BTreeSet<&str> = changed
-        .filter_map(|finding| finding.scenario.as_deref())
+        .filter(|group| group.findings.iter().any(is_change))
+        .filter_map(|group| group.scenario)
         .filter(|name| traceable(name))
+        .take(2)
         .collect();
     if !changed.is_empty() {
         let base = if call.base.is_some() {
@@ -84,11 +93,7 @@ pub fn after_check(
         } else {
             " since the last commit (for an earlier change, name the commit before it)"
         };
-        let block = changed
-            .into_iter()
-            .take(3)
-            .map(|name| call.explain(name))
-            .collect();
+        let block = changed.into_iter().map(|name| call.explain(name)).collect();
         steps.push(Advice {
             text: format!("To see which lines changed the counts{base}:"),
             block,

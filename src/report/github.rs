@@ -1,29 +1,21 @@
 //! The report as GitHub Actions workflow commands, which become annotations.
 
-use super::outcome::{Outcome, Report};
-use super::{human, wording};
+use super::outcome::{Note, Outcome, Report};
+use super::{human, rank, wording};
 use crate::display::plain_lines;
 
 pub fn render(report: &Report) -> String {
     match &report.outcome {
         Outcome::Compared(comparison) => {
-            let drift = comparison.drift.iter().map(|drift| {
-                annotation(
-                    "warning",
-                    None,
-                    "environment",
-                    &wording::drift(drift, wording::unquoted),
-                )
+            let file = Some(&*comparison.baseline_in_repository).filter(|file| !file.is_empty());
+            // GitHub shows ten errors of a step, so the worst come first, and each scenario gets
+            // one for all of its findings.
+            let groups = rank::groups(&comparison.findings, &[]);
+            let findings = groups.iter().map(|group| {
+                let (title, _) = wording::headline(group.headline, &comparison.sides);
+                let lines = wording::lines(group, &comparison.sides);
+                annotation("error", file, title, &lines.join("\n"))
             });
-            let file = Some(&*comparison.baseline_in_repository);
-            // GitHub shows ten errors of a step, so each scenario gets one for all of its findings.
-            let findings = comparison
-                .findings
-                .chunk_by(|a, b| a.scenario == b.scenario)
-                .map(|findings| {
-                    let lines: Vec<String> = findings.iter().map(wording::line).collect();
-                    annotation("error", file, findings[0].kind.name(), &lines.join("\n"))
-                });
             let (word, sentence) = wording::verdict(comparison, report.partial);
             let next = (!comparison.next.is_empty()).then(|| {
                 annotation(
@@ -33,20 +25,28 @@ pub fn render(report: &Report) -> String {
                     &human::steps(&comparison.next),
                 )
             });
-            drift
+            [warnings(&wording::notes(comparison))]
+                .into_iter()
                 .chain(findings)
-                .chain([format!("{word}: {sentence}\n")])
+                .chain([format!("{word}: {}\n", sentence.plain())])
                 .chain(next)
                 .collect()
         }
         Outcome::Updated(update) => {
-            let (word, sentence) = wording::update(update, report.partial, wording::unquoted);
-            annotation("notice", None, word, &format!("{}{sentence}", update.diff))
+            let (word, sentence) = wording::update(update, report.partial);
+            let changes = human::uncoloured(&human::preview(update, report.all));
+            warnings(&update.notes)
+                + &annotation("notice", None, word, &(changes + &sentence.plain()))
         }
         Outcome::Error(message) => {
             annotation("error", None, "could not check", &plain_lines(message))
         }
     }
+}
+
+fn warnings(notes: &[Note]) -> String {
+    let warning = |note: &Note| annotation("warning", None, note.kind, &note.text.plain());
+    notes.iter().map(warning).collect()
 }
 
 /// Users' text appears only inside a command, where the runner looks for no other command.

@@ -3,99 +3,154 @@
 use anstyle::{AnsiColor, Style};
 
 use super::advice::Advice;
-use super::outcome::{Comparison, Outcome, Report};
+use super::digest::{Digest, Row, Section};
+use super::outcome::{Comparison, Note, Outcome, Report, Update};
+use super::rank::Headline;
 use super::wording;
 use crate::display::plain;
-use crate::gate::finding::{Finding, Kind};
+use crate::gate::finding::Kind;
 
 const GOOD: Style = AnsiColor::Green.on_default().bold();
 const BAD: Style = AnsiColor::Red.on_default().bold();
 const ODD: Style = AnsiColor::Yellow.on_default().bold();
+const NAME: Style = Style::new().bold();
+/// The lines that findings may take. With the verdict and the usual advice, a report then has at most 30.
+const ROOM: usize = 19;
 /// Columns are padded to at most this width, so that one long name does not push every other line's numbers off the screen.
 const WIDEST: usize = 40;
 
 pub fn render(report: &Report) -> String {
     match &report.outcome {
-        Outcome::Compared(comparison) => compared(comparison, report.partial),
-        // The diff was shown before anything was written.
+        Outcome::Compared(comparison) => {
+            let (word, sentence) = wording::verdict(comparison, report.partial);
+            let style = if comparison.findings.is_empty() {
+                GOOD
+            } else {
+                BAD
+            };
+            paragraphs([
+                notes(&wording::notes(comparison)),
+                findings(comparison, report.all),
+                format!("{style}{word}{style:#}: {}\n", sentence.plain()),
+                steps(&comparison.next),
+            ])
+        }
+        // The preview was shown before anything was written.
         Outcome::Updated(update) => {
-            let (word, sentence) = wording::update(update, report.partial, wording::unquoted);
-            format!("{GOOD}{word}{GOOD:#}: {sentence}\n")
+            let (word, sentence) = wording::update(update, report.partial);
+            paragraphs([
+                notes(&update.notes),
+                format!("{GOOD}{word}{GOOD:#}: {}\n", sentence.plain()),
+            ])
         }
         // Errors go to standard error, in every format.
         Outcome::Error(_) => String::new(),
     }
 }
 
-fn compared(comparison: &Comparison, partial: bool) -> String {
-    let drift = comparison.drift.iter().map(|drift| {
-        format!(
-            "{ODD}note{ODD:#}: {}\n",
-            wording::drift(drift, wording::unquoted)
-        )
-    });
-    let (word, sentence) = wording::verdict(comparison, partial);
-    let style = if comparison.findings.is_empty() {
-        GOOD
-    } else {
-        BAD
-    };
-    let parts = [
-        drift.collect(),
-        table(&comparison.findings),
-        format!("{style}{word}{style:#}: {sentence}\n"),
-        steps(&comparison.next),
-    ];
-    parts
-        .into_iter()
-        .filter(|part| !part.is_empty())
-        .collect::<Vec<_>>()
-        .join("\n")
+/// The findings alone, without notes, verdict or advice.
+pub fn findings(comparison: &Comparison, all: bool) -> String {
+    digest(&Digest::of_comparison(comparison, room(all)))
 }
 
-fn table(findings: &[Finding]) -> String {
-    fn cells(finding: &Finding) -> [std::borrow::Cow<'_, str>; 3] {
-        [
-            Some(finding.kind.name()),
-            finding.scenario.as_deref(),
-            finding.counter.as_deref(),
-        ]
-        .map(|cell| plain(cell.unwrap_or("")))
-    }
-    let widths = findings.iter().map(cells).fold([0; 3], |widths, cells| {
-        std::array::from_fn(|column| widths[column].max(cells[column].chars().count().min(WIDEST)))
-    });
-    let row = |finding: &Finding| {
-        let [kind, scenario, counter] = cells(finding);
-        let style = if finding.kind == Kind::Regression {
-            BAD
-        } else {
-            ODD
-        };
-        let names = [(scenario, widths[1]), (counter, widths[2])]
-            .into_iter()
-            .filter(|(_, width)| *width > 0 && finding.scenario.is_some());
-        let names: String = names
-            .map(|(name, width)| format!("{name:width$}  "))
-            .collect();
-        format!(
-            "{style}{kind:0$}{style:#}  {names}{1}\n",
-            widths[0],
-            wording::statement(finding)
-        )
+/// What an update is about to write.
+pub fn preview(update: &Update, all: bool) -> String {
+    let repairs = match &update.repairs[..] {
+        [] => String::new(),
+        repairs => format!(
+            "{}\n{}",
+            wording::REPAIRS,
+            digest(&Digest::of_changes(repairs, room(all)))
+        ),
     };
-    findings.iter().map(row).collect()
+    paragraphs([
+        digest(&Digest::of_changes(&update.changes, room(all))),
+        repairs,
+    ])
 }
 
 /// The advice as plain text. Formats that have no markup for it use this too.
 pub fn steps(steps: &[Advice]) -> String {
     let step = |step: &Advice| {
-        format!("{}\n", step.text)
-            + &step
-                .block
-                .iter()
-                .map(|line| format!("  {line}\n"))
-                .collect::<String>()
+        let block: String = step
+            .block
+            .iter()
+            .map(|line| format!("  {line}\n"))
+            .collect();
+        format!("{}\n{block}", step.text)
     };
-    steps.iter().map(step).collect::<Vec<_>>().join("\n")
+    paragraphs(steps.iter().map(step))
+}
+
+/// Text of this format without its colour, for use inside another format.
+pub fn uncoloured(text: &str) -> String {
+    anstream::adapter::strip_str(text).to_string()
+}
+
+fn room(all: bool) -> Option<usize> {
+    (!all).then_some(ROOM)
+}
+
+/// Joins the parts that are not empty, with a blank line between them.
+fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
+    let parts: Vec<String> = parts.into_iter().filter(|part| !part.is_empty()).collect();
+    parts.join("\n")
+}
+
+fn notes(notes: &[Note]) -> String {
+    let line = |note: &Note| format!("{ODD}note{ODD:#}: {}\n", note.text.plain());
+    notes.iter().map(line).collect()
+}
+
+fn digest(digest: &Digest) -> String {
+    let mut text = paragraphs(digest.sections.iter().map(section));
+    if digest.is_abridged {
+        text += &format!("{}\n", wording::ABRIDGED);
+    }
+    text
+}
+
+fn section(section: &Section) -> String {
+    let style = match section.headline {
+        Headline::Leak => BAD,
+        Headline::Kind(kind) if kind <= Kind::Regression => BAD,
+        Headline::Kind(_) | Headline::Renamed => ODD,
+    };
+    let cells = |row: &Row| {
+        let counter = line_start(plain(row.counter.as_deref().unwrap_or("")).into_owned());
+        [counter, row.percent.clone()]
+    };
+    let rows = section.entries.iter().flat_map(|entry| &entry.rows);
+    let [left, right] = rows.map(cells).fold([0; 2], |widths, cells| {
+        std::array::from_fn(|column| widths[column].max(cells[column].chars().count().min(WIDEST)))
+    });
+
+    let mut text = format!(
+        "{style}{}{style:#}: {}\n",
+        section.title,
+        section.meaning.plain()
+    );
+    for entry in &section.entries {
+        if let Some(scenarios) = &entry.scenarios {
+            text += &format!("  {NAME}{}{NAME:#}\n", line_start(scenarios.plain()));
+        }
+        for row in &entry.rows {
+            let ([counter, percent], detail) = (cells(row), row.detail.plain());
+            text += &match (&row.counter, right) {
+                (None, _) => format!("    {}\n", line_start(detail)),
+                (Some(_), 0) => format!("    {counter:left$}  {detail}\n"),
+                (Some(_), _) => format!("    {counter:left$}  {percent:>right$}  {detail}\n"),
+            };
+        }
+    }
+    text.extend(section.rest.iter().map(|rest| format!("  {rest}\n")));
+    text
+}
+
+/// Makes users' text safe at the start of a line, where GitHub's runner takes `::` for a command.
+fn line_start(text: String) -> String {
+    match text.trim_start() {
+        start if start.starts_with("::") => format!("\\{text}"),
+        _ => text,
+    }
 }

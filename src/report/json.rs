@@ -2,8 +2,11 @@
 
 use serde::Serialize;
 
-use super::outcome::{Outcome, Report, Verdict};
+use super::outcome::{Note, Outcome, Report, Sides, Verdict};
 use super::proposal::Notice;
+use super::rank::{self, Headline};
+use crate::gate::counters::Count;
+use crate::gate::delta::{Delta, Rename};
 use crate::gate::document::{self, Version};
 use crate::gate::environment::Drift;
 use crate::gate::finding::Finding;
@@ -13,16 +16,58 @@ struct Json<'a> {
     version: Version<1>,
     verdict: Verdict,
     partial: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    compared: Option<Compared<'a>>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     environment_changes: &'a [Drift],
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    notes: Vec<JsonNote>,
     findings: &'a [Finding],
     #[serde(skip_serializing_if = "Option::is_none")]
     proposal: Option<&'a Notice>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    possible_leaks: Vec<&'a str>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    possible_renames: &'a [Rename],
     /// The path of the review that an update wrote.
     #[serde(skip_serializing_if = "Option::is_none")]
     review: Option<&'a str>,
+    /// What that review accepts.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    changes: Vec<JsonChange<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<&'a str>,
+}
+
+/// The names of the two sides, where neither is a baseline.
+#[derive(Serialize)]
+struct Compared<'a> {
+    before: &'a str,
+    after: &'a str,
+}
+
+#[derive(Serialize)]
+struct JsonNote {
+    kind: &'static str,
+    text: String,
+}
+
+/// What happened to one scenario.
+#[derive(Serialize)]
+pub struct JsonChange<'a> {
+    scenario: &'a str,
+    change: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    renamed_from: Option<&'a str>,
+    /// Only those that differ.
+    counters: Vec<JsonCounter<'a>>,
+}
+
+#[derive(Serialize)]
+struct JsonCounter<'a> {
+    counter: &'a str,
+    before: Option<&'a Count>,
+    after: Option<&'a Count>,
 }
 
 pub fn render(report: &Report) -> Result<String, serde_json::Error> {
@@ -30,21 +75,39 @@ pub fn render(report: &Report) -> Result<String, serde_json::Error> {
         version: Version::FIRST,
         verdict: report.verdict(),
         partial: report.partial,
+        compared: None,
         environment_changes: &[],
+        notes: Vec::new(),
         findings: &[],
         proposal: None,
+        possible_leaks: Vec::new(),
+        possible_renames: &[],
         review: None,
+        changes: Vec::new(),
         error: None,
     };
     document::render(&match &report.outcome {
         Outcome::Compared(comparison) => Json {
+            compared: match &comparison.sides {
+                Sides::Between { before, after } => Some(Compared { before, after }),
+                Sides::Gate | Sides::Accepted => None,
+            },
             environment_changes: &comparison.drift,
+            notes: notes(&comparison.notes),
             findings: &comparison.findings,
             proposal: comparison.proposal.as_ref(),
+            possible_leaks: rank::groups(&comparison.findings, &[])
+                .iter()
+                .filter(|group| group.headline == Headline::Leak)
+                .filter_map(|group| group.scenario)
+                .collect(),
+            possible_renames: &comparison.renames,
             ..bare
         },
         Outcome::Updated(update) => Json {
+            notes: notes(&update.notes),
             review: update.review.as_deref(),
+            changes: update.changes.iter().map(JsonChange::from).collect(),
             ..bare
         },
         Outcome::Error(message) => Json {
@@ -52,4 +115,34 @@ pub fn render(report: &Report) -> Result<String, serde_json::Error> {
             ..bare
         },
     })
+}
+
+fn notes(notes: &[Note]) -> Vec<JsonNote> {
+    let note = |note: &Note| JsonNote {
+        kind: note.kind,
+        text: note.text.raw(),
+    };
+    notes.iter().map(note).collect()
+}
+
+impl<'a> From<&'a Delta> for JsonChange<'a> {
+    fn from(delta: &'a Delta) -> Self {
+        let counter = |(counter, before, after)| JsonCounter {
+            counter,
+            before,
+            after,
+        };
+        Self {
+            scenario: &delta.scenario,
+            change: match (&delta.before, &delta.after, &delta.renamed_from) {
+                (_, None, _) => "retired",
+                (_, _, Some(_)) => "renamed",
+                (None, _, _) => "added",
+                (before, after, _) if before == after => "kept",
+                _ => "changed",
+            },
+            renamed_from: delta.renamed_from.as_deref(),
+            counters: delta.moved().map(counter).collect(),
+        }
+    }
 }

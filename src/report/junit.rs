@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::outcome::{Comparison, Outcome, Report};
+use super::outcome::{Comparison, Note, Outcome, Report};
+use super::rank::{self, Group};
 use super::{human, wording};
 use crate::display::markup;
-use crate::gate::finding::Finding;
 
 struct Case<'a> {
     name: &'a str,
@@ -15,17 +15,20 @@ struct Case<'a> {
 
 pub fn render(report: &Report) -> String {
     let (cases, output) = match &report.outcome {
-        Outcome::Compared(comparison) => (cases(comparison), human::steps(&comparison.next)),
+        Outcome::Compared(comparison) => (
+            cases(comparison),
+            notes(&wording::notes(comparison)) + &human::steps(&comparison.next),
+        ),
         Outcome::Updated(update) => (
             update
-                .scenarios
-                .iter()
+                .measured
+                .keys()
                 .map(|name| Case {
                     name,
                     problem: None,
                 })
                 .collect(),
-            update.diff.clone(),
+            notes(&update.notes) + &human::uncoloured(&human::preview(update, true)),
         ),
         Outcome::Error(message) => (
             vec![Case {
@@ -73,36 +76,41 @@ pub fn render(report: &Report) -> String {
 }
 
 fn cases(comparison: &Comparison) -> Vec<Case<'_>> {
-    let mut grouped: BTreeMap<Option<&str>, Vec<&Finding>> = comparison
+    let groups = rank::groups(&comparison.findings, &[]);
+    let mut by_scenario: BTreeMap<Option<&str>, Vec<&Group<'_>>> = comparison
         .scenarios
         .iter()
         .map(|name| (Some(&**name), Vec::new()))
         .collect();
-    for finding in &comparison.findings {
-        grouped
-            .entry(finding.scenario.as_deref())
-            .or_default()
-            .push(finding);
+    for group in &groups {
+        by_scenario.entry(group.scenario).or_default().push(group);
     }
+    let notes = notes(&wording::notes(comparison));
     // Many readers show only a case's first `<failure>`, so each has one, with all its findings.
-    let failure = |findings: &[&Finding]| {
-        let line = |finding: &&Finding| wording::line(finding);
-        let drift = comparison
-            .drift
+    let failure = |groups: &[&Group<'_>]| {
+        let kind = groups.first()?.worst?.kind;
+        let lines = groups
             .iter()
-            .map(|drift| wording::drift(drift, wording::unquoted));
-        let body: Vec<String> = drift.chain(findings.iter().map(line)).collect();
-        findings
-            .first()
-            .map(|first| problem("failure", first.kind.name(), &line(first), &body.join("\n")))
+            .flat_map(|group| wording::lines(group, &comparison.sides));
+        let lines = lines.collect::<Vec<_>>().join("\n");
+        Some(problem(
+            "failure",
+            kind.name(),
+            &lines,
+            &format!("{notes}{lines}"),
+        ))
     };
-    grouped
+    by_scenario
         .into_iter()
-        .map(|(name, findings)| Case {
+        .map(|(name, groups)| Case {
             name: name.unwrap_or(&comparison.baseline),
-            problem: failure(&findings),
+            problem: failure(&groups),
         })
         .collect()
+}
+
+fn notes(notes: &[Note]) -> String {
+    notes.iter().map(|note| note.text.plain() + "\n").collect()
 }
 
 fn problem(element: &str, kind: &str, message: &str, body: &str) -> String {

@@ -1,22 +1,20 @@
 //! The report for a pull request's comment or a job's summary, in GitHub's Markdown.
 
-use super::outcome::{Comparison, Outcome, Report};
+use super::digest::{Digest, Entry, Section};
+use super::outcome::{Comparison, Note, Outcome, Report, Update};
+use super::phrase::Phrase;
 use super::wording;
 use crate::display::{code, fenced, plain_lines};
-use crate::gate::finding::{Detail, Finding};
+
+/// About how many rows of tables a digest may take.
+const ROOM: usize = 40;
+/// GitHub refuses a comment of more than 65,536 characters.
+const BYTES: usize = 55_000;
 
 pub fn render(report: &Report) -> String {
     let (word, parts) = match &report.outcome {
-        Outcome::Compared(comparison) => compared(comparison, report.partial),
-        Outcome::Updated(update) => {
-            let (word, sentence) = wording::update(update, report.partial, code);
-            let diff = (!update.diff.is_empty())
-                .then(|| fenced("diff", &within_limit(update.diff.split_inclusive('\n'))));
-            (
-                word,
-                diff.into_iter().chain([capitalised(&sentence)]).collect(),
-            )
-        }
+        Outcome::Compared(comparison) => compared(comparison, report),
+        Outcome::Updated(update) => updated(update, report),
         Outcome::Error(message) => (
             "could not check",
             vec![fenced("text", &plain_lines(message))],
@@ -25,22 +23,30 @@ pub fn render(report: &Report) -> String {
     format!("### check-perf: {word}\n\n{}", parts.join("\n"))
 }
 
-fn compared(comparison: &Comparison, partial: bool) -> (&'static str, Vec<String>) {
-    let (word, sentence) = wording::verdict(comparison, partial);
-    let mut parts: Vec<String> = comparison
-        .drift
+/// The limit on the length of a digest.
+pub fn room(all: bool) -> Option<usize> {
+    (!all).then_some(ROOM)
+}
+
+/// The paragraphs and tables of a digest.
+pub fn digest(digest: &Digest) -> Vec<String> {
+    let abridged = digest
+        .is_abridged
+        .then(|| format!("{}\n", wording::ABRIDGED));
+    digest
+        .sections
         .iter()
-        .map(|drift| format!("> {}\n", wording::drift(drift, code)))
-        .collect();
-    parts.push(capitalised(
-        &sentence.replace(&comparison.baseline, &code(&comparison.baseline)),
-    ));
-    if !comparison.findings.is_empty() {
-        let rows = within_limit(comparison.findings.iter().map(row));
-        parts.push(format!(
-            "| Finding | Scenario | Counter | Detail |\n|---|---|---|---|\n{rows}"
-        ));
-    }
+        .map(section)
+        .chain(abridged)
+        .collect()
+}
+
+fn compared(comparison: &Comparison, report: &Report) -> (&'static str, Vec<String>) {
+    let (word, sentence) = wording::verdict(comparison, report.partial);
+    let mut parts = notes(&wording::notes(comparison));
+    parts.push(capitalised(&sentence));
+    parts.extend(digest(&Digest::of_comparison(comparison, room(report.all))));
+    let mut parts = within_limit(parts, report.all);
     for step in &comparison.next {
         parts.push(format!("{}\n", step.text));
         parts.extend((!step.block.is_empty()).then(|| fenced("", &step.block.join("\n"))));
@@ -48,40 +54,85 @@ fn compared(comparison: &Comparison, partial: bool) -> (&'static str, Vec<String
     (word, parts)
 }
 
-/// The lines that fit, and a count of the rest.
-fn within_limit(mut lines: impl Iterator<Item = impl AsRef<str>>) -> String {
-    /// GitHub refuses a comment of more than 65,536 characters.
-    const BYTES: usize = 55_000;
-
-    let mut text = String::new();
-    while let Some(line) = lines.next() {
-        if text.len() + line.as_ref().len() > BYTES {
-            return text
-                + &format!(
-                    "\n{} more lines are left out. The `human` format has them all.\n",
-                    lines.count() + 1
-                );
-        }
-        text += line.as_ref();
+fn updated(update: &Update, report: &Report) -> (&'static str, Vec<String>) {
+    let (word, sentence) = wording::update(update, report.partial);
+    let mut parts = notes(&update.notes);
+    parts.push(capitalised(&sentence));
+    parts.extend(digest(&Digest::of_changes(
+        &update.changes,
+        room(report.all),
+    )));
+    if !update.repairs.is_empty() {
+        parts.push(format!("{}\n", wording::REPAIRS));
+        parts.extend(digest(&Digest::of_changes(
+            &update.repairs,
+            room(report.all),
+        )));
     }
+    (word, within_limit(parts, report.all))
+}
+
+/// The parts that fit in a comment. A digest is short, but escaping can make its names long.
+fn within_limit(mut parts: Vec<String>, all: bool) -> Vec<String> {
+    let mut bytes = 0;
+    let overflows = |part: &String| {
+        bytes += part.len();
+        bytes > BYTES
+    };
+    if !all && let Some(end) = parts.iter().position(overflows) {
+        parts.truncate(end);
+        parts.push(format!(
+            "The rest is too long for a comment. {}\n",
+            wording::ABRIDGED
+        ));
+    }
+    parts
+}
+
+fn notes(notes: &[Note]) -> Vec<String> {
+    let quote = |note: &Note| format!("> {}\n", note.text.markdown());
+    notes.iter().map(quote).collect()
+}
+
+fn section(section: &Section) -> String {
+    let names = |entry: &Entry| entry.scenarios.as_ref().map(Phrase::markdown);
+    let mut text = format!("**{}**: {}\n", section.title, section.meaning.markdown());
+    if section.entries.iter().all(|entry| entry.rows.is_empty()) {
+        let items = section
+            .entries
+            .iter()
+            .filter_map(names)
+            .chain(section.rest.clone());
+        text.extend(items.map(|item| format!("- {item}\n")));
+        return text;
+    }
+    text += "\n| Scenario | Counter | Change | Counts |\n|---|---|--:|---|\n";
+    for entry in &section.entries {
+        let mut names = names(entry).unwrap_or_default();
+        if entry.rows.is_empty() {
+            text += &format!("| {names} | | | |\n");
+        }
+        for row in &entry.rows {
+            text += &format!(
+                "| {} | {} | {} | {} |\n",
+                std::mem::take(&mut names),
+                row.counter.as_deref().map(code).unwrap_or_default(),
+                row.percent,
+                row.detail.markdown()
+            );
+        }
+    }
+    text.extend(
+        section
+            .rest
+            .iter()
+            .map(|rest| format!("| {rest} | | | |\n")),
+    );
     text
 }
 
-fn row(finding: &Finding) -> String {
-    let [scenario, counter] = [&finding.scenario, &finding.counter]
-        .map(|name| name.as_deref().map(code).unwrap_or_default());
-    let statement = match wording::statement(finding) {
-        // This one holds a file's name.
-        statement if matches!(finding.detail, Detail::Lost { .. }) => code(&statement),
-        statement => statement,
-    };
-    format!(
-        "| {} | {scenario} | {counter} | {statement} |\n",
-        finding.kind.name()
-    )
-}
-
-fn capitalised(sentence: &str) -> String {
+fn capitalised(sentence: &Phrase) -> String {
+    let sentence = sentence.markdown();
     let mut letters = sentence.chars();
     letters
         .next()

@@ -1,15 +1,19 @@
 //! Reports: one file for each format, over one plain description of what happened.
 
 pub mod advice;
-pub mod diff;
+mod bencher;
+mod digest;
 mod github;
-mod human;
+pub mod human;
 mod json;
 mod junit;
 pub mod log;
 mod markdown;
+pub mod natural;
 pub mod outcome;
+pub mod phrase;
 pub mod proposal;
+mod rank;
 mod wording;
 
 use self::outcome::Report;
@@ -27,6 +31,8 @@ pub enum Format {
     Junit,
     /// GitHub Actions annotations
     Github,
+    /// The measurement, in Bencher's metric format
+    Bencher,
 }
 
 impl Report {
@@ -38,6 +44,7 @@ impl Report {
             Format::Markdown => markdown::render(self),
             Format::Junit => junit::render(self),
             Format::Github => github::render(self),
+            Format::Bencher => bencher::render(self)?,
         })
     }
 }

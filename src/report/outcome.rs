@@ -1,7 +1,10 @@
 //! What a check or an update came to, as the plain data that every format shows.
 
 use super::advice::Advice;
+use super::phrase::Phrase;
 use super::proposal::Notice;
+use crate::gate::counters::Scenarios;
+use crate::gate::delta::{self, Delta, Rename};
 use crate::gate::environment::Drift;
 use crate::gate::finding::Finding;
 
@@ -10,6 +13,8 @@ use crate::gate::finding::Finding;
 pub struct Report {
     /// Whether `--only` or `--shard` was given.
     pub partial: bool,
+    /// Whether `--all` was given, so that nothing is folded or left out.
+    pub all: bool,
     pub outcome: Outcome,
 }
 
@@ -21,37 +26,62 @@ pub enum Outcome {
     Error(String),
 }
 
-/// The result of comparing a measurement with a baseline.
-#[derive(Debug)]
+/// The result of comparing a measurement with a baseline, or with another measurement.
+#[derive(Debug, Default)]
 pub struct Comparison {
+    pub sides: Sides,
     /// The baseline's path from the root.
     pub baseline: String,
     /// The baseline's path from the top of the repository, if GitHub Actions names that folder.
     pub baseline_in_repository: String,
     /// Every scenario that was looked at, sorted.
     pub scenarios: Vec<String>,
-    /// How many counters were measured.
-    pub counters: usize,
+    pub measured: Scenarios,
     pub findings: Vec<Finding>,
+    /// The scenarios that vanished beside a new one with the same counts.
+    pub renames: Vec<Rename>,
     pub drift: Vec<Drift>,
+    pub notes: Vec<Note>,
     pub is_refused_update: bool,
     pub next: Vec<Advice>,
     /// The proposal that waits, if the check failed and one does.
     pub proposal: Option<Notice>,
 }
 
+/// What the two counts of a finding are, which decides the words for them.
+#[derive(Debug, Default)]
+pub enum Sides {
+    /// The baseline's, and the one that was measured.
+    #[default]
+    Gate,
+    /// The baseline's, before and after it was updated.
+    Accepted,
+    /// Those of two measurements, by the names that the user gave them.
+    Between { before: String, after: String },
+}
+
+/// Something to know about a run that does not change its verdict. Every format of report shows it.
+#[derive(Clone, Debug)]
+pub struct Note {
+    /// A name in kebab-case, by which programs tell notes apart.
+    pub kind: &'static str,
+    /// Whole sentences.
+    pub text: Phrase,
+}
+
 /// What an update wrote.
 #[derive(Debug, Default)]
 pub struct Update {
     pub baseline: String,
-    pub scenarios: Vec<String>,
-    /// Lines that start with `+`, `-` or a space.
-    pub diff: String,
-    /// How many scenarios the new review holds.
-    pub accepted: usize,
+    pub measured: Scenarios,
+    /// What the new review accepts.
+    pub changes: Vec<Delta>,
+    /// What is put right in the baseline file alone, since the reviews already hold it.
+    pub repairs: Vec<Delta>,
     pub review: Option<String>,
     pub restored: Vec<String>,
     pub wrote_baseline: bool,
+    pub notes: Vec<Note>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
@@ -70,6 +100,40 @@ impl Report {
             Outcome::Compared(_) => Verdict::Fail,
             Outcome::Updated(_) => Verdict::Pass,
             Outcome::Error(_) => Verdict::Error,
+        }
+    }
+}
+
+impl Comparison {
+    /// Compares two measurements, neither of which is a baseline.
+    #[expect(dead_code, reason = "no command compares two measurements yet")]
+    pub fn between(
+        before_name: &str,
+        before: &Scenarios,
+        after_name: &str,
+        after: Scenarios,
+    ) -> Self {
+        Self {
+            sides: Sides::Between {
+                before: before_name.to_owned(),
+                after: after_name.to_owned(),
+            },
+            scenarios: before
+                .beside(&after)
+                .map(|(name, ..)| name.to_owned())
+                .collect(),
+            findings: delta::between(before, &after),
+            measured: after,
+            ..Self::default()
+        }
+    }
+}
+
+impl Note {
+    pub fn new(kind: &'static str, text: impl Into<Phrase>) -> Self {
+        Self {
+            kind,
+            text: text.into(),
         }
     }
 }

@@ -5,7 +5,6 @@ use chrono::{DateTime, Utc};
 use serde::Serialize;
 
 use super::advice::{Advice, CommandLine, flag};
-use super::diff;
 use crate::display::{counted, plain, plain_lines, quoted};
 use crate::gate::proposal::Proposal;
 use crate::gate::review::{Acceptor, Reason};
@@ -113,10 +112,9 @@ pub fn render(proposal: &Proposal) -> String {
 }
 
 /// What `propose` prints when it has kept a proposal.
-pub fn kept(diff: &str, scenarios: usize, replaced: bool, command: &str) -> String {
+pub fn kept(preview: &str, scenarios: usize, replaced: bool, command: &str) -> String {
     format!(
-        "{}\n{HEADING}proposed{HEADING:#}: {}{}. The gate stays red until a person runs:\n  {command}\n",
-        diff::coloured(diff),
+        "{preview}\n{HEADING}proposed{HEADING:#}: {}{}. The gate stays red until a person runs:\n  {command}\n",
         counted(scenarios, "scenario"),
         match replaced {
             true => ", in place of the earlier proposal",

@@ -1,13 +1,49 @@
-//! The sentences that every format shares. They hold users' text only as one plain line.
+//! The sentences that every format shares.
 
-use super::outcome::{Comparison, Update};
+use super::outcome::{Comparison, Note, Sides, Update};
+use super::phrase::Phrase;
+use super::rank::{Group, Headline};
 use crate::display::{counted, plain};
 use crate::gate::counters::Count;
 use crate::gate::environment::Drift;
 use crate::gate::finding::{Detail, Finding, Kind};
 
+/// The title of the scenarios that have `headline`, and what it means in plain words.
+pub fn headline(headline: Headline, sides: &Sides) -> (&'static str, Phrase) {
+    use Kind::{MissingKey, OrphanKey};
+
+    let (title, meaning) = match (headline, sides) {
+        (Headline::Leak, _) => (
+            "possible leak",
+            "frees fell, and allocations did not fall as far",
+        ),
+        (Headline::Renamed, Sides::Accepted) => {
+            ("renamed", "a scenario keeps its history under a new name")
+        }
+        (Headline::Renamed, _) => (
+            "possible rename",
+            "a scenario vanished, and a new one has the same counts",
+        ),
+        (Headline::Kind(MissingKey), Sides::Accepted) => {
+            ("new", "a scenario or a counter was added")
+        }
+        (Headline::Kind(OrphanKey), Sides::Accepted) => (
+            "removed",
+            "a scenario was retired, or a counter was dropped",
+        ),
+        (Headline::Kind(MissingKey), Sides::Between { after, .. }) => {
+            return ("added", Phrase::from("only in ").name(after));
+        }
+        (Headline::Kind(OrphanKey), Sides::Between { before, .. }) => {
+            return ("removed", Phrase::from("only in ").name(before));
+        }
+        (Headline::Kind(kind), _) => (kind.name(), kind.meaning()),
+    };
+    (title, meaning.into())
+}
+
 /// What a finding says beyond its kind, scenario and counter.
-pub fn statement(finding: &Finding) -> String {
+pub fn statement(finding: &Finding, sides: &Sides) -> Phrase {
     let (held, measured) = (finding.baseline, finding.measured);
     match &finding.detail {
         Detail::Varied { values, .. } => {
@@ -15,59 +51,74 @@ pub fn statement(finding: &Finding) -> String {
             let held = held
                 .map(|held| format!("; baseline {held}"))
                 .unwrap_or_default();
-            format!("runs gave {}{held}", values.join(", "))
+            format!("runs gave {}{held}", values.join(", ")).into()
         }
         Detail::Edited { reviewed } => format!(
             "reviewed {}, baseline {}{}",
             number(*reviewed),
             number(held),
             difference(*reviewed, held)
-        ),
+        )
+        .into(),
         Detail::OneSided { in_baseline: true } => {
             "in the baseline, but no review accepts it".into()
         }
         Detail::OneSided { in_baseline: false } => {
             "accepted by a review, but not in the baseline".into()
         }
-        Detail::Lost { review } => format!(
-            "{} is in the base revision, but removed or changed here",
-            plain(review)
-        ),
+        Detail::Lost { review } => Phrase::default()
+            .name(review)
+            .words(" is in the base revision, but removed or changed here"),
         Detail::Heads { reviews } => {
             let reviews: Vec<String> = reviews.iter().map(ToString::to_string).collect();
-            format!("reviews {} disagree", reviews.join(" and "))
+            Phrase::from("reviews ")
+                .name(&reviews.join(" and "))
+                .words(" disagree")
         }
-        Detail::None {} => match finding.kind {
-            Kind::EmptyBaseline => "the baseline is absent or has no scenarios".into(),
-            Kind::MissingKey if finding.counter.is_none() => {
-                "measured, but not in the baseline".into()
-            }
-            Kind::OrphanKey if finding.counter.is_none() => {
-                "accepted earlier, but not measured".into()
-            }
-            _ => format!(
-                "baseline {}, measured {}{}",
-                number(held),
-                number(measured),
-                difference(held, measured)
-            ),
-        },
+        Detail::None {} if finding.counter.is_none() => {
+            headline(Headline::Kind(finding.kind), sides).1
+        }
+        Detail::None {} => {
+            (pair(&number(held), &number(measured), sides) + &difference(held, measured)).into()
+        }
     }
 }
 
-/// A whole finding on one line.
-pub fn line(finding: &Finding) -> String {
-    let names = [
-        Some(finding.kind.name()),
-        finding.scenario.as_deref(),
-        finding.counter.as_deref(),
-    ];
-    names
-        .into_iter()
-        .flatten()
-        .map(|name| format!("{}: ", plain(name)))
-        .collect::<String>()
-        + &statement(finding)
+/// Two counts, side by side.
+pub fn pair(before: &str, after: &str, sides: &Sides) -> String {
+    match sides {
+        Sides::Gate => format!("baseline {before}, measured {after}"),
+        Sides::Accepted | Sides::Between { .. } => format!("{before} -> {after}"),
+    }
+}
+
+/// Each finding of a scenario on a line of its own. A count that fell is called an improvement
+/// only if nothing worse happened to the scenario.
+pub fn lines(group: &Group<'_>, sides: &Sides) -> Vec<String> {
+    let line = |finding: &Finding| {
+        let own = Headline::Kind(finding.kind);
+        let label = match finding.kind {
+            _ if group.worst == Some(finding) => headline(group.headline, sides).0,
+            Kind::Improvement if group.headline != own => "lower",
+            _ => headline(own, sides).0,
+        };
+        let names = [
+            Some(label),
+            finding.scenario.as_deref(),
+            finding.counter.as_deref(),
+        ];
+        let names: String = (names.into_iter().flatten())
+            .map(|name| format!("{}: ", plain(name)))
+            .collect();
+        let percent = percent_of(finding);
+        let joint = if percent.is_empty() { "" } else { ", " };
+        format!(
+            "{names}{}{joint}{percent}",
+            statement(finding, sides).plain()
+        )
+    };
+    let others = (group.findings.iter().copied()).filter(|&finding| group.worst != Some(finding));
+    group.worst.into_iter().chain(others).map(line).collect()
 }
 
 pub fn number(value: Option<Count>) -> String {
@@ -81,88 +132,143 @@ pub fn difference(from: Option<Count>, to: Option<Count>) -> String {
         .unwrap_or_default()
 }
 
-/// `quote` sets users' text apart, in the format's own way.
-pub fn drift(drift: &Drift, quote: fn(&str) -> String) -> String {
-    let Drift {
-        field,
-        accepted,
-        measured,
-    } = drift;
-    format!(
-        "The {field} differs, which can change counts: accepted with {}, measured with {}.",
-        quote(accepted),
-        quote(measured)
-    )
-}
-
-/// The verdict as a word, and what it rests on.
-pub fn verdict(comparison: &Comparison, partial: bool) -> (&'static str, String) {
-    let Comparison {
-        baseline, findings, ..
-    } = comparison;
-    let scenarios = counted(
-        comparison.scenarios.len(),
-        if partial {
-            "selected scenario"
-        } else {
-            "scenario"
-        },
-    );
-    let found = counted(findings.len(), "finding");
-    let (word, sentence) = if findings.is_empty() {
-        (
-            "pass",
-            format!(
-                "{} in {scenarios}, all equal to {baseline}",
-                counted(comparison.counters, "counter")
-            ),
-        )
-    } else if comparison.is_refused_update {
-        (
-            "refused",
-            format!("{found} that a reason alone cannot accept; nothing was written"),
-        )
-    } else {
-        (
-            "fail",
-            format!("{found}, from comparing {scenarios} with {baseline}"),
-        )
-    };
-    (word, sentence + if partial { " (partial)." } else { "." })
-}
-
-/// What an update did, as a word and a sentence.
-pub fn update(update: &Update, partial: bool, quote: fn(&str) -> String) -> (&'static str, String) {
-    let partial = if partial { " (partial)" } else { "" };
-    let baseline = update.wrote_baseline.then_some(&update.baseline);
-    let written: Vec<String> = update
-        .restored
-        .iter()
-        .chain(&update.review)
-        .chain(baseline)
-        .map(|path| quote(path))
-        .collect();
-    let commit = format!("Commit {} with your change.", written.join(" and "));
-    match (&update.review, written.is_empty()) {
-        (_, true) => (
-            "pass",
-            format!("nothing to accept, so nothing was written{partial}."),
-        ),
-        (None, false) => (
-            "repaired",
-            format!("the reviews already hold these counts{partial}. {commit}"),
-        ),
-        (Some(_), false) => (
-            "accepted",
-            format!(
-                "{}{partial}. {commit}",
-                counted(update.accepted, "scenario")
-            ),
-        ),
+/// The percentage by which a finding's counter moved, or nothing if it has none.
+pub fn percent_of(finding: &Finding) -> String {
+    match (finding.difference(), finding.baseline, finding.measured) {
+        (Some(_), Some(from), Some(to)) => percent(from, to),
+        _ => String::new(),
     }
 }
 
-/// For [`drift`] and [`update`], in a format without markup.
-pub fn unquoted(text: &str) -> String {
-    plain(text).into_owned()
+/// A change as a percentage. Rounding never makes it look like no change, or like a fall to 0.
+pub fn percent(from: Count, to: Count) -> String {
+    if from.0 == 0 {
+        return "from 0".into();
+    }
+    let sign = if to > from { '+' } else { '-' };
+    match 100.0 * from.0.abs_diff(to.0) as f64 / from.0 as f64 {
+        99.0.. if to < from && to.0 > 0 => "-99%".into(),
+        size @ 9.95.. => format!("{sign}{:.0}%", size.round()),
+        size @ 0.095.. => format!("{sign}{size:.1}%"),
+        size @ 0.01.. => format!("{sign}{size:.2}%"),
+        _ => format!("{sign}<0.01%"),
+    }
+}
+
+/// What to read before a comparison's findings: how the environment differs, and then its notes.
+pub fn notes(comparison: &Comparison) -> Vec<Note> {
+    let drift = |drift: &Drift| {
+        let text = format!(
+            "The {} differs, which can change counts: accepted with ",
+            drift.field
+        );
+        let text = Phrase::from(text)
+            .name(&drift.accepted)
+            .words(", measured with ");
+        Note::new("environment", text.name(&drift.measured).words("."))
+    };
+    let notes = comparison.notes.iter().cloned();
+    comparison.drift.iter().map(drift).chain(notes).collect()
+}
+
+/// The verdict as a word, and what it rests on.
+pub fn verdict(comparison: &Comparison, partial: bool) -> (&'static str, Phrase) {
+    let Comparison {
+        baseline, findings, ..
+    } = comparison;
+    let noun = if partial {
+        "selected scenario"
+    } else {
+        "scenario"
+    };
+    let scenarios = counted(comparison.scenarios.len(), noun);
+    let counters = comparison.measured.values().map(|counters| counters.len());
+    let all_equal = format!(
+        "{} in {scenarios}, all equal",
+        counted(counters.sum(), "counter")
+    );
+    let found = counted(findings.len(), "finding");
+    let (word, sentence) = match &comparison.sides {
+        Sides::Between { before, after } if findings.is_empty() => (
+            "equal",
+            Phrase::from(all_equal)
+                .words(" in ")
+                .name(before)
+                .words(" and ")
+                .name(after),
+        ),
+        Sides::Between { before, after } => (
+            "different",
+            Phrase::from(counted(findings.len(), "difference"))
+                .words(" from ")
+                .name(before)
+                .words(" to ")
+                .name(after)
+                .words(format!(", comparing {scenarios}")),
+        ),
+        _ if findings.is_empty() => ("pass", Phrase::from(all_equal).words(" to ").name(baseline)),
+        _ if comparison.is_refused_update => (
+            "refused",
+            format!("{found} that a reason alone cannot accept; nothing was written").into(),
+        ),
+        _ => (
+            "fail",
+            Phrase::from(format!("{found}, from comparing {scenarios} with ")).name(baseline),
+        ),
+    };
+    (
+        word,
+        sentence.words(if partial { " (partial)." } else { "." }),
+    )
+}
+
+/// What an update did, as a word and a sentence.
+pub fn update(update: &Update, partial: bool) -> (&'static str, Phrase) {
+    let partial = if partial { " (partial)" } else { "" };
+    let baseline = update.wrote_baseline.then_some(&update.baseline);
+    let written = update.restored.iter().chain(&update.review).chain(baseline);
+    let written = written
+        .map(|path| Phrase::default().name(path))
+        .reduce(|all, path| all.words(" and ").then(path));
+    let Some(written) = written else {
+        return (
+            "pass",
+            format!("nothing to accept, so nothing was written{partial}.").into(),
+        );
+    };
+    let (word, what) = match update.review {
+        None => (
+            "repaired",
+            "the reviews already hold these counts".to_owned(),
+        ),
+        Some(_) => ("accepted", counted(update.changes.len(), "scenario")),
+    };
+    let sentence = Phrase::from(format!("{what}{partial}. Commit "));
+    (word, sentence.then(written).words(" with your change."))
+}
+
+/// What stands above an update's repairs.
+pub const REPAIRS: &str = "The baseline file differed from its reviews, and is put right:";
+
+/// What follows a digest that leaves something out.
+pub const ABRIDGED: &str = "Add `--all` to list every scenario with its own counts.";
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_percentage_never_rounds_to_nothing_or_to_everything() {
+        for (from, to, expected) in [
+            (3, 5, "+67%"),
+            (200, 203, "+1.5%"),
+            (32_000, 32_007, "+0.02%"),
+            (u64::MAX - 1, u64::MAX, "+<0.01%"),
+            (1_000, 1, "-99%"),
+            (1_000, 0, "-100%"),
+            (0, 4, "from 0"),
+        ] {
+            assert_eq!(percent(Count(from), Count(to)), expected);
+        }
+    }
 }

@@ -24,7 +24,7 @@ fn an_update_shows_the_change_and_adds_one_review_beside_the_old_ones() {
     project
         .update("b.n=5 a.n=2", &[])
         .exits(0)
-        .says("  \"a\"\n-   \"n\": 1\n+   \"n\": 2\n\naccepted: 1 scenario");
+        .says("regression: a count rose\n  a\n    n  +100%  1 -> 2 (+1)\n\naccepted: 1 scenario");
 
     let baseline = "{\n  \"version\": 1,\n  \"scenarios\": {\n    \"a\": {\n      \"n\": 2\n    },\n    \"b\": {\n      \"n\": 5\n    }\n  }\n}\n";
     assert_eq!(project.read(BASELINE), baseline);

@@ -1,4 +1,4 @@
-//! The five formats, and the schemas.
+//! The formats, and the schemas.
 
 use serde_json::{Value, json};
 
@@ -38,7 +38,7 @@ fn every_format_reports_a_pass_an_update_and_an_error() {
         (
             "markdown",
             "check-perf: pass",
-            "```diff\n+ \"a\"",
+            "| `a` | `n` |  | none -> 1 |",
             "check-perf: could not check",
         ),
         (
@@ -59,23 +59,6 @@ fn every_format_reports_a_pass_an_update_and_an_error() {
         project.check("a.n=1", &flags).exits(0).says(pass);
         project.check("", &flags).exits(2).says(error);
     }
-}
-
-#[test]
-fn a_large_markdown_report_fits_a_comment_and_counts_what_it_leaves_out() {
-    let words = |value: u8| {
-        (0..2_000)
-            .map(|index| format!("s{index}.n={value} "))
-            .collect::<String>()
-    };
-    let report = Project::accepted(&words(1))
-        .check(&words(2), &["--format", "markdown"])
-        .exits(1);
-    let left_out = 2_000 - report.stdout.matches("| regression |").count();
-    assert!(report.stdout.len() < 65_536);
-    report
-        .says(&format!("\n{left_out} more lines"))
-        .says("check-perf --update");
 }
 
 #[test]
@@ -108,7 +91,7 @@ fn a_name_with_markup_and_control_characters_stays_text() {
 
     project
         .check("##[error]x.n=1", &[])
-        .says("missing-key  ##\\[error]x");
+        .says("\n  ##\\[error]x");
     assert_eq!(
         serde_json::from_str::<Value>(&report("json")).unwrap()["findings"][0]["scenario"],
         HOSTILE
@@ -116,7 +99,7 @@ fn a_name_with_markup_and_control_characters_stays_text() {
     let markdown = report("markdown");
     let row = markdown
         .lines()
-        .find(|line| line.starts_with("| regression"))
+        .find(|line| line.contains("baseline 1, measured 2"))
         .unwrap();
     assert!(
         row.matches('|').count() == 5 && !row.contains("<img") && !row.contains('`'),

@@ -14,6 +14,7 @@ mod formats;
 mod history;
 mod promises;
 mod proposing;
+mod reading;
 #[cfg(unix)]
 mod release;
 mod retiring;

@@ -37,7 +37,7 @@ fn the_gate_stays_red_until_a_person_accepts_and_the_review_names_both() {
     project
         .propose("a.n=2 b.n=1", &[])
         .exits(0)
-        .says("-   \"n\": 1\n+   \"n\": 2\n")
+        .says("n  +100%  1 -> 2 (+1)")
         .says("proposed: 1 scenario.");
     for format in ["human", "markdown", "github", "junit"] {
         project

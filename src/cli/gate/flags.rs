@@ -50,6 +50,9 @@ pub struct Flags {
     /// How to write the report
     #[arg(long, value_enum, default_value_t, help_heading = "Comparing")]
     pub format: Format,
+    /// List every scenario with its own counts, however long the report gets
+    #[arg(long, help_heading = "Comparing")]
+    pub all: bool,
 }
 
 impl Flags {

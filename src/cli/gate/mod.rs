@@ -3,6 +3,7 @@
 mod flags;
 
 use std::io;
+use std::mem::ManuallyDrop;
 use std::process::ExitCode;
 
 pub use flags::Flags;
@@ -10,11 +11,11 @@ pub use flags::Flags;
 use super::output::{self, Error};
 use super::place;
 use crate::check::{self, Acceptance};
-use crate::report::outcome::{Outcome, Report};
-use crate::report::{Format, diff};
+use crate::report::outcome::{Outcome, Report, Update};
+use crate::report::{Format, human};
 
 pub fn run(flags: Flags) -> Result<ExitCode, Error> {
-    let preview = |change: &str| preview(change, flags.format);
+    let preview = |update: &Update| preview(update, flags.format, flags.all);
     let acceptance = Acceptance {
         reason: flags.reason.as_deref(),
         retire: &flags.retire,
@@ -31,13 +32,13 @@ pub fn run(flags: Flags) -> Result<ExitCode, Error> {
         output::complain(&error.to_string());
         Outcome::Error(error.to_string())
     });
-    finish(
-        &Report {
-            partial: flags.is_partial(),
-            outcome,
-        },
-        flags.format,
-    )
+    // The process ends next, and freeing a large measurement would only delay that.
+    let report = ManuallyDrop::new(Report {
+        partial: flags.is_partial(),
+        all: flags.all,
+        outcome,
+    });
+    finish(&report, flags.format)
 }
 
 /// Flags that clap did not accept, or a call for help. A program that asked for a format gets
@@ -58,6 +59,7 @@ pub fn bad_call(refusal: &clap::Error) -> Result<ExitCode, Error> {
     finish(
         &Report {
             partial: false,
+            all: false,
             outcome,
         },
         flags::format_among(std::env::args_os().skip(1)),
@@ -65,11 +67,9 @@ pub fn bad_call(refusal: &clap::Error) -> Result<ExitCode, Error> {
 }
 
 /// Shows the change that an update is about to write. The other formats hold it in their report.
-pub fn preview(change: &str, format: Format) -> io::Result<()> {
-    match format {
-        Format::Human if !change.is_empty() => {
-            output::print(&(diff::coloured(change) + "\n")).map_err(io::Error::other)
-        }
+pub fn preview(update: &Update, format: Format, all: bool) -> io::Result<()> {
+    match (format == Format::Human).then(|| human::preview(update, all)) {
+        Some(text) if !text.is_empty() => output::print(&(text + "\n")).map_err(io::Error::other),
         _ => Ok(()),
     }
 }

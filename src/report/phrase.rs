@@ -1,0 +1,68 @@
+//! Text that mixes our own words with users' text, which each format must escape in its own way.
+
+use crate::display::{code, plain};
+
+/// A sentence, or a part of one. It is built from left to right:
+/// `Phrase::from("retired ").name(scenario).words(".")`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Phrase(Vec<Part>);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Part {
+    Words(String),
+    Name(String),
+}
+
+impl Phrase {
+    /// Appends words of ours, which are never escaped.
+    pub fn words(mut self, words: impl Into<String>) -> Self {
+        self.0.push(Part::Words(words.into()));
+        self
+    }
+
+    /// Appends text that a user chose, such as a name, a path or a reason.
+    pub fn name(mut self, name: &str) -> Self {
+        self.0.push(Part::Name(name.to_owned()));
+        self
+    }
+
+    pub fn then(mut self, rest: Self) -> Self {
+        self.0.extend(rest.0);
+        self
+    }
+
+    /// One line with no markup, in which hidden characters are spelt out.
+    pub fn plain(&self) -> String {
+        self.join(|name| plain(name).into_owned())
+    }
+
+    /// One line of Markdown, in which users' text is code.
+    pub fn markdown(&self) -> String {
+        self.join(code)
+    }
+
+    /// The text as it is, for JSON.
+    pub fn raw(&self) -> String {
+        self.join(str::to_owned)
+    }
+
+    fn join(&self, escape: impl Fn(&str) -> String) -> String {
+        let text = |part: &Part| match part {
+            Part::Words(words) => words.clone(),
+            Part::Name(name) => escape(name),
+        };
+        self.0.iter().map(text).collect()
+    }
+}
+
+impl From<String> for Phrase {
+    fn from(words: String) -> Self {
+        Self::default().words(words)
+    }
+}
+
+impl From<&str> for Phrase {
+    fn from(words: &str) -> Self {
+        Self::default().words(words)
+    }
+}
