@@ -26,7 +26,7 @@ use crate::report::outcome::{Comparison, Outcome, Update};
 use crate::runner::interrupt;
 use crate::store::seal;
 use crate::store::state::Lock;
-use crate::{git, guard};
+use crate::{git, guard, layout};
 
 /// How many runs of a scenario must agree.
 const REPEATS: usize = 10;
@@ -92,12 +92,7 @@ pub fn update(options: &Options, acceptance: &Acceptance<'_>) -> Result<Outcome,
 
 /// Refuses `command`, which accepts counts, in CI and to an agent under the guard.
 pub(super) fn require_person(command: &'static str, root: &Path) -> Result<(), Error> {
-    let is_off = |value: &std::ffi::OsStr| {
-        ["", "0", "false"]
-            .iter()
-            .any(|off| value.eq_ignore_ascii_case(off))
-    };
-    if std::env::var_os("CI").is_some_and(|value| !is_off(&value)) {
+    if layout::in_ci() {
         return Err(Error::UpdateInCi(command));
     }
     match guard::forbids_update(root) {

@@ -75,8 +75,8 @@ impl Tree {
         // A `command` suite has no call sites. It is run last, and only to say so.
         specs.sort_by_key(|spec| matches!(spec.source, Source::Command { .. }));
         let build = Build {
-            debug_info: false,
             target_folder: self.target_folder.clone(),
+            ..Build::default()
         };
 
         let mut known = Vec::new();
@@ -119,6 +119,7 @@ impl Suite<'_> {
         let build = Build {
             debug_info: true,
             target_folder: Some(target_folder.to_path_buf()),
+            ..Build::default()
         };
         let suites = Suites::prepare(self.root, &self.plan, &build)?;
         let trace = suites.trace(self.scenario)?;

@@ -11,6 +11,8 @@ mod docs;
 mod faults;
 mod findings;
 mod formats;
+#[cfg(unix)]
+mod fresh_builds;
 mod history;
 mod promises;
 mod proposing;

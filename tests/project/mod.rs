@@ -4,6 +4,7 @@
 #![allow(dead_code)]
 
 use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -12,15 +13,52 @@ pub const BINARY: &str = env!("CARGO_BIN_EXE_check-perf");
 pub const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
 
 pub struct Project {
-    _folder: tempfile::TempDir,
+    _folder: Folder,
     pub root: PathBuf,
+}
+
+/// A temporary folder that is one test's until it is dropped.
+///
+/// The gate builds each root in a folder of its own. So tests take turns in a few roots, and the
+/// library is built once for each of those, and not once for each test.
+struct Folder {
+    path: PathBuf,
+    _lock: fs::File,
+}
+
+impl Folder {
+    fn take() -> Self {
+        let mut checkout = DefaultHasher::new();
+        env!("CARGO_TARGET_TMPDIR").hash(&mut checkout);
+        let all = std::env::temp_dir().join(format!("check-perf-{:x}", checkout.finish() as u32));
+        fs::create_dir_all(&all).unwrap();
+        let all = all.canonicalize().unwrap();
+        let take = |number: u32| {
+            let lock = fs::File::create(all.join(format!("{number}.lock"))).unwrap();
+            lock.try_lock().ok()?;
+            let path = all.join(number.to_string());
+            if path.exists() {
+                fs::remove_dir_all(&path).ok()?;
+            }
+            fs::create_dir(&path).unwrap();
+            Some(Self { path, _lock: lock })
+        };
+        (0..).find_map(take).unwrap()
+    }
+}
+
+impl Drop for Folder {
+    fn drop(&mut self) {
+        // The next test that takes the folder tries again.
+        fs::remove_dir_all(&self.path).ok();
+    }
 }
 
 impl Project {
     /// An empty folder, with a space in its path.
     pub fn new() -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        let root = folder.path().canonicalize().unwrap().join("my project");
+        let folder = Folder::take();
+        let root = folder.path.join("my project");
         fs::create_dir(&root).unwrap();
         Self {
             _folder: folder,
@@ -109,7 +147,7 @@ impl Project {
         command
             .current_dir(&self.root)
             .env_remove("CI")
-            // One target folder for all, so that the library is built once.
+            // One target folder for all, which outlives them.
             .env(
                 "CARGO_TARGET_DIR",
                 Path::new(env!("CARGO_TARGET_TMPDIR")).join("suites"),

@@ -1,0 +1,207 @@
+//! Calls cargo until its build of a suite is of the sources on the disk. A warm build is one call.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::SystemTime;
+
+use super::config::Config;
+use super::error::Error;
+use super::executable::{Executable, Finished};
+use super::messages::Messages;
+use super::workspace::Workspace;
+use super::{freshness, place};
+use crate::runner::spec::Bench;
+use crate::store::atomic;
+use crate::{git, layout};
+
+/// How often cargo may be called for one build. It takes a call to find that something is out of
+/// date, and what a stale build script made shows only after the script has run again.
+const ATTEMPTS: usize = 4;
+
+/// How to build, beyond what the settings say. The default is the gate's own build.
+#[derive(Clone, Debug, Default)]
+pub struct Build {
+    pub debug_info: bool,
+    /// Where to build, in place of the gate's own folder.
+    pub target_folder: Option<PathBuf>,
+    /// Names a further build of the same suite, which gets a sibling of that folder. Cargo does
+    /// not notice a change in what a wrapper adds to rustc's flags, so such a change needs a new name.
+    pub flavour: Option<&'static str>,
+    /// More options for cargo, of those that both `cargo bench` and `cargo clean` take.
+    pub arguments: Vec<String>,
+    /// More variables for cargo.
+    pub variables: Vec<(String, OsString)>,
+}
+
+/// One build in progress.
+struct Job<'a> {
+    /// Where cargo runs.
+    folder: &'a Path,
+    bench: &'a Bench,
+    build: &'a Build,
+    build_folder: PathBuf,
+}
+
+/// Builds the suites that `bench` describes, with cargo running in `folder`.
+pub fn build(folder: &Path, bench: &Bench, build: &Build) -> Result<Vec<Executable>, Error> {
+    let folder = &layout::real_path(folder).map_err(Error::running_in(folder))?;
+    let config = Config::load(folder)?;
+    let mut build_folder = match &build.target_folder {
+        Some(named) => named.clone(),
+        None => place::open(folder, &config)?.join("gate"),
+    };
+    if let Some(flavour) = build.flavour {
+        build_folder = place::beside(&build_folder, &format!("-{flavour}"));
+    }
+    let job = Job {
+        folder,
+        bench,
+        build,
+        build_folder,
+    };
+    job.run(&config)
+}
+
+impl Job<'_> {
+    fn run(&self, config: &Config) -> Result<Vec<Executable>, Error> {
+        let mut lock = place::lock(&self.build_folder)?;
+        let name = || self.bench.name().to_owned();
+        let mut workspace = self.workspace()?;
+        let lock_file = workspace.lock_file();
+        let lock_file_before = place::digest(&lock_file);
+        let is_locked = self.build.target_folder.is_none() && must_keep(&lock_file);
+
+        let mut stale = BTreeSet::new();
+        for _ in 0..ATTEMPTS {
+            self.clean(&stale)?;
+            let selection = self.select(&mut workspace)?;
+            let start = self.now(&mut lock)?;
+            let mut cargo = self.cargo_bench();
+            cargo.args(&selection).args(is_locked.then_some("--locked"));
+            let messages = Messages::of(&mut cargo).map_err(Error::running_in(self.folder))?;
+            let root = &workspace.workspace_root;
+            stale = freshness::stale_packages(&messages, &self.build_folder, root, start)?;
+            if !workspace.is_current() {
+                workspace = self.workspace()?;
+            }
+            // Even a failure may come from a stale crate, or from an outdated list of members.
+            if !stale.is_empty() || self.select(&mut workspace)? != selection {
+                continue;
+            }
+            let finished = Finished {
+                messages: &messages,
+                bench: self.bench,
+                build_folder: &self.build_folder,
+                workspace: &workspace,
+                config,
+                rewrote_lock_file: lock_file_before.is_some()
+                    && lock_file_before != place::digest(&lock_file),
+            };
+            return match (messages.succeeded, messages.started) {
+                (true, _) => Some(finished.executables())
+                    .filter(|executables| !executables.is_empty())
+                    .ok_or_else(|| self.no_target()),
+                (false, true) => Err(Error::Failed(name())),
+                (false, false) if is_locked => Err(Error::NotStartedLocked(name())),
+                (false, false) => Err(Error::NotStarted(name())),
+            };
+        }
+        Err(Error::Changing(Vec::from_iter(stale).join(", ")))
+    }
+
+    fn workspace(&self) -> Result<Workspace, Error> {
+        Workspace::load(self.folder, &self.workspace_cache())?
+            .ok_or_else(|| Error::NotStarted(self.bench.name().to_owned()))
+    }
+
+    fn workspace_cache(&self) -> PathBuf {
+        let name = crc32fast::hash(self.folder.as_os_str().as_encoded_bytes());
+        place::beside(&self.build_folder, &format!(".workspace-{name:08x}.json"))
+    }
+
+    /// The options that select the packages. Before it says that there are none, it asks cargo afresh.
+    fn select(&self, workspace: &mut Workspace) -> Result<Vec<String>, Error> {
+        if let Some(selection) = workspace.select(self.folder, self.bench) {
+            return Ok(selection);
+        }
+        let cache = self.workspace_cache();
+        fs::remove_file(&cache).map_err(atomic::Error::at(&cache))?;
+        *workspace = self.workspace()?;
+        (workspace.select(self.folder, self.bench)).ok_or_else(|| self.no_target())
+    }
+
+    fn no_target(&self) -> Error {
+        Error::NoTarget {
+            folder: self.folder.to_path_buf(),
+            name: self.bench.name().to_owned(),
+        }
+    }
+
+    /// The time by the build folder's own clock, which may be coarser than the system's.
+    fn now(&self, lock: &mut File) -> Result<SystemTime, Error> {
+        let touched = (lock.write_all(b"\n")).and_then(|()| lock.metadata()?.modified());
+        Ok(touched.map_err(atomic::Error::at(&self.build_folder))?)
+    }
+
+    /// Has cargo forget what it built of `packages`.
+    fn clean(&self, packages: &BTreeSet<String>) -> Result<(), Error> {
+        if packages.is_empty() {
+            return Ok(());
+        }
+        let mut cargo = self.cargo("clean");
+        cargo.args(packages.iter().map(|id| format!("--package={id}")));
+        let cleaned = cargo.stdin(Stdio::null()).output();
+        if !cleaned
+            .map_err(Error::running_in(self.folder))?
+            .status
+            .success()
+        {
+            // Starting from nothing is slower, and as sure.
+            let folder = &self.build_folder;
+            fs::remove_dir_all(folder).map_err(atomic::Error::at(folder))?;
+        }
+        Ok(())
+    }
+
+    fn cargo_bench(&self) -> Command {
+        let Self { bench, build, .. } = self;
+        let mut cargo = self.cargo("bench");
+        cargo.args(["--no-run", "--message-format=json-render-diagnostics"]);
+        cargo.arg(format!("--bench={}", bench.name()));
+        cargo.args((bench.features.iter()).map(|feature| format!("--features={feature}")));
+        cargo.args((bench.default_features == Some(false)).then_some("--no-default-features"));
+        if build.debug_info {
+            for setting in ["debug=\"limited\"", "strip=false"] {
+                cargo.arg(format!("--config=profile.{}.{setting}", bench.profile()));
+            }
+        }
+        cargo
+    }
+
+    /// A command of cargo's, with the options that say which build is meant.
+    fn cargo(&self, verb: &str) -> Command {
+        let Self { bench, build, .. } = self;
+        let mut cargo = layout::cargo();
+        cargo.current_dir(self.folder).arg(verb);
+        cargo.arg(format!("--profile={}", bench.profile()));
+        cargo.args((bench.target.iter()).map(|target| format!("--target={target}")));
+        cargo.args(&build.arguments);
+        cargo.envs(build.variables.iter().map(|(name, value)| (name, value)));
+        cargo.arg("--target-dir").arg(&self.build_folder);
+        // A configured `build.build-dir` would otherwise ignore the target folder.
+        cargo.env("CARGO_BUILD_BUILD_DIR", &self.build_folder);
+        cargo
+    }
+}
+
+/// Whether `Cargo.lock` is an input that the build may not change: in CI, unless git ignores it.
+fn must_keep(lock_file: &Path) -> bool {
+    let folder = lock_file.with_file_name("");
+    layout::in_ci()
+        && lock_file.exists()
+        && git::run(&folder, &["check-ignore", "--quiet", "Cargo.lock"]).is_err()
+}

@@ -1,0 +1,193 @@
+//! Reads Cargo's own settings: the `.cargo/config.toml` files, and the variables that override them.
+//!
+//! Stable Cargo has no command that prints them, and a warm check has no time to ask one.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::env;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use toml::{Table, Value};
+
+use super::error::Error;
+use crate::store::text;
+
+/// How deep `include` may go. Only a circle of files gets there.
+const INCLUDE_DEPTH: usize = 16;
+
+/// The settings that cargo would use in one folder.
+#[derive(Debug)]
+pub struct Config {
+    folder: PathBuf,
+    /// A file wins over those after it.
+    files: Vec<(PathBuf, Table)>,
+}
+
+/// The folder of Cargo's downloads and of the user's own settings.
+pub fn cargo_home() -> Option<PathBuf> {
+    variable("CARGO_HOME")
+        .and_then(|home| std::path::absolute(home).ok())
+        .or_else(|| Some(env::home_dir()?.join(".cargo")))
+}
+
+/// A variable's value, unless it is empty.
+fn variable(name: &str) -> Option<OsString> {
+    env::var_os(name).filter(|value| !value.is_empty())
+}
+
+impl Config {
+    pub fn load(folder: &Path) -> Result<Self, Error> {
+        let mut config = Self {
+            folder: folder.to_path_buf(),
+            files: Vec::new(),
+        };
+        let mut homes: Vec<PathBuf> = folder.ancestors().map(|up| up.join(".cargo")).collect();
+        homes.extend(cargo_home().filter(|home| !homes.contains(home)));
+        for home in homes {
+            let names = ["config", "config.toml"].map(|name| home.join(name));
+            if let Some(path) = names.into_iter().find(|path| path.is_file()) {
+                config.add(path, 0)?;
+            }
+        }
+        Ok(config)
+    }
+
+    /// Adds a file, and then those that it includes, of which the last wins.
+    fn add(&mut self, path: PathBuf, depth: usize) -> Result<(), Error> {
+        let invalid = |cause| Error::Config {
+            path: path.clone(),
+            cause,
+        };
+        if depth > INCLUDE_DEPTH {
+            return Err(invalid("it includes itself".into()));
+        }
+        let table: Table = toml::from_str(&text::read(&path, text::SETTINGS_LIMIT)?)
+            .map_err(|cause| invalid(cause.to_string()))?;
+        let included: Vec<PathBuf> = (table.get("include").and_then(Value::as_array).into_iter())
+            .flatten()
+            .filter_map(|entry| entry.get("path").unwrap_or(entry).as_str())
+            .map(|name| path.with_file_name("").join(name))
+            // Cargo refuses an absent file unless it is optional.
+            .filter(|path| path.is_file())
+            .collect();
+        self.files.push((path, table));
+        (included.into_iter().rev()).try_for_each(|path| self.add(path, depth + 1))
+    }
+
+    /// The target folder, if the settings name one.
+    pub fn target_folder(&self) -> Option<PathBuf> {
+        let named = variable("CARGO_TARGET_DIR").or_else(|| variable("CARGO_BUILD_TARGET_DIR"));
+        named.map(|path| self.folder.join(path)).or_else(|| {
+            let (base, path) = self.values(&["build", "target-dir"]).next()?;
+            Some(base.join(path.as_str()?))
+        })
+    }
+
+    /// The program that cargo would put in front of rustc, such as sccache.
+    #[allow(dead_code)]
+    pub fn rustc_wrapper(&self) -> Option<PathBuf> {
+        self.program("rustc-wrapper")
+    }
+
+    /// The compiler that cargo would run.
+    pub fn rustc(&self) -> PathBuf {
+        self.program("rustc").unwrap_or_else(|| "rustc".into())
+    }
+
+    /// The program that `build.KEY` names. An empty name turns it off.
+    fn program(&self, key: &str) -> Option<PathBuf> {
+        let name = key.to_uppercase().replace('-', "_");
+        let set = env::var_os(&name).or_else(|| env::var_os(format!("CARGO_BUILD_{name}")));
+        let (base, program) = match set {
+            Some(program) => (&*self.folder, PathBuf::from(program)),
+            None => {
+                let (base, program) = self.values(&["build", key]).next()?;
+                (base, program.as_str()?.into())
+            }
+        };
+        match program.components().count() {
+            0 => None,
+            1 => Some(program),
+            _ => Some(base.join(program)),
+        }
+    }
+
+    /// The variables that `[env]` would set for a program that cargo runs.
+    pub fn variables(&self) -> Vec<(String, OsString)> {
+        let names: BTreeSet<&str> = (self.values(&["env"]))
+            .filter_map(|(_, table)| table.as_table())
+            .flat_map(|table| table.keys().map(String::as_str))
+            .collect();
+        let value_of = |name: &str| {
+            let is_on = |flag| {
+                let set = self.values(&["env", name, flag]).next();
+                set.is_some_and(|(_, on)| on.as_bool() == Some(true))
+            };
+            if env::var_os(name).is_some() && !is_on("force") {
+                return None;
+            }
+            let (base, value) = (self.values(&["env", name]))
+                .find_map(|(base, set)| Some((base, set.get("value").unwrap_or(set).as_str()?)))?;
+            Some(match is_on("relative") {
+                true => base.join(value).into(),
+                false => value.into(),
+            })
+        };
+        (names.into_iter())
+            .filter_map(|name| Some((name.to_owned(), value_of(name)?)))
+            .collect()
+    }
+
+    /// Every setting that gives rustc flags or overrides `profile`, by name, with its value.
+    pub fn overrides(&self, profile: &str) -> BTreeMap<String, String> {
+        // `bench` inherits from `release`, and a custom profile may inherit from any other.
+        let applies = |name: &str| match profile {
+            "bench" => ["bench", "release"].contains(&name),
+            "test" => ["test", "dev"].contains(&name),
+            "release" | "dev" => name == profile,
+            _ => true,
+        };
+        let mut overrides = BTreeMap::new();
+        for (name, value) in env::vars_os() {
+            let name = name.to_string_lossy();
+            let of_profile = (name.strip_prefix("CARGO_PROFILE_"))
+                .and_then(|rest| rest.split('_').next())
+                .is_some_and(|name| applies(&name.to_lowercase()));
+            let is_flags =
+                name == "RUSTFLAGS" || name.starts_with("CARGO_") && name.ends_with("_RUSTFLAGS");
+            if (of_profile || is_flags) && !value.is_empty() {
+                overrides.insert(name.into_owned(), value.to_string_lossy().into_owned());
+            }
+        }
+        let mut add = |name: String, value: &Value| {
+            *overrides.entry(name).or_default() += &value.to_string();
+        };
+        for (_, flags) in self.values(&["build", "rustflags"]) {
+            add("build.rustflags".into(), flags);
+        }
+        let entries = |key| {
+            let tables = self.files.iter();
+            tables.filter_map(move |(_, file)| file.get(key)?.as_table())
+        };
+        for (target, table) in entries("target").flatten() {
+            if let Some(flags) = table.get("rustflags") {
+                add(format!("target.{target}.rustflags"), flags);
+            }
+        }
+        for (name, table) in entries("profile").flatten() {
+            if applies(name) {
+                add(format!("profile.{name}"), table);
+            }
+        }
+        overrides
+    }
+
+    /// What each file has at `keys`, strongest first, with the folder that its paths start from.
+    fn values(&self, keys: &[&str]) -> impl Iterator<Item = (&Path, &Value)> {
+        self.files.iter().filter_map(move |(path, table)| {
+            let (first, rest) = keys.split_first()?;
+            let value = (rest.iter()).try_fold(table.get(*first)?, |value, key| value.get(key))?;
+            Some((path.parent()?.parent()?, value))
+        })
+    }
+}

@@ -1,0 +1,50 @@
+//! Why a suite could not be built.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::store::{atomic, text};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot run cargo in {}: {cause}", folder.display())]
+    Io { folder: PathBuf, cause: io::Error },
+    #[error(transparent)]
+    Read(#[from] text::Error),
+    #[error(transparent)]
+    Write(#[from] atomic::Error),
+    #[error("cannot use Cargo's settings in {}: {}\nCorrect the file, then run the command again.", path.display(), cause.trim_end())]
+    Config { path: PathBuf, cause: String },
+    #[error(
+        "{} is in no Cargo package, so nothing was measured. Run `check-perf init` in a crate.", .0.display()
+    )]
+    NoPackage(PathBuf),
+    #[error(
+        "the build of the suite `{0}` failed. Fix what cargo reports above, then run the command again."
+    )]
+    Failed(String),
+    #[error("cargo could not start to build the suite `{0}`, and says why above.")]
+    NotStarted(String),
+    #[error(
+        "cargo could not start to build the suite `{0}`, and says why above.\n\
+         Because CI is set, a check may not change Cargo.lock. If that file is out of date, run `cargo check` at your desk and commit it."
+    )]
+    NotStartedLocked(String),
+    #[error("no package in {} has a bench target named `{name}`, so nothing was measured. Run `check-perf init` to add one.", folder.display())]
+    NoTarget { folder: PathBuf, name: String },
+    #[error(
+        "the sources of {0} changed while it was being built, twice, so the build is not of what is on the disk. \
+         Run the command again when nothing is writing to them."
+    )]
+    Changing(String),
+}
+
+impl Error {
+    /// For `map_err`: cargo could not be run in `folder`.
+    pub(super) fn running_in(folder: &Path) -> impl FnOnce(io::Error) -> Self {
+        |cause| Self::Io {
+            folder: folder.to_path_buf(),
+            cause,
+        }
+    }
+}

@@ -1,0 +1,229 @@
+//! Finds the packages whose build is not of the sources that are on the disk now.
+//!
+//! Cargo builds a crate again when a source is newer than the last build. So it misses an older
+//! file that was moved into place, and it never looks at vendored sources. For each thing that
+//! cargo makes, this module records the content that went into it, and compares that later.
+//! Packages that cargo downloaded and keeps in its own folder are taken on trust.
+
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::Metadata;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+
+use super::config::cargo_home;
+use super::dep_info::{self, DepInfo};
+use super::error::Error;
+use super::messages::Messages;
+use super::place;
+
+/// How many records one path keeps. Cargo links the builds of a program with different features
+/// to one path, in turn.
+const RECORDS_FOR_A_PATH: usize = 8;
+
+/// What went into each product in one build folder, by the product's path.
+#[derive(Default, Serialize, Deserialize)]
+struct Records(BTreeMap<PathBuf, Vec<Record>>);
+
+#[derive(Serialize, Deserialize)]
+struct Record {
+    package_id: String,
+    /// The product's own time, which tells it from another at the same path.
+    made: SystemTime,
+    inputs: BTreeMap<PathBuf, Content>,
+    /// Whether nothing said what the inputs are, so that they are all of the package's files.
+    is_whole_package: bool,
+}
+
+/// A file's content at one moment.
+#[derive(Default, Serialize, Deserialize)]
+struct Content {
+    digest: Option<u64>,
+    /// While this stays the same, the file need not be read again.
+    identity: Option<Identity>,
+}
+
+/// A file's inode and size, and the time of its last change, which no program can set back.
+#[derive(PartialEq, Serialize, Deserialize)]
+struct Identity(u64, u64, SystemTime);
+
+/// A compiled crate, or the output of a build script.
+struct Product<'a> {
+    package_id: &'a str,
+    package: &'a Path,
+    path: &'a Path,
+    made: SystemTime,
+}
+
+/// Records the inputs of what a build has just made, and returns the ids of the packages of which
+/// it kept something that is out of date. `start` is when it began, by the file system's clock.
+pub fn stale_packages(
+    messages: &Messages,
+    build_folder: &Path,
+    workspace: &Path,
+    start: SystemTime,
+) -> Result<BTreeSet<String>, Error> {
+    let cache = place::beside(build_folder, ".inputs.json");
+    let mut records: Records = place::read_cache(&cache).unwrap_or_default();
+    let downloads = cargo_home().map(|home| ["registry", "git"].map(|name| home.join(name)));
+    let is_download = |folder: &Path| downloads.iter().flatten().any(|d| folder.starts_with(d));
+    let dep_info = LazyCell::new(|| DepInfo::read(build_folder, workspace, start));
+    let (mut stale, mut has_news) = (BTreeSet::new(), false);
+
+    // `inputs` is `None` for a product that cargo kept from an earlier build.
+    let mut judge = |product: Product<'_>, inputs: Option<Inputs>| {
+        let is_current = match inputs {
+            Some(inputs) => records.add(&product, inputs),
+            None => records.is_current(&product, &mut has_news),
+        };
+        has_news |= product.made >= start;
+        if !is_current {
+            stale.insert(product.package_id.to_owned());
+        }
+    };
+    let mut packages = BTreeMap::new();
+    for artifact in messages
+        .artifacts
+        .iter()
+        .filter(|a| !is_download(a.folder()))
+    {
+        packages.insert(&artifact.package_id, artifact.folder());
+        if let Some(path) = artifact.filenames.first() {
+            let product = Product::at(path, &artifact.package_id, artifact.folder());
+            judge(product, (!artifact.fresh).then(|| dep_info.of(artifact)));
+        }
+    }
+    for run in &messages.scripts {
+        if let Some(package) = packages.get(&run.package_id) {
+            let output = dep_info::script_output(run).unwrap_or_else(|| run.out_dir.clone());
+            let product = Product::at(&output, &run.package_id, package);
+            let made = product.made;
+            let inputs = || dep_info::declared(&output, package).map(|files| (files, made));
+            judge(product, (made >= start).then(inputs));
+        }
+    }
+
+    if has_news || messages.artifacts.iter().any(|artifact| !artifact.fresh) {
+        records.0.retain(|path, _| path.exists());
+        place::write_cache(&cache, &records)?;
+    }
+    Ok(stale)
+}
+
+/// The files that went into a product and the time by which they were read, if they are known.
+type Inputs = Option<(BTreeSet<PathBuf>, SystemTime)>;
+
+impl<'a> Product<'a> {
+    fn at(path: &'a Path, package_id: &'a str, package: &'a Path) -> Self {
+        Self {
+            package_id,
+            package,
+            path,
+            made: modified(path).unwrap_or(SystemTime::UNIX_EPOCH),
+        }
+    }
+}
+
+impl Records {
+    /// Records a new product. Returns false, and records nothing, if an input has changed since it was read.
+    fn add(&mut self, product: &Product<'_>, inputs: Inputs) -> bool {
+        let is_whole_package = inputs.is_none();
+        let (files, read) =
+            inputs.unwrap_or_else(|| (dep_info::package_files(product.package), product.made));
+        let inputs: BTreeMap<PathBuf, Content> = (files.into_iter())
+            .map(|path| (path.clone(), Content::of(&path)))
+            .collect();
+        // A time in the future comes from a file server's clock, and says nothing.
+        let now = SystemTime::now();
+        let has_changed = |(path, content): (&PathBuf, &Content)| {
+            let changed = content.identity.as_ref().map(|identity| identity.2);
+            changed.is_some_and(|changed| read < changed && changed <= now)
+                // Cargo sees to an ordinary edit in the next build. Some files are no source at
+                // all, though a script watches them: a log of this very build, for one.
+                && modified(path).is_some_and(|modified| modified <= read)
+        };
+        if inputs.iter().any(has_changed) {
+            return false;
+        }
+        let records = self.0.entry(product.path.to_path_buf()).or_default();
+        records.retain(|record| record.made != product.made);
+        records.truncate(RECORDS_FOR_A_PATH - 1);
+        let record = Record {
+            package_id: product.package_id.to_owned(),
+            made: product.made,
+            inputs,
+            is_whole_package,
+        };
+        records.insert(0, record);
+        true
+    }
+
+    /// Whether a product's inputs are as they were. Sets `has_news` if its record was refreshed.
+    fn is_current(&mut self, product: &Product<'_>, has_news: &mut bool) -> bool {
+        let mut records = self.0.get_mut(product.path).into_iter().flatten();
+        let Some(record) =
+            records.find(|r| r.made == product.made && r.package_id == product.package_id)
+        else {
+            return false;
+        };
+        if record.is_whole_package {
+            for path in dep_info::package_files(product.package) {
+                record.inputs.entry(path).or_default();
+            }
+        }
+        // Cargo watches a package with a path by itself, and knows better which files belong to it.
+        let is_left_to_cargo = |path: &Path| {
+            record.is_whole_package
+                && product.package_id.starts_with("path+")
+                && modified(path).is_some_and(|modified| modified > product.made)
+        };
+        record.inputs.iter_mut().all(|(path, then)| {
+            if then.identity.is_some() && then.identity == identity(path) || is_left_to_cargo(path)
+            {
+                return true;
+            }
+            let now = Content::of(path);
+            let is_same = now.digest == then.digest;
+            if is_same && now.identity != then.identity {
+                (*then, *has_news) = (now, true);
+            }
+            is_same
+        })
+    }
+}
+
+impl Content {
+    fn of(path: &Path) -> Self {
+        // In this order, a write between the two leaves an identity that no longer matches.
+        Self {
+            identity: identity(path),
+            digest: place::digest(path),
+        }
+    }
+}
+
+fn modified(path: &Path) -> Option<SystemTime> {
+    path.metadata().as_ref().ok().map(Metadata::modified)?.ok()
+}
+
+#[cfg(unix)]
+fn identity(path: &Path) -> Option<Identity> {
+    use std::os::unix::fs::MetadataExt;
+
+    let file = path.metadata().ok()?;
+    let (seconds, nanoseconds) = (file.ctime().try_into(), file.ctime_nsec().try_into());
+    let changed = std::time::Duration::new(seconds.ok()?, nanoseconds.ok()?);
+    Some(Identity(
+        file.ino(),
+        file.size(),
+        SystemTime::UNIX_EPOCH + changed,
+    ))
+}
+
+/// Other systems give no time that cannot be set back, so every file is read every time.
+#[cfg(not(unix))]
+fn identity(_: &Path) -> Option<Identity> {
+    None
+}

@@ -1,0 +1,76 @@
+//! The folders in which the gate builds, and the notes that it keeps beside them.
+//!
+//! They are in `check-perf/` in Cargo's target folder, apart from all that the user builds. Each
+//! workspace has its own, because cargo takes two copies of a workspace for one and the same.
+
+use std::fs::{self, File};
+use std::hash::{DefaultHasher, Hasher};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::config::Config;
+use super::error::Error;
+use crate::layout;
+use crate::store::atomic;
+
+/// Makes the gate's folder for the workspace that `folder` is in, and returns it.
+pub fn open(folder: &Path, config: &Config) -> Result<PathBuf, Error> {
+    let workspace =
+        layout::workspace_root(folder).ok_or_else(|| Error::NoPackage(folder.to_path_buf()))?;
+    let target = config.target_folder();
+    let target = target.unwrap_or_else(|| workspace.join("target"));
+    let name = crc32fast::hash(workspace.as_os_str().as_encoded_bytes());
+    let place = target.join(format!("check-perf/{name:08x}"));
+    if !place.is_dir() {
+        let is_new = !target.exists();
+        fs::create_dir_all(&place).map_err(atomic::Error::at(&place))?;
+        // Cargo tags only a target folder that it made itself. Backups pass over one with the tag.
+        if is_new {
+            let signature = b"Signature: 8a477f597d28d172789f06886806bc55\n";
+            atomic::write(&target.join("CACHEDIR.TAG"), signature)?;
+        }
+    }
+    Ok(place)
+}
+
+/// The path beside `folder` whose name is the folder's and then `suffix`.
+pub fn beside(folder: &Path, suffix: &str) -> PathBuf {
+    let mut path = folder.as_os_str().to_owned();
+    path.push(suffix);
+    path.into()
+}
+
+/// Waits until nothing else builds in `folder`, and holds it until the file is dropped.
+pub fn lock(folder: &Path) -> Result<File, Error> {
+    let path = beside(folder, ".lock");
+    let locked = fs::create_dir_all(path.with_file_name(""))
+        .and_then(|()| File::create(&path))
+        .and_then(|file| file.lock().map(|()| file));
+    Ok(locked.map_err(atomic::Error::at(&path))?)
+}
+
+/// Reads a cache. One that is absent or damaged is `None`, and is then worked out again.
+pub fn read_cache<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    serde_json::from_slice(&fs::read(path).ok()?).ok()
+}
+
+pub fn write_cache(path: &Path, cache: &impl Serialize) -> Result<(), Error> {
+    let written = serde_json::to_vec(cache)
+        .map_err(io::Error::from)
+        .and_then(|bytes| fs::write(path, bytes));
+    Ok(written.map_err(atomic::Error::at(path))?)
+}
+
+/// A digest of a file's content, or `None` if it cannot be read.
+pub fn digest(path: &Path) -> Option<u64> {
+    let mut file = path.is_file().then(|| File::open(path))?.ok()?;
+    let (mut hasher, mut block) = (DefaultHasher::new(), Vec::new());
+    while (&mut file).take(1 << 20).read_to_end(&mut block).ok()? > 0 {
+        hasher.write(&block);
+        block.clear();
+    }
+    Some(hasher.finish())
+}
