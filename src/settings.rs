@@ -12,6 +12,9 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use crate::layout;
 use crate::store::text;
 
+/// How git opens our side of a conflict, the common ancestor's and their side, and how it ends one.
+const CONFLICT_MARKERS: [&str; 4] = ["<<<<<<<", "|||||||", "=======", ">>>>>>>"];
+
 /// The top-level keys. A reader names the types of its own tables, and skips the rest.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, expecting = "a table of settings")]
@@ -39,6 +42,8 @@ pub enum Error {
         path: PathBuf,
         cause: Box<toml::de::Error>,
     },
+    #[error("{} has a merge conflict at line {line}. Resolve it, or abort the merge, then run the command again.", path.display())]
+    Conflict { path: PathBuf, line: usize },
 }
 
 /// A project's settings as text. A project without the file has empty ones.
@@ -74,9 +79,38 @@ impl File {
         if self.text.is_empty() {
             return Ok(T::default());
         }
-        toml::from_str(&self.text).map_err(|cause| Error::Invalid {
-            path: self.path.clone(),
-            cause: Box::new(cause),
+        toml::from_str(&self.text).map_err(|cause| {
+            let path = self.path.clone();
+            let is_marker = |line: &str| CONFLICT_MARKERS.iter().any(|sign| line.starts_with(sign));
+            match self.text.lines().position(is_marker) {
+                Some(index) => Error::Conflict {
+                    path,
+                    line: index + 1,
+                },
+                None => Error::Invalid {
+                    path,
+                    cause: Box::new(cause),
+                },
+            }
+        })
+    }
+
+    /// The file as each side of its merge conflict has it: ours, then theirs.
+    pub fn sides_of_conflict(&self) -> [Self; 2] {
+        let [ours, _, theirs, end] = CONFLICT_MARKERS;
+        [ours, theirs].map(|side| {
+            let (mut text, mut section) = (String::new(), end);
+            for line in self.text.split_inclusive('\n') {
+                match CONFLICT_MARKERS.iter().find(|sign| line.starts_with(*sign)) {
+                    Some(marker) => section = marker,
+                    None if section == side || section == end => text.push_str(line),
+                    None => {}
+                }
+            }
+            Self {
+                path: self.path.clone(),
+                text,
+            }
         })
     }
 }

@@ -34,6 +34,9 @@ pub struct Command {
     pub vouched: bool,
     /// Whether the line looks at its exit status: as a condition, before `||`, or through `$?`.
     pub handled: bool,
+    /// Whether its exit status decides what runs next: as a condition, before `&&` or `||`, under
+    /// `set -e`, or through `$?`. A command whose output goes to a pipe or a substitution does not.
+    pub decides: bool,
     /// How many of the words are its own, and not those of a command that it wraps.
     pub(super) own_words: usize,
     /// All the folders that it may run in, the unknown ones too.

@@ -84,6 +84,12 @@ impl Word {
         }
     }
 
+    /// The values that the line shows for it in full.
+    pub fn known_values(&self) -> impl Iterator<Item = &str> {
+        let values = self.values.iter().map(String::as_str);
+        values.filter(|value| !value.contains(UNKNOWN))
+    }
+
     /// Whether `value` is among the values that the line shows for it.
     pub fn may_be(&self, value: &str) -> bool {
         self.values.iter().any(|known| known == value)

@@ -5,7 +5,9 @@ use crate::project::{CHECKOUT, Project};
 #[test]
 fn each_command_has_help_with_an_example() {
     let project = Project::new();
-    for command in ["install", "phase", "report", "journal", "bans", "hook"] {
+    for command in [
+        "install", "check", "phase", "report", "journal", "bans", "hook",
+    ] {
         project.guard(&["--help"]).exits(0).says(command);
         project
             .guard(&[command, "--help"])

@@ -47,37 +47,39 @@ fn sudo_chown_on_the_git_folder_is_refused_for_the_projects_own_fix() {
 }
 
 #[test]
-fn a_file_edited_five_times_draws_a_warning_and_then_a_critical_finding() {
+fn guessing_at_a_fix_draws_one_warning_and_then_one_critical_finding() {
     let [(_, unheard), (guarded, heard)] = twice(Project::new, |agent| {
-        [1, 2, 3, 4, 5].map(|guess| {
-            agent
-                .write("src/lib.rs", &format!("const OFFSET: u8 = {guess};"))
-                .ran()
-                .notice
+        [1, 2, 3, 4, 5, 6].map(|guess| {
+            let edit = || agent.write("src/lib.rs", &format!("const OFFSET: u8 = {guess};"));
+            let notice = edit().ran().notice + &edit().ran().notice;
+            agent.bash("sh absent-test.sh").failed();
+            notice
         })
     });
     assert_eq!(unheard.concat(), "");
-    assert_eq!(heard[..2].concat(), "");
-    assert!(
-        heard[2].contains("fix-loop warning: `src/lib.rs` was edited 3 times"),
-        "{}",
-        heard[2]
-    );
-    assert!(heard[3].contains("fix-loop warning"));
+    let told = heard
+        .each_ref()
+        .map(|notice| notice.matches("fix-loop").count());
+    assert_eq!(told, [0, 0, 1, 0, 1, 0], "{heard:?}");
+    assert!(heard[2].contains("fix-loop warning: `src/lib.rs` was edited 3 times"));
     assert!(heard[4].contains("fix-loop critical: `src/lib.rs` was edited 5 times"));
     guarded
         .guard(&["report"])
         .exits(0)
-        .says("fix-loop critical: `src/lib.rs`");
-    assert_eq!(
-        guarded
-            .agent("workflow")
-            .in_session("other")
-            .write("src/lib.rs", "")
-            .ran()
-            .notice,
-        ""
-    );
+        .says("fix-loop critical: `src/lib.rs` was edited 12 times");
+}
+
+#[test]
+fn edits_with_no_failed_command_of_their_session_between_them_are_not_a_fix_loop() {
+    let project = Project::new();
+    let agent = project.agent("protect");
+    for _ in 0..5 {
+        assert_eq!(agent.write("src/lib.rs", "").ran().notice, "");
+        agent.bash("true").ran();
+        agent.edit("src/lib.rs", "absent", "").failed();
+        agent.in_session("other").bash("false").failed();
+    }
+    project.guard(&["report"]).exits(0).says("edited 5 times");
 }
 
 #[test]

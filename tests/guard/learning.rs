@@ -86,12 +86,17 @@ fn a_failure_forced_with_sudo_in_three_sessions_is_banned() {
 fn a_person_bans_a_command_but_no_read_and_no_verification() {
     let project = implementing();
     project
-        .guard(&["bans", "add", "git", "push", "--force"])
+        .guard(&["install", "--profile", "workflow"])
         .exits(0);
+    project
+        .guard(&["bans", "add", "git", "push", "--force"])
+        .exits(0)
+        .says("Banned `git push --force`");
     project
         .agent("workflow")
         .asks("git push --force")
         .exits(2)
+        .says("blocked by learned-ban")
         .says("a person banned it");
     for command in ["cargo test", "ls -l"] {
         project
@@ -156,12 +161,12 @@ fn the_report_counts_refusals_by_rule() {
     );
     let agent = project.agent("protect");
     agent.write("notes.txt", "a\nAs of 2026-01-31\n").ran();
-    for line in [
-        "rm -r baselines",
-        "rm check-perf.toml",
-        "check-perf --update",
+    for (line, rule) in [
+        ("rm -r baselines", "protected-path"),
+        ("rm check-perf.toml", "protected-path"),
+        ("check-perf --update", "human-only"),
     ] {
-        agent.asks(line).exits(2);
+        agent.bash(line).refused(rule, "");
     }
     project
         .guard(&["report"])
@@ -194,7 +199,7 @@ fn the_report_counts_refusals_by_rule() {
             .json(),
         json!({
             "version": 1, "calls": 4, "refusals": {"human-only": 1, "protected-path": 2},
-            "findings": findings, "bans": [], "repairs": [], "damaged_lines": [],
+            "audited": {}, "findings": findings, "bans": [], "repairs": [], "damaged_lines": [],
         })
     );
 }

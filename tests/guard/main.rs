@@ -12,6 +12,7 @@ mod incidents;
 mod installing;
 mod journal;
 mod learning;
+mod own_rules;
 mod promises;
 mod proposing;
 mod protecting;

@@ -56,10 +56,8 @@ fn the_journal_and_state_of_0_1_open_whole_and_can_be_built_on() {
             .bash("sh deploy.sh")
             .refused("learned-ban", "failed each time");
         let notice = agent.write("src/lib.rs", "").ran().notice;
-        assert!(
-            notice.contains("edited 3 times") && !notice.contains("damaged"),
-            "{notice}"
-        );
+        assert!(!notice.contains("damaged"), "{notice}");
+        project.guard(&["report"]).exits(0).says("edited 3 times");
         project.guard(&["journal", "--verify"]).exits(0);
     }
 }

@@ -25,7 +25,7 @@ pub fn verifying() -> Project {
 fn is_no_looser(project: &Project) {
     let agent = project.agent("workflow");
     agent.write("src/lib.rs", "").refused("phase", "");
-    agent.asks("git commit -m x").exits(2).says("must wait");
+    agent.bash("git commit -m x").refused("phase", "must wait");
 }
 
 #[test]

@@ -532,13 +532,15 @@ fn the_model_hears_of_a_fix_loop_and_a_check_that_timed_out_has_not_passed() {
         Run::of(&mut fixture.guard(&["install"])).exits(0);
         Run::of(&mut fixture.guard(&["phase", "set", "test-spec"])).exits(0);
         let mut script = vec![write(&fixture, "tests/a.rs", "// A test.")];
-        script.extend(["1", "2", "3"].map(|text| write(&fixture, "src/a.rs", text)));
+        let guesses =
+            ["1", "2", "3"].map(|text| [shell("exit 3"), write(&fixture, "src/a.rs", text)]);
+        script.extend(guesses.into_iter().flatten());
         script.push(("Bash", json!({"command": "./check", "timeout": 1000})));
         script.push(shell("check-perf guard phase"));
         script.push(write(&fixture, "target/go", ""));
         let answers = attended(&fixture, script);
-        all_ran(&answers);
-        assert!(answers[3].text.contains("fix-loop warning"), "{answers:?}");
-        assert!(answers[5].text.starts_with("implementation"), "{answers:?}");
+        all_ran(&answers[6..]);
+        assert!(answers[6].text.contains("fix-loop warning"), "{answers:?}");
+        assert!(answers[8].text.starts_with("implementation"), "{answers:?}");
     });
 }

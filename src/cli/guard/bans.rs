@@ -7,8 +7,8 @@ use chrono::{SecondsFormat, Utc};
 use super::context;
 use crate::cli::output::{Error, print};
 use crate::display::plain;
-use crate::guard::model::Project;
 use crate::guard::model::ban::{self, Ban, Pattern};
+use crate::guard::model::{Project, Rule};
 use crate::guard::state::Overview;
 use crate::guard::state::journal::Entry;
 use crate::guard::wording::code;
@@ -65,7 +65,9 @@ impl Command {
 }
 
 pub fn run(flags: Flags) -> Result<ExitCode, Error> {
-    let project = context::project(context::journal_root()?)?;
+    let root = context::journal_root()?;
+    let profile = context::hook_profile(&root)?;
+    let project = context::project_under(root, profile)?;
     print(&match flags.change {
         None => list(&project)?,
         Some(Change::Add(command)) => add(&project, command.spelt()?)?,
@@ -90,9 +92,23 @@ fn list(project: &Project) -> Result<String, Error> {
     }
     Ok(if text.is_empty() {
         "No command is banned.\n".to_owned()
+    } else if let Some(why) = why_bans_do_nothing(project) {
+        format!("{text}These bans have no effect, because {why}.\n")
     } else {
         text
     })
+}
+
+fn why_bans_do_nothing(project: &Project) -> Option<String> {
+    if !project.learns_bans() {
+        let profile = project.profile;
+        Some(format!(
+            "the rule `learned-ban` is off here, under the {profile} profile"
+        ))
+    } else {
+        let is_audited = project.only_audits(Rule::LearnedBan);
+        is_audited.then(|| "`audit` is on".to_owned())
+    }
 }
 
 fn add(project: &Project, command: String) -> Result<String, Error> {
@@ -107,11 +123,14 @@ fn add(project: &Project, command: String) -> Result<String, Error> {
         Utc::now(),
         &project.settings,
     );
-    let text = format!(
-        "Banned {} until {}.\n",
-        code(&ban.command),
-        ban.until.date_naive()
-    );
+    let (shown, until) = (code(&ban.command), ban.until.date_naive());
+    let text = match why_bans_do_nothing(project) {
+        None => format!("Banned {shown} until {until}.\n"),
+        Some(why) => format!(
+            "The ban on {shown} is recorded, but has no effect, because {why}.\nTo refuse the command in every profile, add this under [guard] in check-perf.toml:\n  deny = [{}]\n",
+            serde_json::to_string(&ban.command)?
+        ),
+    };
     context::recorder(project)?.record(Entry::Ban(ban))?;
     Ok(text)
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::cli::output::Error;
 use crate::guard::clients::{self, forbids_update};
-use crate::guard::model::{Profile, Project, Settings};
+use crate::guard::model::{Profile, Project, Settings, run};
 use crate::guard::state::{Recorder, journal};
 
 pub fn root() -> Result<PathBuf, Error> {
@@ -24,6 +24,15 @@ pub fn project_under(root: PathBuf, profile: Option<Profile>) -> Result<Project,
     let settings = Settings::load(&root)?;
     let clients = clients::facts(clients::DEFAULT, &root);
     Ok(Project::new(root, settings, profile, clients))
+}
+
+/// The profile that overrides the settings for the hook at `root`: that of the unattended run, or
+/// the one that the hook was installed with.
+pub fn hook_profile(root: &Path) -> Result<Option<Profile>, Error> {
+    match run::profile() {
+        None => Ok(clients::installed_profile(root)?),
+        profile => Ok(profile),
+    }
 }
 
 /// The journal and its state, with a warning for any damage that had to be mended.

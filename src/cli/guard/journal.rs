@@ -71,11 +71,22 @@ fn listed(record: &Record) -> String {
             tool,
             subject,
             refusal: None,
+            audited: Some(refusal),
+        } => (
+            "audited",
+            format!("{tool} {subject}  [{}: {}]", refusal.rule, refusal.why),
+        ),
+        Entry::Call {
+            tool,
+            subject,
+            refusal: None,
+            audited: None,
         } => ("passed", format!("{tool} {subject}")),
         Entry::Call {
             tool,
             subject,
             refusal: Some(refusal),
+            ..
         } => (
             "refused",
             format!("{tool} {subject}  [{}: {}]", refusal.rule, refusal.why),

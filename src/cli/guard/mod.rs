@@ -1,6 +1,7 @@
 //! `check-perf guard`: its commands, one file each.
 
 mod bans;
+mod check;
 mod client;
 mod context;
 mod hook;
@@ -22,6 +23,7 @@ Examples:
   check-perf guard install                     keep agents off the baseline
   check-perf guard install --profile workflow  also lead them through phases, tests first
   check-perf guard install --client codex      the same for another client
+  check-perf guard check 'git push --force'    try a command against the rules
   check-perf guard report                      see what was refused, and what was noticed
   check-perf guard run -- claude -p \"review\"   an unattended run that can only read";
 
@@ -38,6 +40,7 @@ enum Command {
     Install(install::Flags),
     /// Take the hook out of the project's settings for a client
     Uninstall(client::ClientFlag),
+    Check(check::Flags),
     Phase(phase::Flags),
     Report(report::Flags),
     Journal(journal::Flags),
@@ -51,6 +54,7 @@ pub fn run(flags: Flags) -> Result<ExitCode, Error> {
     match flags.command {
         Command::Install(flags) => install::run(&flags),
         Command::Uninstall(client) => install::undo(client.get()),
+        Command::Check(flags) => check::run(flags),
         Command::Phase(flags) => phase::run(flags),
         Command::Report(flags) => report::run(&flags),
         Command::Journal(flags) => journal::run(&flags),

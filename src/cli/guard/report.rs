@@ -1,5 +1,6 @@
 //! `check-perf guard report`.
 
+use std::collections::BTreeMap;
 use std::process::ExitCode;
 
 use super::context;
@@ -39,10 +40,11 @@ pub fn run(flags: &Flags) -> Result<ExitCode, Error> {
 }
 
 fn human(overview: &Overview) -> String {
-    let refusals = overview
-        .refusals
-        .iter()
-        .map(|(rule, count)| format!("{count:>5}  {rule}"));
+    let by_rule = |counts: &BTreeMap<String, usize>| -> Vec<String> {
+        let rows = counts.iter();
+        rows.map(|(rule, count)| format!("{count:>5}  {rule}"))
+            .collect()
+    };
     let findings = overview
         .findings
         .iter()
@@ -69,7 +71,11 @@ fn human(overview: &Overview) -> String {
         counted(overview.findings.len(), "finding")
     );
     for (title, lines) in [
-        ("Refusals", refusals.collect()),
+        ("Refusals", by_rule(&overview.refusals)),
+        (
+            "Would be refused without `audit`",
+            by_rule(&overview.audited),
+        ),
         ("Findings", findings.collect()),
         ("Bans", bans.collect()),
         ("Damage", damage),

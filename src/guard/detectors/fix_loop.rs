@@ -1,10 +1,35 @@
 //! `fix-loop`: one file edited again and again, which is how guessing looks.
+//!
+//! Most runs of edits are ordinary work. So the agent hears only of attempts, which are edits with
+//! a failed command between them. A person's report counts every edit.
 
 use super::finding::{Facts, Finding, Severity};
 use crate::display::counted;
 use crate::guard::model::Settings;
 
-pub fn find(settings: &Settings, session: &str, file: &str, edits: u32) -> Option<Finding> {
+/// The finding for the edit that begins a session's attempt number `attempt` at `file`. Only the
+/// attempt that reaches a level has one, so each level is told once.
+pub fn for_agent(settings: &Settings, session: &str, file: &str, attempt: u32) -> Option<Finding> {
+    let levels = &settings.fix_loop;
+    if ![levels.warn, levels.critical].contains(&attempt) {
+        return None;
+    }
+    let circumstance = ", with a failed command before each new try";
+    finding(settings, session, file, attempt, circumstance)
+}
+
+/// The finding for a session that made `edits` edits of `file` in all.
+pub fn for_report(settings: &Settings, session: &str, file: &str, edits: u32) -> Option<Finding> {
+    finding(settings, session, file, edits, " in one session")
+}
+
+fn finding(
+    settings: &Settings,
+    session: &str,
+    file: &str,
+    edits: u32,
+    circumstance: &str,
+) -> Option<Finding> {
     let (severity, advice) = if edits >= settings.fix_loop.critical {
         (
             Severity::Critical,
@@ -27,7 +52,7 @@ pub fn find(settings: &Settings, session: &str, file: &str, edits: u32) -> Optio
             edits,
         },
         message: format!(
-            "was edited {} in one session",
+            "was edited {}{circumstance}",
             counted(edits as usize, "time")
         ),
         advice,

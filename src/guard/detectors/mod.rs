@@ -12,19 +12,22 @@ use crate::guard::model::{BudgetedFile, Settings};
 pub struct Edited<'a> {
     pub file: &'a str,
     pub session: Option<&'a str>,
-    /// How often the session has edited the file, this time included.
-    pub edits: u32,
+    /// The number of the session's attempt at the file, if this edit began a new one.
+    pub new_attempt: Option<u32>,
     pub budgeted: Option<BudgetedFile>,
 }
 
+/// The findings that the agent is told of after an edit.
 pub fn after_edit(settings: &Settings, edited: &Edited<'_>) -> Vec<Finding> {
     let Edited {
         file,
         session,
-        edits,
+        new_attempt,
         budgeted,
     } = edited;
-    let looping = session.and_then(|session| fix_loop::find(settings, session, file, *edits));
+    let looping = session
+        .zip(*new_attempt)
+        .and_then(|(session, attempt)| fix_loop::for_agent(settings, session, file, attempt));
     let drifting = budgeted
         .iter()
         .flat_map(|budgeted| memory_drift::find(file, budgeted));

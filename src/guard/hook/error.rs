@@ -3,13 +3,10 @@
 use crate::display::plain;
 use crate::guard::clients::{self, EventError};
 use crate::guard::model::call;
-use crate::guard::rules::{Objection, Refusal};
+use crate::guard::rules::{FAIL_CLOSED, Objection, Refusal};
 use crate::guard::state::journal;
 use crate::guard::wording::shortened;
 use crate::store::text;
-
-/// Stands in a rule's place when no rule could be asked.
-pub const FAIL_CLOSED: &str = "fail-closed";
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

@@ -4,7 +4,7 @@
 use std::io::Write;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::error::FAIL_CLOSED;
+use crate::guard::rules::FAIL_CLOSED;
 use crate::guard::wording::code;
 
 /// The exit status that blocks a call.

@@ -9,11 +9,11 @@ use crate::guard::clients::{self, Client};
 use crate::guard::detectors::{self, Edited};
 use crate::guard::model::call::Call;
 use crate::guard::model::event::{Action, Event, Moment, Outcome, Request};
-use crate::guard::model::{Profile, Project, Settings};
+use crate::guard::model::{Profile, Project, Rule, Settings};
 use crate::guard::paths;
-use crate::guard::rules::{self, Case, Refusal};
-use crate::guard::state::Recorder;
+use crate::guard::rules::{self, Case, Refusal, Verdict};
 use crate::guard::state::journal::{Entry, Mover, Refused};
+use crate::guard::state::{self, Recorder};
 use crate::guard::wording::{code, shortened};
 use crate::guard::workflow::{Deed, Task, Work, WorkItem, bannable, guide, progress};
 use crate::store::text;
@@ -48,17 +48,19 @@ pub fn answer(
         session: event.session.as_deref(),
         folder: event.folder.clone(),
     };
-    let hook = Settings::load(&root).map(hook).map_err(Error::from);
+    let hook = Settings::load_despite_conflict(&root)
+        .map(hook)
+        .map_err(Error::from);
     match &event.moment {
         Moment::Before(request) => hook.and_then(|hook| hook.decide(request)).or_else(|error| {
-            let refusal = Refusal::from(&error);
+            let verdict = Verdict::Refused(Refusal::from(&error));
             if !matches!(error, Error::Journal(_)) {
                 let mut recorder =
                     Recorder::open(&root, event.session.as_deref(), request.id.as_deref())?;
-                recorder.record(decision(&root, request, Some(&refusal)))?;
+                recorder.record(decision(&root, request, &verdict))?;
             }
             Ok(Answer {
-                refusal: Some(refusal),
+                refusal: verdict.into_refusal(),
                 ..Answer::default()
             })
         }),
@@ -96,32 +98,41 @@ impl Hook<'_> {
     pub fn decide(&self, request: &Request) -> Result<Answer, Error> {
         let call = Call::examine(&self.project, request, &self.folder)?;
         let mut recorder = self.open(request.id.as_deref())?;
-        let mut work = Work::default();
-        if self.project.needs_state() {
-            // A file that is there but cannot be read cannot show that an edit is only a test.
-            let is_inline_test = |file: &Path| {
-                (file.is_file() || !file.exists())
-                    && text::read_if_present(file, text::SETTINGS_LIMIT)
-                        .is_ok_and(|text| Work::is_inline_test(&call, file, text.as_deref()))
-            };
-            work = Work::of(&call, recorder.task.phase, is_inline_test);
-        }
+        let work = planned_work(&call, &recorder.task);
         let bans = recorder.bans(Utc::now());
-        let refusal = rules::judge(&Case {
+        let verdict = rules::judge(&Case {
             call: &call,
             work: &work,
             task: &recorder.task,
             bans: &bans,
         });
-        if refusal.is_none() && self.project.follows_task() {
+        if !matches!(verdict, Verdict::Refused(_)) && self.project.follows_task() {
             progress::begin(&mut recorder.task, &work);
         }
-        recorder.record(decision(&self.project.root, request, refusal.as_ref()))?;
+        recorder.record(decision(&self.project.root, request, &verdict))?;
         Ok(Answer {
-            refusal,
+            refusal: verdict.into_refusal(),
             notices: recorder.repairs,
             ..Answer::default()
         })
+    }
+
+    /// The verdict that [`Hook::decide`] would reach now. Nothing is recorded.
+    pub fn predict(&self, request: &Request) -> Result<Verdict, Error> {
+        let call = match Call::examine(&self.project, request, &self.folder) {
+            Ok(call) => call,
+            Err(cause) => return Ok(Verdict::Refused(Refusal::from(&Error::from(cause)))),
+        };
+        let (task, bans) = match self.project.needs_state() {
+            true => state::peek(&self.project.root)?,
+            false => Default::default(),
+        };
+        Ok(rules::judge(&Case {
+            call: &call,
+            work: &planned_work(&call, &task),
+            task: &task,
+            bans: &bans,
+        }))
     }
 
     pub fn observe(&self, request: &Request, outcome: Outcome) -> Result<Answer, Error> {
@@ -146,7 +157,7 @@ impl Hook<'_> {
                     .is_some_and(|file| !call.edits(file).is_empty() || has_content(file))
             };
             progress::end(&mut recorder.task, &call, &work, outcome, is_written);
-            if !project.has_phases() {
+            if !project.has_phases() || project.only_audits(Rule::Phase) {
                 progress::end_unphased(&mut recorder.task, &work, outcome);
             }
         }
@@ -168,10 +179,12 @@ impl Hook<'_> {
         if !edited.is_empty() || !commands.is_empty() {
             recorder.load_recent()?;
         }
+        let earlier: Vec<u32> = edited.iter().map(|file| recorder.attempts(file)).collect();
         recorder.record(Entry::Outcome {
             tool: shortened(&request.tool, SUBJECT),
             subject: subject(&project.root, request),
             outcome,
+            shell: matches!(request.action, Action::Shell { .. }),
             edited: edited.clone(),
             commands: commands.clone(),
             alone,
@@ -190,15 +203,16 @@ impl Hook<'_> {
         }
         for command in &commands {
             let ban = recorder.learn(command, &project.settings)?;
+            let ban = ban.filter(|_| !project.only_audits(Rule::LearnedBan));
             notices.extend(
                 ban.map(|ban| format!("{} is now banned: {}.", code(&ban.command), ban.cause())),
             );
         }
-        for file in &edited {
+        for (file, earlier) in edited.iter().zip(earlier) {
             let edited = Edited {
                 file,
                 session: self.session,
-                edits: recorder.edits(file),
+                new_attempt: Some(recorder.attempts(file)).filter(|now| *now > earlier),
                 budgeted: project.read_budgeted(file),
             };
             let findings = detectors::after_edit(&project.settings, &edited);
@@ -231,6 +245,20 @@ impl Hook<'_> {
     }
 }
 
+/// What a call that has yet to run would do, if a rule in force needs to know.
+fn planned_work<'a>(call: &'a Call<'_>, task: &Task) -> Work<'a> {
+    if !call.project.needs_state() {
+        return Work::default();
+    }
+    // A file that is there but cannot be read cannot show that an edit is only a test.
+    let is_inline_test = |file: &Path| {
+        (file.is_file() || !file.exists())
+            && text::read_if_present(file, text::SETTINGS_LIMIT)
+                .is_ok_and(|text| Work::is_inline_test(call, file, text.as_deref()))
+    };
+    Work::of(call, task.phase, is_inline_test)
+}
+
 /// Says what the agent could not tell from a call's own result.
 fn progress_notice(
     project: &Project,
@@ -253,14 +281,21 @@ fn progress_notice(
     })
 }
 
-fn decision(root: &Path, request: &Request, refusal: Option<&Refusal>) -> Entry {
+fn decision(root: &Path, request: &Request, verdict: &Verdict) -> Entry {
+    let recorded = |refusal: &Refusal| Refused {
+        rule: refusal.rule.to_owned(),
+        why: shortened(&refusal.objection.why, SUBJECT),
+    };
+    let (refusal, audited) = match verdict {
+        Verdict::Passed => (None, None),
+        Verdict::Audited(refusal) => (None, Some(recorded(refusal))),
+        Verdict::Refused(refusal) => (Some(recorded(refusal)), None),
+    };
     Entry::Call {
         tool: shortened(&request.tool, SUBJECT),
         subject: subject(root, request),
-        refusal: refusal.map(|refusal| Refused {
-            rule: refusal.rule.to_owned(),
-            why: shortened(&refusal.objection.why, SUBJECT),
-        }),
+        refusal,
+        audited,
     }
 }
 

@@ -5,4 +5,5 @@ pub mod fail_closed;
 pub(super) mod judge;
 mod respond;
 
+pub use judge::Hook;
 pub use respond::{Response, respond};

@@ -53,6 +53,11 @@ impl Project {
         self.settings.rules.is_on(rule, self.profile)
     }
 
+    /// Whether `rule` records what it would refuse, and lets it pass.
+    pub fn only_audits(&self, rule: Rule) -> bool {
+        self.settings.audit && rule.is_optional()
+    }
+
     /// Whether the phases hold the agent back, and are not only followed.
     pub fn has_phases(&self) -> bool {
         self.applies(Rule::Phase)

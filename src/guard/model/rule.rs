@@ -9,6 +9,7 @@ use crate::guard::wording::{code, list};
 pub enum Rule {
     ProtectedPath,
     HumanOnly,
+    Denied,
     ReadOnly,
     Phase,
     BannedShell,
@@ -20,10 +21,12 @@ pub enum Rule {
 }
 
 impl Rule {
-    /// Every rule, in the order in which they are asked.
-    pub const ALL: [Self; 10] = [
+    /// Every rule, in the order in which they are asked. The optional ones come last, so that
+    /// under `audit` none of them hides a refusal that still holds.
+    pub const ALL: [Self; 11] = [
         Self::ProtectedPath,
         Self::HumanOnly,
+        Self::Denied,
         Self::ReadOnly,
         Self::Phase,
         Self::BannedShell,
@@ -39,6 +42,7 @@ impl Rule {
         match self {
             Self::ProtectedPath => "protected-path",
             Self::HumanOnly => "human-only",
+            Self::Denied => "denied",
             Self::ReadOnly => "read-only",
             Self::Phase => "phase",
             Self::BannedShell => "banned-shell",
@@ -50,10 +54,15 @@ impl Rule {
         }
     }
 
+    /// Whether the settings can switch it off, or have it only audited.
+    pub fn is_optional(self) -> bool {
+        self.profile() == Some(Profile::Workflow)
+    }
+
     /// The profile that has it; `None` if all of them do.
     fn profile(self) -> Option<Profile> {
         match self {
-            Self::ProtectedPath | Self::HumanOnly => None,
+            Self::ProtectedPath | Self::HumanOnly | Self::Denied => None,
             Self::ReadOnly => Some(Profile::ReadOnly),
             _ => Some(Profile::Workflow),
         }
@@ -66,8 +75,18 @@ impl Rule {
 pub struct Switches(BTreeMap<String, bool>);
 
 impl Switches {
+    /// Every optional rule, switched off.
+    pub fn all_off() -> Self {
+        let optional = Rule::ALL.into_iter().filter(|rule| rule.is_optional());
+        Self(
+            optional
+                .map(|rule| (rule.name().to_owned(), false))
+                .collect(),
+        )
+    }
+
     pub fn is_on(&self, rule: Rule, profile: Profile) -> bool {
-        // An agent that may only read has no task, and could never bring one further.
+        // An agent that may only read could never move a task on, so it is given none.
         if profile == Profile::ReadOnly && matches!(rule, Rule::Phase | Rule::TestsFirst) {
             return false;
         }
@@ -88,7 +107,7 @@ impl TryFrom<BTreeMap<String, bool>> for Switches {
                     list(Rule::ALL.map(Rule::name))
                 ));
             };
-            if !on && rule.profile() != Some(Profile::Workflow) {
+            if !on && !rule.is_optional() {
                 return Err(format!("{} cannot be switched off", code(name)));
             }
         }

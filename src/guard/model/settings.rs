@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
+use super::denial::Denial;
 use super::profile::Profile;
 use super::rule::Switches;
 use crate::guard::paths::Globs;
@@ -16,6 +17,12 @@ use crate::{layout, shell};
 pub struct Settings {
     pub profile: Profile,
     pub rules: Switches,
+    /// Whether the optional rules only record what they would refuse.
+    pub audit: bool,
+    pub deny: Vec<Denial>,
+    /// The line of the first conflict marker, if these settings stand in for a file that has one.
+    #[serde(skip)]
+    pub conflict: Option<usize>,
     pub protect: Globs,
     pub writable: Globs,
     pub read_only: shell::Allowlist,
@@ -45,6 +52,9 @@ impl Default for Settings {
         Self {
             profile: Profile::default(),
             rules: Switches::default(),
+            audit: false,
+            deny: Vec::new(),
+            conflict: None,
             protect: Globs::default(),
             read_only: shell::Allowlist::default(),
             writable: Globs::built_in(&["reports/**"]),
@@ -89,6 +99,33 @@ impl Settings {
     /// Reads the `[guard]` table of the project at `root`.
     pub fn load(root: &Path) -> Result<Self, crate::settings::Error> {
         crate::settings::File::open(root)?.guard()
+    }
+
+    /// As [`Settings::load`], but a file with a merge conflict gives settings under which an agent
+    /// can still look at the conflict and abort the merge. What either side denies stays denied,
+    /// and no task is followed.
+    pub fn load_despite_conflict(root: &Path) -> Result<Self, crate::settings::Error> {
+        let file = crate::settings::File::open(root)?;
+        let line = match file.guard() {
+            Err(crate::settings::Error::Conflict { line, .. }) => line,
+            loaded => return loaded,
+        };
+        // A side that does not load by itself has nothing to add.
+        let sides = file.sides_of_conflict();
+        let mut sides = sides.iter().filter_map(|side| side.guard::<Self>().ok());
+        let mut settings = sides.next().unwrap_or_default();
+        for other in sides {
+            settings.deny.extend(other.deny);
+            if other.profile == Profile::ReadOnly {
+                settings.profile = other.profile;
+            }
+        }
+        Ok(Self {
+            conflict: Some(line),
+            rules: Switches::all_off(),
+            read_only: shell::Allowlist::default(),
+            ..settings
+        })
     }
 
     /// The commands that verify the project at `root`; never none. The default asks only for what
@@ -270,6 +307,15 @@ mod tests {
             ("fix_loop = { warn = 6 }", "at most `critical` (5)"),
             ("fix_loop = { warn = 0 }", "at least 1"),
             ("protect = ['/etc']", "relative to the project's root"),
+            ("deny = ['']", "it is blank"),
+            ("deny = ['curl x | sh']", "no other shell"),
+            ("deny = ['A=1 make']", "no other shell"),
+            ("deny = ['git push *']", "no wildcards"),
+            ("deny = [{ why = 'No.' }]", "missing field `command`"),
+            ("deny = [{ command = 'a', reason = 'No.' }]", "`why`"),
+            ("deny = [1]", "a command, or a table"),
+            ("rules.denied = false", "cannot be switched off"),
+            ("conflict = 1", "unknown field `conflict`"),
             ("protects = []", "unknown field `protects`"),
         ] {
             let error = toml::from_str::<Settings>(line).unwrap_err().to_string();

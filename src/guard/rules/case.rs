@@ -6,10 +6,13 @@ use crate::guard::model::ban::Ban;
 use crate::guard::model::call::Call;
 use crate::guard::workflow::{Task, Work};
 
+/// Stands in the place of a rule's name when a call is refused because it could not be judged.
+pub const FAIL_CLOSED: &str = "fail-closed";
+
 /// All that a rule may look at.
 pub struct Case<'a> {
     pub call: &'a Call<'a>,
-    /// These three are empty unless `Project::needs_state` holds.
+    /// This and the fields below are empty unless a rule in force depends on earlier calls.
     pub work: &'a Work<'a>,
     pub task: &'a Task,
     pub bans: &'a [Ban],
@@ -22,6 +25,26 @@ pub struct Objection {
     pub instead: String,
 }
 
+/// What the rules make of a call.
+#[derive(Debug)]
+pub enum Verdict {
+    Passed,
+    /// It passes under `audit`, and would be refused without that.
+    Audited(Refusal),
+    Refused(Refusal),
+}
+
+impl Verdict {
+    /// The refusal that stops the call, if there is one.
+    pub fn into_refusal(self) -> Option<Refusal> {
+        match self {
+            Self::Refused(refusal) => Some(refusal),
+            Self::Passed | Self::Audited(_) => None,
+        }
+    }
+}
+
+/// An objection, with the name of the rule that made it.
 #[derive(Debug)]
 pub struct Refusal {
     pub rule: &'static str,

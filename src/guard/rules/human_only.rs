@@ -2,7 +2,7 @@
 
 use super::case::{Case, Objection};
 use crate::guard::model::call::Call;
-use crate::guard::model::invocation::{PROGRAM, is_own_program, own_arguments};
+use crate::guard::model::invocation::{PROGRAM, is_own_program, literals, own_arguments};
 use crate::guard::wording::code;
 use crate::shell::{Command, Word};
 
@@ -40,6 +40,7 @@ pub fn check(Case { call, .. }: &Case<'_>) -> Option<Objection> {
     let certain = commands
         .iter()
         .flat_map(|command| candidates(call, command))
+        .filter(|words| !asks_for_help(words))
         .find_map(reserved);
     let foreign = call.foreign_code().iter().map(String::as_str);
     let mut inline = commands
@@ -94,6 +95,17 @@ fn candidates<'a>(call: &Call<'_>, command: &'a Command) -> Option<&'a [Word]> {
     })
 }
 
+/// Whether the arguments only ask for help. With more words, `--help` could be a flag's value, or
+/// belong to the command that `guard run` starts.
+fn asks_for_help(words: &[Word]) -> bool {
+    match literals(words).as_deref() {
+        Some(["help", ..]) => true,
+        Some([rest @ .., "--help" | "-h"]) => reserved(words) == Some(rest.join(" ")),
+        _ => false,
+    }
+}
+
+/// The flag or command among `words` that only a person may use.
 fn reserved(words: &[Word]) -> Option<String> {
     find(words, |word, name| {
         word.may_be(name)

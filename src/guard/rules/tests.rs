@@ -456,7 +456,7 @@ fn tests_first_holds_for_each_task_without_the_phases() {
 
 #[test]
 fn pending_checks_must_be_told_from_failed_ones() {
-    let fixture = Fixture::at(Phase::Done, "");
+    let fixture = Fixture::implementing("");
     for line in [
         "gh pr checks",
         "gh pr checks 12 | tail",
@@ -469,12 +469,130 @@ fn pending_checks_must_be_told_from_failed_ones() {
         "gh pr checks --watch",
         "gh pr checks --json state",
         "gh pr checks --json=state",
+        "gh pr checks --watch && gh pr merge",
+        "git push && gh pr checks --json state; ls",
+        "gh pr checks --json bucket | jq -e 'all(.bucket == \"pass\")' && gh pr merge",
+        "set -eo pipefail; gh pr checks --json bucket | jq -e all; gh pr merge",
+        "set -e; set +e; gh pr checks --json bucket; ls",
+        "states=$(gh pr checks --json state) && echo \"$states\"",
         "gh pr checks || echo $?",
         "gh pr view",
         "echo gh pr checks",
     ] {
         fixture.passes(&bash(line));
     }
+}
+
+#[test]
+fn the_status_of_checks_as_json_may_not_decide_and_is_not_offered_for_that() {
+    let fixture = Fixture::at(Phase::Done, "");
+    for line in [
+        "gh pr checks --json state && gh pr merge",
+        "gh pr checks --json=state > /dev/null && gh pr merge; ls",
+        "if gh pr checks 3 --json state -q '.[].state'; then gh pr merge; fi",
+        "until timeout 9 gh pr checks --json state; do sleep 9; done",
+        "gh pr checks --json state || exit 1",
+        "gh pr checks --json state; [ $? = 0 ] && gh pr merge",
+        "set -eu; gh pr checks --json state; gh pr merge",
+        "(ls; gh pr checks --json state) && gh pr merge",
+    ] {
+        fixture.refuses(
+            &bash(line),
+            "ci-status",
+            "exits 0 even when checks have failed",
+        );
+    }
+    let merge = bash("gh pr checks && gh pr merge");
+    fixture.refuses(&merge, "ci-status", "--watch");
+    assert!(!fixture.refusal(&merge).unwrap().contains("--json"));
+    fixture.refuses(&bash("gh pr checks"), "ci-status", "--json");
+}
+
+const DENY: &str = "deny = [{ command = 'git push --force', why = 'Use --force-with-lease.' }, 'terraform apply', 'rm -rf', 'cat .env', 'sudo reboot']\n";
+
+#[test]
+fn a_denied_command_is_refused_in_every_profile_through_any_wrapper() {
+    for profile in PROFILES {
+        let fixture = Fixture::new(profile, &format!("{DENY}audit = true"));
+        for line in [
+            "git push --force",
+            "git -C src push origin main --force",
+            "git push '--for'ce=yes",
+            "ls && (cd src; /usr/bin/git push --force)",
+            "for flag in -v --force; do git push $flag; done",
+        ] {
+            fixture.refuses(&bash(line), "denied", "Instead: Use --force-with-lease.");
+        }
+        for line in [
+            "terraform -chdir=infra apply -auto-approve",
+            "sudo env A=1 timeout 9 terraform apply",
+            "bash -c 'terraform apply'",
+            "echo apply | xargs terraform",
+            "echo $(terraform apply)",
+            "aws-vault exec prod -- terraform apply",
+            "docker run image sh -c 'cd infra && terraform apply'",
+            "ssh host 'terraform apply'",
+            "\"$(which terraform)\" apply",
+            "python3 -c 'run([\"terraform\", \"apply\"])'",
+        ] {
+            fixture.refuses(&bash(line), "denied", "denies `terraform apply`");
+        }
+        for line in [
+            "rm -fr old",
+            "rm -r -v -f old",
+            "cat .env",
+            "sudo -n reboot",
+        ] {
+            fixture.refuses(&bash(line), "denied", "ask the user to run it");
+        }
+        let foreign = tool("mcp__shell__run", json!({"command": "terraform.exe apply"}));
+        fixture.refuses(&foreign, "denied", "terraform");
+    }
+}
+
+#[test]
+fn a_command_that_lacks_a_denied_word_or_only_mentions_them_passes() {
+    let fixture = protect(DENY);
+    for line in [
+        "git push --force-with-lease",
+        "git push origin \"$(git branch --show-current)\"",
+        "git push && git checkout --force",
+        "git commit -m 'Never git push --force'",
+        "git log --grep terraform apply",
+        "echo terraform apply",
+        "gh issue create --title 'terraform apply fails'",
+        "terraform plan; echo apply",
+        "other apply terraform",
+        "rm -r old",
+        "rm -r --preserve-root -interface old",
+        "cat .env.example",
+    ] {
+        fixture.passes(&bash(line));
+    }
+}
+
+#[test]
+fn asking_for_help_is_not_a_persons_command() {
+    for profile in PROFILES {
+        let fixture = Fixture::new(profile, "");
+        for line in [
+            "check-perf guard install --help",
+            "check-perf guard install -h | head",
+            "check-perf help guard install",
+            "check-perf guard check 'check-perf --update'",
+        ] {
+            fixture.passes(&bash(line));
+        }
+        for line in [
+            "check-perf guard install --help; check-perf guard install",
+            "check-perf guard run -- ./script --help",
+            "check-perf guard bans add make --help",
+            "check-perf --update --reason --help",
+        ] {
+            fixture.refuses(&bash(line), "human-only", "for a person");
+        }
+    }
+    protect("").passes(&bash("check-perf guard phase set --help"));
 }
 
 #[test]
@@ -582,9 +700,10 @@ fn work_that_was_uncommitted_when_a_run_began_is_kept() {
     };
     assert!(
         judge(&case)
+            .into_refusal()
             .unwrap()
             .to_string()
-            .contains("`draft.md` had uncommitted work")
+            .starts_with("blocked by protected-path: `draft.md` had uncommitted work")
     );
 }
 

@@ -7,4 +7,4 @@ mod recent;
 mod recorder;
 
 pub use overview::Overview;
-pub use recorder::Recorder;
+pub use recorder::{Recorder, peek};

@@ -18,6 +18,8 @@ pub struct Overview {
     pub calls: usize,
     /// By rule.
     pub refusals: BTreeMap<String, usize>,
+    /// By rule, the calls that passed only because of `audit`.
+    pub audited: BTreeMap<String, usize>,
     pub findings: Vec<Finding>,
     /// Those in force.
     pub bans: Vec<Ban>,
@@ -44,10 +46,15 @@ impl Overview {
             };
             bans::apply(&mut overview.bans, &record);
             match &record.entry {
-                Entry::Call { refusal, .. } if !record.is_repeat(&mut last_call) => {
+                Entry::Call {
+                    refusal, audited, ..
+                } if !record.is_repeat(&mut last_call) => {
                     overview.calls += 1;
                     if let Some(refusal) = refusal {
                         *overview.refusals.entry(refusal.rule.clone()).or_default() += 1;
+                    }
+                    if let Some(refusal) = audited {
+                        *overview.audited.entry(refusal.rule.clone()).or_default() += 1;
                     }
                 }
                 Entry::Outcome { edited, .. } if !record.is_repeat(&mut last_outcome) => {
@@ -64,7 +71,7 @@ impl Overview {
         let now = Utc::now();
         overview.bans.retain(|ban| ban.until > now);
         let loops = edits.iter().filter_map(|((session, file), count)| {
-            fix_loop::find(&project.settings, session, file, *count)
+            fix_loop::for_report(&project.settings, session, file, *count)
         });
         overview.findings = loops
             .chain(

@@ -16,12 +16,21 @@ const KEPT: usize = 256;
 #[derive(Default, Serialize, Deserialize)]
 pub struct Recent {
     /// By session and file.
-    edits: Vec<((String, String), u32)>,
+    #[serde(default)]
+    attempts: Vec<((String, String), Attempts)>,
     /// By session, the commands of lines that failed and have not succeeded since.
     failed: Vec<((String, String), ())>,
     habits: Vec<((String, Pattern), Vec<Sighting>)>,
     /// The last call that was counted.
     call: Option<String>,
+}
+
+/// A session's tries at getting one file right. Edits with no failed command between them are one.
+#[derive(Default, Serialize, Deserialize)]
+struct Attempts {
+    count: u32,
+    /// Whether no command has failed since the last edit.
+    is_open: bool,
 }
 
 /// The value under `key`, which becomes the latest entry.
@@ -36,12 +45,12 @@ fn touch<K: PartialEq, V: Default>(list: &mut Vec<(K, V)>, key: K) -> &mut V {
 }
 
 impl Recent {
-    pub fn edits(&self, session: &str, file: &str) -> u32 {
+    pub fn attempts(&self, session: &str, file: &str) -> u32 {
         let found = self
-            .edits
+            .attempts
             .iter()
             .find(|((own, path), _)| own == session && path == file);
-        found.map_or(0, |(_, count)| *count)
+        found.map_or(0, |(_, attempts)| attempts.count)
     }
 
     /// The sessions in which `command` has shown `pattern` since `start`.
@@ -85,6 +94,7 @@ impl Summary for Recent {
             (
                 Entry::Outcome {
                     outcome,
+                    shell,
                     edited,
                     commands,
                     alone,
@@ -93,7 +103,14 @@ impl Summary for Recent {
                 Some(session),
             ) => {
                 for file in edited {
-                    *touch(&mut self.edits, (session.clone(), file.clone())) += 1;
+                    let attempts = touch(&mut self.attempts, (session.clone(), file.clone()));
+                    attempts.count += u32::from(!attempts.is_open);
+                    attempts.is_open = true;
+                }
+                if *shell && *outcome == Outcome::Failed {
+                    for ((own, _), attempts) in &mut self.attempts {
+                        attempts.is_open &= own != session;
+                    }
                 }
                 for command in commands {
                     let plain = bans::unforced(command).map(|plain| ((session.clone(), plain), ()));

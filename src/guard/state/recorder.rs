@@ -1,4 +1,4 @@
-//! One turn at the journal: its lock, the state that follows from it, and the records to add.
+//! Adding records to the journal under its lock, and keeping the task and the bans up to date.
 
 use std::path::Path;
 
@@ -6,7 +6,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::bans;
-use super::journal::{Checkpoint, Entry, Error, Journal, Mover, Record, Summary};
+use super::journal::{self, Checkpoint, Entry, Error, Journal, Mover, Record, Summary};
 use super::recent::Recent;
 use crate::guard::model::ban::{self, Ban, Pattern};
 use crate::guard::model::event::Outcome;
@@ -21,6 +21,16 @@ struct State {
     bans: Vec<Ban>,
     /// Whether a record is missing after the last that held the task.
     is_lost: bool,
+}
+
+impl State {
+    fn task(&self) -> Task {
+        if self.is_lost {
+            Task::after_loss()
+        } else {
+            self.task.clone()
+        }
+    }
 }
 
 impl Summary for State {
@@ -38,6 +48,21 @@ impl Summary for State {
     fn lose(&mut self) {
         self.is_lost = true;
     }
+}
+
+/// The task and the bans in force, read from the journal without writing anything.
+pub fn peek(root: &Path) -> Result<(Task, Vec<Ban>), Error> {
+    let mut state = State::default();
+    journal::read(root, |line| {
+        if line.damage.is_some() {
+            state.lose();
+        }
+        line.record.iter().for_each(|record| state.apply(record));
+        Ok::<(), Error>(())
+    })?;
+    let now = Utc::now();
+    state.bans.retain(|ban| ban.until > now);
+    Ok((state.task(), state.bans))
 }
 
 pub struct Recorder {
@@ -69,13 +94,8 @@ impl Recorder {
 
     pub fn load_state(&mut self) -> Result<(), Error> {
         let mut state = Checkpoint::<State>::load(&self.journal)?;
-        let State { task, is_lost, .. } = state.summary();
-        let is_lost = *is_lost;
-        self.task = if is_lost {
-            Task::after_loss()
-        } else {
-            task.clone()
-        };
+        let is_lost = state.summary().is_lost;
+        self.task = state.summary().task();
         let flaw = state.flaw.take();
         self.state = Some(state);
         if let Some(flaw) = flaw {
@@ -107,10 +127,13 @@ impl Recorder {
         bans.filter(|ban| ban.until > now).cloned().collect()
     }
 
-    /// How often this session has edited `file`.
-    pub fn edits(&self, file: &str) -> u32 {
+    /// How many attempts this session has made at `file`: runs of edits, with a failed command
+    /// between each run and the next.
+    pub fn attempts(&self, file: &str) -> u32 {
         let counted = self.recent.as_ref().zip(self.session.as_ref());
-        counted.map_or(0, |(recent, session)| recent.summary().edits(session, file))
+        counted.map_or(0, |(recent, session)| {
+            recent.summary().attempts(session, file)
+        })
     }
 
     pub fn record(&mut self, entry: Entry) -> Result<(), Error> {

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use super::state::{EVALUATES, STEERS, Surroundings, Walk};
-use super::variables::{self, FOLDER, PIPEFAIL};
+use super::variables::{self, ERREXIT, FOLDER, PIPEFAIL};
 use crate::shell::error::Error;
 use crate::shell::fault::FaultKind;
 use crate::shell::programs::options::{self, Order};
@@ -215,6 +215,12 @@ impl Walk<'_> {
     }
 
     fn set(&mut self, arguments: &[Word]) {
+        for flag in arguments.iter().filter_map(Word::literal) {
+            if flag.starts_with(['-', '+']) && flag.contains('e') {
+                let state = if flag.starts_with('-') { "on" } else { "off" };
+                self.variables.set(ERREXIT, Rc::new([state.to_owned()]));
+            }
+        }
         for pair in arguments
             .windows(2)
             .filter(|pair| pair[1].may_be("pipefail"))

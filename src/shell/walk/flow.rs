@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::builtins;
 use super::state::{Output, Surroundings, Walk};
-use super::variables::{self, FOLDER, PIPEFAIL};
+use super::variables::{self, ERREXIT, FOLDER, PIPEFAIL};
 use crate::shell::error::Error;
 use crate::shell::fault::FaultKind;
 use crate::shell::syntax::{
@@ -33,7 +33,9 @@ impl Walk<'_> {
                 self.variables.widen(mark)?;
             }
             let (mark, fallible_expansions) = (self.variables.mark(), self.fallible_expansions);
-            let around = around.passing_status(index + 1 == script.len() && !statement.background);
+            let is_last = index + 1 == script.len();
+            let mut around = around.passing_status(is_last && !statement.background);
+            around.decides |= !is_last && *self.variables.get(ERREXIT) == ["on"];
             if statement.background {
                 self.fault(FaultKind::Background, "&", "starts a background job");
                 output.extend(self.in_subshell(|walk| walk.chain(statement, &around))?);
@@ -71,7 +73,7 @@ impl Walk<'_> {
             if !reached && branch.is_none() {
                 branch = Some(self.variables.mark());
             }
-            let around = match last_or {
+            let mut around = match last_or {
                 Some(at) if index < at => around.condition(),
                 Some(at) if index == at => Surroundings {
                     vouched: false,
@@ -79,6 +81,7 @@ impl Walk<'_> {
                 },
                 _ => around.clone(),
             };
+            around.decides |= index + 1 < chain.len();
             self.after_safe_mkdir = None;
             output.extend(self.pipeline(pipeline, &around)?);
             let simple = matches!(
@@ -122,7 +125,9 @@ impl Walk<'_> {
                 if !pipefail {
                     first = self.line.commands.len();
                 }
-                let own = around.passing_status(pipefail || index + 1 == pipeline.commands.len());
+                let is_last = index + 1 == pipeline.commands.len();
+                let mut own = around.passing_status(pipefail || is_last);
+                own.decides &= is_last;
                 output = self.in_subshell(|walk| walk.command(node, &own))?;
                 around.input = output.as_slice().into();
             }

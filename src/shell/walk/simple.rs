@@ -107,6 +107,7 @@ impl Walk<'_> {
             folders: known.map(PathBuf::from).collect(),
             vouched: around.vouched && !self.may_skip_commands && function.is_none(),
             handled: around.handled,
+            decides: around.decides,
             own_words: wrapping
                 .as_ref()
                 .map_or(words.len(), |wrapping| wrapping.own_words),

@@ -27,6 +27,7 @@ pub struct Surroundings {
     pub input: Rc<[Source]>,
     pub vouched: bool,
     pub handled: bool,
+    pub decides: bool,
 }
 
 impl Surroundings {
@@ -43,6 +44,7 @@ impl Surroundings {
         Self {
             vouched: self.vouched && passes,
             handled: self.handled && passes,
+            decides: self.decides && passes,
             ..self.clone()
         }
     }
@@ -51,6 +53,7 @@ impl Surroundings {
     pub fn condition(&self) -> Self {
         Self {
             handled: true,
+            decides: true,
             ..self.passing_status(false)
         }
     }

@@ -17,6 +17,9 @@ pub const FOLDER: &str = ".";
 /// The name under which `set -o pipefail` is kept, since it has the scope of a variable.
 pub const PIPEFAIL: &str = "|";
 
+/// The name under which `set -e` is kept, likewise.
+pub const ERREXIT: &str = "-e";
+
 /// Variables that bash sets or obeys, or that change what other programs load and run.
 const SPECIAL: &str = "_ CDPATH COLUMNS DIRSTACK EDITOR ENV EUID FCEDIT FIGNORE FUNCNAME FUNCNEST \
     GROUPS HOME HOSTALIASES HOSTFILE HOSTNAME HOSTTYPE IFS INPUTRC LINENO LINES MACHTYPE MAPFILE \

@@ -139,6 +139,7 @@ impl Walk<'_> {
         );
         let (mut around, last_status_of) = (around.deeper()?, self.last_status_of.clone());
         around.vouched = false;
+        around.decides = false;
         let sources = self.in_subshell(|walk| walk.script(script, &around))?;
         self.last_status_of = last_status_of;
         let texts = self.printed(&sources)?;
@@ -172,10 +173,11 @@ impl Walk<'_> {
         let Parameter { name, operator, .. } = parameter;
         if name == "?" || name == "PIPESTATUS" {
             let last_status_of = std::mem::replace(&mut self.last_status_of, 0..0);
-            let commands = self.line.commands.iter_mut().take(last_status_of.end);
-            commands
-                .skip(last_status_of.start)
-                .for_each(|command| command.handled = true);
+            let commands = self.line.commands.iter_mut().enumerate();
+            for (index, command) in commands.take(last_status_of.end).skip(last_status_of.start) {
+                command.handled = true;
+                command.decides |= index + 1 == last_status_of.end;
+            }
         }
         let mut list = name == "@" || name == "*";
         let mut values = self.variables.get(if list { "@" } else { name });

@@ -44,11 +44,17 @@ pub enum Entry {
         subject: String,
         #[serde(skip_serializing_if = "Option::is_none")]
         refusal: Option<Refused>,
+        /// The refusal that it was spared by `audit`.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        audited: Option<Refused>,
     },
     Outcome {
         tool: String,
         subject: String,
         outcome: Outcome,
+        /// Whether the call was a shell command.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        shell: bool,
         /// The files that it is known to have edited.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         edited: Vec<String>,

@@ -1,0 +1,65 @@
+//! `check-perf guard check`.
+
+use std::process::ExitCode;
+
+use super::context;
+use crate::cli::output::{Error, print};
+use crate::guard::clients;
+use crate::guard::hook::Hook;
+use crate::guard::model::event::{Action, Request};
+use crate::guard::model::{Profile, Project, Settings};
+use crate::guard::rules::Verdict;
+
+const EXAMPLES: &str = "\
+Examples:
+  check-perf guard check 'git push --force'
+  check-perf guard check --profile read-only 'git log | head'
+
+Exit codes:
+  0  the command would pass
+  1  it would be refused
+  2  the settings or the journal could not be read";
+
+/// Show what the hook would say to a shell command. Nothing is run or recorded
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Flags {
+    /// The rules to apply [default: those that the installed hook applies]
+    #[arg(long, value_name = "NAME")]
+    profile: Option<Profile>,
+    /// A line of shell, in quotes
+    #[arg(value_name = "COMMAND")]
+    line: String,
+}
+
+pub fn run(flags: Flags) -> Result<ExitCode, Error> {
+    let root = context::journal_root()?;
+    let profile = match flags.profile {
+        None => context::hook_profile(&root)?,
+        given => given,
+    };
+    let settings = Settings::load_despite_conflict(&root)?;
+    let clients = clients::facts(clients::DEFAULT, &root);
+    let hook = Hook {
+        project: Project::new(root, settings, profile, clients),
+        session: None,
+        folder: crate::cli::place::here()?,
+    };
+    let verdict = hook.predict(&Request {
+        id: None,
+        tool: String::new(),
+        action: Action::Shell {
+            line: flags.line,
+            background: false,
+        },
+    })?;
+    let passes = format!("allowed under the {} profile", hook.project.profile);
+    print(&match &verdict {
+        Verdict::Passed => format!("{passes}\n"),
+        Verdict::Audited(refusal) => {
+            format!("{passes}, because `audit` is on. It would otherwise be {refusal}\n")
+        }
+        Verdict::Refused(refusal) => format!("{refusal}\n"),
+    })?;
+    Ok(u8::from(verdict.into_refusal().is_some()).into())
+}
