@@ -1,19 +1,49 @@
-//! `check-perf init`: gives a crate a suite, and the manifest's lines that build it.
+//! `check-perf init`: gives a crate a suite, and the lines of manifest and settings that run it.
+//!
+//! Every edit is made in memory first. The files are written together, and only once cargo has
+//! shown that it can get the library.
 
+mod error;
 mod manifest;
+mod origin;
+mod settings;
+mod standalone;
+mod toml_file;
+mod warnings;
+mod workspace;
 
 use std::path::{Path, PathBuf};
 
-pub use self::manifest::Origin;
+use self::error::Error;
+use self::manifest::Manifests;
+use self::origin::Origin;
+use self::toml_file::TomlFile;
+pub use self::warnings::live_counters;
+use self::workspace::{Package, Workspace};
+use crate::layout;
+use crate::revision::paths;
 use crate::store::{atomic, text};
+
+/// What `init` is asked to do. Each field but `here` is the flag of its name.
+pub struct Options {
+    /// The folder that the command was started in.
+    pub here: PathBuf,
+    pub git: Option<String>,
+    pub path: Option<PathBuf>,
+    pub standalone: Option<PathBuf>,
+    pub in_crate: bool,
+}
 
 /// What `init` did.
 pub struct Done {
     /// The files that it wrote. There are none in a crate that was set up already.
     pub files: Vec<Written>,
-    /// The suite's source, as a path from the manifest's folder.
-    pub suite_path: String,
-    pub origin: Option<Origin>,
+    /// The suite's source.
+    pub suite: PathBuf,
+    /// The dependency that `count!` in the crate's own code needs, if adding it would be harmless.
+    pub line_for_count: Option<String>,
+    /// What the user should know or put right, each with its cure.
+    pub warnings: Vec<String>,
 }
 
 pub struct Written {
@@ -21,66 +51,147 @@ pub struct Written {
     pub is_new: bool,
 }
 
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error(
-        "there is no Cargo.toml here or above. Run `check-perf init` in a crate; `cargo new` makes one."
-    )]
-    NoCrate,
-    #[error("--path {} holds no Cargo.toml. Name the folder of check-perf's source.", .0.display())]
-    NoLibrary(PathBuf),
-    #[error("--path is not UTF-8, as Cargo.toml needs")]
-    PathNotText,
-    #[error("{}: {cause}", path.display())]
-    Manifest {
-        path: PathBuf,
-        cause: manifest::Error,
-    },
-    #[error("{} exists and is no check-perf suite. Rename it and its bench target, then run `check-perf init` again.", .0.display())]
-    ForeignSuite(PathBuf),
-    #[error(transparent)]
-    Read(#[from] text::Error),
-    #[error(transparent)]
-    Write(#[from] atomic::Error),
-}
+/// Sets up the crate that `options.here` is in.
+pub fn init(options: &Options) -> Result<Done, Error> {
+    let (workspace, mut subject) = open(&options.here)?;
+    let mut packages = workspace.packages.iter();
+    let package = packages
+        .find(|package| package.manifest_path == subject.member.path)
+        .ok_or_else(|| Error::NoPackage(subject.member.path.clone()))?;
+    let root = layout::find_root(&options.here);
+    let mut settings = TomlFile::open(root.join(layout::SETTINGS))?;
+    let is_first_use = package.uses_of_library().next().is_none();
 
-/// Sets up the crate that the folder `here` is in. The library comes from the repository `git`,
-/// else from the folder `path`, else from the registry.
-pub fn init(here: &Path, git: Option<String>, path: Option<&Path>) -> Result<Done, Error> {
-    let (folder, depth) = here
-        .ancestors()
-        .find(|folder| folder.join("Cargo.toml").is_file())
-        .and_then(|folder| Some((folder, here.strip_prefix(folder).ok()?)))
-        .ok_or(Error::NoCrate)?;
-    let origin = match (git, path) {
-        (Some(url), _) => Some(Origin::Git(url)),
-        (None, Some(path)) => Some(Origin::Path(library_path(path, depth)?)),
-        (None, None) => None,
+    let mut contents = Vec::new();
+    let mut own = match &options.standalone {
+        Some(folder) => {
+            let folder = paths::normal(&subject.member.folder().join(folder));
+            if !folder.starts_with(&root) {
+                return Err(Error::OutsideRoot { folder, root });
+            }
+            standalone::exclude(subject.root_mut(), &folder);
+            Some(own_crate(&folder, package, subject.root(), &mut contents)?)
+        }
+        None => match package.older_rust() {
+            Some(theirs) if is_first_use && !options.in_crate => {
+                let theirs = theirs.to_owned();
+                return Err(Error::OlderRust { theirs });
+            }
+            _ => None,
+        },
     };
 
-    let manifest_path = folder.join("Cargo.toml");
-    let manifest = text::read(&manifest_path, text::SETTINGS_LIMIT)?;
-    let setup = manifest::set_up(&manifest, origin.as_ref()).map_err(|cause| Error::Manifest {
-        path: manifest_path.clone(),
-        cause,
-    })?;
-
-    // The suite goes first: a manifest that names a missing file stops every cargo command.
-    let mut contents = Vec::new();
-    let suite_path = folder.join(&setup.suite_path);
-    match text::read_if_present(&suite_path, text::SETTINGS_LIMIT)? {
-        None => contents.push((suite_path, setup.suite)),
-        Some(suite) if suite.contains("check_perf") => {}
-        Some(_) => return Err(Error::ForeignSuite(suite_path)),
+    let named = match (&options.git, &options.path) {
+        (Some(url), _) => Some(Origin::git(url)),
+        (None, Some(path)) => Some(Origin::path(path, &options.here)?),
+        (None, None) => None,
+    };
+    if let Some(origin) = &named {
+        let all = own.iter_mut().chain([&mut subject]);
+        all.for_each(|manifests| manifests.set_origin(origin));
     }
-    if setup.manifest != manifest {
-        contents.push((manifest_path, setup.manifest));
+    let known = own.iter().chain([&subject]).find_map(Manifests::origin);
+    let is_guess = named.is_none() && known.is_none();
+    let needs_proof = named.is_some() || is_guess;
+    let origin = known.or(named).unwrap_or_else(Origin::of_this_command);
+
+    let (edition, home) = match &own {
+        Some(own) => ("2024", own.member.folder().to_path_buf()),
+        None => (&*package.edition, workspace.root.clone()),
+    };
+    let host = own.as_mut().unwrap_or(&mut subject);
+    host.add_dependency(&origin)?;
+    let suite = host.add_bench(edition)?;
+    let suite = host.member.folder().join(suite);
+    match text::read_if_present(&suite, text::SETTINGS_LIMIT)? {
+        // The suite goes first: a manifest that names a missing file stops every cargo command.
+        None => contents.insert(0, (suite.clone(), first_suite(&package.name, edition))),
+        Some(source) if source.contains("check_perf") => {}
+        Some(_) => return Err(Error::ForeignSuite(suite)),
+    }
+    if !contents.is_empty() {
+        settings::list_suite(&mut settings, &package.name, &home, &workspace)?;
+    }
+
+    let manifests = own.iter().map(|own| &own.member);
+    let manifests = manifests.chain([&subject.member]).chain(&subject.workspace);
+    let edited = |file: &TomlFile| Some((file.path.clone(), file.edited()?));
+    contents.extend(manifests.filter_map(edited));
+    if needs_proof && !contents.is_empty() {
+        origin.prove(subject.member.folder())?;
+    }
+    contents.extend(edited(&settings));
+    let files = write_together(contents)?;
+
+    let is_exposed = package.is_published() || package.older_rust().is_some();
+    let line_for_count = subject.line_for_count(&origin).filter(|_| !is_exposed);
+    let mut warnings = Vec::from_iter(warnings::obstacle(package));
+    warnings.extend(live_counters(&workspace.root)?);
+    if line_for_count.is_some() && warnings::has_resolver_1(&workspace)? {
+        warnings.push(warnings::resolver_1());
+    }
+    if let Some(folder) = origin.library_folder().filter(|_| is_guess) {
+        warnings.push(warnings::local_library(&folder));
+    }
+    if package.is_published() && is_first_use && own.is_none() {
+        warnings.push(warnings::PUBLISHED.to_owned());
     }
     Ok(Done {
-        files: write_together(contents)?,
-        suite_path: setup.suite_path,
-        origin,
+        files,
+        suite,
+        line_for_count,
+        warnings,
     })
+}
+
+/// The workspace and the manifests of the crate that the folder `here` is in.
+fn open(here: &Path) -> Result<(Workspace, Manifests), Error> {
+    let mut paths = here.ancestors().map(|folder| folder.join("Cargo.toml"));
+    let member = TomlFile::open(paths.find(|path| path.is_file()).ok_or(Error::NoCrate)?)?;
+    let workspace = Workspace::read(member.folder())?;
+    let root = workspace.root.join("Cargo.toml");
+    let manifests = Manifests {
+        workspace: (root != member.path)
+            .then(|| TomlFile::open(root))
+            .transpose()?,
+        member,
+    };
+    Ok((workspace, manifests))
+}
+
+/// Opens the standalone crate in `folder`. For a new one, adds its other files to `contents`.
+fn own_crate(
+    folder: &Path,
+    subject: &Package,
+    root: &TomlFile,
+    contents: &mut Vec<(PathBuf, String)>,
+) -> Result<Manifests, Error> {
+    let mut own = Manifests {
+        member: TomlFile::open(folder.join("Cargo.toml"))?,
+        workspace: None,
+    };
+    if folder.read_dir().is_ok_and(|mut all| all.next().is_some()) {
+        let is_ours = own.origin().is_some() && own.member.path != subject.manifest_path;
+        return is_ours
+            .then_some(own)
+            .ok_or(Error::ForeignSuite(folder.into()));
+    }
+    standalone::fill(&mut own.member, subject, root)?;
+    contents.push((folder.join(".gitignore"), "/target\n".to_owned()));
+    // The suite starts with the versions of dependencies that the crate is built with.
+    let lock = text::read_if_present(&root.folder().join("Cargo.lock"), text::SETTINGS_LIMIT)?;
+    contents.extend(lock.map(|lock| (folder.join("Cargo.lock"), lock)));
+    Ok(own)
+}
+
+/// The source of a suite with one working scenario. It is named after its package, since both
+/// names must be unique in a workspace.
+fn first_suite(package: &str, edition: &str) -> String {
+    let suite = include_str!("suite.rs.in").replace("{package}", package);
+    match edition {
+        "2015" => suite.replacen("use ", "extern crate check_perf;\n\nuse ", 1),
+        _ => suite,
+    }
 }
 
 /// Stages every file before it replaces any, so that a full disk changes none.
@@ -93,15 +204,4 @@ fn write_together(contents: Vec<(PathBuf, String)>) -> Result<Vec<Written>, atom
     }
     staged.into_iter().try_for_each(atomic::Staged::commit)?;
     Ok(files)
-}
-
-/// The library's folder as the manifest must name it. The user `typed` it in a folder that is
-/// `depth` below the manifest's.
-fn library_path(typed: &Path, depth: &Path) -> Result<String, Error> {
-    if !typed.join("Cargo.toml").is_file() {
-        return Err(Error::NoLibrary(typed.to_path_buf()));
-    }
-    let path = depth.join(typed);
-    let path = path.to_str().ok_or(Error::PathNotText)?;
-    Ok(path.replace(std::path::MAIN_SEPARATOR, "/"))
 }

@@ -16,14 +16,28 @@ pub fn bare_crate(folder: &str) -> Project {
     project
 }
 
+/// Runs `init` with `flags`, which must succeed, and turns the slower families of counters off.
+fn init(project: &Project, folder: &str, flags: &str) -> Run {
+    let run = project.bash(&format!("cd '{folder}' && check-perf init {flags}"));
+    if project.exists("check-perf.toml") {
+        let settings = project.read("check-perf.toml");
+        project.write("check-perf.toml", &settings.replace(r#""work", "io""#, ""));
+    }
+    run.exits(0)
+}
+
+fn append(project: &Project, path: &str, text: &str) {
+    project.write(path, &(project.read(path) + text));
+}
+
 #[test]
 fn init_leaves_a_scenario_that_runs_and_is_safe_to_repeat() {
     let project = bare_crate("");
     let manifest = project.read("Cargo.toml");
-    project
-        .check_perf(&INIT)
-        .exits(0)
-        .says("check-perf --update");
+    // With no flag, the library comes from where the command was built.
+    init(&project, ".", "")
+        .says("check-perf --update")
+        .says(CHECKOUT);
     assert!(project.read("Cargo.toml").starts_with(&manifest));
     project.check_perf(&[]).exits(1).says("empty-baseline");
     project.check_perf(&UPDATE).exits(0);
@@ -35,6 +49,12 @@ fn init_leaves_a_scenario_that_runs_and_is_safe_to_repeat() {
             .says("set up already");
     }
     project.check_perf(&[]).exits(0);
+
+    // Cargo gives criterion's and divan's options to every bench target.
+    for options in ["--save-baseline x", "--sample-count=3", "--format json"] {
+        let run = project.bash(&format!("cargo bench --bench counters -- {options}"));
+        assert_eq!(run.exits(0).says("suite is skipped").stdout, "");
+    }
 }
 
 #[cfg(unix)]
@@ -48,7 +68,15 @@ fn init_works_in_a_workspace_member_with_a_relative_path_and_an_old_edition() {
         .untouched_by(|project| project.check_perf(&INIT))
         .exits(2)
         .says("folder of the member");
-    project.bash("cd member/src && check-perf init --path ../../../library && check-perf --update --reason first").exits(0);
+    init(&project, "member/src", "--path ../../../library").says("resolver = \"2\"");
+    assert!(
+        project
+            .read("member/Cargo.toml")
+            .contains("path = \"../../library\"")
+    );
+    project
+        .bash("cd member && check-perf --update --reason first")
+        .exits(0);
     project.check_perf(&[]).exits(0);
 }
 
@@ -64,6 +92,27 @@ fn init_refuses_what_it_cannot_set_up_and_loses_nothing() {
         .exits(2)
         .says("absent");
     project.write(
+        "../other/Cargo.toml",
+        "[package]\nname = 'other'\n[lib]\npath = 'lib.rs'\n",
+    );
+    let nowhere = format!("file://{}", project.root.with_file_name("absent").display());
+    for flags in [["init", "--path", "../other"], ["init", "--git", &nowhere]] {
+        project
+            .untouched_by(|project| project.check_perf(&flags))
+            .exits(2)
+            .says("cannot get the library");
+    }
+    for (folder, cause) in [
+        ("src", "no check-perf suite"),
+        (".", "no check-perf suite"),
+        ("../out", "outside"),
+    ] {
+        project
+            .untouched_by(|project| project.check_perf(&["init", "--standalone", folder]))
+            .exits(2)
+            .says(cause);
+    }
+    project.write(
         "benches/counters.rs",
         "fn main() {} // someone's own benchmark",
     );
@@ -77,6 +126,168 @@ fn init_refuses_what_it_cannot_set_up_and_loses_nothing() {
         .exits(2)
         .says("Cargo.toml")
         .says("line 1");
+}
+
+#[test]
+fn an_inherited_dependency_stays_inherited_and_ships_no_feature() {
+    let project = bare_crate("member/");
+    let shared = "[workspace]\nresolver = '2'\nmembers = ['member']\n\n[workspace.dependencies]\n";
+    project.write(
+        "Cargo.toml",
+        &format!("{shared}check-perf = {{ version = '0.1', default-features = false }}\n"),
+    );
+    append(
+        &project,
+        "member/Cargo.toml",
+        "\n[dependencies]\ncheck-perf.workspace = true\n",
+    );
+    let run = init(&project, "member", &format!("--path '{CHECKOUT}'"));
+    assert_eq!(run.stderr, "");
+    assert!(
+        project
+            .read("member/Cargo.toml")
+            .contains("check-perf.workspace = true")
+    );
+    let features = |edges: &str| {
+        let line = format!("cargo tree -e {edges} -i check-perf --depth 0 -f '[{{f}}]'");
+        project.bash(&line).exits(0).stdout
+    };
+    assert_eq!(
+        (&*features("normal"), &*features("all")),
+        ("[]\n", "[harness]\n")
+    );
+}
+
+#[test]
+fn init_says_what_makes_count_live_in_shipped_code() {
+    for (edition, keys, cure) in [
+        (
+            "2018",
+            ", default-features = false",
+            Some("resolver = \"2\""),
+        ),
+        ("2021", "", Some("`default-features = false`")),
+        (
+            "2021",
+            ", default-features = false, features = ['harness']",
+            Some("only under [dev-dependencies]"),
+        ),
+        ("2021", ", default-features = false", None),
+    ] {
+        let project = bare_crate("");
+        project.replace("Cargo.toml", "2021", edition);
+        append(
+            &project,
+            "Cargo.toml",
+            &format!("[dependencies]\ncheck-perf = {{ path = {CHECKOUT:?}{keys} }}\n"),
+        );
+        let run = init(&project, ".", "");
+        match cure {
+            Some(cure) => drop(run.says("`count!` is live").says(cure)),
+            None => assert_eq!(run.stderr, ""),
+        }
+    }
+}
+
+#[test]
+fn init_says_what_to_do_when_a_suite_cannot_call_the_crate() {
+    let allocator =
+        "// Ours.\n#[global_allocator]\nstatic A: std::alloc::System = std::alloc::System;\n";
+    let warned = |change: &dyn Fn(&Project)| {
+        let project = bare_crate("");
+        change(&project);
+        init(&project, ".", &format!("--path '{CHECKOUT}'"))
+    };
+    warned(&|project| drop(project.bash("mv src/lib.rs src/main.rs"))).says("has no library");
+    warned(&|project| append(project, "Cargo.toml", "[lib]\ncrate-type = ['cdylib']\n"))
+        .says("Add \"rlib\"");
+    warned(&|project| project.write("src/heap.rs", allocator))
+        .says("src/heap.rs:2 sets a `#[global_allocator]`");
+    assert_eq!(
+        warned(&|project| project.write("src/main.rs", allocator)).stderr,
+        ""
+    );
+}
+
+#[test]
+fn a_published_crate_still_packages_and_is_offered_a_standalone_suite() {
+    let project = bare_crate("");
+    append(&project, "Cargo.toml", "description = 'Ours'\n");
+    let run = init(&project, ".", "").says("--standalone");
+    assert!(!run.stdout.contains("[dependencies]"), "{}", run.stdout);
+    project.bash("cargo package --no-verify").exits(0);
+}
+
+#[test]
+fn a_standalone_suite_measures_a_crate_for_an_older_rust_and_leaves_its_manifest_alone() {
+    let project = bare_crate("");
+    append(
+        &project,
+        "Cargo.toml",
+        "rust-version = '1.80'\n[lib]\nname = 'subject'\n[dependencies]\nunpublished = '1'\n\
+         [patch.crates-io]\nunpublished = { path = 'vendor' }\n",
+    );
+    project.write(
+        "vendor/Cargo.toml",
+        "[package]\nname = 'unpublished'\nversion = '1.0.0'\nedition = '2021'\n",
+    );
+    project.write("vendor/src/lib.rs", "");
+    project.write(
+        "src/lib.rs",
+        "pub fn join(words: &[&str]) -> String {\n    words.join(\" \")\n}\n",
+    );
+    let manifest = project.read("Cargo.toml");
+    project
+        .untouched_by(|project| project.check_perf(&INIT))
+        .exits(2)
+        .says("Rust 1.80")
+        .says("--standalone");
+
+    init(&project, "src", "--standalone").says("../perf/benches/counters.rs");
+    assert_eq!(project.read("Cargo.toml"), manifest);
+    project.replace(
+        "perf/benches/counters.rs",
+        "words.join(\" \")",
+        "subject::join(&words)",
+    );
+    project.check_perf(&UPDATE).exits(0);
+    project
+        .untouched_by(|project| project.check_perf(&["init", "--standalone"]))
+        .exits(0)
+        .says("set up already");
+    project.replace(
+        "src/lib.rs",
+        "words.join",
+        "std::hint::black_box(words.to_vec()).join",
+    );
+    project.check_perf(&[]).exits(1).says("regression");
+}
+
+#[test]
+fn init_lists_its_suite_beside_those_that_run_today() {
+    let project = bare_crate("");
+    let theirs = "# Ours.\r\n[[suite]]\r\ncommand = ['true'] # kept\r\n";
+    project.write("check-perf.toml", theirs);
+    init(&project, ".", "");
+    let listed = format!(
+        "{theirs}\r\n[[suite]]\r\npackage = \"{}\"\r\n",
+        project::package_name()
+    );
+    assert!(project.read("check-perf.toml").ends_with(&listed));
+
+    project.remove("check-perf.toml");
+    append(&project, "Cargo.toml", "[workspace]\nmembers = ['p*']\n");
+    project.write(
+        "parser/Cargo.toml",
+        "[package]\nname = 'parser'\n[lib]\npath = 'lib.rs'\n",
+    );
+    init(&project, ".", "--standalone");
+    let settings = project.read("check-perf.toml");
+    assert!(
+        settings.ends_with("[[suite]]\n\n[[suite]]\ndirectory = \"perf\"\n"),
+        "{settings}"
+    );
+    project.bash("cargo tree && cd perf && cargo tree").exits(0);
 }
 
 #[test]
@@ -120,10 +331,16 @@ fn installed_from_a_package_or_a_git_url_the_command_gates_a_new_crate() {
         let gate = "../installed/bin/check-perf";
         bash(
             &project,
-            &format!("{install}; {gate} init {origin}; {gate} --update --reason first; {gate}"),
+            &format!("{install}; {gate} init; rm -f check-perf.toml; {gate} --update --reason first; {gate}"),
         )
         .exits(0)
         .says("pass: ");
+        let source = if origin.contains("git") {
+            "rev = "
+        } else {
+            "/package"
+        };
+        assert!(project.read("Cargo.toml").contains(source));
         project.replace(
             "benches/counters.rs",
             "words.join(\" \")",

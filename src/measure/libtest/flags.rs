@@ -14,7 +14,8 @@ Usage: [OPTIONS] [FILTER]...
       --no-capture   Show what scenarios print
   -q, --quiet        Print one character for each scenario
 
-The other options of Rust's test harness are accepted, and change nothing.
+The other options of Rust's test harness are accepted, and change nothing. Under
+`cargo bench`, any further option is taken as another harness's, and no scenario runs.
 ";
 
 #[derive(Debug, Default, PartialEq)]

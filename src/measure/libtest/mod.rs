@@ -37,7 +37,15 @@ fn serve(
 ) -> Result<bool, Box<dyn std::error::Error>> {
     let names = suite.names()?;
     let shown: Vec<String> = names.iter().map(|name| printable(name)).collect();
-    let flags = Flags::parse(arguments, &shown)?;
+    let flags = match Flags::parse(arguments, &shown) {
+        // `cargo bench -- OPTIONS` gives every bench target the options that one of them takes,
+        // such as criterion's `--save-baseline`. Failing here would stop the others.
+        Err(cause) if arguments.last().is_some_and(|word| word == "--bench") => {
+            eprintln!("This check-perf suite is skipped: {cause}");
+            return Ok(true);
+        }
+        flags => flags?,
+    };
     let mut selected = Vec::new();
     for (name, shown) in names.iter().zip(&shown) {
         if flags.selects(shown) {
