@@ -1,7 +1,7 @@
 //! The parts of the command that its binary, tests and fuzzers import. Not part of the API: any
 //! release may change them.
 
-pub use crate::cli::main;
+pub use crate::cli::{command, main};
 
 /// The shell analysis.
 pub mod shell {

@@ -52,6 +52,11 @@ enum Command {
     Completions(completions::Flags),
 }
 
+/// The description of every command and flag, from which completions and man pages are made.
+pub fn command() -> clap::Command {
+    Flags::command()
+}
+
 /// Runs the command that the process's arguments name, and returns its exit code.
 pub fn main() -> ExitCode {
     if let Some(code) = guard::early() {
@@ -67,7 +72,7 @@ pub fn main() -> ExitCode {
             Some(Command::Accept(flags)) => proposal::accept(flags),
             Some(Command::Log(flags)) => log::run(flags),
             Some(Command::Guard(flags)) => guard::run(flags),
-            Some(Command::Completions(flags)) => completions::run(flags, Flags::command()),
+            Some(Command::Completions(flags)) => completions::run(flags, command()),
         },
     };
     result.unwrap_or_else(|error| {

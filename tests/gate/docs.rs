@@ -6,7 +6,7 @@ use crate::counts::{BASELINE, UPDATE, today};
 use crate::project::{CHECKOUT, Project, Run};
 
 /// The fenced blocks of one language on a page.
-fn blocks(page: &str, language: &str) -> Vec<String> {
+pub fn blocks(page: &str, language: &str) -> Vec<String> {
     let text = std::fs::read_to_string(Path::new(CHECKOUT).join(page)).unwrap();
     let fenced = text.split("```").skip(1).step_by(2);
     let blocks: Vec<String> = fenced
@@ -178,7 +178,10 @@ fn actionlint_accepts_the_workflows() {
             workflow,
         )
     };
-    for workflow in blocks("docs/ci.md", "yaml") {
+    let mut workflows = blocks("docs/ci.md", "yaml");
+    workflows.retain(|block| block.contains("runs-on"));
+    assert_eq!(workflows.len(), 2);
+    for workflow in workflows {
         lint(&workflow).exits(0);
         lint(&workflow.replace("runs-on", "run-on")).exits(1);
     }

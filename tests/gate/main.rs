@@ -4,6 +4,8 @@
 mod project;
 
 mod accepting;
+#[cfg(unix)]
+mod action;
 mod bad_input;
 mod counts;
 mod docs;

@@ -8,7 +8,8 @@ fn releasable() -> Project {
     project.write(
         "Cargo.toml",
         &format!(
-            "[package]\nname = \"{}\"\nversion = \"0.1.0\"\nedition = \"2024\"\n",
+            "[package]\nname = \"{}\"\nversion = \"0.1.0\"\nedition = \"2024\"\n\
+             [profile.dist]\ninherits = \"dev\"\n",
             project::package_name()
         ),
     );
@@ -19,6 +20,9 @@ fn releasable() -> Project {
         "src/main.rs",
         &format!("fn main() {{ std::process::exit({gate}.code().unwrap()) }}"),
     );
+    project.write("examples/man_pages.rs", "fn main() {}");
+    project.write("README.md", "");
+    project.write("LICENSE-MIT", "");
     project.write(".gitignore", "/target\n");
     project.write(
         "check-perf.toml",
@@ -52,7 +56,7 @@ fn a_dirty_tree_or_a_red_gate_stops_a_release_before_it_packages_or_tags() {
     release(&project).exits(2).says("uncommitted changes");
     project.commit("slower");
     release(&project).exits(1).says("regression");
-    assert!(!project.exists("target/package"));
+    assert!(!project.exists("target/package") && !project.exists("target/archives"));
     assert_eq!(project.git(&["tag"]), "");
 }
 
@@ -67,6 +71,10 @@ fn a_release_checks_against_the_last_tag_and_lists_what_was_accepted_since() {
         "target/package/{}-0.1.0.crate",
         project::package_name()
     )));
+    project
+        .bash("tar -tzf target/archives/check-perf-*-v0.1.0.tgz")
+        .exits(0)
+        .says("-v0.1.0/check-perf\n");
     release(&project).exits(2).says("v0.1.0 exists already");
 
     project.replace("Cargo.toml", "0.1.0", "0.2.0");
@@ -97,4 +105,45 @@ fn a_release_checks_against_the_last_tag_and_lists_what_was_accepted_since() {
         message.contains("rounded corners") && !message.contains("the first counts"),
         "{message}"
     );
+}
+
+#[test]
+#[ignore = "needs sha256sum and man, and builds the example that writes the man pages"]
+fn the_archive_unpacked_elsewhere_runs_the_gate_and_has_its_manual() {
+    let project = crate::setup::bare_crate("");
+    let archive = std::process::Command::new(format!("{CHECKOUT}/scripts/archive"))
+        .args(["--binary", BINARY, "--out"])
+        .arg(project.root.with_file_name("unpacked"))
+        .status();
+    assert!(archive.unwrap().success());
+
+    let name = format!(
+        "check-perf-$(rustc --print host-tuple)-v{}",
+        env!("CARGO_PKG_VERSION")
+    );
+    let unpack = format!("cd ../unpacked && sha256sum -c {name}.tgz.sha256 && tar xzf {name}.tgz");
+    project.bash(&unpack).exits(0);
+    let with_archive = |line: &str| project.bash(&format!("set -e; A=../unpacked/{name}; {line}"));
+    with_archive(&format!(
+        "$A/check-perf init --path '{CHECKOUT}'; rm -f check-perf.toml; $A/check-perf --update --reason first"
+    ))
+    .exits(0);
+    with_archive("$A/check-perf").exits(0);
+    project.replace(
+        "benches/counters.rs",
+        "words.join",
+        "std::hint::black_box(words.clone()).join",
+    );
+    with_archive("$A/check-perf").exits(1).says("regression");
+
+    with_archive("man -M $A/man check-perf")
+        .exits(0)
+        .says("--update");
+    with_archive("man -M $A/man check-perf-init")
+        .exits(0)
+        .says("--standalone");
+    with_archive(
+        "source $A/completions/check-perf.bash; complete -p check-perf; ls $A/LICENSE-MIT",
+    )
+    .exits(0);
 }
