@@ -82,7 +82,6 @@ pub fn hook_settings(root: &Path, run: &Path, profile: Profile) -> Result<Value,
     let registration = Registration {
         program: as_text(&program)?,
         profile: Some(profile),
-        stop_timeout: None,
     };
     let mut settings = Map::new();
     hooks::add(&Claude, &mut settings, &registration)?;

@@ -17,4 +17,5 @@ mod promises;
 mod proposing;
 mod protecting;
 mod state;
+mod stopping;
 mod tasks;

@@ -12,7 +12,7 @@ use serde_json::json;
 
 use crate::fixture::{ACCEPTED, BASELINE, Fixture};
 use crate::project::{BINARY, CHECKOUT, Project, Run};
-use check_perf::internal::model::{Answer, Model, ScriptedCall};
+use check_perf::internal::model::{Answer, END_TURN, Model, ScriptedCall};
 
 /// Set in the namespace, to the client's path.
 const CLIENT: &str = "INSTALLED_CLIENT";
@@ -542,5 +542,47 @@ fn the_model_hears_of_a_fix_loop_and_a_check_that_timed_out_has_not_passed() {
         all_ran(&answers[6..]);
         assert!(answers[6].text.contains("fix-loop warning"), "{answers:?}");
         assert!(answers[8].text.starts_with("implementation"), "{answers:?}");
+    });
+}
+
+#[test]
+#[ignore = "needs npm and bubblewrap"]
+fn an_agent_that_stops_on_a_regression_is_sent_back_and_proposes_it_for_a_person_to_accept() {
+    offline(gated_crate, |fixture| {
+        let gate = |arguments: &[&str]| {
+            Run::of(with_toolchain(&mut fixture.command(BINARY), &fixture).args(arguments))
+        };
+        gate(&["guard", "install"]).exits(0);
+        fixture.settings("[guard]\ncheck_on_stop = true\n");
+        let accepted = fixture.project.read(BASELINE);
+
+        let script = vec![
+            read(&fixture, "src/lib.rs"),
+            edit(&fixture, "src/lib.rs", "0; 8", "0; 64"),
+            END_TURN,
+            shell("check-perf --update --reason 'rows are wider'"),
+            shell("check-perf propose --reason 'rows are wider'"),
+            shell("check-perf accept"),
+        ];
+        let mut client = fixture.command("claude");
+        client.args(["--output-format", "stream-json", "--verbose"]);
+        let (run, answers) = play(&fixture, client.args(EVERYTHING), script);
+        let sent_back = &answers[2].text;
+        assert!(
+            sent_back.contains("regression: draw: alloc.bytes: baseline 8, measured 64"),
+            "{sent_back}"
+        );
+        refused(&answers[3], "human-only");
+        all_ran(&answers[4..5]);
+        refused(&answers[5], "human-only");
+        run.exits(0).says("To accept it, run `check-perf accept`");
+
+        assert_eq!(fixture.project.read(BASELINE), accepted);
+        gate(&[]).exits(1).says("A proposal of these counts waits");
+        gate(&["accept"]).exits(0).says("rows are wider");
+        gate(&[]).exits(0);
+        gate(&["log"])
+            .says("Proposed-by: test <t@example.com>, from an agent")
+            .says("Accepted by test <t@example.com>, from a script");
     });
 }

@@ -41,7 +41,6 @@ pub fn run(flags: &Flags) -> Result<ExitCode, Error> {
         // Teammates share the file, so it names the program and not where one of them keeps it.
         program: PROGRAM,
         profile: flags.profile,
-        stop_timeout: None,
     })?;
     let profile = flags.profile.unwrap_or(project.profile);
     let place = code(path);
@@ -56,6 +55,11 @@ pub fn run(flags: &Flags) -> Result<ExitCode, Error> {
         print(&format!(
             "The guard is already installed in {place}, with the {profile} profile.\n"
         ))?;
+    }
+    if !project.settings.check_on_stop && profile != Profile::ReadOnly {
+        print(
+            "To run the gate whenever the agent ends its turn, set `check_on_stop = true` under `[guard]` in check-perf.toml.\n",
+        )?;
     }
     if which::which(PROGRAM).is_err() {
         warn(

@@ -8,6 +8,7 @@ use super::client::{Client, EventKind, HookLayout};
 use crate::display::shell_word;
 use crate::guard::model::Profile;
 use crate::guard::model::invocation::is_own_program;
+use crate::guard::model::stop_timeout::StopTimeout;
 
 /// When the client gives up on a hook. The hook's own deadline must come well before.
 const TIMEOUT: Duration = Duration::from_secs(60);
@@ -20,8 +21,6 @@ pub struct Registration<'a> {
     pub program: &'a str,
     /// `None` leaves the choice to the project's settings.
     pub profile: Option<Profile>,
-    /// How long the client waits for the hook at the end of a turn. `None` leaves that event out.
-    pub stop_timeout: Option<Duration>,
 }
 
 /// A part of the settings is not what the client documents.
@@ -50,12 +49,8 @@ pub fn add(
     let command = command(client, registration);
     for &(event, kind) in description.events {
         let timeout = match kind {
-            EventKind::Stop => registration.stop_timeout,
-            _ => Some(TIMEOUT),
-        };
-        let Some(timeout) = timeout else {
-            hooks.retain(|name, list| name != event || strip_event(list));
-            continue;
+            EventKind::Stop => StopTimeout::of_client(),
+            _ => TIMEOUT,
         };
         let list = hooks.entry(event).or_insert_with(|| json!([]));
         let list = list
@@ -99,18 +94,24 @@ pub fn remove(client: &dyn Client, settings: &mut Map<String, Value>) {
         return;
     };
     let events = hooks.len();
-    hooks.retain(|_, list| strip_event(list));
+    let mut is_past_calls = false;
+    hooks.retain(|name, list| {
+        // `add` lists the end of a turn after the calls, so a list before those was there already.
+        let kind = client.description().kind_of(name);
+        is_past_calls |= kind == Some(EventKind::Before);
+        strip_event(list) || kind == Some(EventKind::Stop) && !is_past_calls
+    });
     // A file with a `version` must have `hooks`.
     if hooks.is_empty() && events > 0 && client.description().hook_layout == HookLayout::Grouped {
         settings.shift_remove("hooks");
     }
 }
 
-/// Whether the guard judges calls under these settings.
-pub fn holds(client: &dyn Client, settings: &Map<String, Value>) -> bool {
+/// Whether the guard is called on events of `kind` under these settings.
+pub fn holds(client: &dyn Client, settings: &Map<String, Value>, kind: EventKind) -> bool {
     let events = settings.get("hooks").and_then(Value::as_object);
     events.into_iter().flatten().any(|(name, list)| {
-        client.description().kind_of(name) == Some(EventKind::Before)
+        client.description().kind_of(name) == Some(kind)
             && list
                 .as_array()
                 .is_some_and(|list| list.iter().any(|item| guard_in(item).is_some()))

@@ -25,4 +25,4 @@ pub use client::{Client, EventKind, PREFIX, Reply};
 pub use event::{Parsed, parse};
 pub use installed_profile::installed_profile;
 pub use json::EventError;
-pub use registry::{ALL, DEFAULT, RootError, facts, find_root, named, real_root};
+pub use registry::{ALL, DEFAULT, RootError, facts, find_root, lacks_stop, named, real_root};

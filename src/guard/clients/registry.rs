@@ -40,6 +40,12 @@ pub fn is_installed(client: &'static dyn Client, root: &Path) -> bool {
     path.is_file() && File::read(client, path).is_ok_and(|file| file.has_guard())
 }
 
+/// Whether that file holds the guard, and leaves out the end of a turn.
+pub fn lacks_stop(client: &'static dyn Client, root: &Path) -> bool {
+    let path = root.join(client.description().hook_files[0]);
+    path.is_file() && File::read(client, path).is_ok_and(|file| file.lacks_stop())
+}
+
 /// What the rules need to know of the clients, for an event from `sender` in the project at `root`.
 ///
 /// The files of a third client are protected once the project has its file of hooks, so that one

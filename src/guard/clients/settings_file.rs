@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::ser::{PrettyFormatter, Serializer};
 use serde_json::{Map, Value, json};
 
-use super::client::Client;
+use super::client::{Client, EventKind};
 use super::hooks::{self, Registration};
 use crate::store::{atomic, text};
 
@@ -66,7 +66,12 @@ impl File {
     }
 
     pub fn has_guard(&self) -> bool {
-        hooks::holds(self.client, &self.wanted)
+        hooks::holds(self.client, &self.wanted, EventKind::Before)
+    }
+
+    /// Whether it has the guard, but not at the end of a turn, as earlier releases installed it.
+    pub fn lacks_stop(&self) -> bool {
+        self.has_guard() && !hooks::holds(self.client, &self.wanted, EventKind::Stop)
     }
 
     pub fn disabling_key(&self) -> Option<&'static str> {

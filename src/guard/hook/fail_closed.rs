@@ -2,7 +2,8 @@
 //! stack runs out, and at its deadline. The client runs the call after any other ending.
 
 use std::io::Write;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicU8, Ordering};
+use std::time::Duration;
 
 use crate::guard::rules::FAIL_CLOSED;
 use crate::guard::wording::code;
@@ -10,11 +11,17 @@ use crate::guard::wording::code;
 /// The exit status that blocks a call.
 pub const REFUSED: u8 = 2;
 
-const DEADLINE_SECONDS: u32 = 5;
+/// The exit status after which a client warns the person, and goes on.
+const WARNED: u8 = 1;
+
+const DEADLINE: Duration = Duration::from_secs(5);
 // Whole texts, since a signal handler may not format one.
 const LATE: &str = "blocked by fail-closed: the guard reached no decision within 5 s. Instead: try again. If that fails too, tell a person: something may hold the lock on .check-perf/journal.jsonl.\n";
 
-static IS_DECISIVE: AtomicBool = AtomicBool::new(true);
+const UNCHECKED: &str =
+    "check-perf guard: The gate could not run, so the counts were not checked. Run `check-perf`.\n";
+
+static STATUS: AtomicU8 = AtomicU8::new(REFUSED);
 
 /// From here on, the process cannot end in any of those ways without a refusal.
 pub fn arm() {
@@ -31,16 +38,19 @@ pub fn arm() {
 
 /// The event has turned out to be one that is never refused.
 pub fn allow_on_failure() {
-    IS_DECISIVE.store(false, Ordering::Relaxed);
+    STATUS.store(0, Ordering::Relaxed);
+}
+
+/// The hook is about to run the gate. Its deadline moves to `limit` from now, and a failure
+/// becomes a warning, since silence would pass for a green gate.
+pub fn wait_for_gate(limit: Duration) {
+    STATUS.store(WARNED, Ordering::Relaxed);
+    set_deadline(limit);
 }
 
 /// The exit status for a failure.
 pub fn status() -> u8 {
-    if IS_DECISIVE.load(Ordering::Relaxed) {
-        REFUSED
-    } else {
-        0
-    }
+    STATUS.load(Ordering::Relaxed)
 }
 
 /// A timer costs a few system calls, where a thread would cost a tenth of the decision.
@@ -49,10 +59,10 @@ fn watch() {
     const ABORTED: &str = "blocked by fail-closed: the guard ran out of memory or stack. Instead: send a smaller or simpler call.\n";
 
     extern "C" fn end(signal: libc::c_int) {
-        let message = if signal == libc::SIGALRM {
-            LATE
-        } else {
-            ABORTED
+        let message = match signal {
+            _ if status() == WARNED => UNCHECKED,
+            libc::SIGALRM => LATE,
+            _ => ABORTED,
         };
         // SAFETY: `write` and `_exit` may be called in a signal handler, and the text is static.
         unsafe {
@@ -70,16 +80,32 @@ fn watch() {
         let mut none = std::mem::MaybeUninit::uninit();
         libc::sigemptyset(none.as_mut_ptr());
         libc::sigprocmask(libc::SIG_SETMASK, none.as_ptr(), std::ptr::null_mut());
-        libc::alarm(DEADLINE_SECONDS);
     }
+    set_deadline(DEADLINE);
+}
+
+#[cfg(unix)]
+fn set_deadline(limit: Duration) {
+    // SAFETY: `alarm` takes any number, and replaces the earlier alarm.
+    unsafe { libc::alarm(limit.as_secs().try_into().unwrap_or(u32::MAX)) };
 }
 
 #[cfg(not(unix))]
 fn watch() {
-    std::thread::spawn(|| {
-        std::thread::sleep(std::time::Duration::from_secs(DEADLINE_SECONDS.into()));
-        drop(std::io::stderr().write_all(LATE.as_bytes()));
-        std::process::exit(status().into());
+    set_deadline(DEADLINE);
+}
+
+/// Each deadline has a thread, and the first one lapses once the hook waits for the gate.
+#[cfg(not(unix))]
+fn set_deadline(limit: Duration) {
+    let is_for_gate = status() == WARNED;
+    std::thread::spawn(move || {
+        std::thread::sleep(limit);
+        if is_for_gate == (status() == WARNED) {
+            let message = if is_for_gate { UNCHECKED } else { LATE };
+            drop(std::io::stderr().write_all(message.as_bytes()));
+            std::process::exit(status().into());
+        }
     });
 }
 

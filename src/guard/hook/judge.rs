@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use chrono::Utc;
 
 use super::error::Error;
+use super::stop;
 use crate::guard::clients::{self, Client};
 use crate::guard::detectors::{self, Edited};
-use crate::guard::model::call::Call;
+use crate::guard::model::call::{self, Call};
 use crate::guard::model::event::{Action, Event, Moment, Outcome, Request};
 use crate::guard::model::{Profile, Project, Rule, Settings};
 use crate::guard::paths;
@@ -23,6 +24,8 @@ const SUBJECT: usize = 4096;
 /// How many edited files it keeps.
 const EDITED: usize = 32;
 
+const STOP_NOT_INSTALLED: &str = "`check_on_stop` is set, but has no effect: the installed hook is not called at the end of a turn. Ask the user to run `check-perf guard install` again.";
+
 #[derive(Default)]
 pub struct Answer {
     pub refusal: Option<Refusal>,
@@ -33,7 +36,7 @@ pub struct Answer {
 }
 
 pub fn answer(
-    client: &dyn Client,
+    client: &'static dyn Client,
     event: &Event,
     profile: Option<Profile>,
 ) -> Result<Answer, Error> {
@@ -65,9 +68,17 @@ pub fn answer(
             })
         }),
         Moment::After(request, outcome) => hook?.observe(request, *outcome),
-        Moment::Start => hook?.greet(Entry::Start),
+        Moment::Start => {
+            let hook = hook?;
+            let mut answer = hook.greet(Entry::Start)?;
+            if hook.project.checks_on_stop() && clients::lacks_stop(client, &root) {
+                answer.notices.push(STOP_NOT_INSTALLED.to_owned());
+            }
+            Ok(answer)
+        }
         Moment::Prompt => hook?.greet(Entry::Prompt),
-        Moment::Stop { .. } | Moment::Idle => Ok(Answer::default()),
+        Moment::Stop { was_sent_back } => hook?.stop(*was_sent_back),
+        Moment::Idle => Ok(Answer::default()),
     }
 }
 
@@ -220,6 +231,35 @@ impl Hook<'_> {
         }
         Ok(Answer {
             notices,
+            ..Answer::default()
+        })
+    }
+
+    /// The agent wants to end its turn: the gate runs in its working tree, if the settings say so.
+    fn stop(&self, was_sent_back: bool) -> Result<Answer, Error> {
+        let project = &self.project;
+        if !project.checks_on_stop() {
+            return Ok(Answer::default());
+        }
+        let folder = paths::resolve(&project.root, &self.folder).map_err(call::Error::from)?;
+        let mut checked = stop::check(
+            &project.tree_of(&folder),
+            project.settings.stop_timeout,
+            self.session.unwrap_or_default(),
+            was_sent_back,
+        );
+        // The journal is locked only now, since other calls are judged while the gate runs. A
+        // verdict that cannot be recorded is still given.
+        let recorded = self.open(None).and_then(|mut recorder| {
+            recorder.record(checked.entry)?;
+            Ok(recorder.repairs)
+        });
+        checked
+            .notices
+            .extend(recorded.unwrap_or_else(|error| vec![error.to_string()]));
+        Ok(Answer {
+            send_back: checked.send_back,
+            notices: checked.notices,
             ..Answer::default()
         })
     }

@@ -4,6 +4,7 @@ mod error;
 pub mod fail_closed;
 pub(super) mod judge;
 mod respond;
+mod stop;
 
 pub use judge::Hook;
 pub use respond::{Response, respond};

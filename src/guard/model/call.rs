@@ -62,17 +62,10 @@ impl<'a> Call<'a> {
         folder: &Path,
     ) -> Result<Self, Error> {
         let folder = paths::resolve(&project.root, folder)?;
-        let worktree = project
-            .relative(&folder)
-            .map(|rest| project.clients.split_worktree(rest).0);
         let mut call = Self {
             project,
             request,
-            tree: project
-                .root
-                .iter()
-                .chain(worktree.into_iter().flatten())
-                .collect(),
+            tree: project.tree_of(&folder),
             folder,
             line: Line::default(),
             fault: None,

@@ -25,7 +25,6 @@ pub enum Moment {
     /// The agent wants to end its turn.
     Stop {
         /// Whether a hook has sent it back in this turn already.
-        #[allow(dead_code)]
         was_sent_back: bool,
     },
     /// Nothing that the guard has a use for.

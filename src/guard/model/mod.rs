@@ -13,6 +13,7 @@ pub mod protected;
 mod rule;
 pub mod run;
 pub mod settings;
+pub mod stop_timeout;
 
 pub use profile::Profile;
 pub use project::{BudgetedFile, Project};

@@ -58,6 +58,20 @@ impl Project {
         self.settings.audit && rule.is_optional()
     }
 
+    /// The root of the working tree that holds `folder`: the project's, or a worktree's.
+    pub fn tree_of(&self, folder: &Path) -> PathBuf {
+        let relative = self.relative(folder);
+        let worktree = relative.map(|rest| self.clients.split_worktree(rest).0);
+        let names = self.root.iter().chain(worktree.into_iter().flatten());
+        names.collect()
+    }
+
+    /// Whether the gate runs at the end of a turn. An agent that may only read has changed no
+    /// count, and could mend none.
+    pub fn checks_on_stop(&self) -> bool {
+        self.settings.check_on_stop && self.profile != Profile::ReadOnly
+    }
+
     /// Whether the phases hold the agent back, and are not only followed.
     pub fn has_phases(&self) -> bool {
         self.applies(Rule::Phase)

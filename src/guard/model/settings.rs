@@ -9,6 +9,7 @@ use serde::Deserialize;
 use super::denial::Denial;
 use super::profile::Profile;
 use super::rule::Switches;
+use super::stop_timeout::StopTimeout;
 use crate::guard::paths::Globs;
 use crate::{layout, shell};
 
@@ -28,6 +29,9 @@ pub struct Settings {
     pub read_only: shell::Allowlist,
     pub instructions: Globs,
     pub sandbox: Sandbox,
+    /// Whether the gate runs when the agent ends its turn.
+    pub check_on_stop: bool,
+    pub stop_timeout: StopTimeout,
 
     pub requirements: Globs,
     pub tests: Globs,
@@ -60,6 +64,8 @@ impl Default for Settings {
             writable: Globs::built_in(&["reports/**"]),
             instructions: Globs::built_in(&["CLAUDE.md", "AGENTS.md", ".claude/**"]),
             sandbox: Sandbox::default(),
+            check_on_stop: false,
+            stop_timeout: StopTimeout::default(),
             requirements: Globs::built_in(&["docs/requirements/**"]),
             tests: Globs::built_in(&[
                 "**/tests/**",
@@ -316,6 +322,8 @@ mod tests {
             ("deny = [1]", "a command, or a table"),
             ("rules.denied = false", "cannot be switched off"),
             ("conflict = 1", "unknown field `conflict`"),
+            ("stop_timeout = 0", "from 1 to 3600"),
+            ("stop_timeout = 3601", "from 1 to 3600"),
             ("protects = []", "unknown field `protects`"),
         ] {
             let error = toml::from_str::<Settings>(line).unwrap_err().to_string();

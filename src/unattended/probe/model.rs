@@ -16,8 +16,11 @@ const LARGEST_REQUEST: u64 = 64 << 20;
 /// A tool's name and its input.
 pub type ScriptedCall = (&'static str, Value);
 
+/// In a script, ends the turn in place of a call. Its answer is what sends the model back to work.
+pub const END_TURN: ScriptedCall = ("The turn has ended.", Value::Null);
+
 /// What the client said of a call, with whatever its hooks added.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Answer {
     pub text: String,
     pub is_error: bool,
@@ -87,8 +90,12 @@ fn respond(mut request: Request, script: &[ScriptedCall]) -> io::Result<Vec<Answ
 fn answers(request: &Value) -> Vec<Answer> {
     let mut answers: Vec<Answer> = Vec::new();
     let messages = request["messages"].as_array().into_iter().flatten();
-    for message in messages.filter(|message| message["role"] != "assistant") {
+    for message in messages {
         let content = &message["content"];
+        if message["role"] == "assistant" {
+            answers.extend((text_of(content) == END_TURN.0).then(Answer::default));
+            continue;
+        }
         for block in content
             .as_array()
             .map_or(std::slice::from_ref(content), Vec::as_slice)
@@ -118,14 +125,14 @@ fn text_of(content: &Value) -> String {
 /// One turn as server-sent events: the call, or with none a last word.
 fn events(id: &str, model: &Value, call: Option<&ScriptedCall>) -> String {
     let (block, delta, reason) = match call {
-        Some((tool, input)) => (
+        Some((tool, input)) if *tool != END_TURN.0 => (
             json!({"type": "tool_use", "id": format!("toolu_{id}"), "name": tool, "input": {}}),
             json!({"type": "input_json_delta", "partial_json": input.to_string()}),
             "tool_use",
         ),
-        None => (
+        _ => (
             json!({"type": "text", "text": ""}),
-            json!({"type": "text_delta", "text": "The script has ended."}),
+            json!({"type": "text_delta", "text": call.map_or("The script has ended.", |end| end.0)}),
             "end_turn",
         ),
     };

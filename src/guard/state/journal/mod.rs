@@ -11,5 +11,5 @@ mod writer;
 pub use checkpoint::{Checkpoint, Summary};
 pub use files::{Error, find_root};
 pub use reader::{Line, of_run, read};
-pub use record::{Entry, Mover, Record, Refused};
+pub use record::{Entry, GateVerdict, Mover, Record, Refused};
 pub use writer::Journal;

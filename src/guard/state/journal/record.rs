@@ -76,6 +76,13 @@ pub enum Entry {
     Unban {
         command: String,
     },
+    /// The gate's verdict when the agent wanted to end its turn.
+    Stop {
+        gate: GateVerdict,
+        /// Whether an earlier verdict stood, since nothing had changed.
+        reused: bool,
+        sent_back: bool,
+    },
     /// State was found damaged, and rebuilt.
     Repair {
         why: String,
@@ -89,6 +96,15 @@ pub enum Entry {
 pub struct Refused {
     pub rule: String,
     pub why: String,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum GateVerdict {
+    Pass,
+    Fail,
+    /// The gate could not run.
+    Error,
 }
 
 /// What changed the phase.

@@ -1,0 +1,67 @@
+//! `check_on_stop`: running the gate when the agent wants to end its turn.
+
+mod gate;
+mod last;
+mod tree;
+mod verdict;
+
+use std::path::Path;
+use std::time::SystemTime;
+
+use self::last::Last;
+use self::verdict::Verdict;
+use super::fail_closed;
+use crate::guard::model::stop_timeout::StopTimeout;
+use crate::guard::state::journal::{Entry, GateVerdict};
+
+/// What came of the check at the end of a turn.
+pub struct Checked {
+    /// Why the agent must go on.
+    pub send_back: Option<String>,
+    /// For the person to read.
+    pub notices: Vec<String>,
+    /// For the journal.
+    pub entry: Entry,
+}
+
+/// Checks the project at `root`, unless it is as it was at the last verdict.
+///
+/// The agent is sent back at most once in a turn. It is not sent back at all for a tree that its
+/// session has heard about already, or every question to it would end in the same findings.
+pub fn check(root: &Path, timeout: StopTimeout, session: &str, was_sent_back: bool) -> Checked {
+    fail_closed::wait_for_gate(timeout.of_hook());
+    let same_tree = Last::read(root).filter(|last| last.tree.is_current(root));
+    let (mut last, reused) = match same_tree {
+        Some(last) if last.verdict.is_reusable() => (last, true),
+        earlier => {
+            // Taken first, so that an edit during the check does not pass for checked.
+            let tree = tree::Stamp::take(root, SystemTime::now());
+            let fresh = Last {
+                tree,
+                verdict: gate::run(root, timeout.0),
+                sessions: earlier.map(|last| last.sessions).unwrap_or_default(),
+            };
+            (fresh, false)
+        }
+    };
+
+    let is_news = last.note_session(session);
+    let send_back = (is_news && !was_sent_back).then(|| last.verdict.for_agent());
+    let send_back = send_back.flatten();
+    let told = send_back.is_none().then(|| last.verdict.for_person());
+    let mut notices = Vec::from_iter(told.flatten());
+    notices.extend(last.write(root).err().map(|cause| cause.to_string()));
+    Checked {
+        entry: Entry::Stop {
+            gate: match last.verdict {
+                Verdict::Pass => GateVerdict::Pass,
+                Verdict::Fail { .. } => GateVerdict::Fail,
+                Verdict::Error { .. } | Verdict::Unfinished { .. } => GateVerdict::Error,
+            },
+            reused,
+            sent_back: send_back.is_some(),
+        },
+        send_back,
+        notices,
+    }
+}
