@@ -227,6 +227,11 @@ fn real_output_follows_the_schemas_and_wrong_output_does_not() {
     reports.push(project.check("a.n=2 b.n=1", &json).json());
     reports.push(project.check("", &json).json());
     reports.push(project.check("a.n=3 b.n=0 b.m=1 new.n=1", &json).json());
+    project.propose("a.n=3 b.n=1 new.n=1", &[]).exits(0);
+    validate("proposal", &project.json(".check-perf/proposal.json")).exits(0);
+    for words in ["a.n=3 b.n=1 new.n=1", "a.n=4 b.n=1"] {
+        reports.push(project.check(words, &json).json());
+    }
     for review in project.reviews() {
         validate("review", &project.json(&review)).exits(0);
     }
