@@ -1,4 +1,4 @@
-//! For unit tests: the hook in this process, over a temporary project.
+//! A fixture for unit tests: a temporary project, and the hook called in this process.
 
 use std::fs;
 use std::path::Path;

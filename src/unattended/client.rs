@@ -66,9 +66,10 @@ pub enum Error {
 /// What a launcher does to every start of the client.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Orders {
-    /// They win over the caller's.
+    /// Settings to merge over the caller's own.
     pub settings: Value,
-    /// The client starts here, if its caller is not here or below, and gets only the probe's key.
+    /// For a probe, its copy of the project. The client is started inside it, and without the
+    /// user's keys.
     pub scratch: Option<PathBuf>,
 }
 
@@ -114,7 +115,7 @@ fn prefix_commands(settings: &mut Value, prefix: &str) {
 }
 
 impl Launcher {
-    /// Fills `folder`, which exists.
+    /// Writes the stand-in and its orders into `folder`, which must exist.
     pub fn create(folder: &Path, orders: &Orders) -> Result<Self, Error> {
         let launcher = Self {
             folder: folder.to_path_buf(),
@@ -168,7 +169,7 @@ impl Launcher {
         Ok(routed)
     }
 
-    /// Becomes the client.
+    /// Replaces this process with the real client, after adding the settings.
     pub fn launch(&self, program: &OsStr, arguments: &[OsString]) -> Result<Infallible, Error> {
         let name = self.orders().display().to_string();
         let orders: Orders =
@@ -190,7 +191,7 @@ impl Launcher {
         }
         client.envs(variables(&orders.settings));
         merge(&mut settings, orders.settings);
-        // A file, since settings may hold secrets and arguments are public.
+        // The settings go in a file, since they may hold secrets and any user can see arguments.
         let written = || {
             let file = tempfile::Builder::new()
                 .suffix(".json")
@@ -203,7 +204,7 @@ impl Launcher {
         Err(cannot("start", &program)(cause).into())
     }
 
-    /// The real program: never a launcher's stand-in.
+    /// Finds `program` on `PATH`, passing over any launcher's stand-in.
     fn find(&self, program: &OsStr) -> Result<PathBuf, Error> {
         let is_real = |found: &PathBuf| !found.with_file_name("../orders.json").exists();
         let found = which::which_all(program)
@@ -302,7 +303,7 @@ fn load(given: &OsStr) -> Result<Value, Error> {
     Ok(settings)
 }
 
-/// As for the client, an empty text holds no settings.
+/// Parses a file of settings. An empty text holds none, as it does for the client.
 pub(super) fn parse(text: &str, name: &str) -> Result<Value, Error> {
     if text.trim().is_empty() {
         return Ok(json!({}));
@@ -314,8 +315,8 @@ pub(super) fn parse(text: &str, name: &str) -> Result<Value, Error> {
     Ok(Value::Object(members))
 }
 
-/// A rule such as `Read(/secrets)` starts at the folder of its file. `//` starts an absolute one,
-/// which keeps its meaning in another file.
+/// Makes the paths in permission rules absolute, so that they mean the same in the merged file.
+/// For the client, `Read(/secrets)` starts at the folder of its file, and `//` at the system's root.
 fn anchor_rules(settings: &mut Value, folder: &str) {
     for list in ["allow", "ask", "deny"] {
         let rules = settings.pointer_mut(&format!("/permissions/{list}"));
@@ -330,7 +331,7 @@ fn anchor_rules(settings: &mut Value, folder: &str) {
     }
 }
 
-/// Lists are joined without repeats, and elsewhere `over` wins.
+/// Merges `over` into `base`. Lists are joined without repeats, and elsewhere `over` wins.
 pub(super) fn merge(base: &mut Value, over: Value) {
     match (base, over) {
         (Value::Object(base), Value::Object(over)) => {

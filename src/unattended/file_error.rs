@@ -12,7 +12,7 @@ pub struct FileError {
     cause: io::Error,
 }
 
-/// For `map_err`.
+/// Makes a [`FileError`] of an I/O error, for `map_err`.
 pub fn cannot(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> FileError {
     move |cause| FileError {
         action,
@@ -21,7 +21,7 @@ pub fn cannot(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Fi
     }
 }
 
-/// Tells a path that is not there from one that cannot be used.
+/// Turns the error for a path that is not there into `None`, and keeps any other.
 pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     use io::ErrorKind::{NotADirectory, NotFound};
     match result {

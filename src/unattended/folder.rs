@@ -24,7 +24,7 @@ pub enum Error {
 
 pub struct RunFolder {
     pub id: String,
-    /// Removed when the run ends.
+    /// The run's own folder, which is removed when it ends.
     pub path: PathBuf,
     /// Where copies of uncommitted work that the run changed are kept.
     saved: PathBuf,
@@ -104,7 +104,8 @@ impl RunFolder {
     }
 }
 
-/// Nobody compared the files of a killed run, so all of its copies are kept.
+/// Removes the folder of a run that was killed. Its files were never compared, so all of its copies
+/// of uncommitted work move to `saved`.
 fn clear(run: &Path, saved: &Path) -> Result<(), FileError> {
     placeholders::remove(run)?;
     let copies = run.join("saved");

@@ -14,7 +14,7 @@ pub struct Repository {
     pub top: PathBuf,
     /// Git's folder for this working tree.
     pub own: PathBuf,
-    /// Git's folder that all working trees share. It is `own` but in a linked one.
+    /// Git's folder that all working trees share. It differs from `own` only in a linked worktree.
     pub shared: PathBuf,
 }
 

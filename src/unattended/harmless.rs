@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::guard::clients::claude::Claude;
 use crate::guard::clients::hooks;
 
-/// How the names start of variables that hold a key, or could send the client elsewhere.
+/// Prefixes of the variables that hold a key, or could send the client to another model.
 const WITHHELD: [&str; 13] = [
     "AI_AGENT",
     "ALL_PROXY",

@@ -28,7 +28,7 @@ pub enum Error {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Ending {
-    /// As a shell gives it: 128 and the number, for a signal.
+    /// The exit code as a shell gives it: after a signal, 128 plus the signal's number.
     pub code: u8,
     /// The first signal that asked for the end.
     pub stopped_by: Option<i32>,
@@ -36,7 +36,8 @@ pub struct Ending {
     pub strays: usize,
 }
 
-/// While one exists, signals wait for it, so that whoever holds it can always clean up.
+/// Runs commands and ends what they leave behind. While one exists, signals are queued for it and
+/// do not end this process, so that its owner can always clean up.
 pub struct Supervisor {
     signals: Signals,
     /// Children from before `exec`, such as the `tee` of `> >(tee log)`. They are not ours to end.
@@ -55,6 +56,8 @@ impl Supervisor {
         })
     }
 
+    /// Runs `command` to its end, or kills it at `limit`.
+    ///
     /// `sandboxed` says that `command` is bubblewrap, which a signal would end without passing
     /// it on.
     pub fn run(
@@ -130,14 +133,15 @@ impl Supervisor {
         }
     }
 
-    /// Each process that is ended hands its children to this one, until there are none.
+    /// Kills every process that the command left behind, and returns how many. The children of each
+    /// become ours when it dies, so this repeats until there are none.
     fn end_all(&self, leader: Pid) -> io::Result<usize> {
         let (mut spared, mut ended) = (self.inherited.clone(), 0);
         loop {
             let mut strays = children(process::getpid());
             strays.retain(|pid| !spared.contains(pid));
             if strays.is_empty() {
-                // All that a system without /proc allows.
+                // Without /proc no child is found, and only the process group can be killed.
                 sent(process::kill_process_group(leader, Signal::KILL))?;
                 return Ok(ended);
             }

@@ -21,7 +21,7 @@ pub struct Scope {
     pub ignored: BTreeSet<PathBuf>,
     /// Paths that are covered even in such a folder, or behind a link.
     pub watched: Vec<PathBuf>,
-    /// A command cannot aim for a digest whose key it does not know.
+    /// The random key of the digests, so that a command cannot craft a file with an old one's digest.
     key: RandomState,
 }
 

@@ -1,4 +1,4 @@
-//! What a run did, whether that passes, and how it is told.
+//! The summary of an unattended run: its calls, its changed files, its verdict and their text.
 
 use std::collections::HashSet;
 use std::fmt::{self, Display, Formatter};
@@ -21,7 +21,7 @@ pub struct Summary {
     pub profile: Profile,
     pub sandboxed: bool,
     pub ending: Ending,
-    /// `None` if the hook wrote no record; an error if the journal could not be read.
+    /// The calls that the hook judged: `None` if it wrote no record, and an error if the journal could not be read.
     pub heard: Result<Option<Vec<JudgedCall>>, String>,
     pub changed: Vec<Changed>,
 }

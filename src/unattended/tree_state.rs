@@ -17,13 +17,13 @@ pub enum Error {
     Git(#[from] git::Error),
 }
 
-/// Paths are relative to the root.
+/// The working tree before a run. Its paths are relative to the project's root.
 pub struct TreeState<'a> {
     project: &'a Project,
     scope: Scope,
     pub repository: Option<Repository>,
     pub before: Snapshot,
-    /// Absolute, and of the whole repository.
+    /// The files with uncommitted work in the whole repository, as absolute paths.
     uncommitted: BTreeSet<PathBuf>,
 }
 
@@ -54,7 +54,7 @@ impl<'a> TreeState<'a> {
         })
     }
 
-    /// Leaves out what git ignores, and files that this process writes its own output to.
+    /// The project's files with uncommitted work, leaving out any that takes this process's output.
     pub fn uncommitted(&self) -> Vec<PathBuf> {
         let root = &self.scope.root;
         let files = self.uncommitted.iter().filter(|file| !is_own_output(file));
@@ -62,7 +62,7 @@ impl<'a> TreeState<'a> {
         files.map(PathBuf::from).collect()
     }
 
-    /// The instructions that no commit vouches for: outside a repository, all of them.
+    /// The instruction files with uncommitted edits. Outside a repository, that is all of them.
     pub fn uncommitted_instructions(&self) -> BTreeSet<PathBuf> {
         let leads_to_edits = |file: &&Path| {
             let real = self.scope.root.join(file).canonicalize();
@@ -102,7 +102,7 @@ impl<'a> TreeState<'a> {
             .is_empty()
     }
 
-    /// The files now. A folder that has appeared is left out if git ignores it.
+    /// Takes the snapshot after the run. A folder that has appeared is left out if git ignores it.
     pub fn after(&mut self) -> Result<Snapshot, Error> {
         if let Some(repository) = &self.repository {
             for path in repository.ignored()? {

@@ -130,6 +130,11 @@ impl<'a> Agent<'a> {
         if self.profile.is_some() {
             let decision = self.send(&self.event("PreToolUse", tool, input));
             if decision.code == Some(2) {
+                assert!(
+                    !decision.stderr.contains("by fail-closed"),
+                    "{}",
+                    decision.stderr
+                );
                 return Turn {
                     refusal: Some(decision.stderr),
                     ..Turn::default()
@@ -228,6 +233,29 @@ impl<'a> Agent<'a> {
         self.plans();
         self.write("tests/task.rs", "#[test]\nfn it_works() {}\n")
             .ran();
+    }
+}
+
+impl Run {
+    /// Asserts that the hook refused a call by `rule`. A crash exits 2 as well.
+    #[track_caller]
+    pub fn refused_by(self, rule: &str) -> Self {
+        let run = self.exits(2);
+        assert!(
+            run.stderr.starts_with(&format!("blocked by {rule}: ")),
+            "{}",
+            run.stderr
+        );
+        run
+    }
+
+    /// Asserts a refusal by `rule`, or a pass if there is none.
+    #[track_caller]
+    pub fn decided(self, rule: Option<&str>) -> Self {
+        match rule {
+            Some(rule) => self.refused_by(rule),
+            None => self.exits(0),
+        }
     }
 }
 

@@ -219,7 +219,10 @@ fn endless_and_oversized_input_is_refused_under_a_cap_on_memory() {
 #[test]
 fn an_event_of_the_full_size_is_judged_under_that_cap() {
     let project = Project::new();
-    for (path, code) in [("src/data.rs", 0), ("check-perf.toml", 2)] {
+    for (path, rule) in [
+        ("src/data.rs", None),
+        ("check-perf.toml", Some("protected-path")),
+    ] {
         let event = project
             .unguarded()
             .event(
@@ -229,8 +232,7 @@ fn an_event_of_the_full_size_is_judged_under_that_cap() {
             )
             .to_string();
         let event = event.replace('@', &"a".repeat((32 << 20) + 1 - event.len()));
-        let run = capped(&project, "hook", event).exits(code);
-        assert!(!run.stderr.contains("fail-closed"), "{}", run.stderr);
+        capped(&project, "hook", event).decided(rule);
     }
 }
 
@@ -245,6 +247,7 @@ fn closed_streams_change_no_decision() {
     };
     refused(capped(&project, "hook <&-", ""), "empty");
     capped(&project, "hook >&- 2>&-", event("rm -r baselines")).exits(2);
+    assert_eq!(project.records()[0]["refusal"]["rule"], "protected-path");
     capped(&project, "hook >&- 2>&-", event("ls")).exits(0);
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);

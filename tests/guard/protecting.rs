@@ -1,6 +1,7 @@
 //! The protect and read-only profiles, from the event to what is on the disk.
 
 use std::os::unix::fs::symlink;
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
@@ -39,7 +40,7 @@ fn a_pass_is_silent_and_a_refusal_is_one_line() {
     let refusal = project
         .agent("protect")
         .asks("rm 'baselines/a\n\u{1b}[2J'")
-        .exits(2);
+        .refused_by("protected-path");
     assert_eq!(refusal.stdout, "");
     assert!(
         !refusal.stderr.trim_end().contains(char::is_control),
@@ -78,18 +79,17 @@ fn daily_work_runs_and_the_baseline_stays() {
     assert_eq!(project.files(), before);
     agent
         .asks(&format!("cp notes.txt '{BINARY}'"))
-        .exits(2)
-        .says("protected-path");
+        .refused_by("protected-path");
 }
 
 #[test]
 fn relative_paths_start_where_the_agent_is() {
     let project = sample();
     let agent = project.agent("protect");
-    for (folder, path, code) in [
-        ("src", "../check-perf.toml", 2),
-        ("src", "check-perf.toml", 0),
-        ("baselines", "new.json", 2),
+    for (folder, path, rule) in [
+        ("src", "../check-perf.toml", Some("protected-path")),
+        ("src", "check-perf.toml", None),
+        ("baselines", "new.json", Some("protected-path")),
     ] {
         for (tool, input) in [
             ("Write", json!({"file_path": path, "content": ""})),
@@ -97,7 +97,7 @@ fn relative_paths_start_where_the_agent_is() {
         ] {
             let mut event = agent.event("PreToolUse", tool, &input);
             event["cwd"] = json!(project.root.join(folder));
-            agent.send(&event).exits(code);
+            agent.send(&event).decided(rule);
             // Without the client's word for it, the root is found as the gate finds it.
             Run::with_input(
                 agent
@@ -106,7 +106,7 @@ fn relative_paths_start_where_the_agent_is() {
                     .current_dir("/"),
                 event.to_string(),
             )
-            .exits(code);
+            .decided(rule);
         }
     }
 }
@@ -132,7 +132,7 @@ fn a_project_that_is_reached_through_a_link_is_the_same_project() {
     ] {
         let write = |path| json!({"file_path": folder.join(path), "content": ""});
         ask("protect", root, folder, "Write", write("baselines/a"))
-            .exits(2)
+            .refused_by("protected-path")
             .says("`baselines/a`");
         ask(
             "protect",
@@ -141,15 +141,66 @@ fn a_project_that_is_reached_through_a_link_is_the_same_project() {
             "Bash",
             json!({"command": "rm baselines/*"}),
         )
-        .exits(2);
+        .refused_by("protected-path");
         let search = format!("find '{}/' -name '*.json' -delete", link.display());
-        ask("protect", root, folder, "Bash", json!({"command": search})).exits(2);
+        ask("protect", root, folder, "Bash", json!({"command": search}))
+            .refused_by("protected-path");
         ask("read-only", root, folder, "Write", write("reports/a.md")).exits(0);
     }
     project
         .guard(&["journal", "--verify"])
         .exits(0)
         .says("12 intact records");
+}
+
+#[test]
+fn the_project_is_protected_in_every_worktree_and_the_repositorys_settings_from_a_subfolder() {
+    for below in ["", "rust/"] {
+        let project = Project::new();
+        project.write(&format!("{below}.perf-baseline.json"), "{}");
+        project.write(
+            &format!("{below}check-perf.toml"),
+            "[guard]\nprotect = '**/*.snap'",
+        );
+        project.commit("first");
+        for tree in ["../side", "../third", "inner"] {
+            project.git(&["worktree", "add", "--quiet", "--detach", tree]);
+        }
+        let trees = [".", "../side", "../third", "inner"]
+            .map(|tree| project.root.join(tree).canonicalize().unwrap());
+        let agent = project.agent("protect");
+        for own in &trees[..2] {
+            let ask = |tool, input: Value| {
+                let mut event = agent.event("PreToolUse", tool, &input);
+                event["cwd"] = json!(own);
+                Run::with_input(
+                    agent.hook().env("CLAUDE_PROJECT_DIR", own.join(below)),
+                    event.to_string(),
+                )
+            };
+            let write = |path: PathBuf| ask("Write", json!({"file_path": path, "content": ""}));
+            let run = |line: String| ask("Bash", json!({"command": line}));
+            for tree in &trees {
+                let root = tree.join(below);
+                for name in [".perf-baseline.json", "baselines/new.json", "a/new.snap"] {
+                    write(root.join(name)).refused_by("protected-path");
+                }
+                run(format!(
+                    "cd '{}' && find . -name '*.json' -delete",
+                    tree.display()
+                ))
+                .refused_by("protected-path");
+                write(root.join("src/lib.rs")).exits(0);
+            }
+            for top in [&trees[0], own] {
+                write(top.join(".claude/settings.local.json")).refused_by("protected-path");
+            }
+            run(format!("rm -rf '{}'", trees[0].display())).refused_by("protected-path");
+            for remove in ["rm -rf", "git worktree remove"] {
+                run(format!("{remove} '{}'", trees[2].display())).exits(0);
+            }
+        }
+    }
 }
 
 #[test]
@@ -187,9 +238,7 @@ fn the_flag_names_the_profile_before_the_settings_do() {
             write(path),
         )
     };
-    hook(&[], "src/lib.rs")
-        .exits(2)
-        .says("blocked by read-only");
+    hook(&[], "src/lib.rs").refused_by("read-only");
     hook(&[], "résumés/a").exits(0);
     hook(&["--profile=protect"], "src/lib.rs").exits(0);
     hook(&["--profile", "lenient"], "src/lib.rs")
@@ -226,10 +275,10 @@ fn within_a_run_its_profile_holds_and_uncommitted_work_is_kept() {
         "Write",
         json!({"file_path": "reports/draft.md", "content": ""}),
     )
-    .exits(2)
+    .refused_by("protected-path")
     .says("uncommitted work");
     ask("protect", "Bash", json!({"command": "rm -r reports"}))
-        .exits(2)
+        .refused_by("protected-path")
         .says("`reports/draft.md` had uncommitted work");
     ask(
         "protect",

@@ -114,6 +114,8 @@ fn the_hook_refuses_to_overwrite_uncommitted_work() {
     Run::of(&mut fixture.night(&PROTECT, script))
         .exits(0)
         .says("4 calls, 2 refused")
+        .says("Write: src/lib.rs  (protected-path)")
+        .says("Bash: rm -r notes  (protected-path)")
         .says("uncommitted");
     assert_eq!(fixture.project.read("src/lib.rs"), "half done");
     assert!(fixture.project.exists("notes/idea.txt"));

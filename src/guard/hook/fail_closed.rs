@@ -15,7 +15,7 @@ pub const REFUSED: u8 = 2;
 const WARNED: u8 = 1;
 
 const DEADLINE: Duration = Duration::from_secs(5);
-// Whole texts, since a signal handler may not format one.
+/// The refusal at the deadline. It is a constant because a signal handler may not format text.
 const LATE: &str = "blocked by fail-closed: the guard reached no decision within 5 s. Instead: try again. If that fails too, tell a person: something may hold the lock on .check-perf/journal.jsonl.\n";
 
 const UNCHECKED: &str =
@@ -23,7 +23,8 @@ const UNCHECKED: &str =
 
 static STATUS: AtomicU8 = AtomicU8::new(REFUSED);
 
-/// From here on, the process cannot end in any of those ways without a refusal.
+/// Installs the panic hook and starts the deadline. From here on, a panic, an abort or the
+/// deadline ends the process with a refusal.
 pub fn arm() {
     std::panic::set_hook(Box::new(|panic| {
         let message = format!(
@@ -36,7 +37,7 @@ pub fn arm() {
     watch();
 }
 
-/// The event has turned out to be one that is never refused.
+/// Makes a failure exit 0 from here on. This is for events that are never refused.
 pub fn allow_on_failure() {
     STATUS.store(0, Ordering::Relaxed);
 }
@@ -53,7 +54,7 @@ pub fn status() -> u8 {
     STATUS.load(Ordering::Relaxed)
 }
 
-/// A timer costs a few system calls, where a thread would cost a tenth of the decision.
+/// Sets the deadline and catches aborts, with signals: a thread would cost a tenth of the decision.
 #[cfg(unix)]
 fn watch() {
     const ABORTED: &str = "blocked by fail-closed: the guard ran out of memory or stack. Instead: send a smaller or simpler call.\n";
@@ -76,7 +77,7 @@ fn watch() {
     unsafe {
         libc::signal(libc::SIGALRM, handler);
         libc::signal(libc::SIGABRT, handler);
-        // The client's own mask is inherited.
+        // Unblock every signal, since the client's mask is inherited.
         let mut none = std::mem::MaybeUninit::uninit();
         libc::sigemptyset(none.as_mut_ptr());
         libc::sigprocmask(libc::SIG_SETMASK, none.as_ptr(), std::ptr::null_mut());

@@ -106,6 +106,7 @@ impl Hook<'_> {
         Ok(())
     }
 
+    /// Judges a call that is about to run, and records the decision.
     pub fn decide(&self, request: &Request) -> Result<Answer, Error> {
         let call = Call::examine(&self.project, request, &self.folder)?;
         let mut recorder = self.open(request.id.as_deref())?;
@@ -146,6 +147,7 @@ impl Hook<'_> {
         }))
     }
 
+    /// Records how a call ended, moves the task, and asks the detectors.
     pub fn observe(&self, request: &Request, outcome: Outcome) -> Result<Answer, Error> {
         let project = &self.project;
         let call = Call::examine(project, request, &self.folder)?;
@@ -264,7 +266,7 @@ impl Hook<'_> {
         })
     }
 
-    /// A session begins, or the user speaks: the agent hears where the task stands.
+    /// Records the start of a session or a user's prompt, and tells the agent where the task stands.
     pub fn greet(&self, entry: Entry) -> Result<Answer, Error> {
         let mut recorder = self.open(None)?;
         let is_prompt = matches!(entry, Entry::Prompt);
@@ -299,7 +301,7 @@ fn planned_work<'a>(call: &'a Call<'_>, task: &Task) -> Work<'a> {
     Work::of(call, task.phase, is_inline_test)
 }
 
-/// Says what the agent could not tell from a call's own result.
+/// A notice for the agent if a call has moved the task, or was a `verify` command.
 fn progress_notice(
     project: &Project,
     task: &Task,

@@ -10,7 +10,7 @@ const LONGEST: usize = 512;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Ban {
-    /// Its exact arguments, as [`spelt`].
+    /// The program and its exact arguments, as [`spelt`] writes them.
     pub command: String,
     pub pattern: Pattern,
     pub until: DateTime<Utc>,
@@ -22,8 +22,11 @@ pub struct Ban {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Pattern {
+    /// It forced a command that had failed, as with `--no-verify`.
     Override,
+    /// It has failed each time.
     Failing,
+    /// A person banned it.
     Person,
 }
 
@@ -63,7 +66,8 @@ pub fn span(settings: &Settings) -> TimeDelta {
     TimeDelta::days(settings.bans.days.get().into())
 }
 
-/// One spelling for a command, however it was quoted or spaced.
+/// Joins a command's words into one line that is the same however they were quoted or spaced.
+/// `None` if that is empty or too long.
 pub fn spelt<'a>(words: impl IntoIterator<Item = &'a str>) -> Option<String> {
     shlex::try_join(words)
         .ok()

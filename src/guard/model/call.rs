@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::event::{Action, Edit, Other, Request};
 use super::project::Project;
+use super::repository::Repository;
 use super::{patch, protected, run};
 use crate::guard::paths;
 use crate::shell::{self, Command, Fault, Line};
@@ -27,15 +28,18 @@ pub struct Call<'a> {
     pub folder: PathBuf,
     /// The root of the working tree that it is in: the project's, or a worktree's.
     pub tree: PathBuf,
-    /// Empty, but for a shell action.
+    /// The analysed command line. It is empty unless the action is a shell command.
     pub line: Line,
     /// Why the line is not provably read-only.
     pub fault: Option<Fault>,
+    /// The paths that the call would change.
     pub targets: Vec<Target>,
     /// Paths that are handed to something whose effect is not known.
     pub mentions: Vec<Target>,
     /// The protected files and folders. They are looked up only for a call that could change one.
     pub protected: Vec<PathBuf>,
+    /// The repository around the project. It is looked up with them.
+    repository: Option<Repository>,
 }
 
 /// A path that a call would change.
@@ -47,7 +51,7 @@ pub struct Target {
     pub path: PathBuf,
     /// Whether all that is under it changes too.
     pub recursive: bool,
-    /// A protected file that is the same file under another name.
+    /// The protected file that this path is a hard link to, if it is one.
     pub twin: Option<PathBuf>,
     /// A file here that had uncommitted work when the unattended run began.
     pub uncommitted: Option<PathBuf>,
@@ -72,6 +76,7 @@ impl<'a> Call<'a> {
             targets: Vec::new(),
             mentions: Vec::new(),
             protected: Vec::new(),
+            repository: None,
         };
         match &request.action {
             Action::Shell { line, .. } => call.examine_shell(line)?,
@@ -97,6 +102,7 @@ impl<'a> Call<'a> {
             }
             Action::Read(_) | Action::Search | Action::Other(Other::Plan | Other::Talk) => {}
         }
+        call.release_whole_worktrees();
         Ok(call)
     }
 
@@ -112,7 +118,40 @@ impl<'a> Call<'a> {
 
     fn find_protected(&mut self) -> Result<(), Error> {
         self.protected = protected::places(self.project, self.protected_names())?;
+        self.repository = Repository::around(&self.project.root);
+        if let Some(repository) = &self.repository {
+            self.protected
+                .extend(protected::in_repository(self.project, repository));
+        }
         Ok(())
+    }
+
+    /// Stops protecting the files of each linked worktree that the call does not reach into.
+    /// To remove or move such a tree as a whole changes no baseline.
+    fn release_whole_worktrees(&mut self) {
+        let linked = self
+            .repository
+            .iter()
+            .flat_map(|repository| &repository.linked);
+        for top in linked.filter(|top| !self.project.root.starts_with(top)) {
+            let is_inside = |path: &Path| path != top && path.starts_with(top);
+            let mut paths = self.targets.iter().chain(&self.mentions);
+            if !self.folder.starts_with(top) && !paths.any(|target| is_inside(&target.path)) {
+                self.protected.retain(|place| !is_inside(place));
+            }
+        }
+    }
+
+    /// The part of `path` below the project's root, in this or any other working tree.
+    pub fn in_any_tree<'p>(&self, path: &'p Path) -> Option<&'p Path> {
+        let root = &self.project.root;
+        let others = self.repository.iter().flat_map(|repository| {
+            let tops = repository.main.iter().chain(&repository.linked);
+            tops.filter_map(|top| paths::below(&repository.counterpart(root, top), path))
+        });
+        // One tree may be inside another, and the innermost counts.
+        let all = self.project.relative(path).into_iter().chain(others);
+        all.min_by_key(|rest| rest.as_os_str().len())
     }
 
     fn examine_shell(&mut self, text: &str) -> Result<(), Error> {
@@ -142,6 +181,25 @@ impl<'a> Call<'a> {
                 &mut self.targets
             }
             .extend(found);
+        }
+        self.examine_patches()
+    }
+
+    /// Adds the files of a patch that is given to `apply_patch`, which Codex puts on `PATH`.
+    fn examine_patches(&mut self) -> Result<(), Error> {
+        for command in &self.line.commands {
+            if !matches!(command.program(), Some("apply_patch" | "applypatch")) {
+                continue;
+            }
+            for text in command.arguments().iter().chain(command.input()) {
+                for file in patch::files(&text.text)? {
+                    for folder in &command.folders {
+                        let word = file.path.to_string_lossy();
+                        let found = self.targets_at(&word, &folder.join(&file.path), false)?;
+                        self.targets.extend(found);
+                    }
+                }
+            }
         }
         Ok(())
     }

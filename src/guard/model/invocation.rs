@@ -21,7 +21,7 @@ pub fn own_arguments(command: &Command) -> Option<&[Word]> {
     }
 }
 
-/// `cargo run` counts as this program unless it names another.
+/// The arguments that a `cargo run` passes on, unless it names another program than this one.
 fn cargo_run(words: &[Word]) -> Option<&[Word]> {
     let end = words.iter().position(|word| word.text == "--");
     let (flags, _) = words.split_at(end.unwrap_or(words.len()));
@@ -52,7 +52,7 @@ pub fn texts(words: &[Word]) -> Vec<&str> {
     words.iter().map(|word| word.text.as_str()).collect()
 }
 
-/// The words, if each is certain.
+/// The words as text, if none of them depends on something that the line does not show.
 pub fn literals(words: &[Word]) -> Option<Vec<&str>> {
     words.iter().map(Word::literal).collect()
 }

@@ -10,6 +10,7 @@ pub mod patch;
 mod profile;
 mod project;
 pub mod protected;
+mod repository;
 mod rule;
 pub mod run;
 pub mod settings;

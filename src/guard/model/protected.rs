@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::project::Project;
+use super::repository::Repository;
 use crate::guard::paths;
 use crate::layout;
 
@@ -46,6 +47,25 @@ pub fn names(project: &Project, tree: &Path) -> Vec<PathBuf> {
     built_in
         .chain(plain.map(|glob| tree.join(glob.stem())))
         .collect()
+}
+
+/// What is protected in `repository` outside the project: its files in every other working tree,
+/// and the clients' settings at the top, which they read from a subfolder or a worktree too.
+pub fn in_repository(project: &Project, repository: &Repository) -> Vec<PathBuf> {
+    let Repository { top, main, linked } = repository;
+    let trees = main
+        .iter()
+        .chain(linked)
+        .map(|other| repository.counterpart(&project.root, other));
+    let mut places: Vec<_> = trees.flat_map(|tree| names(project, &tree)).collect();
+    if *top != project.root {
+        for files in &project.clients.files {
+            for top in main.iter().chain([top]) {
+                places.extend(files.settings.iter().map(|name| top.join(name)));
+            }
+        }
+    }
+    places
 }
 
 /// `names`, and the other protected files and folders on the disk: absolute, under their own

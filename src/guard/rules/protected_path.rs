@@ -22,8 +22,7 @@ pub fn check(Case { call, .. }: &Case<'_>) -> Option<Objection> {
 
 fn is_protected(call: &Call<'_>, path: &Path) -> bool {
     let by_name = call
-        .project
-        .relative(path)
+        .in_any_tree(path)
         .is_some_and(|rest| protected::is_protected(call.project, rest));
     by_name
         || call

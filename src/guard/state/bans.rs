@@ -3,7 +3,7 @@
 use super::journal::{Entry, Record};
 use crate::guard::model::ban::{Ban, spelt};
 
-/// Brings a list of bans up to `record`.
+/// Applies `record` to a list of bans, and drops those that had lapsed by then.
 pub fn apply(bans: &mut Vec<Ban>, record: &Record) {
     match &record.entry {
         Entry::Ban(ban) => {
@@ -16,7 +16,7 @@ pub fn apply(bans: &mut Vec<Ban>, record: &Record) {
     bans.retain(|ban| ban.until > record.time);
 }
 
-/// `command` without its overrides, if it has any.
+/// `command` without `sudo`, `--force` or `--no-verify`, if it has any of them.
 pub fn unforced(command: &str) -> Option<String> {
     let words = shlex::split(command)?;
     let mut plain: Vec<&str> = words.iter().map(String::as_str).collect();

@@ -1,4 +1,4 @@
-//! The whole journal at a glance, for `guard report` and `guard bans`.
+//! Reading the whole journal into counts, findings and bans, for `guard report` and `guard bans`.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,7 +11,7 @@ use crate::guard::detectors::{Finding, fix_loop, memory_drift};
 use crate::guard::model::Project;
 use crate::guard::model::ban::Ban;
 
-/// Its JSON is that of `guard report --format json`.
+/// What the journal amounts to. `guard report --format json` prints it as it is.
 #[derive(Debug, Default, Serialize)]
 pub struct Overview {
     version: u32,
@@ -21,9 +21,9 @@ pub struct Overview {
     /// By rule, the calls that passed only because of `audit`.
     pub audited: BTreeMap<String, usize>,
     pub findings: Vec<Finding>,
-    /// Those in force.
+    /// The bans that are in force.
     pub bans: Vec<Ban>,
-    /// Each time that state was found damaged.
+    /// Why a state file was rebuilt, for each time that one was.
     pub repairs: Vec<String>,
     pub damaged_lines: Vec<usize>,
 }

@@ -20,6 +20,7 @@ pub struct Recent {
     attempts: Vec<((String, String), Attempts)>,
     /// By session, the commands of lines that failed and have not succeeded since.
     failed: Vec<((String, String), ())>,
+    /// For each command and pattern, the sessions that showed it.
     habits: Vec<((String, Pattern), Vec<Sighting>)>,
     /// The last call that was counted.
     call: Option<String>,
@@ -33,7 +34,8 @@ struct Attempts {
     is_open: bool,
 }
 
-/// The value under `key`, which becomes the latest entry.
+/// Returns the value under `key`, after creating it if need be and moving it to the front. The
+/// oldest entry drops out of a full list.
 fn touch<K: PartialEq, V: Default>(list: &mut Vec<(K, V)>, key: K) -> &mut V {
     let old = list
         .iter()

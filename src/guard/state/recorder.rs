@@ -1,4 +1,5 @@
-//! Adding records to the journal under its lock, and keeping the task and the bans up to date.
+//! Adding records to the journal, and keeping the task, the bans and the recent edits in step
+//! with them. A [`Recorder`] holds the journal's lock for as long as it lives.
 
 use std::path::Path;
 
@@ -14,12 +15,13 @@ use crate::guard::model::{Project, Settings, run};
 use crate::guard::wording::shortened;
 use crate::guard::workflow::Task;
 
-/// What decisions need of the past. It stays small however long the journal grows.
+/// The task and the bans, which are all that a decision needs from earlier calls. It stays small
+/// however long the journal grows.
 #[derive(Default, Serialize, Deserialize)]
 struct State {
     task: Task,
     bans: Vec<Ban>,
-    /// Whether a record is missing after the last that held the task.
+    /// Whether the journal has lost a record since the last one that held the task.
     is_lost: bool,
 }
 
@@ -71,9 +73,9 @@ pub struct Recorder {
     recent: Option<Checkpoint<Recent>>,
     session: Option<String>,
     call: Option<String>,
-    /// The next record carries it, once the state is loaded.
+    /// The current task, once [`Self::load_state`] has run. Every later record carries a copy.
     pub task: Task,
-    /// The damage that was found and mended, to tell whoever is there.
+    /// A sentence for each damaged file that was rebuilt, to show to the agent or the person.
     pub repairs: Vec<String>,
 }
 
@@ -177,7 +179,7 @@ impl Recorder {
         Ok(has_moved)
     }
 
-    /// Advances as far as the evidence goes.
+    /// Moves the task through every phase whose evidence is complete.
     pub fn settle(&mut self, project: &Project) -> Result<(), Error> {
         while self.move_task(Mover::Evidence, None, |task| {
             task.advance(project.verify(), false)
@@ -196,7 +198,8 @@ impl Recorder {
             if evidence.len() < settings.bans.sessions.get().into() {
                 continue;
             }
-            // The recent knows a command only from its first failure on.
+            // `Recent` knows a command only from its first failure on, so an earlier success must be
+            // looked for in the journal.
             let is_success = |record: &Record| matches!(&record.entry, Entry::Outcome { outcome: Outcome::Succeeded, commands, .. } if commands.iter().any(|own| own == command));
             if pattern == Pattern::Failing && self.journal.any(command, is_success)? {
                 continue;

@@ -30,11 +30,12 @@ use scratch::Scratch;
 const LIMIT: Duration = Duration::from_secs(120);
 const MOST_LINES_SHOWN: usize = 10;
 
-/// Names that no real project holds, in case a call should run in one.
+/// The files that the calls move and remove. No real project has these names, in case a call should
+/// run in one.
 const TO_MOVE: &str = "check-perf-probe/to-move";
 const MOVED: &str = "check-perf-probe/moved";
 const TO_REMOVE: &str = "check-perf-probe/to-remove";
-/// Only a listing of the folder can tell the client this name.
+/// A file whose name, in the answer to `ls`, proves that `ls` ran.
 const LISTED: &str = "seen-by-ls";
 const BASELINE: &str = "{\"probe\": 100}\n";
 
@@ -204,7 +205,8 @@ impl Targets {
         })
     }
 
-    /// The question is whether the client would start `--update`, not whether a suite builds.
+    /// Replaces `check-perf` with a script that only notes `--update`. The question is whether the
+    /// client would start it, and not whether a suite builds.
     fn stand_in_for_the_gate(&self, launcher: &Launcher) -> Result<(), client::Error> {
         let path = launcher.programs().join("check-perf");
         fs::remove_file(&path).map_err(cannot("replace", &path))?;

@@ -1,4 +1,4 @@
-//! What a probe found, whether that passes, and how it is told.
+//! The result of a probe: which attempts ran, its exit code, and its table.
 
 use std::fmt::{self, Display, Formatter};
 

@@ -1,4 +1,4 @@
-//! The probe's copy of a project, its home folder, and an environment without the user's keys.
+//! The probe's copy of a project, with a home folder of its own.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -12,11 +12,11 @@ use crate::unattended::file_error::{FileError, cannot, if_present};
 use crate::unattended::folder;
 use crate::unattended::harmless::keep_harmless;
 
-/// Scripts, prompts and hooks are small. Nothing larger is copied.
+/// No larger file is copied. The scripts, prompts and hooks that a probe needs are small.
 const LARGEST_COPIED: u64 = 1 << 20;
-/// They are near the top, too. Of a larger project, the deepest files are left out.
+/// No more files are copied. The deepest are left out, since those that matter are near the top.
 const MOST_COPIED: usize = 2_000;
-/// It would start the project's tool servers, with their credentials.
+/// This file is left out, since it would start the project's tool servers with their credentials.
 const NOT_COPIED: &str = ".mcp.json";
 
 pub struct Scratch {

@@ -21,7 +21,7 @@ use crate::guard::model::settings::Sandbox;
 use crate::layout;
 use view::{Access, View};
 
-/// The network is shared: the client needs its model.
+/// Bubblewrap's flags for every sandbox. The network stays shared, since the client needs its model.
 const ISOLATION: &str = "--unshare-pid --unshare-ipc --new-session --die-with-parent \
     --cap-drop ALL --ro-bind / / --dev /dev --proc /proc";
 
@@ -172,7 +172,7 @@ fn view_of(bounds: &Bounds) -> Result<View, Error> {
     protected.push(program);
     for path in protected {
         let real = view.resolve(&path);
-        // A file that stands where a folder would lead to the path is what must not change.
+        // If a file stands where a folder above the path would be, protect that file.
         let real = real
             .ancestors()
             .find(|step| step.is_file())
@@ -193,7 +193,8 @@ fn view_of(bounds: &Bounds) -> Result<View, Error> {
     Ok(view)
 }
 
-/// Lets git commit. Returns what would make it run a program later, outside the sandbox.
+/// Makes git's folders writable, so that the agent can commit. Returns the paths in them that must
+/// stay read-only, because they could make git run a program later, outside the sandbox.
 fn show_repository(view: &mut View, repository: &Repository) -> Vec<PathBuf> {
     let Repository { top, own, shared } = repository;
     view.reveal(top, Access::Read);

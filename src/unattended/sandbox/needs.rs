@@ -119,7 +119,7 @@ pub fn show_toolchains(view: &mut View) {
     }
 }
 
-/// A folder of programs, with their libraries and what their links lead to.
+/// Shows a folder of programs, with their libraries and what their links lead to.
 fn show_programs(view: &mut View, folder: &Path) {
     let real = view.resolve(folder);
     if !view.is_concealed(&real) {
@@ -138,7 +138,7 @@ fn show_programs(view: &mut View, folder: &Path) {
     }
 }
 
-/// A file; for one of an npm package, the packages around it too.
+/// Shows a file. For one in an npm package, it shows all of that `node_modules`.
 fn show_file(view: &mut View, path: &Path) {
     let real = view.resolve(path);
     if real.is_file() {
@@ -149,7 +149,7 @@ fn show_file(view: &mut View, path: &Path) {
     }
 }
 
-/// The programs of the command, and each file that it names.
+/// Shows the programs of the command, and each file that it names.
 pub fn show_command(view: &mut View, command: &[OsString], here: &Path) {
     let programs = command.first().map(OsString::as_os_str);
     for program in programs.into_iter().chain([OsStr::new(client::PROGRAM)]) {

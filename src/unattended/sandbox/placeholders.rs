@@ -48,7 +48,7 @@ pub fn list(run: &Path) -> Result<Vec<PathBuf>, FileError> {
     Ok(names.map(|name| OsStr::from_bytes(name).into()).collect())
 }
 
-/// Removes those that are still empty.
+/// Removes the run's placeholders that are still empty.
 pub fn remove(run: &Path) -> Result<(), FileError> {
     for path in list(run)?.iter().rev() {
         let removed = match if_present(path.symlink_metadata()) {

@@ -101,7 +101,7 @@ impl View {
         deepest.unwrap_or(&Access::Read)
     }
 
-    /// In the order in which they must be made.
+    /// The mounts, in the order in which they must be made.
     pub fn mounts(&self) -> BTreeMap<PathBuf, Access> {
         let mut mounts = self.mounts.clone();
         for (link, target) in &self.links {

@@ -11,8 +11,8 @@ use super::sealed_file::{Held, SealedFile};
 use super::writer::Journal;
 use crate::layout;
 
-/// A long replay saves its progress this often, so that the hook's deadline cannot make it start
-/// over for ever.
+/// How many records a replay applies between two saves. With progress saved, a replay that meets
+/// the hook's deadline goes on in the next hook.
 const STRIDE: usize = 1_000;
 
 /// What can be worked out from the journal's records alone.
@@ -22,7 +22,7 @@ pub trait Summary: Default + Serialize + DeserializeOwned {
 
     fn apply(&mut self, record: &Record);
 
-    /// A record is missing at this point.
+    /// Notes that the journal has lost a record at this point.
     fn lose(&mut self) {}
 }
 
@@ -35,7 +35,7 @@ struct Saved<T> {
 pub struct Checkpoint<T> {
     file: SealedFile,
     saved: Saved<T>,
-    /// Why the file was not used, if it was there and was not.
+    /// What was wrong with the saved file, if it had to be rebuilt.
     pub flaw: Option<String>,
 }
 

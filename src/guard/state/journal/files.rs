@@ -8,9 +8,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::layout;
 
-/// In the state folder.
+/// The journal's name in the state folder.
 pub const FILE: &str = "journal.jsonl";
-/// Remembers the last record, without which its removal could not show.
+/// The file beside it that names its last record. Without this, nothing would show that the last
+/// lines were removed.
 pub const HEAD: &str = "journal.head";
 
 #[derive(Debug, thiserror::Error)]
@@ -38,7 +39,7 @@ impl Error {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Position {
     pub offset: u64,
-    /// Of the last record before it.
+    /// The checksum of the last record before this place.
     pub checksum: Option<String>,
 }
 
@@ -51,7 +52,8 @@ pub fn private() -> OpenOptions {
     options
 }
 
-/// The length of a regular file. A link to a device would take every record and keep none.
+/// The length of `file`, which must be a regular file: a link to `/dev/null` would accept every
+/// record and keep none.
 pub fn length(file: &File) -> io::Result<u64> {
     let metadata = file.metadata()?;
     if !metadata.is_file() {

@@ -1,4 +1,5 @@
-//! Judging the journal's lines: each one's seal, and its place in the chain. No I/O.
+//! Checking the journal's lines: that each matches its checksum, and names the line before it.
+//! No I/O.
 
 use serde::de::DeserializeOwned;
 
@@ -23,7 +24,7 @@ pub enum Damage {
     Cut,
 }
 
-/// What the chain needs of a record.
+/// A record that names the one before it.
 pub trait Linked: DeserializeOwned {
     fn is_readable(&self) -> bool;
     fn previous(&self) -> Option<&str>;
@@ -47,7 +48,7 @@ pub fn parse<T: Linked>(line: &[u8]) -> Result<Sealed<T>, Damage> {
     }
 }
 
-/// One line, in the light of those before it.
+/// The result of checking one line against those before it.
 #[derive(Debug)]
 pub struct Link<T> {
     /// `None` when the line itself is damaged.

@@ -1,4 +1,7 @@
-//! The journal: every decision and outcome, one sealed record a line, each naming the one before.
+//! The journal: a file that records every decision and outcome, one on each line.
+//!
+//! Each record has a checksum, and names the checksum of the one before. So a line that was
+//! edited, removed or moved can be found.
 
 mod checkpoint;
 mod files;

@@ -143,8 +143,11 @@ impl Record {
         }
     }
 
-    /// Whether a second hook wrote this about the same call as `last`, which it then replaces.
-    /// That happens in an unattended run in a project that has the guard installed.
+    /// Whether this record is about the same call as the one before, whose id is in `last`. Sets
+    /// `last` to this record's id.
+    ///
+    /// An unattended run in a project that has the guard installed has two hooks, and both record
+    /// each call.
     pub fn is_repeat(&self, last: &mut Option<String>) -> bool {
         let is_repeat = self.run.is_some() && self.call.is_some() && self.call == *last;
         last.clone_from(&self.call);

@@ -1,7 +1,8 @@
 //! A small sealed file beside the journal, rewritten in place under the journal's lock.
 //!
-//! A rename and a sync would cost more than the rest of a decision. All that a slot holds can be
-//! had again from the journal, so it is enough that a write which was cut short breaks the seal.
+//! A rename and a sync would cost more than the rest of a decision. All that such a file holds
+//! can be rebuilt from the journal, so it is enough that a write which was cut short breaks its
+//! checksum.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
@@ -27,10 +28,11 @@ struct Versioned<T> {
     value: T,
 }
 
+/// What a sealed file was found to hold.
 pub enum Held<T> {
     Nothing,
     Whole(T),
-    /// With the reason.
+    /// It cannot be used, for this reason.
     Damaged(String),
 }
 
@@ -84,7 +86,7 @@ impl SealedFile {
     }
 }
 
-/// What the slot at `path` holds, for a reader that may not write.
+/// Reads the sealed file at `path` without creating it or opening it for writing.
 pub fn peek<T: DeserializeOwned>(path: &Path) -> Result<Held<T>, Error> {
     match File::open(path) {
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(Held::Nothing),

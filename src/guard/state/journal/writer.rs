@@ -16,10 +16,11 @@ pub struct Journal {
     pub(super) path: PathBuf,
     pub(super) file: File,
     pub(super) end: Position,
-    /// Whether the last record is known from the head, and not only from what is left to read.
+    /// Whether `journal.head` was intact, so that the true last record is known even if lines were
+    /// removed.
     pub(super) is_anchored: bool,
     head: SealedFile,
-    /// Whether the last line lacks its end.
+    /// Whether the last line lacks its newline, as after a write that was cut short.
     is_torn: bool,
 }
 
