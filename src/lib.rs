@@ -1,4 +1,4 @@
-//! Exact counts of allocations and named events, for the `check-perf` merge gate.
+//! Exact counts of steps, I/O, allocations and named events, for the `check-perf` merge gate.
 //!
 //! A *suite* is a bench target with `harness = false`. Each of its *scenarios* sets something up,
 //! then measures one closure. The `check-perf` command holds the resulting *counters* to a
@@ -29,8 +29,8 @@
 //!
 //! | Feature | Gives | Dependencies |
 //! |---|---|---|
-//! | none | [`count!`], which compiles to nothing; `no_std` | none |
-//! | `harness` | `CountingAllocator`, `Suite` and a `count!` that counts | none |
+//! | none | [`count!`] and [`uncounted`], which compile to nothing; `no_std` | none |
+//! | `harness` | `CountingAllocator`, `Suite`, `counted` and a `count!` that counts | none |
 //! | `cli` (default) | the `check-perf` command | many |
 //!
 //! So a project depends on this crate with `default-features = false`, and adds `harness` under
@@ -86,8 +86,15 @@ mod unattended;
 #[doc(hidden)]
 pub mod internal;
 
+pub use measure::uncounted::uncounted;
 #[cfg(feature = "harness")]
-pub use measure::{allocator::CountingAllocator, scenario::Scenario, suite::Suite};
+pub use measure::{
+    allocator::CountingAllocator,
+    counted::{Counts, counted},
+    growth::Growth,
+    scenario::Scenario,
+    suite::Suite,
+};
 
 /// What `count!` expands to. Not part of the API.
 #[doc(hidden)]

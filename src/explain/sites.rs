@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::names;
 use super::origin::Origin;
+use crate::measure::trace::ALLOCATOR_ENTRIES;
 
 pub type Counts = BTreeMap<String, u64>;
 
@@ -148,10 +149,7 @@ fn split(frames: &[Frame]) -> (Option<&Frame>, &[Frame]) {
             .function
             .as_deref()
             .and_then(|f| f.rsplit("::").next());
-        matches!(
-            name,
-            Some("__rust_alloc" | "__rust_alloc_zeroed" | "__rust_realloc" | "__rust_dealloc")
-        )
+        name.is_some_and(|name| ALLOCATOR_ENTRIES.contains(&name))
     };
     let frames = &frames[frames.iter().rposition(is_entry).map_or(0, |at| at + 1)..];
     match frames.iter().position(|frame| frame.origin == Origin::Own) {

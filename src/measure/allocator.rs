@@ -1,6 +1,8 @@
 //! The global allocator that counts, over any other.
 
-use std::alloc::{GlobalAlloc, Layout, System};
+use std::alloc::System;
+#[cfg(not(check_perf_work))]
+use std::alloc::{GlobalAlloc, Layout};
 
 use super::recording::{self, Mode};
 use super::tally::AllocatorCall;
@@ -28,7 +30,7 @@ use super::trace;
 /// ```
 #[derive(Debug, Default)]
 pub struct CountingAllocator<A = System> {
-    inner: A,
+    pub(super) inner: A,
 }
 
 impl CountingAllocator {
@@ -59,6 +61,7 @@ impl<A> CountingAllocator<A> {
 //
 // SAFETY: each call goes to `inner` with its arguments, and its result comes back, unchanged.
 // Recording does not unwind.
+#[cfg(not(check_perf_work))]
 unsafe impl<A: GlobalAlloc> GlobalAlloc for CountingAllocator<A> {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
@@ -113,6 +116,7 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for CountingAllocator<A> {
 
 // The arguments are in the order in which the global allocator's entry points receive them, so
 // that the common case need not move them to other registers.
+#[cfg(not(check_perf_work))]
 impl<A: GlobalAlloc> CountingAllocator<A> {
     /// # Safety
     /// As for [`GlobalAlloc::alloc`].
@@ -152,7 +156,7 @@ impl<A: GlobalAlloc> CountingAllocator<A> {
 
 /// Counts one call, if the window is open.
 #[inline(always)]
-fn record(call: AllocatorCall) {
+pub(super) fn record(call: AllocatorCall) {
     match recording::direct() {
         Some(tally) => tally.record(call),
         None => record_indirectly(call),
@@ -162,11 +166,14 @@ fn record(call: AllocatorCall) {
 #[cold]
 #[inline(never)]
 fn record_indirectly(call: AllocatorCall) {
+    let is_in_scope = recording::add_to_scopes(|scope| scope.tally.record(call));
     match recording::mode() {
         None => {}
         Some(Mode::Count) => {
             let tally = recording::own_tally();
-            recording::go_direct(tally);
+            if !is_in_scope {
+                recording::go_direct(tally);
+            }
             tally.record(call);
         }
         Some(Mode::Trace) => trace::record(trace::Event::Call(call), &|| {

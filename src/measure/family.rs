@@ -1,18 +1,23 @@
 //! The families of counters that check-perf counts by itself, as opposed to those that a project
 //! names with `count!`. Each is defined here and nowhere else.
 
+// The command reads more of these definitions than the library does.
+#![cfg_attr(not(feature = "cli"), allow(dead_code))]
+
 /// A group of counters that are collected together.
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq)]
 pub struct Family {
+    pub name: &'static str,
     pub counters: &'static [Counter],
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq)]
 pub struct Counter {
     pub name: &'static str,
     /// The heading of its column in `explain`. A counter that no line has a share of has none.
-    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub column: Option<&'static str>,
+    /// How far the counter can stay below its trend at a small size. A sweep allows for that.
+    pub grain: u64,
 }
 
 /// The names of the allocator's counters.
@@ -24,20 +29,73 @@ pub mod alloc {
     pub const PEAK_BYTES: &str = "alloc.peak_bytes";
 }
 
-/// What the global allocator is asked for.
+/// The names of the counters of work.
+pub mod work {
+    pub const STEPS: &str = "work.steps";
+    pub const BULK_BYTES: &str = "work.bulk_bytes";
+}
+
+/// Code often takes a small buffer from the stack, as std's sort does up to 4 KiB.
+const STACK_BUFFER: u64 = 8192;
+
+/// What the global allocator is asked for. Every suite collects it.
 pub const ALLOC: Family = Family {
+    name: "alloc",
     counters: &[
-        Counter::new(alloc::COUNT, Some("allocs")),
-        Counter::new(alloc::REALLOCS, Some("reallocs")),
-        Counter::new(alloc::FREES, Some("frees")),
-        Counter::new(alloc::BYTES, Some("bytes")),
-        Counter::new(alloc::PEAK_BYTES, None),
+        Counter::new(alloc::COUNT, Some("allocs"), 1),
+        Counter::new(alloc::REALLOCS, Some("reallocs"), 1),
+        Counter::new(alloc::FREES, Some("frees"), 1),
+        Counter::new(alloc::BYTES, Some("bytes"), STACK_BUFFER),
+        Counter::new(alloc::PEAK_BYTES, None, STACK_BUFFER),
     ],
 };
 
+/// Basic blocks entered, and bytes in large calls of `memcpy` and its like.
+pub const WORK: Family = Family {
+    name: "work",
+    counters: &[
+        Counter::new(work::STEPS, Some("steps"), 32),
+        Counter::new(work::BULK_BYTES, Some("bulk bytes"), 1024),
+    ],
+};
+
+/// System calls on files, pipes and sockets, and processes started.
+pub const IO: Family = Family {
+    name: "io",
+    counters: &[
+        Counter::new("io.reads", Some("reads"), 1),
+        Counter::new("io.read_bytes", Some("bytes read"), 1),
+        Counter::new("io.writes", Some("writes"), 1),
+        Counter::new("io.written_bytes", Some("bytes written"), 1),
+        Counter::new("io.other", Some("other I/O"), 1),
+        Counter::new("io.spawns", Some("spawns"), 1),
+    ],
+};
+
+/// The blocks of C and C++ code. They are added to `work.steps`, so it has no counter of its own.
+pub const NATIVE: Family = Family {
+    name: "native",
+    counters: &[],
+};
+
+pub const ALL: [&Family; 4] = [&ALLOC, &WORK, &IO, &NATIVE];
+
+/// What is added to a counter's name when a scenario gives it a ceiling.
+pub const CEILING_SUFFIX: &str = ".at_most";
+
 impl Counter {
-    const fn new(name: &'static str, column: Option<&'static str>) -> Self {
-        Self { name, column }
+    const fn new(name: &'static str, column: Option<&'static str>, grain: u64) -> Self {
+        Self {
+            name,
+            column,
+            grain,
+        }
+    }
+
+    /// The counter of any family that is called `name`.
+    pub fn named(name: &str) -> Option<&'static Self> {
+        let mut counters = ALL.into_iter().flat_map(|family| family.counters);
+        counters.find(|counter| counter.name == name)
     }
 }
 
@@ -46,13 +104,11 @@ impl Family {
         self.counters.iter().map(|counter| counter.name)
     }
 
-    #[cfg(feature = "cli")]
     pub fn has(&self, counter: &str) -> bool {
         self.names().any(|name| name == counter)
     }
 
     /// The counters that `explain` divides among lines, each with its heading.
-    #[cfg(feature = "cli")]
     pub fn columns(&self) -> Vec<(&'static str, &'static str)> {
         let column = |counter: &Counter| Some((counter.name, counter.column?));
         self.counters.iter().filter_map(column).collect()

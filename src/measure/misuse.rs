@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::family::ALLOC;
+use super::family::{self, Family};
 
 #[derive(Debug, PartialEq)]
 pub enum Misuse {
@@ -14,6 +14,8 @@ pub enum Misuse {
     DuplicateName(String),
     UnknownScenario(String),
     CannotTrace,
+    SweepSizes { sweep: String, too_few: bool },
+    StepsUnproven(&'static str),
     In { scenario: String, fault: Fault },
 }
 
@@ -26,8 +28,19 @@ pub enum Fault {
     Forked,
     ForkUnwatched,
     NoCounters,
-    IgnoredUnknown(String),
-    IgnoredUnverified { counter: String, cause: String },
+    UnknownCounter {
+        verb: &'static str,
+        counter: String,
+    },
+    UnverifiedCounter {
+        verb: &'static str,
+        counter: String,
+        cause: String,
+    },
+    IgnoredWithCeiling(String),
+    NameTaken(String),
+    /// The family that was asked for cannot be counted, for this reason.
+    Uncollectable(&'static str),
     Overflow(&'static str),
 }
 
@@ -42,7 +55,7 @@ impl fmt::Display for Misuse {
             ),
             Self::NoAllocator => f.write_str(
                 "the counting allocator is not installed, so every count would be zero. Add this to \
-                 the suite: #[global_allocator] static ALLOCATOR: check_perf::CountingAllocator = \
+                 the program: #[global_allocator] static ALLOCATOR: check_perf::CountingAllocator = \
                  check_perf::CountingAllocator::system();",
             ),
             Self::Miscounted { entry_point } => write!(
@@ -61,6 +74,17 @@ impl fmt::Display for Misuse {
             }
             Self::UnknownScenario(name) => write!(f, "the suite has no scenario {name:?}"),
             Self::CannotTrace => f.write_str("stacks cannot be traced on this target"),
+            Self::SweepSizes { sweep, too_few } => write!(
+                f,
+                "the sizes of sweep {sweep:?} are {} to tell how it grows. Give it at least three, \
+                 each about four times the one before, such as [1_000, 4_000, 16_000]",
+                if *too_few { "too few" } else { "too close or too small" }
+            ),
+            Self::StepsUnproven(cause) => write!(
+                f,
+                "steps cannot be counted with this toolchain: {cause}. Use another release of \
+                 Rust, or take \"work\" out of `collect` in check-perf.toml"
+            ),
             Self::In { scenario, fault } => write!(f, "scenario {scenario:?} {fault}"),
         }
     }
@@ -87,17 +111,31 @@ impl fmt::Display for Fault {
             Self::NoCounters => f.write_str(
                 "has no counters left, so it could never fail. Ignore fewer, or add a `count!`",
             ),
-            Self::IgnoredUnknown(counter) => write!(
+            Self::UnknownCounter { verb, counter } => write!(
                 f,
-                "ignores {counter:?}, but no `count!` in the program has that name, and the \
-                 allocator's counters are {}. Correct or remove the `ignore`",
-                Vec::from_iter(ALLOC.names()).join(", ")
+                "{verb} {counter:?}, but no `count!` in the program has that name, and the \
+                 other counters are {}. Correct the name, or remove that line",
+                Vec::from_iter(family::ALL.into_iter().flat_map(Family::names)).join(", ")
             ),
-            Self::IgnoredUnverified { counter, cause } => write!(
+            Self::UnverifiedCounter {
+                verb,
+                counter,
+                cause,
+            } => write!(
                 f,
-                "ignores {counter:?}, which it did not touch, and the executable could not be read \
+                "{verb} {counter:?}, which it did not touch, and the executable could not be read \
                  to check the name: {cause}"
             ),
+            Self::IgnoredWithCeiling(counter) => write!(
+                f,
+                "both ignores {counter:?} and sets a ceiling on it. Remove one of the two"
+            ),
+            Self::NameTaken(counter) => write!(
+                f,
+                "has a `count!` named {counter:?}, which its ceiling or its sweep reports too. \
+                 Rename the `count!`"
+            ),
+            Self::Uncollectable(cause) => write!(f, "cannot be counted: {cause}"),
             Self::Overflow(counter) => write!(
                 f,
                 "counted more {counter:?} than 64 bits hold. Count in larger units, or ignore it"

@@ -1,15 +1,22 @@
 //! What runs in the user's process: the allocator, `count!` and the suite.
 
 pub mod count;
+pub mod uncounted;
 
 #[cfg(feature = "harness")]
 pub mod allocator;
 #[cfg(feature = "harness")]
 mod catalogue;
 #[cfg(feature = "harness")]
+pub mod counted;
+#[cfg(feature = "harness")]
 pub mod family;
 #[cfg(feature = "harness")]
 mod fork;
+#[cfg(feature = "harness")]
+pub mod growth;
+#[cfg(feature = "harness")]
+pub mod io;
 #[cfg(feature = "harness")]
 mod json;
 #[cfg(feature = "harness")]
@@ -18,6 +25,8 @@ mod libtest;
 mod misuse;
 #[cfg(feature = "harness")]
 pub mod named;
+#[cfg(feature = "harness")]
+mod outcome;
 #[cfg(feature = "harness")]
 mod protocol;
 #[cfg(feature = "harness")]
@@ -39,8 +48,14 @@ pub mod site;
 #[cfg(feature = "harness")]
 pub mod suite;
 #[cfg(feature = "harness")]
+mod sweep;
+#[cfg(feature = "harness")]
 mod tally;
 #[cfg(feature = "harness")]
-mod trace;
+mod totals;
+#[cfg(feature = "harness")]
+pub mod trace;
 #[cfg(feature = "harness")]
 mod window;
+#[cfg(feature = "harness")]
+mod work;

@@ -2,12 +2,11 @@
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
-use std::hint;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread::LocalKey;
 
-use super::recording::{self, Mode};
+use super::recording::{self, Mode, Muted};
 use super::registry::Registry;
 use super::site::Site;
 use super::tally::{OneWriter, Tally};
@@ -21,6 +20,7 @@ struct Slot {
     value: OneWriter,
     overflowed: AtomicBool,
     owner: &'static Tally,
+    cache: &'static LocalKey<SlotCache>,
     /// The total, once it is no longer to change.
     last: OnceLock<u128>,
 }
@@ -67,6 +67,7 @@ impl Slot {
 
 impl Site {
     /// Adds to the counter, if the window is open.
+    #[cfg(not(check_perf_work))]
     #[inline(always)]
     pub fn add(&'static self, cache: &'static LocalKey<SlotCache>, amount: u128) {
         match cache.with(|cache| cache.direct.get()) {
@@ -74,20 +75,36 @@ impl Site {
             None => {
                 self.add_indirectly(cache, amount);
                 // A tail call would drop the counting function from a trace.
-                hint::black_box(());
+                std::hint::black_box(());
             }
         }
+    }
+
+    /// Adds to the counter for `counted` alone: in this build, no window records it. The function
+    /// is `extern "C"` so that it cannot unwind, which would add a block to its caller.
+    #[cfg(check_perf_work)]
+    #[allow(improper_ctypes_definitions)]
+    pub extern "C" fn add(&'static self, cache: &'static LocalKey<SlotCache>, amount: u128) {
+        super::work::hide!(if recording::is_watched_locally() {
+            self.add_indirectly(cache, amount);
+        });
     }
 
     #[cold]
     #[inline(never)]
     fn add_indirectly(&'static self, cache: &'static LocalKey<SlotCache>, amount: u128) {
-        let own_slot = || cache.with(|cache| self.own_slot(cache));
+        let is_in_scope = recording::add_to_scopes(|scope| {
+            let _muted = Muted::new();
+            let mut named = scope.named.borrow_mut();
+            let total = named.entry(self.name()).or_default();
+            *total = total.saturating_add(amount);
+        });
+        let own_slot = || self.own_slot(cache);
         match recording::mode() {
             None => {}
             Some(Mode::Count) => {
                 let slot = own_slot();
-                cache.with(|cache| cache.direct.set(Some(slot)));
+                cache.with(|cache| cache.direct.set((!is_in_scope).then_some(slot)));
                 slot.add(amount);
             }
             Some(Mode::Trace) => {
@@ -97,18 +114,28 @@ impl Site {
         }
     }
 
-    fn own_slot(&'static self, cache: &SlotCache) -> &'static Slot {
-        cache.own.get().unwrap_or_else(|| {
+    fn own_slot(&'static self, cache: &'static LocalKey<SlotCache>) -> &'static Slot {
+        cache.with(|cache| cache.own.get()).unwrap_or_else(|| {
             let slot = SLOTS.add(Slot {
                 site: self,
                 value: OneWriter::default(),
                 overflowed: AtomicBool::new(false),
                 owner: recording::own_tally(),
+                cache,
                 last: OnceLock::new(),
             });
-            cache.own.set(Some(slot));
+            cache.with(|cache| cache.own.set(Some(slot)));
             slot
         })
+    }
+}
+
+/// Makes each `count!` on this thread ask again whether, and where, it is to be recorded.
+pub fn reconsider() {
+    if let Some(owner) = recording::existing_tally() {
+        for slot in SLOTS.iter().filter(|slot| std::ptr::eq(slot.owner, owner)) {
+            slot.cache.with(|cache| cache.direct.set(None));
+        }
     }
 }
 

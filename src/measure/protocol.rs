@@ -2,8 +2,11 @@
 //! one last line of standard output. `docs/formats.md` defines both.
 
 use std::ffi::OsStr;
+use std::sync::OnceLock;
 
+use super::family::{IO, WORK};
 use super::json;
+use super::recording::Muted;
 
 pub const COMPILER: &str = env!("CHECK_PERF_COMPILER");
 pub const TARGET: &str = env!("CHECK_PERF_TARGET");
@@ -17,6 +20,48 @@ pub fn is_request(first_argument: &OsStr) -> bool {
     first_argument
         .as_encoded_bytes()
         .starts_with(FLAG.as_bytes())
+}
+
+/// The family that a request is about.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Collecting {
+    /// The allocator's counters and the named ones. A request that names no family means these.
+    Alloc,
+    Work,
+    Io,
+}
+
+/// How one scenario is to be run.
+#[derive(Clone, Copy, Debug)]
+pub struct Job {
+    pub collecting: Collecting,
+    /// If stacks are wanted, the mean number of steps between two. Other events all get one.
+    pub trace: Option<u64>,
+}
+
+impl Collecting {
+    /// The family that follows a scenario's name in a request.
+    pub fn named(word: Option<&str>) -> Option<Self> {
+        match word {
+            None => Some(Self::Alloc),
+            Some(name) if name == WORK.name => Some(Self::Work),
+            Some(name) if name == IO.name => Some(Self::Io),
+            Some(_) => None,
+        }
+    }
+}
+
+/// The family that this process was started to count, if the command started it. That is told
+/// from the arguments, which children do not inherit, and which are there even for code that
+/// `main` runs before the suite.
+pub fn collecting() -> Option<Collecting> {
+    static ANSWER: OnceLock<Option<Collecting>> = OnceLock::new();
+    *ANSWER.get_or_init(|| {
+        let _muted = Muted::new();
+        let mut arguments = std::env::args_os();
+        arguments.nth(1).filter(|first| is_request(first))?;
+        Collecting::named(arguments.nth(2).as_ref().and_then(|word| word.to_str()))
+    })
 }
 
 /// The arguments with which a suite has a fresh process of itself run one scenario.

@@ -4,7 +4,9 @@
 //! tallies are read once, as it closes. So nothing is ever reset, and a thread that has its tally
 //! need not ask whether the window is still open.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::ptr;
 use std::sync::atomic::{AtomicU8, Ordering};
 
 use super::registry::Registry;
@@ -29,6 +31,55 @@ thread_local! {
     static DIRECT: Cell<Option<&'static Tally>> = const { Cell::new(None) };
     static OWN: Cell<Option<&'static Tally>> = const { Cell::new(None) };
     static MUTED: Cell<bool> = const { Cell::new(false) };
+    /// The innermost call of `counted` that the thread is in, or null. It is null while muted.
+    static SCOPE: Cell<*const Scope> = const { Cell::new(ptr::null()) };
+}
+
+/// What one call of `counted` has counted.
+#[derive(Default)]
+pub struct Scope {
+    pub tally: Tally,
+    pub named: RefCell<BTreeMap<&'static str, u128>>,
+    /// The call of `counted` around this one, or null.
+    outer: Cell<*const Scope>,
+}
+
+impl Scope {
+    /// Runs `work`, and adds to this scope what the thread counts meanwhile.
+    pub fn around<T>(&self, work: impl FnOnce() -> T) -> T {
+        struct Leave(*const Scope);
+
+        impl Drop for Leave {
+            fn drop(&mut self) {
+                SCOPE.set(self.0);
+            }
+        }
+
+        DIRECT.set(None);
+        self.outer.set(SCOPE.replace(self));
+        let _leave = Leave(self.outer.get());
+        work()
+    }
+}
+
+/// Calls `add` with each call of `counted` that this thread is in, and says whether there was any.
+#[inline]
+pub fn add_to_scopes(add: impl Fn(&Scope)) -> bool {
+    let mut next = SCOPE.get();
+    let is_any = !next.is_null();
+    // SAFETY: a scope is in the chain only while `around` borrows it, on this very thread.
+    while let Some(scope) = unsafe { next.as_ref() } {
+        add(scope);
+        next = scope.outer.get();
+    }
+    is_any
+}
+
+/// Whether something other than a window wants this thread's counts.
+#[cfg(check_perf_work)]
+#[inline(always)]
+pub fn is_watched_locally() -> bool {
+    DIRECT.get().is_some() || !SCOPE.get().is_null()
 }
 
 /// This thread's tally, if adding to it is all that a call of the allocator needs.
@@ -71,9 +122,10 @@ pub fn own_tally() -> &'static Tally {
     })
 }
 
-/// While this lives, the thread's allocations are the suite's own, and are not counted.
+/// While this lives, the thread's allocations are not counted.
 pub struct Muted {
     before: bool,
+    scope: *const Scope,
 }
 
 impl Muted {
@@ -81,6 +133,7 @@ impl Muted {
         DIRECT.set(None);
         Self {
             before: MUTED.replace(true),
+            scope: SCOPE.replace(ptr::null()),
         }
     }
 }
@@ -88,6 +141,7 @@ impl Muted {
 impl Drop for Muted {
     fn drop(&mut self) {
         MUTED.set(self.before);
+        SCOPE.set(self.scope);
     }
 }
 

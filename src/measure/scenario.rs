@@ -1,13 +1,13 @@
 //! One scenario's life: set-up, one window, and the counters that are left to report.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::hint::black_box;
 use std::{fmt, mem, process};
 
 use super::misuse::Fault;
-use super::recording::Mode;
-use super::window::{self, Totals};
-use super::{fork, site, trace};
+use super::outcome::{Exceptions, Outcome};
+use super::protocol::Job;
+use super::totals::Totals;
+use super::window::Window;
+use super::{fork, work};
 
 /// What a scenario's body is given: the means to [`measure`](Self::measure) once.
 ///
@@ -29,45 +29,38 @@ use super::{fork, site, trace};
 /// ```
 pub struct Scenario {
     progress: Progress,
-    ignored: BTreeSet<String>,
+    exceptions: Exceptions,
 }
 
 /// How far a scenario has come.
 enum Progress {
-    SetUp(Mode),
+    SetUp(Job),
     Measuring,
     Measured(Totals),
     Failed(Fault),
 }
 
-/// What a scenario reports.
-pub(super) struct Outcome {
-    pub counters: BTreeMap<&'static str, u64>,
-    pub threads: usize,
-    pub stacks: trace::Stacks,
-}
-
 impl Scenario {
-    /// Runs `work` as the window, in which every thread's allocations and `count!`s are counted.
+    /// Runs `work` as the window, in which what every thread does is counted.
     /// A scenario calls this exactly once.
     ///
-    /// The result passes through [`black_box`], so the optimiser cannot drop the work that makes
+    /// The result passes through [`black_box`](std::hint::black_box), so the optimiser cannot drop the work that makes
     /// it, and is returned, so freeing it is not counted.
     ///
     /// On Linux the window opens and closes only when the other threads are asleep or gone, so a
     /// worker's last frees fall inside it every time.
     pub fn measure<T>(&mut self, work: impl FnOnce() -> T) -> T {
-        if !self.open() {
+        let Some(window) = self.open() else {
             return work();
-        }
-        let result = black_box(black_box(work)());
-        self.close();
+        };
+        let result = work::enclose(work);
+        self.close(window);
         result
     }
 
-    /// Leaves one counter out of this scenario. It is the only way out of exactness.
+    /// Leaves one counter out of this scenario.
     ///
-    /// A name that is neither the allocator's nor that of a `count!` in the program is an error.
+    /// A name that is neither in a family nor that of a `count!` in the program is an error.
     ///
     /// ```standalone_crate
     /// # #[global_allocator]
@@ -82,78 +75,76 @@ impl Scenario {
     /// # }
     /// ```
     pub fn ignore(&mut self, counter: &str) -> &mut Self {
-        self.ignored.insert(counter.to_owned());
+        self.exceptions.ignored.insert(counter.to_owned());
         self
     }
 
-    fn open(&mut self) -> bool {
-        match mem::replace(&mut self.progress, Progress::Measuring) {
-            Progress::SetUp(mode) if fork::watch() => {
-                window::open(mode);
-                return true;
-            }
-            Progress::SetUp(_) => self.progress = Progress::Failed(Fault::ForkUnwatched),
-            _ => self.progress = Progress::Failed(Fault::MeasuredTwice),
-        }
-        false
+    /// Holds a counter that varies to a ceiling, where [`ignore`](Self::ignore) would let any
+    /// count pass.
+    ///
+    /// The scenario then reports `NAME.at_most` in place of the counter: the ceiling while the
+    /// count is within it, and the count when it is not. So the baseline holds the ceiling, and
+    /// moving it takes a review. An update refuses a count above its ceiling.
+    ///
+    /// ```standalone_crate
+    /// # #[global_allocator]
+    /// # static ALLOCATOR: check_perf::CountingAllocator = check_perf::CountingAllocator::system();
+    /// # fn main() -> std::process::ExitCode {
+    /// check_perf::Suite::new()
+    ///     .scenario("two-threads", |s| {
+    ///         s.at_most("alloc.peak_bytes", 4_096);
+    ///         s.measure(|| std::thread::scope(|scope| drop(scope.spawn(|| vec![0_u8; 64]))));
+    ///     })
+    ///     .run()
+    /// # }
+    /// ```
+    pub fn at_most(&mut self, counter: &str, ceiling: u64) -> &mut Self {
+        self.exceptions.ceilings.insert(counter.to_owned(), ceiling);
+        self
     }
 
-    fn close(&mut self) {
-        let totals = window::close();
+    fn open(&mut self) -> Option<Window> {
+        let opened = match mem::replace(&mut self.progress, Progress::Measuring) {
+            Progress::SetUp(job) if fork::watch() => Window::open(job),
+            Progress::SetUp(_) => Err(Fault::ForkUnwatched),
+            _ => Err(Fault::MeasuredTwice),
+        };
+        opened
+            .map_err(|fault| self.progress = Progress::Failed(fault))
+            .ok()
+    }
+
+    fn close(&mut self, window: Window) {
+        let totals = window.close();
         self.progress = match fork::happened() {
             true => Progress::Failed(Fault::Forked),
             false => Progress::Measured(totals),
         };
     }
 
-    pub(super) fn run(mode: Mode, body: impl FnOnce(&mut Self)) -> Result<Outcome, Fault> {
+    pub(super) fn run(job: Job, body: impl FnOnce(&mut Self)) -> Result<Outcome, Fault> {
         let mut scenario = Self {
-            progress: Progress::SetUp(mode),
-            ignored: BTreeSet::new(),
+            progress: Progress::SetUp(job),
+            exceptions: Exceptions::default(),
         };
         let process = process::id();
-        body(&mut scenario);
+        work::calibrate();
+        work::aligned(|| body(&mut scenario));
         match scenario.progress {
             _ if process::id() != process => Err(Fault::Forked),
             Progress::SetUp(_) => Err(Fault::NeverMeasured),
             Progress::Measuring => Err(Fault::Unfinished),
             Progress::Failed(fault) => Err(fault),
-            Progress::Measured(totals) => outcome(totals, scenario.ignored),
+            Progress::Measured(totals) => Outcome::of(totals, &scenario.exceptions, job.collecting),
         }
     }
-}
-
-fn outcome(mut totals: Totals, ignored: BTreeSet<String>) -> Result<Outcome, Fault> {
-    for counter in ignored {
-        if totals.counters.remove(counter.as_str()).is_none() {
-            match site::is_in_program(&counter) {
-                Ok(true) => {}
-                Ok(false) => return Err(Fault::IgnoredUnknown(counter)),
-                Err(error) => {
-                    let cause = error.to_string();
-                    return Err(Fault::IgnoredUnverified { counter, cause });
-                }
-            }
-        }
-    }
-    let mut counters = BTreeMap::new();
-    for (name, total) in totals.counters {
-        counters.insert(name, total.try_into().or(Err(Fault::Overflow(name)))?);
-    }
-    if counters.is_empty() {
-        return Err(Fault::NoCounters);
-    }
-    Ok(Outcome {
-        counters,
-        threads: totals.threads,
-        stacks: totals.stacks,
-    })
 }
 
 impl fmt::Debug for Scenario {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Scenario")
-            .field("ignored", &self.ignored)
+            .field("ignored", &self.exceptions.ignored)
+            .field("ceilings", &self.exceptions.ceilings)
             .finish_non_exhaustive()
     }
 }

@@ -6,10 +6,8 @@
 //! hidden, so shared libraries and `dlsym` still find the C library's.
 
 use std::ffi::{c_long, c_uint, c_void};
-use std::sync::OnceLock;
 
-use super::protocol;
-use super::recording::Muted;
+use super::{protocol, work};
 
 const GRND_INSECURE: c_uint = 4;
 
@@ -61,23 +59,14 @@ unsafe extern "C" fn answer<const SYSTEM_CALL: c_long>(
     length: usize,
     flags: c_uint,
 ) -> isize {
-    if length == SEEDS.len() && flags == GRND_INSECURE && is_scenario_process() {
-        // SAFETY: the buffer has room for 16 bytes, and bytes need no alignment.
-        unsafe { buffer.cast::<[u8; 16]>().write(SEEDS) };
-        return length as isize;
-    }
-    // SAFETY: these are the system call's own arguments.
-    unsafe { syscall(SYSTEM_CALL, buffer, length, flags) as isize }
-}
-
-/// Whether this process was started to run a scenario. That is told from the arguments, which children do not inherit, and which are there even for a map that
-/// `main` builds before it runs the suite.
-fn is_scenario_process() -> bool {
-    static ANSWER: OnceLock<bool> = OnceLock::new();
-    *ANSWER.get_or_init(|| {
-        let _muted = Muted::new();
-        std::env::args_os()
-            .nth(1)
-            .is_some_and(|first| protocol::is_request(&first))
+    work::hide!({
+        if length == SEEDS.len() && flags == GRND_INSECURE && protocol::collecting().is_some() {
+            // SAFETY: the buffer has room for 16 bytes, and bytes need no alignment.
+            unsafe { buffer.cast::<[u8; 16]>().write(SEEDS) };
+            length as isize
+        } else {
+            // SAFETY: these are the system call's own arguments.
+            unsafe { syscall(SYSTEM_CALL, buffer, length, flags) as isize }
+        }
     })
 }

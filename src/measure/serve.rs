@@ -1,15 +1,16 @@
 //! Answers one request of the `check-perf` command.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use super::catalogue::Catalogue;
 use super::misuse::Misuse;
-use super::protocol::{COMPILER, FLAG, REPLY, TARGET};
-use super::recording::Mode;
-use super::scenario::Outcome;
-use super::{json, trace};
+use super::outcome::Outcome;
+use super::protocol::{COMPILER, Collecting, FLAG, Job, REPLY, TARGET};
+use super::sweep::Sweep;
+use super::{family, json, trace, work};
 
 /// Does what `arguments` ask, and prints the reply.
 pub fn answer(suite: Catalogue<'_>, arguments: &[OsString]) -> ExitCode {
@@ -37,38 +38,79 @@ pub fn answer(suite: Catalogue<'_>, arguments: &[OsString]) -> ExitCode {
 
 type Members = Vec<(&'static str, String)>;
 
-fn serve(suite: Catalogue<'_>, arguments: &[OsString]) -> Result<Members, Misuse> {
+fn serve(mut suite: Catalogue<'_>, arguments: &[OsString]) -> Result<Members, Misuse> {
     let words: Option<Vec<&str>> = arguments.iter().map(|word| word.to_str()).collect();
     let Some([flag, request @ ..]) = words.as_deref() else {
         return Err(Misuse::BadRequest);
     };
-    match (flag[FLAG.len()..].parse::<u64>(), request) {
-        (Ok(1..), ["list"]) => {
-            let names = suite.names()?.into_iter().map(json::string);
-            Ok(vec![
-                ("compiler", json::string(COMPILER)),
-                ("target", json::string(TARGET)),
-                ("scenarios", json::array(names)),
-            ])
-        }
-        (Ok(1..), ["run", name]) => Ok(counted(name, &suite.measure(name, Mode::Count)?)),
-        (Ok(1..), ["trace", _]) if !trace::SUPPORTED => Err(Misuse::CannotTrace),
-        (Ok(1..), ["trace", name]) => {
-            let outcome = suite.measure(name, Mode::Trace)?;
-            let mut members = counted(name, &outcome);
-            let reported = |counter: &str| outcome.counters.contains_key(counter);
-            members.push(("stacks", outcome.stacks.into_json(&reported)));
-            Ok(members)
-        }
-        _ => Err(Misuse::BadRequest),
+    if !matches!(flag[FLAG.len()..].parse::<u64>(), Ok(1..)) {
+        return Err(Misuse::BadRequest);
     }
+    let (name, family, trace) = match *request {
+        ["list"] => return list(&suite),
+        ["prove"] => {
+            let reaches_std = work::prove().map_err(Misuse::StepsUnproven)?;
+            return Ok(vec![("reaches_std", reaches_std.to_string())]);
+        }
+        ["run", name] => (name, None, None),
+        ["run", name, family] => (name, Some(family), None),
+        ["trace", ..] if !trace::SUPPORTED => return Err(Misuse::CannotTrace),
+        ["trace", name] => (name, None, Some(1)),
+        ["trace", name, family, stride] => {
+            let stride = stride.parse().or(Err(Misuse::BadRequest))?;
+            (name, Some(family), Some(stride))
+        }
+        _ => return Err(Misuse::BadRequest),
+    };
+    let collecting = Collecting::named(family).ok_or(Misuse::BadRequest)?;
+    let outcome = suite.measure(name, Job { collecting, trace })?;
+
+    let mut members = vec![
+        ("scenario", json::string(name)),
+        ("counters", counters(&outcome.counters)),
+        ("threads", outcome.threads.to_string()),
+    ];
+    let marks = marks(&outcome, suite.sweep_of(name));
+    if trace.is_some() {
+        let is_reported =
+            |name: &str| outcome.counters.contains_key(name) || outcome.capped.contains_key(name);
+        members.push(("stacks", outcome.stacks.into_json(&is_reported)));
+    }
+    members.extend((!outcome.capped.is_empty()).then(|| ("capped", counters(&outcome.capped))));
+    members.extend(marks.map(|marks| ("marks", marks)));
+    Ok(members)
 }
 
-fn counted(name: &str, outcome: &Outcome) -> Members {
-    let counters = outcome.counters.iter().map(|(name, value)| (*name, value));
-    vec![
-        ("scenario", json::string(name)),
-        ("counters", json::object(counters)),
-        ("threads", outcome.threads.to_string()),
-    ]
+fn list(suite: &Catalogue<'_>) -> Result<Members, Misuse> {
+    let names = suite.names()?.into_iter().map(json::string);
+    let families = family::ALL.iter().map(|family| json::string(family.name));
+    Ok(vec![
+        ("compiler", json::string(COMPILER)),
+        ("target", json::string(TARGET)),
+        ("scenarios", json::array(names)),
+        ("families", json::array(families)),
+        (
+            "sweeps",
+            json::array(suite.sweeps.iter().map(Sweep::to_json)),
+        ),
+    ])
+}
+
+fn counters(counters: &BTreeMap<String, u64>) -> String {
+    json::object(counters.iter().map(|(name, value)| (&**name, value)))
+}
+
+/// What the gate must know of a run beyond its counters, in the form that a measurement has it.
+fn marks(outcome: &Outcome, sweep: Option<&Sweep>) -> Option<String> {
+    let marks = [
+        (!outcome.breaches.is_empty()).then(|| ("breaches", counters(&outcome.breaches))),
+        sweep.map(|sweep| ("sweep", sweep.to_json())),
+        sweep
+            .and(outcome.small_bytes)
+            .map(|bytes| ("small_bytes", bytes.to_string())),
+    ];
+    marks
+        .iter()
+        .any(Option::is_some)
+        .then(|| json::object(marks.into_iter().flatten()))
 }

@@ -3,9 +3,12 @@
 use std::ffi::OsString;
 use std::fmt;
 use std::process::ExitCode;
+use std::rc::Rc;
 
 use super::catalogue::Catalogue;
+use super::growth::Growth;
 use super::scenario::Scenario;
+use super::sweep::Sweep;
 use super::{libtest, protocol, serve};
 
 /// The scenarios of one bench target.
@@ -49,6 +52,52 @@ impl<'a> Suite<'a> {
         body: impl FnOnce(&mut Scenario) + 'a,
     ) -> Self {
         self.catalogue.scenarios.push((name.into(), Box::new(body)));
+        self
+    }
+
+    /// Adds a scenario for each of `sizes`, named `NAME/SIZE`, and declares how fast their counters
+    /// may grow with the size.
+    ///
+    /// Each scenario is held to its exact counts, as any other. If a counter also grows faster than
+    /// declared, the gate reports `growth`, and no update accepts it. A fixed cost, however large,
+    /// does not hide that. There must be at least three sizes, and each should be about four times
+    /// the one before.
+    ///
+    /// ```standalone_crate
+    /// use check_perf::{CountingAllocator, Growth, Suite};
+    ///
+    /// #[global_allocator]
+    /// static ALLOCATOR: CountingAllocator = CountingAllocator::system();
+    ///
+    /// fn main() -> std::process::ExitCode {
+    ///     Suite::new()
+    ///         .sweep("split/lines", [1_000, 4_000, 16_000], Growth::Linear, |s, n| {
+    ///             let text = "a,b\n".repeat(n);
+    ///             let lines = s.measure(|| text.lines().collect::<Vec<_>>());
+    ///             assert_eq!(lines.len(), n);
+    ///         })
+    ///         .run()
+    /// }
+    /// ```
+    pub fn sweep(
+        mut self,
+        name: impl Into<String>,
+        sizes: impl IntoIterator<Item = usize>,
+        growth: Growth,
+        body: impl Fn(&mut Scenario, usize) + 'a,
+    ) -> Self {
+        let (name, body) = (name.into(), Rc::new(body));
+        let mut sizes = Vec::from_iter(sizes);
+        sizes.sort_unstable();
+        for &size in &sizes {
+            let body = Rc::clone(&body);
+            self = self.scenario(format!("{name}/{size}"), move |s| body(s, size));
+        }
+        self.catalogue.sweeps.push(Sweep {
+            name,
+            sizes: sizes.into_iter().map(|size| size as u64).collect(),
+            growth,
+        });
         self
     }
 

@@ -1,27 +1,45 @@
-//! Opens the process's one window, and adds up what every thread counted when it closes.
-
-use std::collections::BTreeMap;
+//! The process's one window, which is opened for one family of counters.
 
 use super::family::ALLOC;
+use super::misuse::Fault;
+use super::protocol::{Collecting, Job};
 use super::recording::{self, Mode, Muted, TALLIES};
-use super::{named, settle, trace};
+use super::totals::Totals;
+use super::{io, named, settle, trace, work};
 
-/// All that a window counted.
-pub struct Totals {
-    /// Wider than a counter may be, so that an overflow shows.
-    pub counters: BTreeMap<&'static str, u128>,
-    pub threads: usize,
-    pub stacks: trace::Stacks,
+/// A window that is open.
+pub enum Window {
+    /// On the allocator's counters and the named ones.
+    Alloc,
+    Work(work::Window),
+    Io,
 }
 
-#[inline(never)]
-pub fn open(mode: Mode) {
-    settle::wait_for_other_threads();
-    recording::switch(Some(mode));
+impl Window {
+    #[inline(never)]
+    pub fn open(job: Job) -> Result<Self, Fault> {
+        match job.collecting {
+            Collecting::Alloc => {
+                settle::wait_for_other_threads();
+                recording::switch(Some(job.trace.map_or(Mode::Count, |_| Mode::Trace)));
+                Ok(Self::Alloc)
+            }
+            Collecting::Work => work::Window::open(job.trace).map(Self::Work),
+            Collecting::Io => io::open(job.trace.is_some()).map(|()| Self::Io),
+        }
+    }
+
+    #[inline(never)]
+    pub fn close(self) -> Totals {
+        match self {
+            Self::Alloc => close_on_allocations(),
+            Self::Work(window) => window.close(),
+            Self::Io => io::close(),
+        }
+    }
 }
 
-#[inline(never)]
-pub fn close() -> Totals {
+fn close_on_allocations() -> Totals {
     let _muted = Muted::new();
     if let Some(own) = recording::existing_tally() {
         named::freeze(own);
@@ -40,6 +58,7 @@ pub fn close() -> Totals {
     counters.extend(ALLOC.names().zip(sums));
     Totals {
         counters,
+        small_bytes: None,
         threads,
         stacks,
     }

@@ -13,18 +13,31 @@ use std::backtrace::Backtrace;
 use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::family::alloc;
+use super::family::{IO, alloc, work};
 use super::json;
 use super::recording::Muted;
 use super::site::Site;
 use super::tally::AllocatorCall;
+#[cfg(feature = "cli")]
+pub use frames::ALLOCATOR_ENTRIES;
 pub use unwind::SUPPORTED;
 
 /// Something that was counted.
 #[derive(Clone, Copy)]
 pub enum Event {
     Call(AllocatorCall),
-    Named { site: &'static Site, amount: u128 },
+    Named {
+        site: &'static Site,
+        amount: u128,
+    },
+    /// A sample of the steps.
+    #[cfg_attr(not(check_perf_work), allow(dead_code))]
+    Step,
+    /// A large call of `memcpy` or its like, with its bytes.
+    #[cfg_attr(not(check_perf_work), allow(dead_code))]
+    Bulk(u64),
+    /// System calls, as the counters of the `io` family.
+    Io([u64; 6]),
 }
 
 /// Stacks by their return addresses. A `HashMap` here would move the seeds of the scenario's own.
@@ -50,10 +63,14 @@ fn lock() -> MutexGuard<'static, Option<Stacks>> {
 pub fn record(event: Event, count: &dyn Fn()) {
     let _muted = Muted::new();
     let site = match event {
-        Event::Call(_) => None,
         Event::Named { site, .. } => Some(site),
+        _ => None,
     };
-    let mut key = without_repeats(return_addresses());
+    let mut key = without_repeats(match event {
+        // The shortcut does not know the frame of a signal's handler.
+        Event::Io(_) => unwound_addresses(),
+        _ => return_addresses(),
+    });
     // The optimiser may give two `count!`s one call.
     key.extend(site.map(|site| std::ptr::from_ref(site).addr()));
     // A capture waits for a lock of std's, whose holder may be waiting for ours.
@@ -87,6 +104,12 @@ pub fn record(event: Event, count: &dyn Fn()) {
         }
         Event::Call(AllocatorCall::Free { .. }) => add(alloc::FREES, 1),
         Event::Named { site, amount } => add(site.name(), amount),
+        Event::Step => add(work::STEPS, 1),
+        Event::Bulk(bytes) => add(work::BULK_BYTES, bytes.into()),
+        Event::Io(counts) => {
+            let counted = IO.names().zip(counts).filter(|(_, count)| *count > 0);
+            counted.for_each(|(name, count)| add(name, count.into()));
+        }
     }
     count();
 }
@@ -99,7 +122,9 @@ fn return_addresses() -> Vec<usize> {
 }
 
 #[cfg(not(all(target_os = "linux", target_arch = "x86_64")))]
-fn return_addresses() -> Vec<usize> {
+use self::unwound_addresses as return_addresses;
+
+fn unwound_addresses() -> Vec<usize> {
     let callers = unwind::callers().into_iter();
     callers.map(|caller| caller.return_address).collect()
 }
@@ -139,7 +164,10 @@ impl Stacks {
             if stack.counters.is_empty() {
                 continue;
             }
-            let frames = frames::of(&stack.backtrace, stack.site);
+            let is_step = stack.site.is_none() && stack.counters.contains_key(work::STEPS);
+            let Some(frames) = frames::of(&stack.backtrace, stack.site, is_step) else {
+                continue;
+            };
             let frames = json::array(frames.iter().map(frames::Frame::to_json));
             let counters = merged.entry(frames).or_default();
             for (name, amount) in stack.counters {
