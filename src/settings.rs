@@ -10,6 +10,7 @@ use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
 use crate::layout;
+use crate::measure::family::{self, ALLOC, Family, NATIVE, WORK};
 use crate::store::text;
 
 /// How git opens our side of a conflict, the common ancestor's and their side, and how it ends one.
@@ -28,9 +29,39 @@ pub struct Tables<Suites, Targets, Guard = IgnoredAny> {
     pub timeout: Option<NonZeroU64>,
     /// How many scenarios run at once.
     pub jobs: Option<NonZeroUsize>,
+    /// What the suites collect, unless one says otherwise.
+    pub collect: Collect,
     /// The baseline for each target triple.
     pub targets: Targets,
     guard: Guard,
+}
+
+/// The value of `collect`: the families of counters to collect besides the allocator's.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(try_from = "Vec<String>")]
+pub struct Collect(pub Vec<&'static Family>);
+
+impl TryFrom<Vec<String>> for Collect {
+    type Error = String;
+
+    fn try_from(names: Vec<String>) -> Result<Self, String> {
+        let optional = || family::ALL.into_iter().filter(|family| **family != ALLOC);
+        let is_known = |name: &String| family::ALL.iter().any(|family| family.name == name);
+        if let Some(unknown) = names.iter().find(|name| !is_known(name)) {
+            let known = Vec::from_iter(optional().map(|family| format!("{:?}", family.name)));
+            return Err(format!(
+                "there is no family {unknown:?}; the families are {}",
+                known.join(", ")
+            ));
+        }
+        let families = Vec::from_iter(
+            optional().filter(|family| names.iter().any(|name| name == family.name)),
+        );
+        if families.contains(&&NATIVE) && !families.contains(&&WORK) {
+            return Err("\"native\" adds to `work.steps`, so it needs \"work\" too".into());
+        }
+        Ok(Self(families))
+    }
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -62,7 +62,20 @@ pub fn main() -> ExitCode {
     if let Some(code) = guard::early() {
         return code;
     }
-    let result = match Flags::try_parse() {
+    let result = match crate::runner::run_as_wrapper() {
+        Some(result) => {
+            result.map_err(|cause| format!("cannot pass cargo's call on to rustc: {cause}").into())
+        }
+        None => run(),
+    };
+    result.unwrap_or_else(|error| {
+        output::complain(&error.to_string());
+        ExitCode::from(2)
+    })
+}
+
+fn run() -> Result<ExitCode, output::Error> {
+    match Flags::try_parse() {
         Err(refusal) => gate::bad_call(&refusal),
         Ok(flags) => match flags.command {
             None => gate::run(flags.gate),
@@ -74,9 +87,5 @@ pub fn main() -> ExitCode {
             Some(Command::Guard(flags)) => guard::run(flags),
             Some(Command::Completions(flags)) => completions::run(flags, command()),
         },
-    };
-    result.unwrap_or_else(|error| {
-        output::complain(&error.to_string());
-        ExitCode::from(2)
-    })
+    }
 }

@@ -29,7 +29,7 @@ const FIRST_CAPACITY: f64 = 8.0;
 const SMALL_SORT: f64 = 20.0;
 
 /// Three of a sweep's sizes that lie far enough apart.
-#[cfg_attr(not(feature = "cli"), allow(dead_code))]
+#[allow(dead_code)]
 pub struct Probe {
     /// Their places in the sweep's list.
     pub places: [usize; 3],

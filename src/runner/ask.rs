@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 
 use super::cargo::Executable;
 use super::child;
-use super::protocol::{self, Counted, Listed, Verb};
+use super::protocol::{self, Listed};
 use crate::gate::document;
 use crate::gate::measurement::Measurement;
 use crate::store::text;
@@ -31,6 +31,13 @@ pub enum Error {
     LeftProcesses,
     #[error("it reported no counters of its own")]
     NoCounters,
+    #[error(
+        "it has a `count!` named {counter:?}, which is a counter of the `{family}` family that this suite collects. Rename the `count!`"
+    )]
+    NameTaken {
+        counter: String,
+        family: &'static str,
+    },
     #[error(transparent)]
     Text(#[from] text::Error),
     #[error("what it printed is no measurement: {0}")]
@@ -38,24 +45,10 @@ pub enum Error {
 }
 
 pub fn list(suite: &Executable, timeout: Duration) -> Result<Listed, Error> {
-    ask(suite, &["list"], timeout).map_err(|error| match error {
+    ask(suite, &["list"], |command| child::run(command, timeout)).map_err(|error| match error {
         Error::Ended(account) if !account.contains("panicked at") => Error::NotASuite(account),
         other => other,
     })
-}
-
-/// Has a suite run one scenario.
-pub fn count(
-    suite: &Executable,
-    verb: Verb,
-    scenario: &str,
-    timeout: Duration,
-) -> Result<Counted, Error> {
-    let counted: Counted = ask(suite, &[verb.word(), scenario], timeout)?;
-    if counted.scenario != scenario || counted.counters.is_empty() {
-        return Err(Error::NoCounters);
-    }
-    Ok(counted)
 }
 
 /// Runs a `command` suite, which prints a whole measurement.
@@ -85,13 +78,14 @@ pub fn produce(
     )?)?)
 }
 
-fn ask<T: DeserializeOwned>(
+/// Sends a suite the request `words`, in a process that `run` takes to its end.
+pub fn ask<T: DeserializeOwned>(
     suite: &Executable,
     words: &[&str],
-    timeout: Duration,
+    run: impl FnOnce(&mut Command) -> Result<child::Ended, child::Error>,
 ) -> Result<T, Error> {
     let mut command = suite.command().map_err(child::Error::Io)?;
-    let mut ended = child::run(command.arg(protocol::FLAG).args(words), timeout)?;
+    let mut ended = run(command.arg(protocol::FLAG).args(words))?;
     match protocol::reply(&ended.stdout) {
         Err(protocol::Error::Silent) => Err(Error::Ended(ended.account()?)),
         Err(error) => Err(error.into()),

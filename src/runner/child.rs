@@ -11,7 +11,7 @@ use super::interrupt::ProcessGroup;
 use crate::store::text::DATA_LIMIT;
 
 /// How often the limits are looked at. The end of the process is noticed at once.
-const TICK: Duration = Duration::from_millis(20);
+pub const TICK: Duration = Duration::from_millis(20);
 /// How much of standard error a failure shows.
 const TAIL: u64 = 4096;
 
@@ -32,9 +32,24 @@ pub enum Error {
     TimedOut(Duration),
     #[error("it printed more than the limit of {} MiB", DATA_LIMIT.mebibytes)]
     Flooded,
+    #[error(
+        "its system calls could not be watched: {0}. The `io` counters need Linux 5.3 or later, and permission to use ptrace, \
+         which a debugger or a container may withhold. To do without them, take \"io\" out of `collect` in check-perf.toml"
+    )]
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+    Untraceable(io::Error),
 }
 
 pub fn run(command: &mut Command, timeout: Duration) -> Result<Ended, Error> {
+    supervise(command, timeout, wait)
+}
+
+/// As [`run`], with another way to wait. `wait` ends the process if it passes a limit, and reaps it.
+pub fn supervise(
+    command: &mut Command,
+    timeout: Duration,
+    wait: fn(&mut ProcessGroup, &Limits<'_>) -> Result<ExitStatus, Error>,
+) -> Result<Ended, Error> {
     // Files and not pipes: nothing has to read while the process runs, and a stray grandchild
     // that holds one open cannot make us wait.
     let (mut stdout, stderr) = (capture()?, capture()?);
@@ -43,9 +58,13 @@ pub fn run(command: &mut Command, timeout: Duration) -> Result<Ended, Error> {
         .stdout(stdout.try_clone()?)
         .stderr(stderr.try_clone()?);
     let mut group = ProcessGroup::start(command)?;
-    let waited = wait(&mut group, timeout, [&stdout, &stderr]);
+    let limits = Limits {
+        start: Instant::now(),
+        timeout,
+        outputs: [&stdout, &stderr],
+    };
+    let waited = wait(&mut group, &limits);
     let left_processes = group.kill();
-    group.child.wait()?;
     let status = waited?;
 
     let mut printed = Vec::new();
@@ -70,21 +89,36 @@ fn capture() -> io::Result<File> {
     tempfile::tempfile()
 }
 
-fn wait(
-    group: &mut ProcessGroup,
-    timeout: Duration,
-    [stdout, stderr]: [&File; 2],
-) -> Result<ExitStatus, Error> {
-    let start = Instant::now();
+fn wait(group: &mut ProcessGroup, limits: &Limits<'_>) -> Result<ExitStatus, Error> {
     loop {
         let status = group.child.wait_timeout(TICK)?;
+        if let Err(error) = limits.check() {
+            group.kill();
+            group.child.wait()?;
+            return Err(error);
+        }
+        if let Some(status) = status {
+            return Ok(status);
+        }
+    }
+}
+
+/// What a running process may not exceed.
+pub struct Limits<'a> {
+    start: Instant,
+    timeout: Duration,
+    outputs: [&'a File; 2],
+}
+
+impl Limits<'_> {
+    pub fn check(&self) -> Result<(), Error> {
+        let [stdout, stderr] = self.outputs;
         if stdout.metadata()?.len() + stderr.metadata()?.len() > DATA_LIMIT.bytes() {
             return Err(Error::Flooded);
         }
-        match status {
-            Some(status) => return Ok(status),
-            None if start.elapsed() > timeout => return Err(Error::TimedOut(timeout)),
-            None => {}
+        match self.start.elapsed() > self.timeout {
+            true => Err(Error::TimedOut(self.timeout)),
+            false => Ok(()),
         }
     }
 }

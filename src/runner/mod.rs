@@ -3,6 +3,7 @@
 mod ask;
 mod cargo;
 mod child;
+mod collecting;
 mod collectors;
 pub mod files;
 pub mod interrupt;
@@ -14,4 +15,5 @@ pub mod spec;
 mod suites;
 
 pub use self::cargo::{Build, Package};
+pub use self::collectors::run_as_wrapper;
 pub use self::suites::{Error, Suites};

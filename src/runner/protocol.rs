@@ -38,6 +38,9 @@ pub struct Listed {
     pub compiler: Option<String>,
     pub target: Option<String>,
     pub scenarios: Vec<String>,
+    /// The families that the suite's release of the library can help to count.
+    #[serde(default)]
+    pub families: Vec<String>,
 }
 
 /// The reply to `run` and `trace`.
@@ -49,6 +52,9 @@ pub struct Counted {
     pub threads: u64,
     #[serde(default)]
     pub stacks: Vec<Stack>,
+    /// The counters that have a ceiling, with their own counts.
+    #[serde(default)]
+    pub capped: Counters,
 }
 
 impl Counted {
@@ -59,12 +65,14 @@ impl Counted {
             counters: Counters::new(),
             threads: 0,
             stacks: Vec::new(),
+            capped: Counters::new(),
         }
     }
 
     /// Adds what another collector counted in the same scenario.
     pub fn merge(&mut self, mut other: Self) {
         self.counters.append(&mut other.counters);
+        self.capped.append(&mut other.capped);
         self.threads = self.threads.max(other.threads);
         self.stacks.append(&mut other.stacks);
     }

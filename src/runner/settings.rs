@@ -44,6 +44,7 @@ impl Settings {
             suites: suites.unwrap_or_else(|| vec![Spec::default()]),
             timeout: Duration::from_secs(self.0.timeout.map_or(60, NonZeroU64::get)),
             jobs: self.0.jobs,
+            collect: self.0.collect.clone(),
         }
     }
 

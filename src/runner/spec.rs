@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use crate::ledger::BaselineName;
+use crate::settings::Collect;
 
 /// Everything that the runner takes from the settings.
 #[derive(Clone, Debug)]
@@ -16,6 +17,8 @@ pub struct Plan {
     pub timeout: Duration,
     /// How many scenarios run at once. `None` is one for each core.
     pub jobs: Option<NonZeroUsize>,
+    /// What a suite collects if it does not say.
+    pub collect: Collect,
 }
 
 /// One `[[suite]]`. The default is every bench target named `counters`.
@@ -26,6 +29,7 @@ pub struct Spec {
     pub baseline: Option<BaselineName>,
     /// Where it is built or run, from the root.
     pub directory: Option<PathBuf>,
+    pub collect: Option<Collect>,
     pub source: Source,
 }
 
@@ -80,6 +84,7 @@ struct Table {
     baseline: Option<BaselineName>,
     directory: Option<PathBuf>,
     command: Option<Vec<String>>,
+    collect: Option<Collect>,
     package: Option<String>,
     bench: Option<String>,
     features: Vec<String>,
@@ -97,6 +102,7 @@ impl TryFrom<Table> for Spec {
             baseline,
             directory,
             command,
+            collect,
             package,
             bench,
             features,
@@ -115,9 +121,9 @@ impl TryFrom<Table> for Spec {
         let source = match command.as_deref() {
             None => Source::Bench(bench),
             Some([]) => return Err("`command` needs at least a program"),
-            Some(_) if bench != Bench::default() => {
+            Some(_) if bench != Bench::default() || collect.is_some() => {
                 return Err(
-                    "a suite with `command` takes no `package`, `bench`, `features`, `default_features`, `profile` or `target`",
+                    "a suite with `command` takes no `package`, `bench`, `features`, `default_features`, `profile`, `target` or `collect`",
                 );
             }
             Some([program, arguments @ ..]) => Source::Command {
@@ -128,6 +134,7 @@ impl TryFrom<Table> for Spec {
         Ok(Self {
             baseline,
             directory,
+            collect,
             source,
         })
     }

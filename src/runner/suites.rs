@@ -1,17 +1,20 @@
 //! A project's suites: built, listed, and then run as often as the gate asks.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroUsize;
 use std::path::Path;
+use std::sync::Arc;
 
 use super::cargo::{self, Build, Executable, Package};
-use super::collectors::{self, Collector, Subject};
+use super::collecting::Collectors;
+use super::collectors::{self, Subject};
 use super::producer::Producer;
 use super::protocol::{Counted, Verb};
 use super::spec::{Bench, Plan, Source, Spec};
 use super::{ask, pool};
 use crate::gate::environment::Environment;
 use crate::gate::samples::Samples;
+use crate::measure::family::Family;
 
 /// Suites that are built, and whose scenarios are known by name.
 #[derive(Debug)]
@@ -21,6 +24,8 @@ pub struct Suites {
     owners: BTreeMap<String, usize>,
     plan: Plan,
     pub environment: Environment,
+    /// Each family that was asked for and left out, with the target that does not have it.
+    pub left_out: BTreeSet<(&'static str, String)>,
 }
 
 #[derive(Debug)]
@@ -34,7 +39,7 @@ struct Suite {
 enum Kind {
     Bench {
         executable: Executable,
-        collectors: Vec<Box<dyn Collector>>,
+        collectors: Arc<Collectors>,
     },
     Command(Producer),
 }
@@ -43,6 +48,13 @@ enum Kind {
 pub enum Error {
     #[error(transparent)]
     Build(#[from] cargo::Error),
+    #[error(transparent)]
+    Collector(collectors::Error),
+    #[error(
+        "the suite {label} is built with a release of the check-perf library that cannot collect `{family}`. \
+         Run `cargo update check-perf`, or take the family out of `collect` in check-perf.toml."
+    )]
+    OldLibrary { label: String, family: &'static str },
     #[error("the suite {label} failed: {cause}")]
     Suite { label: String, cause: ask::Error },
     #[error("scenario {name:?} failed: {cause}")]
@@ -77,6 +89,7 @@ impl Suites {
             owners: BTreeMap::new(),
             plan: plan.clone(),
             environment: Environment::default(),
+            left_out: BTreeSet::new(),
         };
         for spec in &plan.suites {
             match &spec.source {
@@ -160,21 +173,20 @@ impl Suites {
         self.count(Verb::Trace, scenario)
     }
 
-    /// Has each of the suite's collectors run the scenario, and merges what they counted.
     fn count(&self, verb: Verb, name: &str) -> Result<Counted, Error> {
-        let Kind::Bench { collectors, .. } = &self.owner(name)?.kind else {
+        let Kind::Bench {
+            executable,
+            collectors,
+        } = &self.owner(name)?.kind
+        else {
             return Err(Error::Untraceable(name.to_owned()));
         };
-        let failed = |cause| Error::Scenario {
-            name: name.to_owned(),
-            cause,
-        };
-        let mut whole = Counted::nothing(name);
-        for collector in collectors {
-            let part = collector.count(verb, name, self.plan.timeout);
-            whole.merge(part.map_err(failed)?);
-        }
-        Ok(whole)
+        collectors
+            .count(executable, verb, name)
+            .map_err(|cause| Error::Scenario {
+                name: name.to_owned(),
+                cause,
+            })
     }
 
     fn rerun_command(
@@ -229,22 +241,59 @@ impl Suites {
         bench: &Bench,
         build: &Build,
     ) -> Result<(), Error> {
-        for executable in cargo::build(&spec.folder(root), bench, build)? {
+        let (folder, timeout) = (spec.folder(root), self.plan.timeout);
+        let families = spec
+            .collect
+            .as_ref()
+            .unwrap_or(&self.plan.collect)
+            .0
+            .clone();
+        let executables = cargo::build(&folder, bench, build)?;
+        let mut listings = Vec::new();
+        for executable in &executables {
             let package = executable.folder.strip_prefix(root);
             let manifest = package.unwrap_or(&executable.folder).join("Cargo.toml");
             let label = format!("`{}` of {}", bench.name(), manifest.display());
-            let listed =
-                ask::list(&executable, self.plan.timeout).map_err(Error::of_suite(&label))?;
+            let listed = ask::list(executable, timeout).map_err(Error::of_suite(&label))?;
+            let is_unknown =
+                |family: &&&Family| !listed.families.iter().any(|name| name == family.name);
+            if let Some(family) = families.iter().find(is_unknown) {
+                return Err(Error::OldLibrary {
+                    label,
+                    family: family.name,
+                });
+            }
+            listings.push((label, listed));
+        }
+
+        // One call of cargo builds for one target.
+        let target = listings
+            .iter()
+            .find_map(|(_, listed)| listed.target.clone())
+            .unwrap_or_default();
+        let subject = Subject {
+            folder: &folder,
+            bench,
+            build,
+            plain: &executables,
+            target: &target,
+            families: &families,
+            timeout,
+        };
+        let collectors = Arc::new(Collectors::prepare(&subject).map_err(Error::Collector)?);
+        let left_out = collectors.left_out.iter();
+        self.left_out
+            .extend(left_out.map(|family| (family.name, target.clone())));
+
+        for (executable, (label, listed)) in executables.into_iter().zip(listings) {
             let environment = Environment {
                 compiler: listed.compiler,
                 target: listed.target,
-                profile: Some(bench.profile().to_owned()),
+                profile: Some(collectors.describe(bench.profile())),
             };
-            let subject = Subject { plain: &executable };
-            let collectors = collectors::ALL.iter().map(|prepare| prepare(&subject));
             let kind = Kind::Bench {
-                collectors: collectors.collect(),
                 executable,
+                collectors: Arc::clone(&collectors),
             };
             self.add(Suite { label, kind }, listed.scenarios, &environment)?;
         }

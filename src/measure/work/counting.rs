@@ -15,6 +15,9 @@ use crate::measure::misuse::Fault;
 use crate::measure::totals::Totals;
 use crate::measure::{settle, trace};
 
+// Tells cargo that this library must be built again when the runtime changes.
+const _: &str = include_str!("runtime.rs");
+
 /// An open window, with what all threads had counted before it.
 pub struct Window(runtime::Counts);
 

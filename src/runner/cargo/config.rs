@@ -84,7 +84,6 @@ impl Config {
     }
 
     /// The program that cargo would put in front of rustc, such as sccache.
-    #[allow(dead_code)]
     pub fn rustc_wrapper(&self) -> Option<PathBuf> {
         self.program("rustc-wrapper")
     }

@@ -12,7 +12,6 @@ mod place;
 mod workspace;
 
 pub use self::build::{Build, build};
-#[allow(unused_imports)]
 pub use self::config::Config;
 pub use self::error::Error;
 pub use self::executable::{Executable, Package};

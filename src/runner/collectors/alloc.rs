@@ -3,20 +3,28 @@
 
 use std::time::Duration;
 
-use super::collector::{Collector, Subject};
-use crate::runner::ask;
+use super::collector::{Collector, Kind};
+use crate::measure::family::ALLOC;
 use crate::runner::cargo::Executable;
 use crate::runner::protocol::{Counted, Verb};
+use crate::runner::{ask, child};
+
+pub const KIND: Kind = Kind {
+    family: &ALLOC,
+    exists_on: |_| true,
+    prepare: |subject| Ok(Box::new(Alloc(subject.timeout))),
+};
 
 #[derive(Debug)]
-struct Alloc(Executable);
-
-pub fn prepare(subject: &Subject<'_>) -> Box<dyn Collector> {
-    Box::new(Alloc(subject.plain.clone()))
-}
+struct Alloc(Duration);
 
 impl Collector for Alloc {
-    fn count(&self, verb: Verb, scenario: &str, timeout: Duration) -> Result<Counted, ask::Error> {
-        ask::count(&self.0, verb, scenario, timeout)
+    fn count(&self, plain: &Executable, verb: Verb, scenario: &str) -> Result<Counted, ask::Error> {
+        let run = |command: &mut _| child::run(command, self.0);
+        let counted: Counted = ask::ask(plain, &[verb.word(), scenario], run)?;
+        if counted.scenario != scenario || counted.counters.is_empty() {
+            return Err(ask::Error::NoCounters);
+        }
+        Ok(counted)
     }
 }

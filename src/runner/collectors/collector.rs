@@ -1,23 +1,47 @@
 //! What the runner gives a collector, and what it asks of one.
 
 use std::fmt::Debug;
+use std::path::Path;
 use std::time::Duration;
 
+use crate::measure::family::Family;
 use crate::runner::ask;
-use crate::runner::cargo::Executable;
+use crate::runner::cargo::{Build, Executable};
 use crate::runner::protocol::{Counted, Verb};
+use crate::runner::spec::Bench;
 
-/// A suite for which collectors are being prepared.
-pub struct Subject<'a> {
-    /// The suite as cargo builds it, with no instrumentation.
-    pub plain: &'a Executable,
+/// Why a collector could not be prepared. Each kind has reasons of its own.
+pub type Error = Box<dyn std::error::Error + Send + Sync>;
+
+/// One kind of collector.
+pub struct Kind {
+    pub family: &'static Family,
+    /// Whether a program that was built for this target triple has the family's counters.
+    pub exists_on: fn(&str) -> bool,
+    pub prepare: fn(&Subject<'_>) -> Result<Box<dyn Collector>, Error>,
 }
 
-/// Gets a collector ready for a suite.
-pub type Prepare = fn(&Subject<'_>) -> Box<dyn Collector>;
+/// The suites of one `[[suite]]`, for which a collector is being prepared.
+pub struct Subject<'a> {
+    /// Where cargo runs.
+    pub folder: &'a Path,
+    pub bench: &'a Bench,
+    pub build: &'a Build,
+    /// The suites as cargo has built them, with no instrumentation.
+    pub plain: &'a [Executable],
+    pub target: &'a str,
+    /// Every family that is to be collected for them.
+    pub families: &'a [&'static Family],
+    pub timeout: Duration,
+}
 
-/// One way to count the scenarios of one suite.
-pub trait Collector: Debug + Sync {
-    /// Runs `scenario` once, and returns this collector's counters.
-    fn count(&self, verb: Verb, scenario: &str, timeout: Duration) -> Result<Counted, ask::Error>;
+/// One way to count scenarios.
+pub trait Collector: Debug + Send + Sync {
+    /// Runs a scenario of the suite `plain` once, and returns this collector's counters.
+    fn count(&self, plain: &Executable, verb: Verb, scenario: &str) -> Result<Counted, ask::Error>;
+
+    /// What it cannot see here, in a few words. A measurement records them beside the profile.
+    fn limit(&self) -> Option<&'static str> {
+        None
+    }
 }

@@ -1,0 +1,61 @@
+//! Chooses and prepares the collectors of a suite, and merges what they count.
+
+use super::ask;
+use super::cargo::Executable;
+use super::collectors::{self, Collector, Subject};
+use super::protocol::{Counted, Verb};
+use crate::measure::family::{ALLOC, Family};
+
+/// The collectors of the suites of one `[[suite]]`.
+#[derive(Debug)]
+pub struct Collectors {
+    active: Vec<(&'static Family, Box<dyn Collector>)>,
+    /// The families that were asked for, and that the target does not have.
+    pub left_out: Vec<&'static Family>,
+}
+
+impl Collectors {
+    pub fn prepare(subject: &Subject<'_>) -> Result<Self, collectors::Error> {
+        let (mut active, mut left_out) = (Vec::new(), Vec::new());
+        for kind in collectors::ALL {
+            if *kind.family != ALLOC && !subject.families.contains(&kind.family) {
+                continue;
+            }
+            match (kind.exists_on)(subject.target) {
+                true => active.push((kind.family, (kind.prepare)(subject)?)),
+                false => left_out.push(kind.family),
+            }
+        }
+        Ok(Self { active, left_out })
+    }
+
+    /// The name of the build's profile, followed by what the collectors cannot see in it.
+    pub fn describe(&self, profile: &str) -> String {
+        let limits = self
+            .active
+            .iter()
+            .filter_map(|(_, collector)| collector.limit());
+        Vec::from_iter([profile].into_iter().chain(limits)).join(", ")
+    }
+
+    /// Has each collector run the scenario, one after another, and merges their counters.
+    pub fn count(
+        &self,
+        suite: &Executable,
+        verb: Verb,
+        scenario: &str,
+    ) -> Result<Counted, ask::Error> {
+        let mut whole = Counted::nothing(scenario);
+        for (family, collector) in &self.active {
+            let mut reported = whole.counters.keys().chain(whole.capped.keys());
+            if let Some(counter) = reported.find(|counter| family.has(counter)) {
+                return Err(ask::Error::NameTaken {
+                    counter: counter.clone(),
+                    family: family.name,
+                });
+            }
+            whole.merge(collector.count(suite, verb, scenario)?);
+        }
+        Ok(whole)
+    }
+}
