@@ -108,12 +108,14 @@ impl Run<'_> {
                 }),
             });
         }
+        let records = journal::of_run(&self.project.root, &folder.id);
         Ok(Summary {
             id: folder.id.clone(),
             profile: self.project.profile,
             sandboxed: self.sandboxed,
             ending,
-            heard: journal::of_run(&self.project.root, &folder.id)
+            gate: records.as_deref().ok().and_then(summary::last_verdict),
+            heard: records
                 .map(summary::calls)
                 .map_err(|error| error.to_string()),
             changed,

@@ -8,7 +8,7 @@ use super::process::Ending;
 use super::snapshot::Change;
 use crate::display::{counted, plain};
 use crate::guard::model::{Profile, Project, protected};
-use crate::guard::state::journal::{Entry, Record};
+use crate::guard::state::journal::{Entry, GateVerdict, Record};
 use crate::guard::wording;
 
 /// Calls that passed and changes that are allowed are listed up to this many each.
@@ -23,6 +23,8 @@ pub struct Summary {
     pub ending: Ending,
     /// The calls that the hook judged: `None` if it wrote no record, and an error if the journal could not be read.
     pub heard: Result<Option<Vec<JudgedCall>>, String>,
+    /// The gate's verdict when the agent last stopped, if `check_on_stop` asked for one.
+    pub gate: Option<GateVerdict>,
     pub changed: Vec<Changed>,
 }
 
@@ -53,6 +55,14 @@ pub fn forbids(project: &Project, path: &Path, had_uncommitted_work: bool) -> Op
     } else {
         None
     }
+}
+
+/// The last verdict of the gate among a run's records.
+pub fn last_verdict(records: &[Record]) -> Option<GateVerdict> {
+    records.iter().rev().find_map(|record| match record.entry {
+        Entry::Stop { gate, .. } => Some(gate),
+        _ => None,
+    })
 }
 
 /// The calls among a run's records, if there is any record.
@@ -177,6 +187,9 @@ impl Display for Summary {
             .iter()
             .map(|file| (file.forbidden.is_some(), file.to_string()));
         list(out, lines, "git status")?;
+        if let Some(gate) = self.gate {
+            writeln!(out, "When the agent last stopped, {}.", gate.in_words())?;
+        }
         let Ending {
             code,
             stopped_by,

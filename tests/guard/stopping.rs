@@ -107,8 +107,8 @@ fn on_red_the_agent_is_sent_back_once_and_then_the_person_is_told() {
     assert_eq!(agent.stops(true), (Ending::Silent, true));
     project
         .guard(&["journal"])
-        .says("sent back   the gate is red")
-        .says("stopped     the gate passes");
+        .says("sent back   the gate was red")
+        .says("stopped     the gate passed");
 }
 
 #[test]

@@ -335,6 +335,15 @@ fn update_is_refused_to_everything_in_a_run() {
 }
 
 #[test]
+fn the_summary_says_when_the_agent_stopped_on_a_gate_that_could_not_run() {
+    let fixture = Fixture::new();
+    fixture.settings("[guard]\ncheck_on_stop = true\n");
+    let flags = ["--no-sandbox", "--profile", "protect"];
+    Run::of(&mut fixture.night(&flags, "event '\"Stop\"'"))
+        .says("When the agent last stopped, the gate could not run.");
+}
+
+#[test]
 fn a_second_run_in_the_same_tree_is_refused() {
     let fixture = Fixture::new();
     let second = "check-perf guard run --no-sandbox -- true";

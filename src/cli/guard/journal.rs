@@ -8,7 +8,7 @@ use super::context;
 use crate::cli::output::{Error, print};
 use crate::display::{counted, plain};
 use crate::guard::model::event::Outcome;
-use crate::guard::state::journal::{self, Entry, GateVerdict, Line, Record};
+use crate::guard::state::journal::{self, Entry, Line, Record};
 
 /// Output is written in pieces of about this size, so that no journal has to fit in memory.
 const PIECE: usize = 1 << 16;
@@ -114,12 +114,7 @@ fn listed(record: &Record) -> String {
             gate, sent_back, ..
         } => (
             if *sent_back { "sent back" } else { "stopped" },
-            match gate {
-                GateVerdict::Pass => "the gate passes",
-                GateVerdict::Fail => "the gate is red",
-                GateVerdict::Error => "the gate could not run",
-            }
-            .to_owned(),
+            gate.in_words().to_owned(),
         ),
         Entry::Repair { why } => ("repair", why.clone()),
         Entry::Unknown => ("unknown", "a record of a later release".to_owned()),

@@ -118,6 +118,16 @@ pub enum Mover {
     Person,
 }
 
+impl GateVerdict {
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Self::Pass => "the gate passed",
+            Self::Fail => "the gate was red",
+            Self::Error => "the gate could not run",
+        }
+    }
+}
+
 impl Linked for Record {
     fn is_readable(&self) -> bool {
         self.version == VERSION
