@@ -84,9 +84,9 @@ struct Aligned(u8);
 /// function that is not inlined before it is instrumented.
 macro_rules! hide {
     ($code:expr) => {{
-        let hidden = $crate::measure::work::steps::check_perf_hide();
+        let hidden = $crate::measure::work::counting::runtime::check_perf_hide();
         let result = $code;
-        $crate::measure::work::steps::check_perf_show(hidden, 1);
+        $crate::measure::work::counting::runtime::check_perf_show(hidden, 1);
         result
     }};
 }
@@ -94,14 +94,14 @@ macro_rules! hide {
 /// As `hide!`, for code that may unwind, or go on after the window has closed.
 macro_rules! leave_out {
     ($code:expr) => {{
-        $crate::measure::work::steps::check_perf_leave_out(1);
+        $crate::measure::work::counting::runtime::check_perf_leave_out(1);
         let result = {
-            let on_panic = $crate::measure::work::CountAgainOnPanic;
+            let on_panic = $crate::measure::work::counting::CountAgainOnPanic;
             let result = $code;
             std::mem::forget(on_panic);
             result
         };
-        $crate::measure::work::steps::check_perf_count_again();
+        $crate::measure::work::counting::runtime::check_perf_count_again();
         result
     }};
 }

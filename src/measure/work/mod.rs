@@ -9,7 +9,7 @@ mod absent;
 #[cfg(check_perf_work)]
 mod allocator;
 #[cfg(check_perf_work)]
-mod counting;
+pub(crate) mod counting;
 #[cfg(check_perf_work)]
 mod proof;
 // A crate of its own in a real build. As a module, the formatter and the linter see it too.
@@ -21,6 +21,6 @@ pub(crate) use absent::{Window, aligned, calibrate, enclose, hide, leave_out, pr
 #[cfg(check_perf_work)]
 pub(crate) use {
     allocator::calibrate,
-    counting::{CountAgainOnPanic, Window, aligned, enclose, hide, leave_out, runtime as steps},
+    counting::{Window, aligned, enclose, hide, leave_out},
     proof::prove,
 };
