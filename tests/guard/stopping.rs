@@ -195,11 +195,12 @@ fn the_gate_has_a_time_out_of_its_own_which_ends_its_suites() {
 fn an_agent_in_a_worktree_is_held_to_that_worktree_s_counts() {
     let project = gated("check_on_stop = true");
     project.commit("first");
-    let tree = ".claude/worktrees/topic";
-    project.git(&["worktree", "add", "-q", tree]);
-    project.write(&format!("{tree}/rows"), "2");
     let agent = project.agent("protect");
-    agent.stops_in(tree, false).0.sent_back(FINDING);
+    for tree in [".claude/worktrees/topic", "../beside"] {
+        project.git(&["worktree", "add", "-q", tree]);
+        project.write(&format!("{tree}/rows"), "2");
+        agent.stops_in(tree, false).0.sent_back(FINDING);
+    }
     assert_eq!(agent.stops(false).0, Ending::Silent);
 }
 

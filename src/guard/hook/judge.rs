@@ -10,6 +10,7 @@ use crate::guard::clients::{self, Client};
 use crate::guard::detectors::{self, Edited};
 use crate::guard::model::call::{self, Call};
 use crate::guard::model::event::{Action, Event, Moment, Outcome, Request};
+use crate::guard::model::repository::Repository;
 use crate::guard::model::{Profile, Project, Rule, Settings};
 use crate::guard::paths;
 use crate::guard::rules::{self, Case, Refusal, Verdict};
@@ -244,8 +245,10 @@ impl Hook<'_> {
             return Ok(Answer::default());
         }
         let folder = paths::resolve(&project.root, &self.folder).map_err(call::Error::from)?;
+        let tree = Repository::around(&project.root)
+            .and_then(|repository| repository.counterpart_around(&project.root, &folder));
         let mut checked = stop::check(
-            &project.tree_of(&folder),
+            tree.as_ref().unwrap_or(&project.root),
             project.settings.stop_timeout,
             self.session.unwrap_or_default(),
             was_sent_back,

@@ -10,7 +10,7 @@ pub mod patch;
 mod profile;
 mod project;
 pub mod protected;
-mod repository;
+pub mod repository;
 mod rule;
 pub mod run;
 pub mod settings;

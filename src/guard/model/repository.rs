@@ -49,6 +49,14 @@ impl Repository {
         })
     }
 
+    /// Where the project at `root` is in the working tree that holds `folder`, if one does.
+    pub fn counterpart_around(&self, root: &Path, folder: &Path) -> Option<PathBuf> {
+        let tops = self.linked.iter().chain(&self.main).chain([&self.top]);
+        // One working tree may lie inside another.
+        let innermost = tops.filter(|top| folder.starts_with(top)).max()?;
+        Some(self.counterpart(root, innermost))
+    }
+
     /// Where the project at `root` is in the working tree whose top is `other`.
     pub fn counterpart(&self, root: &Path, other: &Path) -> PathBuf {
         let below = root.strip_prefix(&self.top).unwrap_or(Path::new(""));

@@ -101,10 +101,9 @@ impl Verdict {
                 ..
             } if proposal.covers_findings => None,
             Self::Fail { .. } => Some(format!(
-                "{}Run `check-perf` for the whole report. If the change is not intended, fix it: \
-                 `check-perf explain SCENARIO --base HEAD` finds the lines. If it is intended, run \
-                 `check-perf propose --reason \"…\"`, and tell the user, who accepts it with \
-                 `check-perf accept`.",
+                "{}Run `check-perf` for the whole report. If the change is not intended, fix it. \
+                 If it is intended, run `check-perf propose --reason \"…\"`, and tell the user, \
+                 who accepts it with `check-perf accept`.",
                 self.account()?
             )),
             Self::Error { .. } => Some(format!(
