@@ -1,7 +1,10 @@
 //! What the gate's commands do, each as a function of plain options: no flags are parsed here, and
 //! nothing is printed.
 
+pub mod bisect;
 mod compare;
+pub mod diff;
+mod elsewhere;
 mod error;
 pub mod history;
 mod options;

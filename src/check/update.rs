@@ -10,6 +10,7 @@ use super::compare::comparison;
 use super::error::Error;
 use super::options::Options;
 use super::source::Source;
+use crate::display::plain;
 use crate::gate::accept::{self, Decision, Plan, Retiring};
 use crate::gate::baseline::Baseline;
 use crate::gate::environment::Environment;
@@ -22,11 +23,11 @@ use crate::gate::selection::Selection;
 use crate::gate::{delta, document};
 use crate::ledger::{self, Ledger, LostReview};
 use crate::report::advice::{self, CommandLine};
-use crate::report::outcome::{Comparison, Outcome, Update};
+use crate::report::outcome::{Comparison, Note, Outcome, Update};
 use crate::runner::interrupt;
 use crate::store::seal;
 use crate::store::state::Lock;
-use crate::{git, guard, layout};
+use crate::{git, guard, init, layout};
 
 /// How many runs of a scenario must agree.
 const REPEATS: usize = 10;
@@ -87,7 +88,16 @@ pub fn update(options: &Options, acceptance: &Acceptance<'_>) -> Result<Outcome,
     require_person("--update", &options.root)?;
     let reason = required_reason("--update", acceptance.reason)?;
     let (measured, stored) = Measured::new(options, acceptance, reason, Purpose::Update)?;
-    measured.accept(stored)
+    let mut outcome = measured.accept(stored)?;
+    if let Outcome::Updated(update) = &mut outcome
+        && options.from.is_empty()
+    {
+        // A root that is no Cargo workspace ships no Rust of its own, and so has nothing to hear.
+        let warnings = init::live_counters(&options.root).unwrap_or_default();
+        let note = |text: String| Note::new("live-counters", plain(&text).into_owned());
+        update.notes.extend(warnings.into_iter().map(note));
+    }
+    Ok(outcome)
 }
 
 /// Refuses `command`, which accepts counts, in CI and to an agent under the guard.

@@ -1,6 +1,8 @@
 //! The command line: flags, and one file for each command.
 
+mod bisect;
 mod completions;
+mod diff;
 mod explain;
 mod gate;
 mod guard;
@@ -47,6 +49,8 @@ enum Command {
     Explain(explain::Flags),
     Propose(proposal::ProposeFlags),
     Accept(proposal::AcceptFlags),
+    Diff(diff::Flags),
+    Bisect(bisect::Flags),
     Log(log::Flags),
     Guard(guard::Flags),
     Completions(completions::Flags),
@@ -83,6 +87,8 @@ fn run() -> Result<ExitCode, output::Error> {
             Some(Command::Explain(flags)) => explain::run(flags),
             Some(Command::Propose(flags)) => proposal::propose(flags),
             Some(Command::Accept(flags)) => proposal::accept(flags),
+            Some(Command::Diff(flags)) => diff::run(flags),
+            Some(Command::Bisect(flags)) => bisect::run(flags),
             Some(Command::Log(flags)) => log::run(flags),
             Some(Command::Guard(flags)) => guard::run(flags),
             Some(Command::Completions(flags)) => completions::run(flags, command()),

@@ -11,6 +11,7 @@ use super::names;
 use super::profile::Profile;
 use super::sites::{Callee, Site};
 use super::table::Table;
+use super::varying;
 use crate::display::{counted, plain};
 use crate::measure::family::ALLOC;
 use crate::measure::family::alloc::PEAK_BYTES;
@@ -93,6 +94,10 @@ pub fn render(explanation: &Explanation, all: bool) -> String {
             limits,
             signed,
         ));
+    }
+
+    if !now.varying.is_empty() {
+        parts.push(varying::render(&now.varying, all));
     }
 
     let mut closing = totals(explanation);

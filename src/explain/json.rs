@@ -1,4 +1,4 @@
-//! An explanation as JSON. `docs/explain.md` defines the fields.
+//! An explanation as JSON. `schemas/explain.schema.json` describes it.
 
 use serde::Serialize;
 
@@ -8,6 +8,7 @@ use super::compare::{self, Change, Pair};
 use super::explanation::Explanation;
 use super::profile::Profile;
 use super::sites::{Callee, Counts, Site};
+use super::varying::Varying;
 
 const VERSION: u32 = 1;
 
@@ -20,6 +21,15 @@ struct Document<'a> {
     base: Option<Base<'a>>,
     notes: &'a [String],
     sites: Vec<SiteEntry<'a>>,
+    varying: &'a [Varying],
+}
+
+/// The answer to a glob, however many scenarios it matched.
+#[derive(Serialize)]
+struct Several<'a> {
+    version: u32,
+    exact: bool,
+    explanations: Vec<Document<'a>>,
 }
 
 #[derive(Serialize)]
@@ -52,7 +62,19 @@ struct CalleeEntry<'a> {
     change: Change,
 }
 
-pub fn render(explanation: &Explanation) -> serde_json::Result<String> {
+/// `asked` is the name or glob that the user gave.
+pub fn render(explanations: &[Explanation], asked: &str) -> serde_json::Result<String> {
+    match explanations {
+        [named] if named.scenario == asked => document::render(&one(named)),
+        _ => document::render(&Several {
+            version: VERSION,
+            exact: explanations.iter().all(Explanation::is_exact),
+            explanations: explanations.iter().map(one).collect(),
+        }),
+    }
+}
+
+fn one(explanation: &Explanation) -> Document<'_> {
     let site = |site| {
         let callee = |Pair {
                           now, base, change, ..
@@ -68,7 +90,7 @@ pub fn render(explanation: &Explanation) -> serde_json::Result<String> {
             callees,
         }
     };
-    document::render(&Document {
+    Document {
         version: VERSION,
         scenario: &explanation.scenario,
         exact: explanation.is_exact(),
@@ -80,7 +102,8 @@ pub fn render(explanation: &Explanation) -> serde_json::Result<String> {
         }),
         notes: &explanation.notes,
         sites: explanation.sites().into_iter().map(site).collect(),
-    })
+        varying: &explanation.now.varying,
+    }
 }
 
 pub fn error(message: &str) -> serde_json::Result<String> {

@@ -1,37 +1,46 @@
 //! Where a scenario's counts come from, and which of those places changed since a revision.
 //!
 //! `profile` builds and traces one tree, `sites` turns its stacks into call sites, `compare` pairs
-//! the sites of two trees, and `human` and `json` show the result.
+//! the sites of two trees, and `human`, `json` and `flame` show the result.
 
 mod compare;
 mod explanation;
+pub mod flame;
 pub mod human;
 pub mod json;
 mod names;
 mod origin;
 mod profile;
 mod sites;
+mod stacks;
 mod suggestion;
 mod table;
+mod varying;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use self::explanation::{Base, Explanation};
-use self::profile::{Search, Tree};
+use self::profile::{Profile, Search, Tree};
 use crate::display::shell_word;
+use crate::gate::selection::Pattern;
 use crate::ledger::BaselineName;
+use crate::revision::beside::{BORROWED_LOCK, Beside};
 use crate::revision::build_dirs::{self, BuildDirs};
-use crate::revision::checkout::{self, Checkout};
+use crate::revision::checkout;
 use crate::revision::commit::{self, Revision};
-use crate::runner;
+use crate::runner::Build;
 
-/// Which scenario to explain, and against which revision.
+/// Which scenarios to explain, and against which revision.
 pub struct Request<'a> {
     pub root: &'a Path,
-    pub scenario: &'a str,
+    /// A scenario's name or, if no scenario has that name, a glob.
+    pub scenarios: &'a Pattern,
     pub baseline: Option<&'a BaselineName>,
     pub base: Option<&'a str>,
 }
+
+type Profiles = BTreeMap<String, Profile>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -56,56 +65,64 @@ pub enum Error {
     Base { revision: String, account: String },
 }
 
-pub fn explain(request: &Request) -> Result<Explanation, Error> {
-    let Request { root, scenario, .. } = *request;
+/// Explains each scenario that the request means, in order of name. There is at least one.
+pub fn explain(request: &Request) -> Result<Vec<Explanation>, Error> {
+    let Request {
+        root, scenarios, ..
+    } = *request;
     // Before any build, so that a slip in the name costs no time.
-    let revision = request.base.map(|name| Revision::find(root, name));
+    let revision = request
+        .base
+        .map(|name| Revision::find(root, name, "--base"));
     let revision = revision.transpose()?;
 
     let tree = Tree {
         root: root.to_path_buf(),
-        target_folder: None,
+        build: Build::default(),
     };
-    let suite = match tree.find(scenario, request.baseline)? {
-        Search::Found(suite) => suite,
+    let suites = match tree.find(scenarios, request.baseline)? {
+        Search::Found(suites) => suites,
         Search::Absent(known) => {
-            let name = scenario.to_owned();
+            let name = scenarios.text.clone();
             return Err(Error::Unknown { name, known });
         }
     };
-    let dirs = BuildDirs::open(root, suite.folder())?;
-    let now = suite.profile(&dirs.traced_target(), &dirs)?;
-
-    let mut notes = Vec::new();
-    if now.is_blind() {
-        notes.push(
-            "No stack has a frame in your code. Check that no `-C strip`, `-C debuginfo`, \
-             `--remap-path-prefix` or override of the profile removes file names."
-                .to_owned(),
-        );
+    let dirs = BuildDirs::open(root, suites[0].folder(&suites[0].scenarios[0]))?;
+    let mut today = Profiles::new();
+    for suite in &suites {
+        today.append(&mut suite.profiles(&dirs.traced_target(), &dirs)?);
     }
-    let base = revision.map(|revision| measure_base(request, revision, &dirs, &mut notes));
-    Ok(Explanation {
-        scenario: scenario.to_owned(),
-        now,
-        base: base.transpose()?,
-        notes,
-    })
+    let (mut at_base, shared_notes) = match &revision {
+        Some(revision) => measure_base(request, revision, &today, &dirs)?,
+        None => Default::default(),
+    };
+
+    let explain = |(scenario, now): (String, Profile)| {
+        let base = revision.clone().map(|revision| Base {
+            revision,
+            profile: at_base.remove(&scenario),
+        });
+        Explanation {
+            notes: [&shared_notes[..], &notes(&now, base.as_ref())].concat(),
+            scenario,
+            now,
+            base,
+        }
+    };
+    Ok(today.into_iter().map(explain).collect())
 }
 
+/// The base's profiles of those of `today`'s scenarios that it has, and notes that hold for all.
 fn measure_base(
     request: &Request,
-    revision: Revision,
+    revision: &Revision,
+    today: &Profiles,
     dirs: &BuildDirs,
-    notes: &mut Vec<String>,
-) -> Result<Base, Error> {
-    let checkout = Checkout::make(&revision, &dirs.checkout())?;
-    if checkout.borrow_lock_file(&dirs.lock_file())? {
-        notes.push(
-            "The base has no committed Cargo.lock, so it was built with today's: \
-             an upgrade that is only in that file does not show."
-                .to_owned(),
-        );
+) -> Result<(Profiles, Vec<String>), Error> {
+    let beside = Beside::make(revision, dirs)?;
+    let mut notes = Vec::new();
+    if beside.has_borrowed_lock {
+        notes.push(format!("The base{BORROWED_LOCK}"));
     }
     if let Some(fork) = &revision.fork {
         notes.push(format!(
@@ -115,43 +132,46 @@ fn measure_base(
         ));
     }
 
-    let target = dirs.base_target();
     let tree = Tree {
-        root: checkout.project()?,
-        target_folder: Some(target.clone()),
+        root: beside.root.clone(),
+        build: beside.build.clone(),
     };
-    let measure = || match tree.find(request.scenario, request.baseline)? {
-        Search::Found(suite) => suite.profile(&target, dirs).map(Some),
-        Search::Absent(_) => Ok(None),
+    let measure = || {
+        let mut profiles = Profiles::new();
+        if let Search::Found(suites) = tree.find(request.scenarios, request.baseline)? {
+            for mut suite in suites {
+                suite.scenarios.retain(|name| today.contains_key(name));
+                profiles.append(&mut suite.profiles(&dirs.base_target(), dirs)?);
+            }
+        }
+        Ok(profiles)
     };
-    let profile = measure().map_err(|cause| Error::Base {
+    let profiles = measure().map_err(|cause| Error::Base {
         revision: revision.to_string(),
-        account: account(&cause, &checkout.absent_submodules),
+        account: match cause {
+            profile::Error::Runner(cause) => beside.account(&cause),
+            other => other.to_string(),
+        },
     })?;
+    Ok((profiles, notes))
+}
 
-    match &profile {
-        None => notes.push("The base has no such scenario, so every site is new.".to_owned()),
-        Some(profile) => notes.extend(profile.borrowed_packages.iter().map(|folder| {
+/// What the reader must know to trust one scenario's result.
+fn notes(now: &Profile, base: Option<&Base>) -> Vec<String> {
+    let mut notes = Vec::new();
+    if now.is_blind() {
+        notes.push(
+            "No stack has a frame in your code. Check that no `-C strip`, `-C debuginfo`, \
+             `--remap-path-prefix` or override of the profile removes file names."
+                .to_owned(),
+        );
+    }
+    match base.map(|base| &base.profile) {
+        None => {}
+        Some(None) => notes.push("The base has no such scenario, so every site is new.".to_owned()),
+        Some(Some(profile)) => notes.extend(profile.borrowed_packages.iter().map(|folder| {
             format!("The repository does not hold {folder}, so both sides use it as it is today.")
         })),
     }
-    Ok(Base { revision, profile })
-}
-
-/// Why the base could not be measured.
-fn account(cause: &profile::Error, absent_submodules: &[String]) -> String {
-    let mut account = match cause {
-        // The runner would advise mending files, and a commit's cannot be.
-        profile::Error::Runner(runner::Error::Build(_)) => {
-            "it has no suite that builds.".to_owned()
-        }
-        other => other.to_string(),
-    };
-    for path in absent_submodules {
-        account += &format!(
-            "\nThe base's commit of the submodule {path} is not on this machine: \
-             fetch it, or run `git submodule update --init --recursive`."
-        );
-    }
-    account
+    notes
 }

@@ -5,13 +5,16 @@ use std::path::{Path, PathBuf};
 
 use super::origin::{Origin, Origins};
 use super::sites::{Counts, Frame, Sites};
+use super::stacks::{self, Stacks};
+use super::varying::{self, Varying};
 use crate::gate::counters::Counters;
+use crate::gate::selection::Pattern;
 use crate::ledger::BaselineName;
 use crate::measure::family::{ALLOC, alloc};
 use crate::revision::build_dirs::BuildDirs;
 use crate::revision::paths;
 use crate::runner::settings::Settings;
-use crate::runner::spec::{Plan, Source};
+use crate::runner::spec::{Plan, Source, Spec};
 use crate::runner::{self, Build, Suites, protocol};
 use crate::store::text;
 
@@ -22,24 +25,33 @@ const REPEATS: usize = 3;
 /// The working tree, or the base's checkout.
 pub struct Tree {
     pub root: PathBuf,
-    /// Where to build. `None` is where the gate does.
-    pub target_folder: Option<PathBuf>,
+    /// How to build there without debug information.
+    pub build: Build,
 }
 
-/// The result of looking for a scenario in a tree.
+/// The result of looking for scenarios in a tree.
 pub enum Search<'a> {
-    Found(Box<Suite<'a>>),
-    /// No suite has it. These are the scenarios that there are.
+    Found(Vec<Suite<'a>>),
+    /// No suite has any. These are the scenarios that there are.
     Absent(Vec<String>),
 }
 
-/// The suite that has the scenario, built as the gate builds it.
+/// One `[[suite]]` that has some of the scenarios, built as the gate builds it.
 pub struct Suite<'a> {
     root: &'a Path,
-    scenario: &'a str,
+    /// The scenarios to explain.
+    pub scenarios: Vec<String>,
     plan: Plan,
     built: Suites,
-    folder: PathBuf,
+}
+
+/// One traced run of a scenario.
+struct Trace {
+    /// What the sites add up to, and the run's peak.
+    totals: Counts,
+    sites: Sites,
+    stacks: Stacks,
+    borrowed_packages: Vec<String>,
 }
 
 /// One scenario's counts in one tree, and the sites that they come from.
@@ -51,6 +63,9 @@ pub struct Profile {
     /// What the sites add up to, and the traced run's peak.
     pub traced: Counts,
     pub sites: Sites,
+    pub stacks: Stacks,
+    /// Where further traces differed. They are taken only if this one is not exact.
+    pub varying: Vec<Varying>,
     /// Path dependencies that lie outside a checkout.
     pub borrowed_packages: Vec<String>,
 }
@@ -64,68 +79,109 @@ pub enum Error {
 }
 
 impl Tree {
-    /// Builds suites until one has `scenario`.
-    pub fn find<'a>(
-        &'a self,
-        scenario: &'a str,
+    /// Builds suites until one has a scenario whose name is `pattern`. If none has, it gives those
+    /// that `pattern` matches.
+    pub fn find(
+        &self,
+        pattern: &Pattern,
         baseline: Option<&BaselineName>,
-    ) -> Result<Search<'a>, Error> {
+    ) -> Result<Search<'_>, Error> {
         let whole = Settings::load(&self.root)?.plan(baseline);
+        let is_command = |spec: &Spec| matches!(spec.source, Source::Command { .. });
         let mut specs = whole.suites.clone();
         // A `command` suite has no call sites. It is run last, and only to say so.
-        specs.sort_by_key(|spec| matches!(spec.source, Source::Command { .. }));
-        let build = Build {
-            target_folder: self.target_folder.clone(),
-            ..Build::default()
-        };
+        specs.sort_by_key(is_command);
 
-        let mut known = Vec::new();
-        for spec in specs {
+        let (mut found, mut known) = (Vec::new(), Vec::new());
+        for spec in &specs {
+            if is_command(spec) && !found.is_empty() {
+                break;
+            }
             let plan = Plan {
-                suites: vec![spec],
+                suites: vec![spec.clone()],
                 ..whole.clone()
             };
-            let built = Suites::prepare(&self.root, &plan, &build)?;
-            if built.names().any(|name| name == scenario) {
-                let folder = built.manifest_folder(scenario).map(Path::to_path_buf);
-                let folder =
-                    folder.ok_or_else(|| runner::Error::Untraceable(scenario.to_owned()))?;
-                let root = &self.root;
-                return Ok(Search::Found(Box::new(Suite {
-                    root,
-                    scenario,
-                    plan,
-                    built,
-                    folder,
-                })));
-            }
+            let built = Suites::prepare(&self.root, &plan, &self.build)?;
             known.extend(built.names().map(str::to_owned));
+            let matching = built.names().filter(|name| pattern.matches(name));
+            let mut suite = Suite {
+                root: &self.root,
+                scenarios: matching.map(str::to_owned).collect(),
+                plan,
+                built,
+            };
+            match suite.scenarios.first() {
+                None => {}
+                Some(name) if is_command(spec) => {
+                    return Err(runner::Error::Untraceable(name.clone()).into());
+                }
+                Some(_) if suite.scenarios.contains(&pattern.text) => {
+                    suite.scenarios = vec![pattern.text.clone()];
+                    return Ok(Search::Found(vec![suite]));
+                }
+                Some(_) => found.push(suite),
+            }
         }
-        Ok(Search::Absent(known))
+        Ok(match found.is_empty() {
+            true => Search::Absent(known),
+            false => Search::Found(found),
+        })
     }
 }
 
 impl Suite<'_> {
-    /// The folder of its package.
-    pub fn folder(&self) -> &Path {
-        &self.folder
+    /// The folder of the package that has `scenario`.
+    pub fn folder(&self, scenario: &str) -> &Path {
+        self.built.manifest_folder(scenario).unwrap_or(self.root)
     }
 
-    /// Runs the scenario, builds it with debug information in `target_folder`, and traces it.
-    pub fn profile(&self, target_folder: &Path, dirs: &BuildDirs) -> Result<Profile, Error> {
-        let samples = self.built.sample(&[self.scenario], REPEATS)?;
-        let counters = counts(&samples.first()[self.scenario]);
-        let unstable = samples.unstable(self.scenario).keys().cloned().collect();
+    /// Builds the suite with debug information in `target_folder`, and runs and traces each scenario.
+    pub fn profiles(
+        &self,
+        target_folder: &Path,
+        dirs: &BuildDirs,
+    ) -> Result<BTreeMap<String, Profile>, Error> {
+        let names = Vec::from_iter(self.scenarios.iter().map(String::as_str));
+        let samples = self.built.sample(&names, REPEATS)?;
         let build = Build {
             debug_info: true,
             target_folder: Some(target_folder.to_path_buf()),
             ..Build::default()
         };
         let suites = Suites::prepare(self.root, &self.plan, &build)?;
-        let trace = suites.trace(self.scenario)?;
+
+        let mut profiles = BTreeMap::new();
+        for scenario in names {
+            let trace = self.trace(&suites, scenario, dirs)?;
+            let mut profile = Profile {
+                counters: counts(&samples.first()[scenario]),
+                unstable: samples.unstable(scenario).keys().cloned().collect(),
+                traced: trace.totals,
+                sites: trace.sites,
+                stacks: trace.stacks,
+                varying: Vec::new(),
+                borrowed_packages: trace.borrowed_packages,
+            };
+            if !profile.is_exact() {
+                let again = (1..varying::TRACES).map(|_| self.trace(&suites, scenario, dirs));
+                let again = again.collect::<Result<Vec<_>, _>>()?;
+                let all = again
+                    .iter()
+                    .map(|trace| &trace.sites)
+                    .chain([&profile.sites]);
+                profile.varying = varying::among(&Vec::from_iter(all));
+            }
+            profiles.insert(scenario.to_owned(), profile);
+        }
+        Ok(profiles)
+    }
+
+    /// Traces `scenario` once in `suites`, the build with debug information.
+    fn trace(&self, suites: &Suites, scenario: &str, dirs: &BuildDirs) -> Result<Trace, Error> {
+        let trace = suites.trace(scenario)?;
         let reported = counts(&trace.counters);
 
-        let origins = Origins::new(self.root, dirs.target(), suites.packages(self.scenario));
+        let origins = Origins::new(self.root, dirs.target(), suites.packages(scenario));
         let checkout = dirs.checkout();
         // The name that the file has, or would have, in the working tree.
         let name = |path: &Path| {
@@ -146,7 +202,10 @@ impl Suite<'_> {
             let (origin, file) = looked_up
                 .entry(file)
                 .or_insert_with_key(|file: &Option<String>| {
-                    let Some(path) = file.as_deref().and_then(|file| self.locate(file)) else {
+                    let Some(path) = file
+                        .as_deref()
+                        .and_then(|file| locate(self.folder(scenario), file))
+                    else {
                         return (Origin::Standard, None);
                     };
                     let origin = origins.of(&path).clone();
@@ -176,6 +235,7 @@ impl Suite<'_> {
                 stacks.push((counters, frames.into_iter().map(&mut frame).collect()));
             }
         }
+        let by_function = stacks::of(&stacks);
         // A site whose text cannot be read is still a site, and is shown without it.
         let sites = Sites::of(stacks, |file| {
             text::read(own_files.get(file)?, text::SETTINGS_LIMIT).ok()
@@ -197,24 +257,22 @@ impl Suite<'_> {
             .filter(is_borrowed)
             .map(name)
             .collect();
-        Ok(Profile {
-            counters,
-            unstable,
-            traced,
+        Ok(Trace {
+            totals: traced,
             sites,
+            stacks: by_function,
             borrowed_packages,
         })
     }
+}
 
-    /// Finds a frame's source file. A relative path is from the package's folder or from its workspace's, which is above it.
-    /// Only a file that exists counts: libc names its sources `./nptl/…`, as if they were here.
-    fn locate(&self, file: &str) -> Option<PathBuf> {
-        let mut candidates = self
-            .folder
-            .ancestors()
-            .map(|folder| paths::normal(&folder.join(file)));
-        candidates.find(|path| path.is_file())
-    }
+/// Finds a frame's source file. A relative path is from the `package`'s folder or from its workspace's, which is above it.
+/// Only a file that exists counts: libc names its sources `./nptl/…`, as if they were here.
+fn locate(package: &Path, file: &str) -> Option<PathBuf> {
+    let mut candidates = package
+        .ancestors()
+        .map(|folder| paths::normal(&folder.join(file)));
+    candidates.find(|path| path.is_file())
 }
 
 impl Profile {

@@ -133,15 +133,15 @@ impl Site {
     }
 }
 
-fn add(sum: &mut Counts, counts: &Counts) {
+pub fn add(sum: &mut Counts, counts: &Counts) {
     for (counter, &count) in counts {
         let sum = sum.entry(counter.clone()).or_default();
         *sum = sum.saturating_add(count);
     }
 }
 
-/// The first frame in the user's code, and the frames that it called.
-fn split(frames: &[Frame]) -> (Option<&Frame>, &[Frame]) {
+/// A stack without the frames of the allocator itself.
+pub fn outside_allocator(frames: &[Frame]) -> &[Frame] {
     // `#[global_allocator]` writes these functions into the user's file, and an allocator of the
     // user's may stand between them and ours. Neither is a call site.
     let is_entry = |frame: &Frame| {
@@ -151,7 +151,12 @@ fn split(frames: &[Frame]) -> (Option<&Frame>, &[Frame]) {
             .and_then(|f| f.rsplit("::").next());
         name.is_some_and(|name| ALLOCATOR_ENTRIES.contains(&name))
     };
-    let frames = &frames[frames.iter().rposition(is_entry).map_or(0, |at| at + 1)..];
+    &frames[frames.iter().rposition(is_entry).map_or(0, |at| at + 1)..]
+}
+
+/// The first frame in the user's code, and the frames that it called.
+fn split(frames: &[Frame]) -> (Option<&Frame>, &[Frame]) {
+    let frames = outside_allocator(frames);
     match frames.iter().position(|frame| frame.origin == Origin::Own) {
         Some(at) => (Some(&frames[at]), &frames[..at]),
         None => (None, frames),

@@ -109,6 +109,7 @@ pub fn init(options: &Options) -> Result<Done, Error> {
         Some(source) if source.contains("check_perf") => {}
         Some(_) => return Err(Error::ForeignSuite(suite)),
     }
+    settings::collect_work(&mut settings);
     if !contents.is_empty() {
         settings::list_suite(&mut settings, &package.name, &home, &workspace)?;
     }

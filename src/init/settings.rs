@@ -2,13 +2,27 @@
 
 use std::path::Path;
 
-use toml_edit::{InlineTable, Item};
+use toml_edit::{InlineTable, Item, Value, value};
 
 use super::error::Error;
 use super::manifest::BENCH;
 use super::toml_file::TomlFile;
 use super::workspace::Workspace;
+use crate::layout;
 use crate::revision::paths;
+
+/// Turns steps and I/O on for a project that has no baseline yet, unless its settings say what to
+/// collect. A project with a baseline would fail on the new counters.
+pub fn collect_work(settings: &mut TomlFile) {
+    let holds = |name| settings.folder().join(name).symlink_metadata().is_ok();
+    if !holds(layout::BASELINE) && !holds(layout::BASELINES) {
+        let families = Value::from_iter(["work", "io"]);
+        settings
+            .document
+            .entry("collect")
+            .or_insert(value(families));
+    }
+}
 
 /// Makes sure that the gate runs the suite of `package`, whose workspace is in `folder`, without
 /// losing any suite that it runs today. `beside` is the workspace that `init` was run in.

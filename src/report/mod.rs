@@ -2,6 +2,7 @@
 
 pub mod advice;
 mod bencher;
+pub mod bisection;
 mod digest;
 mod github;
 pub mod human;

@@ -106,7 +106,6 @@ impl Report {
 
 impl Comparison {
     /// Compares two measurements, neither of which is a baseline.
-    #[expect(dead_code, reason = "no command compares two measurements yet")]
     pub fn between(
         before_name: &str,
         before: &Scenarios,

@@ -158,13 +158,15 @@ pub fn percent(from: Count, to: Count) -> String {
 /// What to read before a comparison's findings: how the environment differs, and then its notes.
 pub fn notes(comparison: &Comparison) -> Vec<Note> {
     let drift = |drift: &Drift| {
+        let (before, after) = match comparison.sides {
+            Sides::Between { .. } => ("first", ", then "),
+            Sides::Gate | Sides::Accepted => ("accepted with", ", measured with "),
+        };
         let text = format!(
-            "The {} differs, which can change counts: accepted with ",
+            "The {} differs, which can change counts: {before} ",
             drift.field
         );
-        let text = Phrase::from(text)
-            .name(&drift.accepted)
-            .words(", measured with ");
+        let text = Phrase::from(text).name(&drift.accepted).words(after);
         Note::new("environment", text.name(&drift.measured).words("."))
     };
     let notes = comparison.notes.iter().cloned();

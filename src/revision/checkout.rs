@@ -1,6 +1,6 @@
 //! Checks a revision out into a folder of its own.
 //!
-//! Git writes them through a scratch index. Unlike `git worktree`, that records nothing in the
+//! Git writes the files through a scratch index. Unlike `git worktree`, that records nothing in the
 //! repository, so there is nothing to clean up after a crash.
 
 use std::fs;
@@ -25,9 +25,9 @@ pub struct Checkout {
 pub enum Error {
     #[error("the base, {revision}, has no folder {}. Name a revision that has the project there.", folder.display())]
     NoProject { revision: String, folder: PathBuf },
-    #[error("cannot check the base out: {0}")]
+    #[error("cannot check the revision out: {0}")]
     Git(#[from] git::Error),
-    #[error("cannot check the base out: {0}")]
+    #[error("cannot check the revision out: {0}")]
     Write(#[from] atomic::Error),
 }
 
@@ -48,12 +48,16 @@ impl Checkout {
         }
         // The stamp goes first and comes back last: an interrupted checkout is never taken as whole.
         removed(fs::remove_file(&stamp), &stamp)?;
-        removed(fs::remove_dir_all(folder), folder)?;
+        let former = folder.with_extension("former");
+        removed(fs::remove_dir_all(&former), &former)?;
+        removed(fs::rename(folder, &former), folder)?;
         let git_folder = git::line(&revision.top, &["rev-parse", "--absolute-git-dir"])?;
         let manifests = checkout.export(Path::new(&git_folder), &revision.commit, Path::new(""))?;
         for manifest in manifests {
             manifests::repoint(&manifest, &revision.top, folder)?;
         }
+        keep_times(&former, folder).map_err(atomic::Error::at(folder))?;
+        removed(fs::remove_dir_all(&former), &former)?;
         if checkout.absent_submodules.is_empty() {
             atomic::write(&stamp, revision.commit.as_bytes())?;
         }
@@ -91,7 +95,8 @@ impl Checkout {
                 &within.to_string_lossy(),
             ],
         )?;
-        if !listed.is_empty() || !copy.with_file_name("Cargo.toml").exists() {
+        if !listed.is_empty() || !lock_file.exists() || !copy.with_file_name("Cargo.toml").exists()
+        {
             return Ok(false);
         }
         fs::copy(lock_file, &copy).map_err(atomic::Error::at(&copy))?;
@@ -144,6 +149,25 @@ impl Checkout {
         }
         Ok(manifests)
     }
+}
+
+/// Gives each file in `folder` that `former` holds unchanged the time that it had there, so that
+/// cargo builds again only the crates that differ between two commits.
+fn keep_times(former: &Path, folder: &Path) -> io::Result<()> {
+    for entry in walkdir::WalkDir::new(folder) {
+        let entry = entry?;
+        let old = former.join(entry.path().strip_prefix(folder).unwrap_or(entry.path()));
+        if entry.file_type().is_file()
+            && let Ok(about) = old.symlink_metadata()
+            && about.is_file()
+            && about.len() == entry.metadata()?.len()
+            && fs::read(&old)? == fs::read(entry.path())?
+        {
+            let file = fs::File::options().write(true).open(entry.path())?;
+            file.set_modified(about.modified()?)?;
+        }
+    }
+    Ok(())
 }
 
 /// Takes a file that was already absent as removed.

@@ -21,19 +21,20 @@ pub struct Revision {
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("`--base` needs a git repository: {0}")]
-    NoRepository(git::Error),
+    #[error("`{0}` needs a git repository: {1}")]
+    NoRepository(&'static str, git::Error),
     #[error(
-        "`--base {0:?}` names no commit. Check the name with `git log --oneline`. \
+        "{0:?} names no commit. Check the name with `git log --oneline`. \
          A shallow clone needs its history first: `git fetch --unshallow`."
     )]
     NoCommit(String),
 }
 
 impl Revision {
-    pub fn find(root: &Path, name: &str) -> Result<Self, Error> {
-        let prefix =
-            git::line(root, &["rev-parse", "--show-prefix"]).map_err(Error::NoRepository)?;
+    /// Looks up the `name` that was given to `flag`, which may also be a command.
+    pub fn find(root: &Path, name: &str, flag: &'static str) -> Result<Self, Error> {
+        let prefix = git::line(root, &["rev-parse", "--show-prefix"])
+            .map_err(|cause| Error::NoRepository(flag, cause))?;
         let prefix = PathBuf::from(prefix);
         let top = root.ancestors().nth(prefix.iter().count()).unwrap_or(root);
         // In two steps, since a suffix would become a part of a search such as `:/fix`.
@@ -68,6 +69,7 @@ impl fmt::Display for Revision {
     }
 }
 
-fn abbreviated(commit: &str) -> &str {
+/// The start of a commit's id, as messages show it.
+pub fn abbreviated(commit: &str) -> &str {
     commit.get(..10).unwrap_or(commit)
 }

@@ -1,7 +1,9 @@
 //! Another commit of the project, checked out so that it can be built beside the working tree.
 
+pub mod beside;
 pub mod build_dirs;
 pub mod checkout;
 pub mod commit;
 mod manifests;
 pub mod paths;
+pub mod range;

@@ -3,10 +3,42 @@
 //! Children run in process groups of their own, so that a time-out can end all that one started.
 //! The price is that a terminal's Ctrl-C no longer reaches them by itself.
 
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
 #[cfg(not(unix))]
 pub use other::{ProcessGroup, defer};
 #[cfg(unix)]
 pub use unix::{ProcessGroup, defer};
+
+/// The temporary folders to remove on a signal, when no destructor runs.
+static FOLDERS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+/// A folder that is removed when this is dropped, or when a signal ends the command.
+pub struct TemporaryFolder {
+    /// With links resolved, as the programs that run there will see it.
+    path: PathBuf,
+    _folder: tempfile::TempDir,
+}
+
+impl TemporaryFolder {
+    pub fn new() -> io::Result<Self> {
+        let _deferred = defer()?;
+        let folder = tempfile::tempdir()?;
+        let path = crate::layout::real_path(folder.path())?;
+        let mut folders = FOLDERS.lock().unwrap_or_else(PoisonError::into_inner);
+        folders.push(path.clone());
+        Ok(Self {
+            path,
+            _folder: folder,
+        })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+}
 
 #[cfg(unix)]
 mod unix {
@@ -77,6 +109,11 @@ mod unix {
         for group in groups().iter().flatten() {
             // An error means that the group has just ended by itself.
             kill_process_group(*group, Signal::KILL).ok();
+        }
+        let folders = super::FOLDERS.lock();
+        for folder in folders.unwrap_or_else(PoisonError::into_inner).iter() {
+            // There is no one left to tell of a failure.
+            std::fs::remove_dir_all(folder).ok();
         }
         signal_hook::low_level::emulate_default_handler(signal).ok();
         std::process::exit(128 + signal)

@@ -7,5 +7,6 @@ mod base;
 mod errors;
 mod example;
 mod layouts;
+mod several;
 mod sites;
 mod subject;

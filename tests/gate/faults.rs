@@ -213,7 +213,7 @@ fn a_report_that_nobody_receives_has_not_passed() {
 const LINGER: &str = r#"let child = std::process::Command::new("sleep").arg("600").spawn().unwrap();
     std::fs::write("../pids.part", format!("{} {}", std::process::id(), child.id())).unwrap(); std::fs::rename("../pids.part", "../pids").unwrap();"#;
 
-fn wait_until(what: &str, done: impl Fn() -> bool) {
+pub fn wait_until(what: &str, done: impl Fn() -> bool) {
     let start = Instant::now();
     while !done() {
         assert!(start.elapsed() < Duration::from_secs(300), "never {what}");

@@ -7,6 +7,8 @@ mod accepting;
 #[cfg(unix)]
 mod action;
 mod bad_input;
+#[cfg(unix)]
+mod comparing;
 mod counts;
 mod docs;
 #[cfg(unix)]

@@ -159,7 +159,7 @@ fn an_inherited_dependency_stays_inherited_and_ships_no_feature() {
 }
 
 #[test]
-fn init_says_what_makes_count_live_in_shipped_code() {
+fn init_and_an_update_say_what_makes_count_live_in_shipped_code() {
     for (edition, keys, cure) in [
         (
             "2018",
@@ -181,10 +181,18 @@ fn init_says_what_makes_count_live_in_shipped_code() {
             "Cargo.toml",
             &format!("[dependencies]\ncheck-perf = {{ path = {CHECKOUT:?}{keys} }}\n"),
         );
-        let run = init(&project, ".", "");
-        match cure {
-            Some(cure) => drop(run.says("`count!` is live").says(cure)),
-            None => assert_eq!(run.stderr, ""),
+        let initialised = init(&project, ".", "");
+        // A `command` suite, since default features would build the whole command.
+        project.write(
+            "check-perf.toml",
+            "[[suite]]\ncommand = ['cat', 'm.json']\n",
+        );
+        project.write("m.json", &crate::counts::measurement("a.n=1").to_string());
+        for run in [initialised, project.check_perf(&UPDATE).exits(0)] {
+            match cure {
+                Some(cure) => drop(run.says("`count!` is live").says(cure)),
+                None => assert!(!(run.stdout + &run.stderr).contains("live")),
+            }
         }
     }
 }
@@ -261,6 +269,36 @@ fn a_standalone_suite_measures_a_crate_for_an_older_rust_and_leaves_its_manifest
         "std::hint::black_box(words.to_vec()).join",
     );
     project.check_perf(&[]).exits(1).says("regression");
+}
+
+#[test]
+fn only_a_project_with_no_baseline_and_no_choice_of_its_own_collects_work_and_io() {
+    const COLLECT: &str = "collect = [\"work\", \"io\"]\n";
+    let settings_after_init = |file: &str, content: &str| {
+        let project = bare_crate("member/");
+        project.write(
+            "Cargo.toml",
+            "[workspace]\nresolver = '2'\nmembers = ['member']\n",
+        );
+        project.write(file, content);
+        project.bash("cd member && check-perf init").exits(0);
+        assert!(!project.exists("member/check-perf.toml"));
+        project
+            .exists("check-perf.toml")
+            .then(|| project.read("check-perf.toml"))
+    };
+    assert_eq!(settings_after_init("notes", "").unwrap(), COLLECT);
+    assert_eq!(settings_after_init(".perf-baseline.json", "{}"), None);
+    assert_eq!(settings_after_init("baselines/macos.json", "{}"), None);
+    let (top, table) = ("# Ours.\njobs = 1 # one port\n", "\n[guard] # kept\n");
+    assert_eq!(
+        settings_after_init("check-perf.toml", &format!("{top}{table}")).unwrap(),
+        format!("{top}{COLLECT}{table}")
+    );
+    assert_eq!(
+        settings_after_init("check-perf.toml", "collect = []").unwrap(),
+        "collect = []"
+    );
 }
 
 #[test]

@@ -290,3 +290,15 @@ impl Run {
             .unwrap_or_else(|error| panic!("{error}:\n{}\n{}", self.stdout, self.stderr))
     }
 }
+
+/// Validates `instance` with Python's jsonschema, against the file `schemas/NAME.schema.json`.
+pub fn validate(name: &str, instance: &serde_json::Value) -> Run {
+    let script = "
+import json, sys, jsonschema, referencing
+load = lambda name: json.load(open(name))
+others = referencing.Registry(retrieve=lambda name: referencing.Resource.from_contents(load(name)))
+jsonschema.validate(json.load(sys.stdin), load(sys.argv[1] + '.schema.json'), registry=others)";
+    let mut python = Command::new("python3");
+    python.current_dir(Path::new(CHECKOUT).join("schemas"));
+    Run::with_input(python.args(["-c", script, name]), instance.to_string())
+}

@@ -84,7 +84,7 @@ pub fn format_among(arguments: impl Iterator<Item = OsString>) -> Format {
         .collect();
     let is_gate = words
         .first()
-        .is_some_and(|word| word.starts_with('-') || *word == "accept");
+        .is_some_and(|word| word.starts_with('-') || ["accept", "diff"].contains(word));
     let named = words
         .windows(2)
         .find(|pair| is_gate && pair[0] == "--format");

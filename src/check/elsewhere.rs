@@ -1,0 +1,133 @@
+//! Measures another commit than the working tree, for `diff` and `bisect`.
+
+use std::path::Path;
+
+use crate::gate::environment::Environment;
+use crate::gate::samples::Samples;
+use crate::ledger::BaselineName;
+use crate::revision::beside::{self, Place};
+use crate::revision::checkout;
+use crate::revision::commit::Revision;
+use crate::runner::settings::Settings;
+use crate::runner::spec::Plan;
+use crate::runner::{self, Build, Suites};
+use crate::settings;
+
+/// How often each scenario is run, so that one whose counts vary does not pass for one that changed.
+const REPEATS: usize = 3;
+
+/// The counts of one tree or file.
+#[derive(Default)]
+pub struct Counts {
+    pub samples: Samples,
+    pub environment: Environment,
+    /// Whether it was built with a copy of the working tree's `Cargo.lock`.
+    pub has_borrowed_lock: bool,
+}
+
+/// Which scenarios to measure.
+#[derive(Clone, Copy)]
+pub enum Wanted<'a> {
+    /// Those of all suites that a function picks.
+    Matching(&'a dyn Fn(&str) -> bool),
+    /// This one. Suites that lack it need not even build.
+    Only(&'a str),
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Settings(#[from] settings::Error),
+    #[error(transparent)]
+    Place(#[from] beside::Error),
+    #[error(transparent)]
+    Checkout(checkout::Error),
+    /// The commit's own files are the cause.
+    #[error(
+        "cannot measure {revision}: {account}\nThat is about its committed files, not your working tree. Name a revision whose suite runs."
+    )]
+    Unmeasurable { revision: String, account: String },
+}
+
+/// Measures commits of one project, each with its own settings.
+pub struct Commits<'a> {
+    place: Place,
+    baseline: Option<&'a BaselineName>,
+}
+
+impl<'a> Commits<'a> {
+    /// `baseline` picks the suites, as for a check.
+    pub fn open(root: &Path, baseline: Option<&'a BaselineName>) -> Result<Self, Error> {
+        let place = Place::open(root, &Settings::load(root)?.plan(baseline))?;
+        Ok(Self { place, baseline })
+    }
+
+    pub fn measure(&self, revision: &Revision, wanted: Wanted<'_>) -> Result<Counts, Error> {
+        let unmeasurable = |account| Error::Unmeasurable {
+            revision: revision.to_string(),
+            account,
+        };
+        let beside = self
+            .place
+            .check_out(revision)
+            .map_err(|cause| match cause {
+                checkout::Error::NoProject { folder, .. } => {
+                    unmeasurable(format!("it has no folder {}.", folder.display()))
+                }
+                cause => Error::Checkout(cause),
+            })?;
+        let settings = Settings::load(&beside.root);
+        let plan = settings.map_err(|cause| unmeasurable(cause.to_string()))?;
+        let counts = measure(
+            &beside.root,
+            &plan.plan(self.baseline),
+            &beside.build,
+            wanted,
+        );
+        Ok(Counts {
+            has_borrowed_lock: beside.has_borrowed_lock,
+            ..counts.map_err(|cause| unmeasurable(beside.account(&cause)))?
+        })
+    }
+}
+
+/// Builds the suites of the tree at `root`, and runs the scenarios that are wanted.
+pub fn measure(
+    root: &Path,
+    plan: &Plan,
+    build: &Build,
+    wanted: Wanted<'_>,
+) -> Result<Counts, runner::Error> {
+    let sample = |suites: &Suites, names: &[&str]| {
+        Ok(Counts {
+            samples: suites.sample(names, REPEATS)?,
+            environment: suites.environment.clone(),
+            has_borrowed_lock: false,
+        })
+    };
+    match wanted {
+        Wanted::Matching(includes) => {
+            let suites = Suites::prepare(root, plan, build)?;
+            sample(
+                &suites,
+                &Vec::from_iter(suites.names().filter(|name| includes(name))),
+            )
+        }
+        Wanted::Only(scenario) => {
+            let mut failure = None;
+            for spec in &plan.suites {
+                let plan = Plan {
+                    suites: vec![spec.clone()],
+                    ..plan.clone()
+                };
+                match Suites::prepare(root, &plan, build) {
+                    Ok(suites) if suites.names().any(|name| name == scenario) => {
+                        return sample(&suites, &[scenario]);
+                    }
+                    other => failure = failure.or(other.err()),
+                }
+            }
+            Err(failure.unwrap_or(runner::Error::Unknown(scenario.to_owned())))
+        }
+    }
+}
