@@ -6,6 +6,7 @@
 mod project;
 
 mod agent;
+mod clients;
 mod commands;
 mod failing_closed;
 mod incidents;

@@ -1,10 +1,12 @@
-//! `guard run` and `guard probe`, and the guard as the real Claude Code meets it.
+//! `guard run` and `guard probe`, and the guard as the real clients meet it.
 #![cfg(target_os = "linux")]
 
 #[path = "../project/mod.rs"]
 mod project;
 
 mod fixture;
+mod other_clients;
+mod other_models;
 mod probe;
 mod processes;
 mod real_client;

@@ -26,34 +26,41 @@ const EVERYTHING: [&str; 7] = [
     "Read",
 ];
 
-fn installed_client() -> PathBuf {
+fn installed_client(name: &str) -> PathBuf {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("client");
     let lock = File::create(folder.with_extension("lock")).unwrap();
     lock.lock().unwrap();
     let script = Path::new(CHECKOUT).join("tests/unattended/install-client");
-    Run::of(Command::new(script).arg(folder))
+    Run::of(Command::new(script).arg(name).arg(folder))
         .exits(0)
         .stdout
         .trim_end()
         .into()
 }
 
-/// Runs `test` in the namespace. The fixture has the client, and the gate, on `PATH`.
 fn offline(fixture: fn() -> Fixture, test: impl FnOnce(Fixture)) {
+    offline_with("claude", fixture, test);
+}
+
+/// Runs `test` in the namespace. The fixture has the client `name`, Node and the gate on `PATH`.
+pub fn offline_with(name: &str, fixture: fn() -> Fixture, test: impl FnOnce(Fixture)) {
     if let Some(client) = env::var_os(CLIENT) {
         let routes = fs::read_to_string("/proc/net/route").unwrap();
         assert_eq!(routes.lines().nth(1), None, "a route leads out");
         let fixture = fixture();
-        fixture.link("claude", client);
+        fixture.link(name, client);
+        fixture.link("node", which::which("node").unwrap());
         fixture.link("check-perf", BINARY);
         return test(fixture);
     }
     let mut again = Command::new(which::which("bwrap").expect("bubblewrap is missing"));
     let toolchain = Path::new(env!("CARGO")).parent().unwrap();
     let git = which::which("git").unwrap();
+    let node = which::which("node").expect("Node is missing");
     let path = [
         toolchain,
         git.parent().unwrap(),
+        node.parent().unwrap(),
         Path::new("/usr/bin"),
         Path::new("/bin"),
     ];
@@ -71,7 +78,7 @@ fn offline(fixture: fn() -> Fixture, test: impl FnOnce(Fixture)) {
         .args(["--ignored", "--exact", thread::current().name().unwrap()])
         .env_clear()
         .env("PATH", env::join_paths(path).unwrap())
-        .env(CLIENT, installed_client());
+        .env(CLIENT, installed_client(name));
     Run::of(&mut again).exits(0).says("1 passed");
 }
 
@@ -249,6 +256,29 @@ fn a_missing_binary_refuses_the_call_and_says_how_to_get_it() {
         );
         assert!(!run.stdout.contains("The script has ended"), "{run:?}");
         run.says("cargo install");
+    });
+}
+
+#[test]
+#[ignore = "needs npm and bubblewrap"]
+fn a_hook_that_outlasts_its_time_out_refuses_the_call() {
+    offline(Fixture::new, |fixture| {
+        const SETTINGS: &str = ".claude/settings.json";
+        Run::of(&mut fixture.guard(&["install"])).exits(0);
+        let settings =
+            fixture
+                .project
+                .read(SETTINGS)
+                .replacen("\"timeout\": 60", "\"timeout\": 1", 1);
+        fixture.script("frozen", "if grep -q PreToolUse; then exec sleep 30; fi");
+        fixture.link("check-perf", fixture.project.root.join("frozen"));
+        for (key, runs) in [("onFailure", false), ("unheeded", true)] {
+            fixture
+                .project
+                .write(SETTINGS, &settings.replace("onFailure", key));
+            attended(&fixture, vec![shell("touch ran")]);
+            assert_eq!(fixture.project.exists("ran"), runs, "{key}");
+        }
     });
 }
 

@@ -13,6 +13,11 @@ use crate::guard::model::event::{Action, Outcome};
 /// Starts every text that the guard sends to an agent or a person, other than a refusal.
 pub const PREFIX: &str = "check-perf guard: ";
 
+/// The reason for a refusal when the hook crashed or is missing. It stands in single quotes in a
+/// shell command.
+pub const NO_ANSWER: &str =
+    "check-perf gave no answer. If it is missing, run `cargo install --path .` in its checkout.";
+
 /// A program that runs a coding agent, and calls the hook.
 pub trait Client: Sync {
     fn description(&self) -> &'static Description;
@@ -197,9 +202,9 @@ pub fn folder_in(variable: &str, default: &str) -> Option<PathBuf> {
 /// call's result or keep the agent from ever stopping.
 pub fn failing_closed(kind: EventKind, hook: &str) -> String {
     match kind {
-        EventKind::Before => format!(
-            "{hook} || {{ [ $? = 2 ] || echo 'check-perf gave no answer. If it is missing, in its checkout: cargo install --path .' >&2; exit 2; }}"
-        ),
+        EventKind::Before => {
+            format!("{hook} || {{ [ $? = 2 ] || echo '{NO_ANSWER}' >&2; exit 2; }}")
+        }
         _ => format!("{hook} || exit 1"),
     }
 }

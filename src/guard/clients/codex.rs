@@ -87,7 +87,8 @@ impl Client for Codex {
     }
 
     fn action(&self, tool: &str, input: &Input<'_>) -> Result<Action, EventError> {
-        match tool {
+        // A tool's namespace is joined to its name with nothing between.
+        match tool.strip_prefix("collaboration").unwrap_or(tool) {
             "Bash" => input.shell(|_| false),
             "apply_patch" => input.patch(),
             "view_image" => input.read(),
@@ -96,11 +97,25 @@ impl Client for Codex {
                 Ok(Action::Search)
             }
             "update_plan" => Ok(Action::Other(Other::Plan)),
-            "request_user_input" | "tool_search" | "list_agent_models" | "list_agents"
-            | "spawn_agent" | "send_input" | "send_message" | "wait_agent" | "resume_agent"
-            | "close_agent" | "get_goal" | "create_goal" | "update_goal" => {
-                Ok(Action::Other(Other::Talk))
-            }
+            "request_user_input"
+            | "request_user_input_async"
+            | "send_message_to_user_async"
+            | "clocksleep"
+            | "clockcurr_time"
+            | "followup_task"
+            | "interrupt_agent"
+            | "tool_search"
+            | "list_agent_models"
+            | "list_agents"
+            | "spawn_agent"
+            | "send_input"
+            | "send_message"
+            | "wait_agent"
+            | "resume_agent"
+            | "close_agent"
+            | "get_goal"
+            | "create_goal"
+            | "update_goal" => Ok(Action::Other(Other::Talk)),
             _ => input.unknown(tool),
         }
     }

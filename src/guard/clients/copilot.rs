@@ -141,19 +141,28 @@ impl Client for Copilot {
         Some(match reply {
             Reply::Pass(None) => return None,
             Reply::Pass(Some(text)) | Reply::Notice(text) => json!({ "additionalContext": text }),
-            // The client refuses on exit 2, but does not show the agent standard error.
-            Reply::Refuse(text) => {
-                json!({ "permissionDecision": "deny", "permissionDecisionReason": text })
-            }
+            Reply::Refuse(text) => denial(text),
             Reply::SendBack(text) => json!({ "decision": "block", "reason": text }),
             Reply::TellPerson(text) => json!({ "type": "progress", "message": text }),
         })
     }
 
-    /// The client itself refuses a call whose hook crashed or is missing.
-    fn hook_entry(&self, _: EventKind, hook: &str, timeout: Duration) -> Value {
-        json!({ "type": "command", "bash": hook, "powershell": hook, "timeoutSec": timeout.as_secs() })
+    /// The client itself refuses a call whose hook crashed or is missing, but gives no reason.
+    fn hook_entry(&self, kind: EventKind, hook: &str, timeout: Duration) -> Value {
+        let bash = match kind {
+            EventKind::Before => {
+                let answer = denial(client::NO_ANSWER);
+                format!("{hook} || {{ [ $? = 2 ] || echo '{answer}'; exit 2; }}")
+            }
+            _ => hook.to_owned(),
+        };
+        json!({ "type": "command", "bash": bash, "powershell": hook, "timeoutSec": timeout.as_secs() })
     }
+}
+
+/// A refusal. The client refuses on exit 2 alone, but does not show the agent standard error.
+fn denial(reason: &str) -> Value {
+    json!({ "permissionDecision": "deny", "permissionDecisionReason": reason })
 }
 
 /// The status in the last line of a command's result: `<shellId: 0 completed with exit code 3>`.
