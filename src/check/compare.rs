@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::error::Error;
+use super::history;
 use super::options::Options;
 use super::proposal_notice;
 use super::source::Source;
@@ -12,6 +13,7 @@ use crate::gate::environment::Environment;
 use crate::gate::finding::Finding;
 use crate::gate::heads::{Heads, Standing};
 use crate::gate::reconcile::{self, Evidence};
+use crate::gate::vanished::Vanished;
 use crate::ledger::{self, Ledger};
 use crate::report::advice;
 use crate::report::outcome::{Comparison, Outcome};
@@ -60,7 +62,11 @@ pub fn check(options: &Options) -> Result<Outcome, Error> {
         source.environment(),
         findings,
     );
+    if let Some(base) = &options.base {
+        comparison.accepted = Some(history::accepted_since(base, &ledger, &heads, &selection)?);
+    }
     if !comparison.findings.is_empty() {
+        let vanished = Vanished::find(evidence, |_| false);
         let traceable = |name: &str| {
             source
                 .suites()
@@ -68,10 +74,12 @@ pub fn check(options: &Options) -> Result<Outcome, Error> {
         };
         comparison.next = advice::after_check(
             &comparison.findings,
+            &vanished,
             &options.command_line(),
             chrono::Local::now().date_naive(),
             traceable,
         );
+        comparison.renames = vanished.renames;
         proposal_notice::add(&mut comparison, options, &ledger, evidence);
     }
     comparison.measured = samples.into_first();

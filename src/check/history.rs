@@ -1,10 +1,15 @@
-//! The accepted changes that `check-perf log` shows.
+//! The accepted changes that `check-perf log` shows, and that a check with `--base` reports.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
 
-use crate::gate::history;
-use crate::gate::review::{Review, ReviewId};
+use crate::gate::heads::Heads;
+use crate::gate::history::{self, Commit, Record};
+use crate::gate::review::ReviewId;
+use crate::gate::selection::{Pattern, Selection};
 use crate::ledger::{self, Ledger};
+use crate::report::outcome::Accepted;
+use crate::{git, layout};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -16,20 +21,28 @@ pub enum Error {
     UnknownScenario { baseline: String, scenario: String },
 }
 
-/// The reviews of a baseline, oldest first. With `scenario`, only what they did to that one. With
-/// `base`, only those that the merge base of that revision and HEAD lacks.
-pub fn reviews(
+/// The reviews of a baseline, oldest first. With `scenario`, a name or else a glob, only what they
+/// did to those scenarios, under any of their names. With `base`, only those that the merge base
+/// of that revision and HEAD lacks.
+pub fn records(
     ledger: &Ledger,
     scenario: Option<&str>,
     base: Option<&str>,
-) -> Result<Vec<(ReviewId, Review)>, Error> {
-    let mut reviews = history::in_order(ledger.read_reviews()?);
+) -> Result<Vec<Record>, Error> {
+    let reviews = ledger.read_reviews()?;
+    let is_name = |name: &&str| {
+        reviews
+            .iter()
+            .any(|review| review.data.scenarios.contains_key(*name))
+    };
+    let exact = scenario.filter(is_name);
+    let mut records = history::records(reviews);
     if let Some(scenario) = scenario {
-        reviews.retain_mut(|(_, review)| {
-            review.scenarios.retain(|name, _| name == scenario);
-            !review.scenarios.is_empty()
+        let pattern = Pattern::from(scenario.to_owned());
+        history::retain(&mut records, |name| {
+            exact.map_or_else(|| pattern.matches(name), |exact| exact == name)
         });
-        if reviews.is_empty() {
+        if records.is_empty() {
             return Err(Error::UnknownScenario {
                 baseline: ledger.baseline.clone(),
                 scenario: scenario.to_owned(),
@@ -37,12 +50,79 @@ pub fn reviews(
         }
     }
     if let Some(base) = base {
-        let earlier: HashSet<ReviewId> = ledger
-            .reviews_at(base)?
+        let earlier = ledger.reviews_at(base)?;
+        let earlier: HashSet<_> = earlier
             .iter()
             .map(|(_, review)| ReviewId::of(review))
             .collect();
-        reviews.retain(|(id, _)| !earlier.contains(id));
+        records.retain(|record| !earlier.contains(&record.id));
     }
-    Ok(reviews)
+    Ok(records)
+}
+
+/// What was accepted for the selected scenarios since the merge base of `base` and HEAD.
+pub(super) fn accepted_since(
+    base: &str,
+    ledger: &Ledger,
+    heads: &Heads,
+    selection: &Selection,
+) -> Result<Accepted, ledger::Error> {
+    let (mut earlier, mut base_heads) = (HashSet::new(), Heads::default());
+    for (_, review) in ledger.reviews_at(base)? {
+        earlier.insert(ReviewId::of(&review));
+        base_heads.add(review);
+    }
+    let mut reviews = ledger.read_reviews()?;
+    reviews.retain(|review| !earlier.contains(&ReviewId::of(review)));
+    let mut reviews = history::records(reviews);
+    if selection.is_partial() {
+        history::retain(&mut reviews, |name| selection.includes(name));
+    }
+    Ok(Accepted {
+        base: base.to_owned(),
+        changes: history::net(&reviews, &base_heads, heads),
+        reviews,
+    })
+}
+
+/// Gives each record the commit that first added its review. The log needs no git, so where git
+/// cannot say, a record has none.
+pub fn add_commits(root: &Path, records: &mut [Record]) {
+    if let Ok(commits) = commits(root) {
+        for record in records {
+            record.commit = commits.get(&format!("{}.json", record.id)).cloned();
+        }
+    }
+}
+
+/// The first commit that added each review, by the name of its file. Every folder of reviews in
+/// the repository is searched, so that moving the project does not count as adding them.
+fn commits(root: &Path) -> Result<HashMap<String, Commit>, git::Error> {
+    let is_shallow = git::line(root, &["rev-parse", "--is-shallow-repository"])? == "true";
+    let reviews = format!(":(top,glob)**/{}/reviews/**", layout::BASELINES);
+    let flags = "log -c --root --no-renames --no-follow --no-relative --no-show-signature --topo-order --diff-filter=A --name-only";
+    let arguments = flags
+        .split(' ')
+        .chain(["--format=%x00%H %P%n%s", "--", &reviews]);
+    let log = git::run(root, &arguments.collect::<Vec<_>>())?;
+
+    let mut commits = HashMap::new();
+    for entry in String::from_utf8_lossy(&log).split('\0') {
+        let mut lines = entry.lines();
+        let (Some((hash, parents)), Some(subject)) = (
+            lines.next().and_then(|line| line.split_once(' ')),
+            lines.next(),
+        ) else {
+            continue;
+        };
+        // The oldest commit of a shallow clone seems to add every file that it has.
+        if is_shallow && parents.is_empty() {
+            continue;
+        }
+        for file in lines.filter_map(|path| path.trim_end_matches('"').rsplit('/').next()) {
+            let (hash, subject) = (hash.to_owned(), subject.to_owned());
+            commits.insert(file.to_owned(), Commit { hash, subject });
+        }
+    }
+    Ok(commits)
 }

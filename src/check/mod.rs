@@ -7,6 +7,7 @@ pub mod diff;
 mod elsewhere;
 mod error;
 pub mod history;
+mod list;
 mod options;
 pub mod output_file;
 mod proposal_file;
@@ -16,6 +17,7 @@ mod source;
 mod update;
 
 pub use self::compare::check;
+pub use self::list::list;
 pub use self::options::Options;
 pub use self::propose::{Submission, accept, propose};
 pub use self::update::{Acceptance, update};

@@ -52,7 +52,7 @@ pub fn propose(options: &Options, reason: Option<&str>) -> Result<Submission, Er
         }
         Break(refusal) => return Ok(Submission::Refused(Box::new(refusal))),
         Continue(plan) if plan.changes.is_empty() => {
-            return Err(Error::OnlyRepair(options.command_line().update(&[])));
+            return Err(Error::OnlyRepair(options.command_line().update(&[], &[])));
         }
         Continue(plan) => plan,
     };

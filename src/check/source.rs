@@ -57,16 +57,21 @@ impl Source {
         }
     }
 
+    /// The scenarios that can be measured.
+    pub fn names(&self) -> Vec<&str> {
+        match self {
+            Self::Suites(suites) => suites.names().collect(),
+            Self::Files(measurement) => measurement.scenarios.keys().map(String::as_str).collect(),
+        }
+    }
+
     pub fn select(
         &self,
         options: &Options,
         baseline: Option<&Baseline>,
         heads: &Heads,
     ) -> Result<Selection, Error> {
-        let mut known: Vec<&str> = match self {
-            Self::Suites(suites) => suites.names().collect(),
-            Self::Files(measurement) => measurement.scenarios.keys().map(String::as_str).collect(),
-        };
+        let mut known = self.names();
         known.extend(reconcile::recorded(baseline, heads));
         Ok(Selection::new(
             options.only.clone(),

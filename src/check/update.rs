@@ -17,7 +17,7 @@ use crate::gate::environment::Environment;
 use crate::gate::heads::Heads;
 use crate::gate::proposal::Proposal;
 use crate::gate::reconcile::Evidence;
-use crate::gate::review::{Acceptor, Reason, Review, Version, Via};
+use crate::gate::review::{Acceptor, Reason, Review, Via};
 use crate::gate::samples::Samples;
 use crate::gate::selection::Selection;
 use crate::gate::{delta, document};
@@ -42,14 +42,16 @@ pub(super) struct Stored {
 /// What an update needs beyond the options of a check.
 pub struct Acceptance<'a> {
     pub reason: Option<&'a str>,
-    /// The scenarios to retire.
+    /// The arguments of `--retire`.
     pub retire: &'a [String],
+    /// The arguments of `--rename`.
+    pub rename: &'a [String],
     /// Shows the change before anything is written. An error stops the update.
     pub preview: &'a dyn Fn(&Update) -> io::Result<()>,
 }
 
 impl<'a> Acceptance<'a> {
-    /// An acceptance of counts alone, which retires nothing.
+    /// An acceptance of counts alone, which retires and renames nothing.
     pub(super) fn of_reason(
         reason: Option<&'a str>,
         preview: &'a dyn Fn(&Update) -> io::Result<()>,
@@ -57,6 +59,7 @@ impl<'a> Acceptance<'a> {
         Self {
             reason,
             retire: &[],
+            rename: &[],
             preview,
         }
     }
@@ -203,11 +206,13 @@ impl<'m> Measured<'m> {
         let call = CommandLine {
             reason: self.acceptance.reason.map(str::to_owned),
             retire: self.acceptance.retire.iter().cloned().collect(),
+            rename: self.acceptance.rename.to_vec(),
             is_proposing: matches!(self.purpose, Purpose::Propose),
             ..self.options.command_line()
         };
         let retiring = Retiring {
             names: &call.retire,
+            renames: &call.rename,
             entries: &self.ledger.read_retirements()?,
             today,
         };
@@ -219,8 +224,12 @@ impl<'m> Measured<'m> {
             }
         }
         Ok(match decision {
-            Decision::Refuse { findings, orphans } => {
-                let next = advice::after_refusal(&findings, &orphans, &call, today);
+            Decision::Refuse {
+                findings,
+                orphans,
+                vanished,
+            } => {
+                let next = advice::after_refusal(&findings, &orphans, &vanished, &call, today);
                 let found = comparison(
                     &self.options.root,
                     &self.ledger,
@@ -230,6 +239,7 @@ impl<'m> Measured<'m> {
                 );
                 Break(Outcome::Compared(Comparison {
                     is_refused_update: true,
+                    renames: vanished.renames,
                     next,
                     measured: self.samples.first().clone(),
                     ..found
@@ -255,7 +265,7 @@ impl<'m> Measured<'m> {
     /// What `plan` would change, before anything is written.
     pub fn planned(&self, stored: &Stored, plan: &Plan) -> Update {
         Update {
-            changes: delta::of_review(&plan.changes),
+            changes: delta::of_review(plan.changes.clone()),
             repairs: plan.repairs(stored.baseline.as_ref()),
             ..self.unchanged()
         }
@@ -266,7 +276,7 @@ impl<'m> Measured<'m> {
         (self.acceptance.preview)(&update)?;
         let accepted = plan.changes.len();
         let review = Review {
-            version: Version::FIRST,
+            version: Review::needed_version(&plan.changes),
             date: Utc::now().trunc_subsecs(3),
             reason: self.reason.clone(),
             accepted_by: acceptor(&self.options.root),

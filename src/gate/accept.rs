@@ -3,7 +3,7 @@
 //! An update compares the measurement with each scenario's latest reviews, its heads, and not with
 //! the baseline file. So it repairs the file, and no edit of the file accepts or retires anything.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::NaiveDate;
 
@@ -13,12 +13,18 @@ use super::delta::Delta;
 use super::finding::{Detail, Finding, Kind};
 use super::heads::Standing;
 use super::reconcile::{self, Evidence};
+use super::rename;
 use super::retirement::{Entries, Flaw, Retirement};
 use super::review::Change;
+use super::selection::Pattern;
+use super::vanished::Vanished;
 
-/// What a person has asked to retire, and the entries that they wrote.
+/// What a person has asked to retire or to rename, and the entries that they wrote.
 pub struct Retiring<'a> {
+    /// The arguments of `--retire`: names, or else patterns.
     pub names: &'a BTreeSet<String>,
+    /// The arguments of `--rename`.
+    pub renames: &'a [String],
     pub entries: &'a Entries,
     pub today: NaiveDate,
 }
@@ -29,6 +35,8 @@ pub enum Decision {
     Refuse {
         findings: Vec<Finding>,
         orphans: Vec<Orphan>,
+        /// What to suggest for the scenarios that no flag names.
+        vanished: Vanished,
     },
 }
 
@@ -40,9 +48,10 @@ pub struct Plan {
     pub baseline: Option<Baseline>,
 }
 
-/// A scenario that is no longer measured, and what its retirement lacks.
+/// A scenario or a group that is no longer measured, and what its retirement lacks.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Orphan {
+    /// The name, or the pattern of the group.
     pub scenario: String,
     pub flagged: bool,
     pub flaw: Option<Flaw>,
@@ -53,9 +62,17 @@ pub enum Error {
     #[error("cannot retire {0:?}: it is still measured. Remove the scenario from its suite first.")]
     StillMeasured(String),
     #[error(
-        "cannot retire {0:?}: neither the baseline nor a review has such a scenario. Run `check-perf` to see the orphans' names."
+        "cannot retire {0:?}: it matches no scenario of the baseline or its reviews. Run `check-perf` to see the orphans' names."
     )]
     Unknown(String),
+    #[error(
+        "cannot retire {pattern:?}: it matches {measured:?}, which is still measured. Narrow the pattern, or remove that scenario from its suite."
+    )]
+    PatternStillMeasured { pattern: String, measured: String },
+    #[error("cannot both retire and rename {0:?}. Leave out one of the flags.")]
+    AlsoRenamed(String),
+    #[error(transparent)]
+    Rename(#[from] rename::Error),
 }
 
 impl Plan {
@@ -74,24 +91,18 @@ impl Plan {
 pub fn decide(evidence: Evidence<'_>, retiring: &Retiring<'_>) -> Result<Decision, Error> {
     let Evidence { samples, heads, .. } = evidence;
     let file = Baseline::scenarios(evidence.baseline);
-    for name in retiring.names {
-        if samples.first().contains_key(name) {
-            return Err(Error::StillMeasured(name.clone()));
-        }
-        if !file.contains_key(name) && heads.standing(name) == Standing::Unknown {
-            return Err(Error::Unknown(name.clone()));
-        }
-    }
+    let renamed = rename::resolve(retiring.renames, evidence)?;
+    let new_names: BTreeSet<&str> = renamed.values().map(String::as_str).collect();
+    let flagged = flagged(evidence, retiring.names, &renamed)?;
+    let vanished = Vanished::find(evidence, |name| {
+        flagged.contains_key(name) || renamed.contains_key(name) || new_names.contains(name)
+    });
 
-    let (mut changes, mut findings, mut orphans) = (ByName::new(), Vec::new(), Vec::new());
+    let (mut changes, mut findings, mut orphans) = (ByName::new(), Vec::new(), BTreeMap::new());
     for name in evidence.names() {
         let (measured, standing) = (samples.first().get(name), heads.standing(name));
-        let before = heads
-            .of(name)
-            .iter()
-            .rev()
-            .find_map(|head| head.counters.as_ref());
-        let change = |before: Option<&Counters>, retirement| Change {
+        let before = heads.last_accepted(name);
+        let change = |before: Option<&Counters>| Change {
             before: before.cloned(),
             after: measured.cloned(),
             supersedes: heads
@@ -99,35 +110,114 @@ pub fn decide(evidence: Evidence<'_>, retiring: &Retiring<'_>) -> Result<Decisio
                 .iter()
                 .map(|head| head.review.id.clone())
                 .collect(),
-            retirement,
+            retirement: None,
+            renamed_to: None,
         };
+        // A rename that was accepted earlier also settles a merge with a branch that lacked it.
+        let new_name = renamed
+            .get(name)
+            .map(String::as_str)
+            .or(heads.renamed_to(name));
         findings.extend(reconcile::unstable(name, before, samples));
-        match measured {
-            Some(counters) if standing == Standing::Accepted(counters) => {}
-            Some(_) => drop(changes.insert(name.to_owned(), change(before, None))),
-            None if standing == Standing::Retired => {}
-            None => match retire(name, evidence, retiring) {
-                Ok(entry) => drop(changes.insert(
-                    name.to_owned(),
-                    change(before.or(file.get(name)), Some(entry)),
-                )),
-                Err(orphan) => {
-                    findings.push(Finding::of_scenario(Kind::OrphanKey, name, Detail::None {}));
-                    orphans.push(orphan);
-                }
+        let change = match measured {
+            Some(counters) if standing == Standing::Accepted(counters) => continue,
+            Some(_) if new_names.contains(name) => change(measured),
+            Some(_) => change(before),
+            None if standing == Standing::Retired => continue,
+            None if new_name.is_some() => Change {
+                renamed_to: new_name.map(str::to_owned),
+                ..change(before)
             },
-        }
+            None => {
+                let flag = flagged.get(name).copied();
+                let argument = flag.or(vanished.retire.get(name).map(String::as_str));
+                match argument
+                    .map(|argument| retire(name, argument, flag.is_some(), evidence, retiring))
+                {
+                    Some(Ok(entry)) => Change {
+                        retirement: Some(entry),
+                        ..change(before.or(file.get(name)))
+                    },
+                    // Without an argument it looks renamed, and a rename is suggested instead.
+                    lack => {
+                        findings.push(Finding::of_scenario(Kind::OrphanKey, name, Detail::None {}));
+                        if let Some(Err(orphan)) = lack
+                            && (orphan.flaw.is_some() || !orphans.contains_key(&orphan.scenario))
+                        {
+                            orphans.insert(orphan.scenario.clone(), orphan);
+                        }
+                        continue;
+                    }
+                }
+            }
+        };
+        changes.insert(name.to_owned(), change);
     }
     if !findings.is_empty() {
-        return Ok(Decision::Refuse { findings, orphans });
+        let orphans = orphans.into_values().collect();
+        return Ok(Decision::Refuse {
+            findings,
+            orphans,
+            vanished,
+        });
     }
     let baseline =
         Baseline::new(next_scenarios(evidence)).filter(|next| Some(next) != evidence.baseline);
     Ok(Decision::Accept(Plan { changes, baseline }))
 }
 
+/// For each scenario that `--retire` names, the argument that does so.
+fn flagged<'a>(
+    evidence: Evidence<'a>,
+    arguments: &'a BTreeSet<String>,
+    renamed: &BTreeMap<String, String>,
+) -> Result<BTreeMap<&'a str, &'a str>, Error> {
+    let Evidence {
+        samples,
+        heads,
+        baseline,
+        ..
+    } = evidence;
+    let mut flagged = BTreeMap::new();
+    for argument in arguments {
+        if samples.first().contains_key(argument) {
+            return Err(Error::StillMeasured(argument.clone()));
+        }
+        if renamed.contains_key(argument) {
+            return Err(Error::AlsoRenamed(argument.clone()));
+        }
+        // A scenario whose name is exactly the argument is meant first.
+        if Baseline::scenarios(baseline).contains_key(argument)
+            || heads.standing(argument) != Standing::Unknown
+        {
+            flagged.insert(argument.as_str(), argument.as_str());
+            continue;
+        }
+        let pattern = Pattern::from(argument.clone());
+        if let Some(measured) = samples.first().keys().find(|name| pattern.matches(name)) {
+            return Err(Error::PatternStillMeasured {
+                pattern: argument.clone(),
+                measured: measured.clone(),
+            });
+        }
+        let group: Vec<&str> = reconcile::recorded(baseline, heads)
+            .filter(|name| pattern.matches(name) && !renamed.contains_key(*name))
+            .collect();
+        if group.is_empty() {
+            return Err(Error::Unknown(argument.clone()));
+        }
+        for name in group {
+            flagged.entry(name).or_insert(argument.as_str());
+        }
+    }
+    Ok(flagged)
+}
+
+/// The entry that retires `name`: one for `argument`, which may be a pattern, or one of its own.
 fn retire(
     name: &str,
+    argument: &str,
+    flagged: bool,
     evidence: Evidence<'_>,
     retiring: &Retiring<'_>,
 ) -> Result<Retirement, Orphan> {
@@ -136,11 +226,12 @@ fn retire(
         .of(name)
         .last()
         .map(|head| head.review.date.date_naive());
-    let flagged = retiring.names.contains(name) && !evidence.selection.is_partial();
-    match retiring.entries.find(name, accepted, retiring.today) {
+    let flagged = flagged && !evidence.selection.is_partial();
+    let find = |name| retiring.entries.find(name, accepted, retiring.today);
+    match find(argument).or_else(|flaw| find(name).map_err(|_| flaw)) {
         Ok(entry) if flagged => Ok(entry),
         entry => Err(Orphan {
-            scenario: name.to_owned(),
+            scenario: argument.to_owned(),
             flagged,
             flaw: entry.err(),
         }),
@@ -183,6 +274,7 @@ mod tests {
             world.evidence(),
             &Retiring {
                 names,
+                renames: &[],
                 entries: &toml::from_str(entries).unwrap(),
                 today: day(20),
             },
@@ -250,6 +342,7 @@ mod tests {
             after: Some(n(2)),
             supersedes,
             retirement: None,
+            renamed_to: None,
         };
         assert_eq!(
             plan(&world, &[], "").changes,

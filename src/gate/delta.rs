@@ -1,7 +1,10 @@
 //! What became of scenarios between two moments, such as before and after an update.
 
+use std::collections::BTreeMap;
+
 use super::counters::{ByName, Count, Counters, Scenarios};
 use super::finding::{Detail, Finding, Kind};
+use super::retirement::Retirement;
 use super::review::Change;
 
 /// One scenario's counts at two moments.
@@ -15,6 +18,8 @@ pub struct Delta {
     pub before: Option<Counters>,
     /// `None` for a scenario that is gone.
     pub after: Option<Counters>,
+    /// The entry that allowed it to go.
+    pub retirement: Option<Retirement>,
 }
 
 /// A scenario's old name and its new one.
@@ -24,6 +29,15 @@ pub struct Rename {
     pub new: String,
 }
 
+impl Rename {
+    pub fn new(old: &str, new: &str) -> Self {
+        Self {
+            old: old.to_owned(),
+            new: new.to_owned(),
+        }
+    }
+}
+
 impl Delta {
     pub fn new(scenario: &str, before: Option<&Counters>, after: Option<&Counters>) -> Self {
         Self {
@@ -31,6 +45,7 @@ impl Delta {
             renamed_from: None,
             before: before.cloned(),
             after: after.cloned(),
+            retirement: None,
         }
     }
 
@@ -50,12 +65,37 @@ impl Delta {
     }
 }
 
-/// What a review does.
-pub fn of_review(changes: &ByName<Change>) -> Vec<Delta> {
-    changes
-        .iter()
-        .map(|(name, change)| Delta::new(name, change.before.as_ref(), change.after.as_ref()))
-        .collect()
+/// What a review does. A rename is one delta, though the review has a change for each name.
+pub fn of_review(changes: ByName<Change>) -> Vec<Delta> {
+    let (mut deltas, mut renames) = (BTreeMap::new(), Vec::new());
+    for (scenario, change) in changes.0 {
+        let Change {
+            before,
+            after,
+            retirement,
+            renamed_to,
+            ..
+        } = change;
+        match renamed_to {
+            Some(new) => renames.push((scenario, new, before)),
+            None => {
+                let delta = Delta {
+                    scenario: scenario.clone(),
+                    renamed_from: None,
+                    before,
+                    after,
+                    retirement,
+                };
+                deltas.insert(scenario, delta);
+            }
+        }
+    }
+    for (old, new, counts) in renames {
+        // A review that settles a merge may repeat a rename, and have no change for the new name.
+        let unchanged = |new: &String| Delta::new(new, counts.as_ref(), counts.as_ref());
+        deltas.entry(new).or_insert_with_key(unchanged).renamed_from = Some(old);
+    }
+    deltas.into_values().collect()
 }
 
 /// The renames among `deltas`.

@@ -25,6 +25,7 @@ pub enum Error {
 impl<const LATEST: u64> Version<LATEST> {
     /// The version that every release reads.
     pub const FIRST: Self = Self(1);
+    pub const NEWEST: Self = Self(LATEST);
 
     /// Reads a file of this format.
     pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Error> {

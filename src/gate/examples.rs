@@ -109,6 +109,7 @@ pub fn accepting(scenarios: Scenarios) -> ByName<Change> {
         after: Some(after),
         supersedes: vec![],
         retirement: None,
+        renamed_to: None,
     };
     scenarios
         .0
@@ -140,6 +141,7 @@ pub fn review(on: u32, after: Option<u64>, supersedes: &[&Sealed<Review>]) -> Se
         after: after.map(n),
         supersedes,
         retirement: None,
+        renamed_to: None,
     };
     sealed(on, [("a", change)].into_iter().collect())
 }

@@ -99,11 +99,6 @@ impl Finding {
         let (held, measured) = self.baseline.zip(self.measured).filter(|_| moved)?;
         Some(i128::from(measured.0) - i128::from(held.0))
     }
-
-    /// Whether this is about a scenario that only a retirement removes.
-    pub fn is_orphan_scenario(&self) -> bool {
-        self.kind == Kind::OrphanKey && self.counter.is_none()
-    }
 }
 
 impl Kind {

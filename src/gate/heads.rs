@@ -11,8 +11,7 @@ use super::review::{Review, ReviewId};
 use crate::store::seal::Sealed;
 
 /// The heads of every scenario. Reviews are added one by one, in any order, and only the counters
-/// of heads are kept. So a long
-/// history costs little more memory than a short one.
+/// of heads are kept. So a long history costs little more memory than a short one.
 #[derive(Debug, Default)]
 pub struct Heads(ByName<ScenarioHeads>);
 
@@ -27,8 +26,9 @@ struct ScenarioHeads {
 #[derive(Debug)]
 pub struct Head {
     pub review: Rc<Origin>,
-    /// `None` for a retirement.
+    /// `None` for a scenario that was retired or renamed.
     pub counters: Option<Counters>,
+    renamed_to: Option<String>,
 }
 
 /// The review that a head belongs to.
@@ -44,6 +44,7 @@ pub struct Origin {
 pub enum Standing<'a> {
     Unknown,
     Accepted(&'a Counters),
+    /// Retired, or renamed to another name.
     Retired,
     Diverged,
 }
@@ -74,6 +75,7 @@ impl Heads {
                     Head {
                         review: Rc::clone(&origin),
                         counters: change.after,
+                        renamed_to: change.renamed_to,
                     },
                 );
             }
@@ -96,6 +98,22 @@ impl Heads {
 
     pub fn standing(&self, scenario: &str) -> Standing<'_> {
         Standing::of(self.of(scenario))
+    }
+
+    /// The counts of the newest head that has any.
+    pub fn last_accepted(&self, scenario: &str) -> Option<&Counters> {
+        self.of(scenario)
+            .iter()
+            .rev()
+            .find_map(|head| head.counters.as_ref())
+    }
+
+    /// The new name that a head gives the scenario.
+    pub fn renamed_to(&self, scenario: &str) -> Option<&str> {
+        self.of(scenario)
+            .iter()
+            .rev()
+            .find_map(|head| head.renamed_to.as_deref())
     }
 }
 

@@ -1,12 +1,145 @@
-//! The order of reviews.
+//! Reviews as a history: their order, each scenario through its renames, and their net effect.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::review::{Review, ReviewId};
+use chrono::{DateTime, Utc};
+
+use super::delta::{self, Delta};
+use super::heads::Heads;
+use super::review::{Acceptor, Reason, Review, ReviewId};
 use crate::store::seal::Sealed;
 
+/// A review as it is shown: who accepted what, when and why.
+#[derive(Debug)]
+pub struct Record {
+    pub id: ReviewId,
+    pub date: DateTime<Utc>,
+    pub reason: Reason,
+    pub accepted_by: Acceptor,
+    /// The commit that added the review, if it was looked for and there is one.
+    pub commit: Option<Commit>,
+    pub changes: Vec<Delta>,
+}
+
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct Commit {
+    pub hash: String,
+    pub subject: String,
+}
+
+/// One scenario's history, through all its renames.
+#[derive(Debug)]
+pub struct Lineage<'a> {
+    /// Its latest name.
+    pub name: &'a str,
+    /// Oldest first, each with the place of its record. There is at least one.
+    pub steps: Vec<(usize, &'a Delta)>,
+}
+
+/// The records of `reviews`, oldest first.
+pub fn records(reviews: Vec<Sealed<Review>>) -> Vec<Record> {
+    let record = |(id, review): (ReviewId, Review)| Record {
+        id,
+        date: review.date,
+        reason: review.reason,
+        accepted_by: review.accepted_by,
+        commit: None,
+        changes: delta::of_review(review.scenarios),
+    };
+    in_order(reviews).into_iter().map(record).collect()
+}
+
+/// The history of each scenario in `records`, which are oldest first.
+pub fn lineages(records: &[Record]) -> Vec<Lineage<'_>> {
+    let (mut lineages, mut by_name) = (Vec::<Lineage<'_>>::new(), HashMap::<&str, usize>::new());
+    for (place, record) in records.iter().enumerate() {
+        for change in &record.changes {
+            let name = &*change.scenario;
+            // An old name stays with its scenario, which a merged branch may yet have changed under
+            // it, until a new scenario takes it.
+            let known = (by_name
+                .get(change.renamed_from.as_deref().unwrap_or(name))
+                .copied())
+            .filter(|&known| change.before.is_some() || lineages[known].name == name);
+            let index = known.unwrap_or_else(|| {
+                lineages.push(Lineage {
+                    name,
+                    steps: Vec::new(),
+                });
+                lineages.len() - 1
+            });
+            by_name.insert(name, index);
+            if let Some(old) = &change.renamed_from {
+                by_name.insert(old, index);
+                lineages[index].name = name;
+            }
+            lineages[index].steps.push((place, change));
+        }
+    }
+    lineages
+}
+
+impl<'a> Lineage<'a> {
+    /// Every name that it has had, oldest first. Some come twice.
+    pub fn names(&self) -> impl Iterator<Item = &'a str> {
+        let names = |(_, change): &(usize, &'a Delta)| {
+            (change.renamed_from.as_deref().into_iter()).chain([&*change.scenario])
+        };
+        self.steps.iter().flat_map(names)
+    }
+}
+
+/// Keeps only the history of the scenarios that ever had a name for which `is_wanted` holds.
+pub fn retain(records: &mut Vec<Record>, is_wanted: impl Fn(&str) -> bool) {
+    let mut kept = vec![HashSet::new(); records.len()];
+    for lineage in lineages(records) {
+        if lineage.names().any(&is_wanted) {
+            for (place, change) in lineage.steps {
+                kept[place].insert(change.scenario.clone());
+            }
+        }
+    }
+    for (record, kept) in records.iter_mut().zip(kept) {
+        record
+            .changes
+            .retain(|change| kept.contains(&change.scenario));
+    }
+    records.retain(|record| !record.changes.is_empty());
+}
+
+/// What `records` changed in all, where `base` is the state without them and `now` the state with
+/// them. A scenario that is back where it was is left out.
+pub fn net(records: &[Record], base: &Heads, now: &Heads) -> Vec<Delta> {
+    let mut claimed = HashSet::new();
+    let mut changes = Vec::new();
+    for lineage in lineages(records) {
+        let Some((_, last)) = lineage.steps.last() else {
+            continue;
+        };
+        let origin = lineage
+            .names()
+            .find(|name| base.last_accepted(name).is_some() && claimed.insert(*name));
+        let before = origin.and_then(|name| base.last_accepted(name));
+        let after = last.after.as_ref().and(now.last_accepted(lineage.name));
+        let old_name = origin.filter(|origin| *origin != lineage.name);
+        match after {
+            _ if before == after && old_name.is_none() => {}
+            Some(_) => changes.push(Delta {
+                renamed_from: old_name.map(str::to_owned),
+                ..Delta::new(lineage.name, before, after)
+            }),
+            None => changes.push(Delta {
+                retirement: last.retirement.clone(),
+                ..Delta::new(old_name.unwrap_or(lineage.name), before, None)
+            }),
+        }
+    }
+    changes.sort_by(|a, b| a.scenario.cmp(&b.scenario));
+    changes
+}
+
 /// Oldest first: by date, but each after those that it supersedes, since clocks disagree.
-pub fn in_order(reviews: Vec<Sealed<Review>>) -> Vec<(ReviewId, Review)> {
+fn in_order(reviews: Vec<Sealed<Review>>) -> Vec<(ReviewId, Review)> {
     let mut waiting: BTreeMap<_, _> = reviews
         .into_iter()
         .map(|review| (ReviewId::of(&review), review.data))

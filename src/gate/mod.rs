@@ -14,10 +14,12 @@ pub mod history;
 pub mod measurement;
 pub mod proposal;
 pub mod reconcile;
+pub mod rename;
 pub mod retirement;
 pub mod review;
 pub mod samples;
 pub mod selection;
+pub mod vanished;
 
 #[cfg(test)]
-mod examples;
+pub mod examples;

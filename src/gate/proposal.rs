@@ -110,7 +110,7 @@ impl Proposal {
     pub fn is_open(&self, heads: &Heads) -> bool {
         self.scenarios.iter().any(|(name, proposed)| {
             heads.standing(name) != Standing::Accepted(&proposed.after)
-                && last_accepted(heads, name) == proposed.before.as_ref()
+                && heads.last_accepted(name) == proposed.before.as_ref()
         })
     }
 
@@ -152,17 +152,11 @@ fn causes(
             .collect(),
         _ if is_accepted => Vec::new(),
         None => vec![Cause::Unproposed],
-        Some(proposed) if last_accepted(heads, name) != proposed.before.as_ref() => {
+        Some(proposed) if heads.last_accepted(name) != proposed.before.as_ref() => {
             vec![Cause::Superseded]
         }
         Some(_) => Vec::new(),
     }
-}
-
-/// The counts that a new review of `scenario` would hold as `before`.
-fn last_accepted<'a>(heads: &'a Heads, scenario: &str) -> Option<&'a Counters> {
-    let mut newest_first = heads.of(scenario).iter().rev();
-    newest_first.find_map(|head| head.counters.as_ref())
 }
 
 impl fmt::Display for Mismatch {

@@ -11,8 +11,8 @@ use super::environment::Environment;
 use super::retirement::Retirement;
 use crate::store::seal::{self, Sealed};
 
-/// The versions of this format.
-pub type Version = document::Version<1>;
+/// The versions of this format. Version 2 adds [`Change::renamed_to`].
+pub type Version = document::Version<2>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -31,12 +31,15 @@ pub struct Review {
 pub struct Change {
     /// `None` for a new scenario.
     pub before: Option<Counters>,
-    /// `None` for a retirement.
+    /// `None` for a scenario that is retired or renamed.
     pub after: Option<Counters>,
     pub supersedes: Vec<ReviewId>,
     /// A copy of the entry that allowed a retirement, which outlives edits of `retired.toml`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub retirement: Option<Retirement>,
+    /// The name under which the scenario's history goes on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub renamed_to: Option<String>,
 }
 
 /// Git's identity, where it has one, and how the command was started.
@@ -66,6 +69,14 @@ pub struct Reason(String);
 pub struct ReviewId(String);
 
 impl Review {
+    /// The earliest version that can hold `changes`, so that earlier releases read all they can.
+    pub fn needed_version(changes: &ByName<Change>) -> Version {
+        match changes.values().any(|change| change.renamed_to.is_some()) {
+            true => Version::NEWEST,
+            false => Version::FIRST,
+        }
+    }
+
     pub fn parse(text: &str) -> Result<Sealed<Self>, Error> {
         seal::unseal(text).map_err(|error| match error {
             seal::Error::Json(cause) => Version::diagnose(text, cause),
@@ -111,17 +122,19 @@ impl fmt::Display for ReviewId {
     }
 }
 
+impl fmt::Display for Via {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Terminal => "a terminal",
+            Self::Script => "a script",
+            Self::Agent => "an agent",
+        })
+    }
+}
+
 impl fmt::Display for Acceptor {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let via = match self.via {
-            Via::Terminal => "a terminal",
-            Via::Script => "a script",
-            Via::Agent => "an agent",
-        };
-        write!(
-            formatter,
-            "{}, from {via}",
-            self.identity.as_deref().unwrap_or("no git identity")
-        )
+        let identity = self.identity.as_deref().unwrap_or("no git identity");
+        write!(formatter, "{identity}, from {}", self.via)
     }
 }

@@ -10,10 +10,13 @@ use crate::gate::accept::Orphan;
 use crate::gate::finding::{Detail, Finding, Kind};
 use crate::gate::retirement::Flaw;
 use crate::gate::samples::Cause;
+use crate::gate::vanished::Vanished;
 use crate::ledger;
 
 /// Past this many, a list of commands or entries is cut short.
 const MOST: usize = 20;
+/// The most entries that a check prints. An update that lacks more prints those.
+const ENTRIES: usize = 3;
 
 /// One thing to know or to do next.
 #[derive(Debug)]
@@ -35,6 +38,7 @@ pub struct CommandLine {
     pub selection: Vec<(&'static str, String)>,
     pub reason: Option<String>,
     pub retire: BTreeSet<String>,
+    pub rename: Vec<String>,
     /// Whether the command was `propose`, which is then suggested in place of an update.
     pub is_proposing: bool,
 }
@@ -42,6 +46,7 @@ pub struct CommandLine {
 /// The advice after a failed check. `traceable` says whether `explain` can run a scenario.
 pub fn after_check(
     findings: &[Finding],
+    vanished: &Vanished,
     call: &CommandLine,
     today: NaiveDate,
     traceable: impl Fn(&str) -> bool,
@@ -100,11 +105,9 @@ pub fn after_check(
         });
     }
 
-    let gone: Vec<&str> = findings
-        .iter()
-        .filter(|finding| finding.is_orphan_scenario())
-        .filter_map(|finding| finding.scenario.as_deref())
-        .collect();
+    steps.extend(offer_of_renames(vanished));
+    let gone: BTreeSet<&str> = vanished.retire.values().map(String::as_str).collect();
+    let gone = Vec::from_iter(gone);
     if !gone.is_empty() {
         let lost = if call.from.is_empty() {
             ""
@@ -117,7 +120,7 @@ pub fn after_check(
         );
         steps.push(Advice {
             text,
-            block: entries(&gone, today),
+            block: entries(&gone, ENTRIES, today),
         });
     }
     let text = if any(|finding| finding.kind == Kind::Unstable) {
@@ -129,7 +132,7 @@ pub fn after_check(
     };
     steps.push(Advice {
         text: text.into(),
-        block: vec![call.update(&gone)],
+        block: vec![call.update(&gone, &vanished.rename)],
     });
     steps
 }
@@ -138,10 +141,12 @@ pub fn after_check(
 pub fn after_refusal(
     findings: &[Finding],
     orphans: &[Orphan],
+    vanished: &Vanished,
     call: &CommandLine,
     today: NaiveDate,
 ) -> Vec<Advice> {
     let mut steps = cures(findings);
+    steps.extend(offer_of_renames(vanished));
     let path = ledger::retirements_path();
     let names: Vec<&str> = orphans.iter().map(|orphan| &*orphan.scenario).collect();
     if !orphans.is_empty() {
@@ -162,19 +167,25 @@ pub fn after_refusal(
         steps.push(match unwritten[..] {
             [] => Advice {
                 text: format!("{path} already has what is needed, in this form:"),
-                block: entries(&names, today),
+                block: entries(&names, MOST, today),
             },
             _ => Advice {
                 text: format!("Fill this in, and put it in {path}:"),
-                block: entries(&unwritten, today),
+                block: entries(&unwritten, MOST, today),
             },
         });
     }
     steps.push(Advice {
         text: "Then run:".into(),
-        block: vec![call.update(&names)],
+        block: vec![call.update(&names, &vanished.rename)],
     });
     steps
+}
+
+fn offer_of_renames(vanished: &Vanished) -> Option<Advice> {
+    (!vanished.renames.is_empty()).then(|| {
+        Advice::text("With --rename, a renamed scenario keeps its history. If the old one is really gone, give its name to --retire instead.")
+    })
 }
 
 /// What the retirement of `orphan` still lacks.
@@ -197,7 +208,7 @@ fn lack(orphan: &Orphan) -> String {
     )
 }
 
-fn entries(scenarios: &[&str], today: NaiveDate) -> Vec<String> {
+fn entries(scenarios: &[&str], most: usize, today: NaiveDate) -> Vec<String> {
     let entry = |name: &&str| {
         let fields = [
             format!("scenario = {}", quoted(name)),
@@ -207,10 +218,10 @@ fn entries(scenarios: &[&str], today: NaiveDate) -> Vec<String> {
         ];
         ["[[retired]]".to_owned()].into_iter().chain(fields)
     };
-    let rest = scenarios.len().saturating_sub(MOST);
+    let rest = scenarios.len().saturating_sub(most);
     scenarios
         .iter()
-        .take(MOST)
+        .take(most)
         .flat_map(entry)
         .chain((rest > 0).then(|| format!("# and likewise for {rest} more")))
         .collect()
@@ -279,7 +290,7 @@ impl CommandLine {
 
     /// The command that accepts the counts. If the user gave no reason, it holds three dots in its
     /// place, which an update refuses.
-    pub fn update(&self, orphans: &[&str]) -> String {
+    pub fn update(&self, orphans: &[&str], renames: &[String]) -> String {
         let reason = self
             .reason
             .as_ref()
@@ -292,14 +303,21 @@ impl CommandLine {
             .map(String::as_str)
             .chain(orphans.iter().copied().take(MOST))
             .collect();
-        let selection = self.selection.iter().filter(|_| retire.is_empty());
+        let rename: Vec<&String> = self
+            .rename
+            .iter()
+            .chain(renames.iter().take(MOST))
+            .collect();
+        let keeps_names = retire.is_empty() && rename.is_empty();
+        let selection = self.selection.iter().filter(|_| keeps_names);
         let flags = (self.baseline.iter().map(|name| flag("--baseline", name)))
             .chain(self.base.iter().map(|base| flag("--base", base)))
             .chain(self.from.iter().map(|path| flag("--from", path)))
             .chain(selection.map(|(name, value)| flag(name, value)))
+            .chain(rename.iter().map(|names| flag("--rename", names)))
             .chain(retire.iter().map(|name| flag("--retire", name)));
-        // Only an update retires a scenario.
-        let command = match self.is_proposing && retire.is_empty() {
+        // Only an update renames or retires a scenario.
+        let command = match self.is_proposing && keeps_names {
             true => "propose",
             false => "--update",
         };

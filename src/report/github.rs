@@ -25,8 +25,12 @@ pub fn render(report: &Report) -> String {
                     &human::steps(&comparison.next),
                 )
             });
+            let accepted = Some(human::uncoloured(&human::accepted(comparison, report.all)))
+                .filter(|accepted| !accepted.is_empty())
+                .map(|accepted| annotation("notice", None, "accepted changes", &accepted));
             [warnings(&wording::notes(comparison))]
                 .into_iter()
+                .chain(accepted)
                 .chain(findings)
                 .chain([format!("{word}: {}\n", sentence.plain())])
                 .chain(next)

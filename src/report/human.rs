@@ -6,13 +6,14 @@ use super::advice::Advice;
 use super::digest::{Digest, Row, Section};
 use super::outcome::{Comparison, Note, Outcome, Report, Update};
 use super::rank::Headline;
-use super::wording;
+use super::{reasons, wording};
 use crate::display::plain;
 use crate::gate::finding::Kind;
 
 const GOOD: Style = AnsiColor::Green.on_default().bold();
 const BAD: Style = AnsiColor::Red.on_default().bold();
 const ODD: Style = AnsiColor::Yellow.on_default().bold();
+const TITLE: Style = Style::new().bold().underline();
 const NAME: Style = Style::new().bold();
 /// The lines that findings may take. With the verdict and the usual advice, a report then has at most 30.
 const ROOM: usize = 19;
@@ -28,8 +29,13 @@ pub fn render(report: &Report) -> String {
             } else {
                 BAD
             };
+            let accepted = accepted(comparison, report.all);
+            let title = (!accepted.is_empty() && !comparison.findings.is_empty())
+                .then(|| format!("{TITLE}{}:{TITLE:#}\n", wording::UNACCEPTED));
             paragraphs([
                 notes(&wording::notes(comparison)),
+                accepted,
+                title.unwrap_or_default(),
                 findings(comparison, report.all),
                 format!("{style}{word}{style:#}: {}\n", sentence.plain()),
                 steps(&comparison.next),
@@ -51,6 +57,30 @@ pub fn render(report: &Report) -> String {
 /// The findings alone, without notes, verdict or advice.
 pub fn findings(comparison: &Comparison, all: bool) -> String {
     digest(&Digest::of_comparison(comparison, room(all)))
+}
+
+/// What was accepted since the base: each reason, and then the net changes.
+pub fn accepted(comparison: &Comparison, all: bool) -> String {
+    let Some((title, accepted)) = wording::accepted(comparison) else {
+        return String::new();
+    };
+    let mut text = format!("{TITLE}{}:{TITLE:#}\n", title.plain());
+    let (briefs, rest) = reasons::briefs(&accepted.reviews, all);
+    for brief in briefs {
+        text += &format!("  {}\n", brief.about.plain());
+        // The bar keeps a reason's lines from passing for ours.
+        text.extend(
+            brief
+                .reason
+                .iter()
+                .map(|line| format!("    | {}\n", plain(line))),
+        );
+    }
+    text.extend(rest.map(|rest| format!("  {rest}\n")));
+    paragraphs([
+        text,
+        digest(&Digest::of_changes(&accepted.changes, room(all))),
+    ])
 }
 
 /// What an update is about to write.

@@ -1,5 +1,6 @@
 //! The report for programs. `schemas/report.schema.json` describes it.
 
+use chrono::{DateTime, Utc};
 use serde::Serialize;
 
 use super::outcome::{Note, Outcome, Report, Sides, Verdict};
@@ -10,6 +11,9 @@ use crate::gate::delta::{Delta, Rename};
 use crate::gate::document::{self, Version};
 use crate::gate::environment::Drift;
 use crate::gate::finding::Finding;
+use crate::gate::history::{Commit, Record};
+use crate::gate::retirement::Retirement;
+use crate::gate::review::{Acceptor, Reason, ReviewId};
 
 #[derive(Serialize)]
 struct Json<'a> {
@@ -29,6 +33,8 @@ struct Json<'a> {
     possible_leaks: Vec<&'a str>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     possible_renames: &'a [Rename],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    accepted: Option<JsonAccepted<'a>>,
     /// The path of the review that an update wrote.
     #[serde(skip_serializing_if = "Option::is_none")]
     review: Option<&'a str>,
@@ -52,13 +58,35 @@ struct JsonNote {
     text: String,
 }
 
+#[derive(Serialize)]
+struct JsonAccepted<'a> {
+    base: &'a str,
+    changes: Vec<JsonChange<'a>>,
+    /// Newest first.
+    reviews: Vec<JsonReview<'a>>,
+}
+
+/// A review, as the report and the log show it.
+#[derive(Serialize)]
+pub struct JsonReview<'a> {
+    id: &'a ReviewId,
+    date: DateTime<Utc>,
+    reason: &'a Reason,
+    accepted_by: &'a Acceptor,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    commit: Option<&'a Commit>,
+    changes: Vec<JsonChange<'a>>,
+}
+
 /// What happened to one scenario.
 #[derive(Serialize)]
-pub struct JsonChange<'a> {
+struct JsonChange<'a> {
     scenario: &'a str,
     change: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
     renamed_from: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    retirement: Option<&'a Retirement>,
     /// Only those that differ.
     counters: Vec<JsonCounter<'a>>,
 }
@@ -82,6 +110,7 @@ pub fn render(report: &Report) -> Result<String, serde_json::Error> {
         proposal: None,
         possible_leaks: Vec::new(),
         possible_renames: &[],
+        accepted: None,
         review: None,
         changes: Vec::new(),
         error: None,
@@ -102,6 +131,16 @@ pub fn render(report: &Report) -> Result<String, serde_json::Error> {
                 .filter_map(|group| group.scenario)
                 .collect(),
             possible_renames: &comparison.renames,
+            accepted: comparison.accepted.as_ref().map(|accepted| JsonAccepted {
+                base: &accepted.base,
+                changes: accepted.changes.iter().map(JsonChange::from).collect(),
+                reviews: accepted
+                    .reviews
+                    .iter()
+                    .rev()
+                    .map(JsonReview::from)
+                    .collect(),
+            }),
             ..bare
         },
         Outcome::Updated(update) => Json {
@@ -125,6 +164,19 @@ fn notes(notes: &[Note]) -> Vec<JsonNote> {
     notes.iter().map(note).collect()
 }
 
+impl<'a> From<&'a Record> for JsonReview<'a> {
+    fn from(record: &'a Record) -> Self {
+        Self {
+            id: &record.id,
+            date: record.date,
+            reason: &record.reason,
+            accepted_by: &record.accepted_by,
+            commit: record.commit.as_ref(),
+            changes: record.changes.iter().map(JsonChange::from).collect(),
+        }
+    }
+}
+
 impl<'a> From<&'a Delta> for JsonChange<'a> {
     fn from(delta: &'a Delta) -> Self {
         let counter = |(counter, before, after)| JsonCounter {
@@ -142,6 +194,7 @@ impl<'a> From<&'a Delta> for JsonChange<'a> {
                 _ => "changed",
             },
             renamed_from: delta.renamed_from.as_deref(),
+            retirement: delta.retirement.as_ref(),
             counters: delta.moved().map(counter).collect(),
         }
     }

@@ -3,8 +3,9 @@
 use super::digest::{Digest, Entry, Section};
 use super::outcome::{Comparison, Note, Outcome, Report, Update};
 use super::phrase::Phrase;
-use super::wording;
+use super::{reasons, wording};
 use crate::display::{code, fenced, plain_lines};
+use crate::gate::history::Record;
 
 /// About how many rows of tables a digest may take.
 const ROOM: usize = 40;
@@ -41,17 +42,45 @@ pub fn digest(digest: &Digest) -> Vec<String> {
         .collect()
 }
 
+/// The lines of a reason, as code on one line of Markdown.
+pub fn reason<'a>(lines: impl Iterator<Item = &'a str>) -> String {
+    let lines = lines.map(str::trim).filter(|line| !line.is_empty());
+    lines.map(code).collect::<Vec<_>>().join("<br>")
+}
+
 fn compared(comparison: &Comparison, report: &Report) -> (&'static str, Vec<String>) {
-    let (word, sentence) = wording::verdict(comparison, report.partial);
+    let (mut word, sentence) = wording::verdict(comparison, report.partial);
     let mut parts = notes(&wording::notes(comparison));
     parts.push(capitalised(&sentence));
     parts.extend(digest(&Digest::of_comparison(comparison, room(report.all))));
-    let mut parts = within_limit(parts, report.all);
     for step in &comparison.next {
         parts.push(format!("{}\n", step.text));
         parts.extend((!step.block.is_empty()).then(|| fenced("", &step.block.join("\n"))));
     }
-    (word, parts)
+    if let Some((title, accepted)) = wording::accepted(comparison) {
+        if comparison.findings.is_empty() && !accepted.changes.is_empty() {
+            word = "pass, with accepted changes";
+        }
+        parts.push(format!("#### {}\n", title.markdown()));
+        parts.push(reviews(&accepted.reviews, report.all));
+        parts.extend(digest(&Digest::of_changes(
+            &accepted.changes,
+            room(report.all),
+        )));
+    }
+    (word, within_limit(parts, report.all))
+}
+
+/// A list of reviews, each with its reason.
+fn reviews(records: &[Record], all: bool) -> String {
+    let (briefs, rest) = reasons::briefs(records, all);
+    let item = |brief: &reasons::Brief| {
+        let reason = reason(brief.reason.iter().map(String::as_str));
+        format!("{reason}<br>{}", brief.about.markdown())
+    };
+    (briefs.iter().map(item).chain(rest))
+        .map(|item| format!("- {item}\n"))
+        .collect()
 }
 
 fn updated(update: &Update, report: &Report) -> (&'static str, Vec<String>) {

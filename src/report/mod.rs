@@ -8,6 +8,7 @@ mod github;
 pub mod human;
 mod json;
 mod junit;
+pub mod list;
 pub mod log;
 mod markdown;
 pub mod natural;
@@ -15,6 +16,7 @@ pub mod outcome;
 pub mod phrase;
 pub mod proposal;
 mod rank;
+mod reasons;
 mod wording;
 
 use self::outcome::Report;

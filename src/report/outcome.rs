@@ -7,6 +7,7 @@ use crate::gate::counters::Scenarios;
 use crate::gate::delta::{self, Delta, Rename};
 use crate::gate::environment::Drift;
 use crate::gate::finding::Finding;
+use crate::gate::history::Record;
 
 /// All that one run of the gate has to say.
 #[derive(Debug)]
@@ -19,6 +20,7 @@ pub struct Report {
 }
 
 #[derive(Debug)]
+#[expect(clippy::large_enum_variant, reason = "a run has one outcome")]
 pub enum Outcome {
     /// A check, or an update that findings stopped.
     Compared(Comparison),
@@ -40,12 +42,25 @@ pub struct Comparison {
     pub findings: Vec<Finding>,
     /// The scenarios that vanished beside a new one with the same counts.
     pub renames: Vec<Rename>,
+    /// With `--base`, what was accepted since that revision.
+    pub accepted: Option<Accepted>,
     pub drift: Vec<Drift>,
     pub notes: Vec<Note>,
     pub is_refused_update: bool,
     pub next: Vec<Advice>,
     /// The proposal that waits, if the check failed and one does.
     pub proposal: Option<Notice>,
+}
+
+/// What was accepted since an earlier revision.
+#[derive(Debug)]
+pub struct Accepted {
+    /// The revision, as the user named it.
+    pub base: String,
+    /// The net change of each scenario.
+    pub changes: Vec<Delta>,
+    /// Oldest first.
+    pub reviews: Vec<Record>,
 }
 
 /// What the two counts of a finding are, which decides the words for them.

@@ -1,10 +1,11 @@
 //! The sentences that every format shares.
 
-use super::outcome::{Comparison, Note, Sides, Update};
+use super::outcome::{Accepted, Comparison, Note, Sides, Update};
 use super::phrase::Phrase;
 use super::rank::{Group, Headline};
 use crate::display::{counted, plain};
 use crate::gate::counters::Count;
+use crate::gate::delta::Delta;
 use crate::gate::environment::Drift;
 use crate::gate::finding::{Detail, Finding, Kind};
 
@@ -218,10 +219,54 @@ pub fn verdict(comparison: &Comparison, partial: bool) -> (&'static str, Phrase)
             Phrase::from(format!("{found}, from comparing {scenarios} with ")).name(baseline),
         ),
     };
-    (
-        word,
-        sentence.words(if partial { " (partial)." } else { "." }),
-    )
+    let end = if partial { " (partial)." } else { "." };
+    match &comparison.accepted {
+        // Without this, a pass with `--base main` would read as "equal to main".
+        Some(Accepted {
+            base,
+            changes,
+            reviews,
+        }) if findings.is_empty() => {
+            let since = match (changes.len(), reviews.len()) {
+                (_, 0) => " No change to it was accepted since ".to_owned(),
+                (0, _) => " Its reviews add up to no change since ".to_owned(),
+                (count, _) => format!(
+                    " That baseline has changed for {} since ",
+                    counted(count, "scenario")
+                ),
+            };
+            let sentence = sentence.words(" in this checkout").words(end);
+            (word, sentence.words(since).name(base).words("."))
+        }
+        _ => (word, sentence.words(end)),
+    }
+}
+
+/// What stands above the changes that were accepted since the base, if there is a review of any.
+pub fn accepted(comparison: &Comparison) -> Option<(Phrase, &Accepted)> {
+    let accepted = comparison
+        .accepted
+        .as_ref()
+        .filter(|accepted| !accepted.reviews.is_empty())?;
+    let reviews = counted(accepted.reviews.len(), "review");
+    let title = Phrase::from("Accepted since ")
+        .name(&accepted.base)
+        .words(format!(", in {reviews}"));
+    Some((title, accepted))
+}
+
+/// What a review did to a scenario, apart from changing its counts. It may hold users' text.
+pub fn event(change: &Delta) -> Option<String> {
+    match (&change.after, &change.retirement, &change.renamed_from) {
+        (None, Some(entry), _) => Some(format!(
+            "retired on {} by {}: {}",
+            entry.date, entry.reviewer, entry.reason
+        )),
+        (None, None, _) => Some("retired".into()),
+        (_, _, Some(old)) => Some(format!("renamed from {old}")),
+        _ => (change.before == change.after)
+            .then(|| "kept as it was, settling reviews that disagreed".into()),
+    }
 }
 
 /// What an update did, as a word and a sentence.
@@ -251,6 +296,9 @@ pub fn update(update: &Update, partial: bool) -> (&'static str, Phrase) {
 
 /// What stands above an update's repairs.
 pub const REPAIRS: &str = "The baseline file differed from its reviews, and is put right:";
+
+/// What stands above the findings of a report that also shows accepted changes.
+pub const UNACCEPTED: &str = "Not accepted";
 
 /// What follows a digest that leaves something out.
 pub const ABRIDGED: &str = "Add `--all` to list every scenario with its own counts.";

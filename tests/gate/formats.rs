@@ -12,6 +12,18 @@ pub fn hostile(value: u64) -> Value {
     json!({"version": 1, "scenarios": {HOSTILE: {HOSTILE: value}}})
 }
 
+impl Project {
+    /// Validates `instance` against one of the schemas, with Python's jsonschema.
+    pub fn validate(&self, schema: &str, instance: &Value) -> Run {
+        let script = "import json, sys, jsonschema; jsonschema.validate(json.load(sys.stdin), json.load(open(sys.argv[1])))";
+        let schema = format!("{CHECKOUT}/schemas/{schema}.schema.json");
+        Run::with_input(
+            self.command("python3").args(["-c", script, &schema]),
+            instance.to_string(),
+        )
+    }
+}
+
 /// A report without what changes from day to day.
 fn timeless(run: Run) -> String {
     run.stdout
@@ -205,14 +217,7 @@ fn a_terminal_gets_progress_and_colour_unless_no_color_is_set() {
 #[ignore = "needs Python's jsonschema"]
 fn real_output_follows_the_schemas_and_wrong_output_does_not() {
     let project = Project::accepted("a.n=1 b.n=1 old.n=1");
-    let validate = |schema: &str, instance: &Value| {
-        let script = "import json, sys, jsonschema; jsonschema.validate(json.load(sys.stdin), json.load(open(sys.argv[1])))";
-        let schema = format!("{CHECKOUT}/schemas/{schema}.schema.json");
-        Run::with_input(
-            project.command("python3").args(["-c", script, &schema]),
-            instance.to_string(),
-        )
-    };
+    let validate = |schema, instance: &Value| project.validate(schema, instance);
     let json = ["--format", "json"];
     project.commit("base");
     project.write("baselines/retired.toml", &entry("old", &today()));

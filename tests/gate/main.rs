@@ -23,7 +23,9 @@ mod proposing;
 mod reading;
 #[cfg(unix)]
 mod release;
+mod renaming;
 mod retiring;
+mod reviewing;
 mod saved_files;
 mod selecting;
 mod setup;

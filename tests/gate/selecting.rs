@@ -86,3 +86,19 @@ fn joined_shards_pass_and_a_lost_or_repeated_one_does_not() {
         .exits(2)
         .says("nothing was measured");
 }
+
+#[test]
+fn list_names_the_selected_scenarios_in_natural_order_and_needs_no_baseline() {
+    let (project, words) = (Project::new(), "b.n=1 a/10.n=1 a/9.n=1");
+    let list = |flags: &[&str]| {
+        project.untouched_by(|project| project.check(words, &[&["--list"], flags].concat()))
+    };
+    assert_eq!(list(&[]).exits(0).stdout, "a/9\na/10\nb\n");
+    assert_eq!(
+        list(&["--only", "a/*", "--format", "json"]).json()["scenarios"],
+        serde_json::json!(["a/9", "a/10"])
+    );
+    list(&["--only", "z*"]).exits(2).says("matches no scenario");
+    project.update(words, &[]).exits(0);
+    assert_eq!(list(&["--shard", "2/2"]).stdout, "a/9\n");
+}

@@ -24,9 +24,12 @@ pub struct Flags {
         help_heading = "Accepting"
     )]
     pub reason: Option<String>,
-    /// Drop a scenario that is no longer measured and has an entry in baselines/retired.toml
+    /// Drop a scenario, or a group like 'legacy/*', that is no longer measured and has an entry in baselines/retired.toml
     #[arg(long, value_name = "NAME", requires = "update", conflicts_with_all = ["only", "shard"], help_heading = "Accepting")]
     pub retire: Vec<String>,
+    /// Carry a scenario's history to its new name. 'old/*=new/*' renames a group. Repeatable
+    #[arg(long, value_name = "OLD=NEW", requires = "update", conflicts_with_all = ["only", "shard"], help_heading = "Accepting")]
+    pub rename: Vec<String>,
 
     /// Read a measurement and run no suite. Repeatable; `-` is standard input, and a folder is its .json files
     #[arg(long, value_name = "FILE", help_heading = "Measuring")]
@@ -40,11 +43,14 @@ pub struct Flags {
     /// Only part K of N of the scenarios
     #[arg(long, value_name = "K/N", help_heading = "Measuring")]
     pub shard: Option<Shard>,
+    /// Print the scenarios' names, and compare nothing
+    #[arg(long, conflicts_with_all = ["update", "reason", "retire", "rename", "emit", "base"], help_heading = "Measuring")]
+    pub list: bool,
 
     /// Use baselines/NAME.json, which has reviews of its own
     #[arg(long, value_name = "NAME", help_heading = "Comparing")]
     pub baseline: Option<BaselineName>,
-    /// Also prove that every review in the merge base of REF and HEAD is still here. An update restores them
+    /// Also show what was accepted since the merge base of REF and HEAD, and prove that its reviews are still here. An update restores them
     #[arg(long, value_name = "REF", help_heading = "Comparing")]
     pub base: Option<String>,
     /// How to write the report

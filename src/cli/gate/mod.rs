@@ -12,13 +12,17 @@ use super::output::{self, Error};
 use super::place;
 use crate::check::{self, Acceptance};
 use crate::report::outcome::{Outcome, Report, Update};
-use crate::report::{Format, human};
+use crate::report::{Format, human, list};
 
 pub fn run(flags: Flags) -> Result<ExitCode, Error> {
+    if flags.list {
+        return print_names(&flags);
+    }
     let preview = |update: &Update| preview(update, flags.format, flags.all);
     let acceptance = Acceptance {
         reason: flags.reason.as_deref(),
         retire: &flags.retire,
+        rename: &flags.rename,
         preview: &preview,
     };
     let outcome = place::root().and_then(|root| {
@@ -28,6 +32,20 @@ pub fn run(flags: Flags) -> Result<ExitCode, Error> {
             false => check::check(&options)?,
         })
     });
+    conclude(outcome, &flags)
+}
+
+/// `--list`. An error is reported as a check's would be.
+fn print_names(flags: &Flags) -> Result<ExitCode, Error> {
+    match place::root().and_then(|root| Ok(check::list(&flags.options(root))?)) {
+        Ok(names) if flags.format == Format::Json => output::print(&list::json(&names)?)?,
+        Ok(names) => output::print(&list::lines(&names))?,
+        Err(error) => return conclude(Err(error), flags),
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn conclude(outcome: Result<Outcome, Error>, flags: &Flags) -> Result<ExitCode, Error> {
     let outcome = outcome.unwrap_or_else(|error| {
         output::complain(&error.to_string());
         Outcome::Error(error.to_string())

@@ -6,7 +6,7 @@ use crate::guard::model::invocation::{PROGRAM, is_own_program, literals, own_arg
 use crate::guard::wording::code;
 use crate::shell::{Command, Word};
 
-const FLAGS: [&str; 2] = ["--update", "--retire"];
+const FLAGS: [&str; 3] = ["--update", "--retire", "--rename"];
 /// The command that accepts a proposal.
 const ACCEPT: &str = "accept";
 /// Commands whose own arguments are never reserved: after one, `accept` is a name or a reason.

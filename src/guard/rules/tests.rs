@@ -182,6 +182,7 @@ fn a_persons_commands_are_refused_however_they_are_called() {
             "`check-perf --update` is for a person to run. Instead: run `check-perf`",
         ),
         ("./target/release/check-perf --retire=old", "--retire"),
+        ("check-perf --rename 'old/*=new/*'", "--rename"),
         ("cargo run -q --release -- --only a --update", "--update"),
         ("cargo +stable r --bin=check-perf -- --update", "--update"),
         ("cargo run -p check-perf -- --update", "--update"),

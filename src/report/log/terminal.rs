@@ -1,42 +1,69 @@
-//! The history for a terminal, newest first.
+//! The history for a terminal. It lists every change in full.
 
 use anstyle::{AnsiColor, Style};
 
 use crate::display::{plain, plain_lines};
-use crate::gate::review::{Review, ReviewId};
+use crate::gate::delta::Delta;
+use crate::gate::history::Record;
+use crate::report::natural;
+use crate::report::wording::{difference, event, number, percent};
 
 const HEADING: Style = AnsiColor::Yellow.on_default();
 const REASON: Style = Style::new().bold();
 
-/// `reviews` is oldest first.
-pub fn render(reviews: &[(ReviewId, Review)]) -> String {
-    reviews
-        .iter()
-        .rev()
-        .map(|(id, review)| one(id, review))
-        .collect::<Vec<_>>()
-        .join("\n")
+pub fn render(baseline: &str, base: Option<&str>, records: &[Record]) -> String {
+    match (records, base) {
+        ([], Some(base)) => format!(
+            "No change to {baseline} was accepted since {}.\n",
+            plain(base)
+        ),
+        ([], None) => format!(
+            "{baseline} has no reviews yet. `check-perf --update --reason \"...\"` writes the first.\n"
+        ),
+        _ => records.iter().rev().map(one).collect::<Vec<_>>().join("\n"),
+    }
 }
 
-fn one(id: &ReviewId, review: &Review) -> String {
-    let date = review.date.format("%Y-%m-%d %H:%M UTC");
+fn one(record: &Record) -> String {
     let mut text = format!(
-        "{HEADING}{date}  {id}{HEADING:#}\nAccepted by {}\n",
-        plain(&review.accepted_by.to_string())
+        "{HEADING}{}  {}{HEADING:#}\nAccepted by {}\n",
+        record.date.format("%Y-%m-%d %H:%M UTC"),
+        record.id,
+        plain(&record.accepted_by.to_string())
     );
+    if let Some(commit) = &record.commit {
+        text += &format!("Commit {:.10}  {}\n", commit.hash, plain(&commit.subject));
+    }
     // The bar keeps a reason's lines from passing for ours.
-    text.extend(
-        plain_lines(review.reason.as_str())
-            .lines()
-            .map(|line| format!("  | {REASON}{line}{REASON:#}\n")),
-    );
-    for (name, change) in review.scenarios.iter() {
-        text += &format!("  * {}\n", plain(name));
-        text.extend(
-            super::change::lines(change)
-                .iter()
-                .map(|line| format!("      - {}\n", plain(line))),
-        );
+    for line in plain_lines(record.reason.as_str()).lines() {
+        text += &format!("  | {REASON}{line}{REASON:#}\n");
+    }
+    let mut changes: Vec<&Delta> = record.changes.iter().collect();
+    changes.sort_by(|a, b| natural::order(&a.scenario, &b.scenario));
+    for change in changes {
+        text += &format!("  * {}\n", plain(&change.scenario));
+        text.extend(lines(change).map(|line| format!("      - {}\n", plain(&line))));
     }
     text
+}
+
+/// What a change did to its scenario, one line for each thing.
+fn lines(change: &Delta) -> impl Iterator<Item = String> {
+    let moved = change.moved().filter(|_| change.after.is_some());
+    let counts = moved.map(|(name, before, after)| {
+        let (before, after) = (before.copied(), after.copied());
+        let percent = before.zip(after).map_or(String::new(), |(from, to)| {
+            format!(", {}", percent(from, to))
+        });
+        match change.before {
+            None => format!("{name}: {} (new)", number(after)),
+            Some(_) => format!(
+                "{name}: {} -> {}{}{percent}",
+                number(before),
+                number(after),
+                difference(before, after)
+            ),
+        }
+    });
+    event(change).into_iter().chain(counts)
 }
