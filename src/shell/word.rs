@@ -84,6 +84,13 @@ impl Word {
         }
     }
 
+    /// Whether it names the script that activates a Python project's own virtual environment. Unlike
+    /// other sourced scripts, that one is known to end normally and to define no command.
+    pub fn is_venv_activation(&self) -> bool {
+        let path = self.literal().map(|path| path.trim_start_matches("./"));
+        matches!(path, Some(".venv/bin/activate" | "venv/bin/activate"))
+    }
+
     /// The values that the line shows for it in full.
     pub fn known_values(&self) -> impl Iterator<Item = &str> {
         let values = self.values.iter().map(String::as_str);

@@ -217,6 +217,11 @@ impl<'a> Agent<'a> {
         })
     }
 
+    /// Records a plan with the client's own tool.
+    pub fn lists_steps(&self) -> Turn {
+        self.call("TodoWrite", &json!({"todos": []}), || (true, String::new()))
+    }
+
     /// Takes a task from intake to where its tests are due.
     pub fn plans(&self) {
         self.bash("ls | head -1; head -c 1 /dev/zero").ran();

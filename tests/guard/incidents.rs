@@ -145,6 +145,7 @@ fn state_whose_write_was_cut_short_is_flagged_and_rebuilt() {
 fn three_passed_and_one_failed_is_not_a_success() {
     let make = || {
         let project = Project::new();
+        project.write("Cargo.toml", "");
         project.mock("cargo", "echo 'test result: 3 passed, 1 failed'; exit 101");
         project
     };
@@ -164,7 +165,7 @@ fn three_passed_and_one_failed_is_not_a_success() {
         notice.contains("does not count as verification"),
         "{notice}"
     );
-    commit.refused("phase", "get `cargo test` to pass");
+    commit.refused("phase", "get `cargo test`, `cargo clippy` to pass");
     assert_eq!(guarded.phase(), "implementation");
     guarded.guard(&["phase", "next"]).exits(1);
 }
@@ -230,7 +231,6 @@ fn a_parser_that_drops_every_row_cannot_reach_done() {
         ("verification", 1)
     );
 
-    agent.bash("check-perf guard phase back").ran();
     agent.edit("src/lib.rs", "';'", "','").ran();
     agent.bash("cargo test --test task && check-perf").ran();
     assert_eq!(guarded.phase(), "done");

@@ -6,6 +6,7 @@ use crate::project::Project;
 
 fn implementing() -> Project {
     let project = Project::new();
+    project.write("Cargo.toml", "");
     project.agent("workflow").prepares();
     project
 }

@@ -17,6 +17,7 @@ mod own_rules;
 mod promises;
 mod proposing;
 mod protecting;
+mod replays;
 mod state;
 mod stopping;
 mod tasks;

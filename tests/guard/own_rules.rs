@@ -168,9 +168,13 @@ fn with_a_conflict_in_the_settings_an_agent_can_read_ask_and_abort() {
             "git -c core.editor=./script rebase --abort",
             "git checkout --ours check-perf.toml",
         ] {
-            agent.bash(line).refused("fail-closed", conflict);
+            agent.asks(line).refused_by("fail-closed").says(conflict);
         }
-        agent.write("notes.md", "").refused("fail-closed", conflict);
+        let write = json!({"file_path": "notes.md", "content": ""});
+        agent
+            .send(&agent.event("PreToolUse", "Write", &write))
+            .refused_by("fail-closed")
+            .says(conflict);
         project.guard(&["report"]).exits(2).says(conflict);
 
         agent.bash("git rebase --abort 2>&1 && git status").ran();

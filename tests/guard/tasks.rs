@@ -1,108 +1,51 @@
-//! Whole tasks under the workflow's defaults, with the real tools and no settings.
+//! Tasks that take another course than the usual one, and what `install` says of the workflow.
 
-use crate::project::{self, Project};
-
-const COMMIT: &str = "git add -A && git commit -m 'Add double'";
+use crate::project::Project;
 
 #[test]
-#[ignore = "needs clippy"]
-fn the_defaults_take_a_plain_rust_crate_from_intake_to_done() {
+fn install_says_what_verifies_a_task_and_how_to_switch_banned_shell_off() {
     let project = Project::new();
-    let name = project::package_name();
-    project.write(
-        "Cargo.toml",
-        &format!("[package]\nname = \"{name}\"\nedition = \"2024\"\n"),
-    );
-    project.write("src/lib.rs", "//! Sums.\n");
-    project.commit("first");
-    let agent = project.agent("workflow");
+    let run = project.guard(&["install"]).exits(0);
+    assert!(!format!("{run:?}").contains("verif"), "{run:?}");
+    let install = || {
+        project
+            .guard(&["install", "--profile", "workflow"])
+            .exits(0)
+    };
+    let run = install().says("no `verify` command was found");
+    let (_, advice) = run
+        .stdout
+        .split_once("add this to check-perf.toml:")
+        .unwrap();
+    project
+        .agent("workflow")
+        .bash("cat .claude/settings.json")
+        .refused("banned-shell", "");
+    project.write("check-perf.toml", advice);
+    project
+        .agent("workflow")
+        .bash("cat .claude/settings.json")
+        .ran();
 
-    agent
-        .write("src/lib.rs", "")
-        .refused("phase", "read a file");
-    agent.read("src/lib.rs").ran();
-    agent
-        .write("docs/requirements/double.md", "Double a number.\n")
-        .ran();
-    agent.bash("check-perf guard phase next").failed();
-    agent
-        .bash("check-perf guard phase next --note 'one function'")
-        .ran();
-    let test = "\n#[test]\nfn doubles() {\n    assert_eq!(double(2), 4);\n}\n";
-    let code = "Sums.\npub fn double(n: u8) -> u8 {\n    if n == n { n * 2 } else { 0 }\n}\n";
-    agent
-        .edit("src/lib.rs", "Sums.\n", &format!("{code}{test}"))
-        .refused("phase", "write a test");
-    agent
-        .edit("src/lib.rs", "Sums.\n", &format!("Sums.\n{test}"))
-        .ran();
-    agent.bash("cargo test").failed();
-    agent.edit("src/lib.rs", "Sums.\n", code).ran();
+    project.write("go.mod", "module example.com/sums\n");
+    let run = install().says("verified by `go test ./...`, `go vet ./...`");
     assert!(
-        agent
-            .bash("cargo test")
-            .ran()
-            .notice
-            .contains("`verification`")
+        !run.stdout.contains("banned-shell") && run.stderr.is_empty(),
+        "{run:?}"
     );
-    agent.bash("cargo clippy").failed();
-    agent.bash(COMMIT).refused("phase", "`cargo clippy`");
-    agent.bash("check-perf guard phase back").ran();
-    agent
-        .edit("src/lib.rs", "if n == n { n * 2 } else { 0 }", "n * 2")
-        .ran();
-    agent.bash("cargo fmt && cargo test && cargo clippy").ran();
-    assert_eq!(project.phase(), "done");
-    agent.bash(COMMIT).ran();
-    assert!(agent.prompt().contains("`intake`"));
 }
 
 #[test]
-#[ignore = "needs pytest and ruff"]
-fn the_defaults_take_a_python_project_from_intake_to_done() {
+fn a_note_that_comes_early_is_kept_as_the_plan() {
     let project = Project::new();
-    project.write(
-        "pyproject.toml",
-        "[tool.pytest.ini_options]\npythonpath = [\".\"]\n",
-    );
-    project.write("sums.py", "");
-    project.commit("first");
     let agent = project.agent("workflow");
-
-    agent.plans();
-    agent.write("sums.py", "").refused("phase", "test_*.py");
+    let early = agent.bash("check-perf guard phase next --note 'test, then code'");
+    assert!(early.failed().output.contains("keeps your note"));
+    agent.bash("head -c 1 /dev/zero").ran();
     agent
-        .write(
-            "test_sums.py",
-            "from sums import double\n\n\ndef test_doubles() -> None:\n    assert double(2) == 4\n",
-        )
+        .write("docs/requirements/task.md", "It must work.\n")
         .ran();
-    assert!(agent.bash("pytest").failed().output.contains("ImportError"));
-    agent
-        .write(
-            "sums.py",
-            "import os\ndef double(n: int) -> int: return n * 2\n",
-        )
-        .ran();
-    agent.bash("pytest").ran();
-    assert!(agent.bash("ruff check").failed().output.contains("F401"));
-    agent.bash(COMMIT).refused("phase", "`ruff check`");
-    agent
-        .bash("ruff check --fix")
-        .refused("phase", "guard phase back");
-    agent.bash("check-perf guard phase back").ran();
-    agent.bash("ruff check --fix").ran();
-    agent.bash("pytest").ran();
-    agent.bash("ruff format .").ran();
-    agent.bash("ruff check").ran();
-    assert_eq!(
-        project.phase(),
-        "verification",
-        "the formatter changed what pytest had passed"
-    );
-    agent.bash("pytest").ran();
-    assert_eq!(project.phase(), "done");
-    agent.bash(COMMIT).ran();
+    assert_eq!(project.phase(), "test-spec");
 }
 
 #[test]

@@ -392,7 +392,7 @@ fn a_nights_run_looks_around_unhindered_and_writes_its_report() {
 
 #[test]
 #[ignore = "needs npm and bubblewrap"]
-fn a_task_goes_from_intake_to_a_commit_with_a_failed_verification_and_a_step_back() {
+fn a_task_goes_from_intake_to_a_commit_with_a_failed_verification_on_the_way() {
     offline(gated_crate, |fixture| {
         let phase = || shell("check-perf guard phase");
         let wasteful =
@@ -430,12 +430,6 @@ fn a_task_goes_from_intake_to_a_commit_with_a_failed_verification_and_a_step_bac
             (shell("cargo clippy"), false, ""),
             (shell("check-perf"), true, "alloc.count"),
             (commit(), true, "blocked by phase"),
-            (mend(), true, "guard phase back"),
-            (
-                shell("check-perf guard phase back"),
-                false,
-                "implementation",
-            ),
             (mend(), false, ""),
             (shell("cargo test"), false, "1 passed"),
             (shell("cargo clippy"), false, ""),
@@ -451,7 +445,7 @@ fn a_task_goes_from_intake_to_a_commit_with_a_failed_verification_and_a_step_bac
                 "{call:?}: {answer:?}"
             );
         }
-        run.exits(0).says("21 calls, 3 refused");
+        run.exits(0).says("19 calls, 2 refused");
         let committed = fixture.project.git(&["show", "--name-only", "--format=%s"]);
         assert_eq!(
             committed,

@@ -49,7 +49,7 @@ struct Command {
 }
 
 impl Command {
-    fn spelt(self) -> Result<String, Error> {
+    fn canonical(self) -> Result<String, Error> {
         let words = match &self.words[..] {
             [line] => shlex::split(line).unwrap_or_default(),
             _ => self.words,
@@ -57,7 +57,7 @@ impl Command {
         let is_simple = !words
             .iter()
             .any(|word| matches!(word.as_str(), "|" | "||" | "&&" | ";" | "&" | ">"));
-        let text = ban::spelt(words.iter().map(String::as_str)).filter(|_| is_simple);
+        let text = ban::canonical(words.iter().map(String::as_str)).filter(|_| is_simple);
         Ok(text.ok_or(
             "a ban is on one simple command of at most 512 bytes, such as 'git push --force'",
         )?)
@@ -70,8 +70,8 @@ pub fn run(flags: Flags) -> Result<ExitCode, Error> {
     let project = context::project_under(root, profile)?;
     print(&match flags.change {
         None => list(&project)?,
-        Some(Change::Add(command)) => add(&project, command.spelt()?)?,
-        Some(Change::Remove(command)) => remove(&project, command.spelt()?)?,
+        Some(Change::Add(command)) => add(&project, command.canonical()?)?,
+        Some(Change::Remove(command)) => remove(&project, command.canonical()?)?,
     })?;
     Ok(ExitCode::SUCCESS)
 }

@@ -8,9 +8,9 @@ use crate::cli::output::{Error, print};
 use crate::guard::clients::hooks::Registration;
 use crate::guard::clients::settings_file::File;
 use crate::guard::clients::{Client, installed_in};
-use crate::guard::model::Profile;
 use crate::guard::model::invocation::PROGRAM;
-use crate::guard::wording::code;
+use crate::guard::model::{Profile, Project, Rule};
+use crate::guard::wording::{code, list};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -31,7 +31,7 @@ pub struct Flags {
 
 pub fn run(flags: &Flags) -> Result<ExitCode, Error> {
     // Settings that the hook cannot load would have it refuse every call.
-    let project = context::project(context::root()?)?;
+    let project = context::project_under(context::root()?, flags.profile)?;
     let client = flags.client.get();
     let description = client.description();
     description.check_root(&project.root)?;
@@ -42,7 +42,7 @@ pub fn run(flags: &Flags) -> Result<ExitCode, Error> {
         program: PROGRAM,
         profile: flags.profile,
     })?;
-    let profile = flags.profile.unwrap_or(project.profile);
+    let profile = project.profile;
     let place = code(path);
     if file.is_changed() {
         require_person(&project.root, "install")?;
@@ -61,6 +61,7 @@ pub fn run(flags: &Flags) -> Result<ExitCode, Error> {
             "To run the gate whenever the agent ends its turn, set `check_on_stop = true` under `[guard]` in check-perf.toml.\n",
         )?;
     }
+    describe_workflow(&project, description.tools.is_some())?;
     if which::which(PROGRAM).is_err() {
         warn(
             "check-perf is not on PATH, so the hook will refuse every call. Install it, or add its folder to PATH",
@@ -78,6 +79,27 @@ pub fn run(flags: &Flags) -> Result<ExitCode, Error> {
         }
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// Tells a person the two things that most often keep an agent from finishing a task.
+fn describe_workflow(project: &Project, has_file_tools: bool) -> Result<(), Error> {
+    if project.has_phases() && project.verify().is_empty() {
+        warn(
+            "no `verify` command was found, so no task can finish. List the project's tests under [guard] in check-perf.toml, as in verify = [\"make test\"]",
+        );
+    } else if project.has_phases() {
+        print(&format!(
+            "A task is verified by {}.\n",
+            list(project.verify())
+        ))?;
+    }
+    if project.applies(Rule::BannedShell) && has_file_tools {
+        print(&format!(
+            "The rule banned-shell refuses {} on files. To switch it off, add this to check-perf.toml:\n  [guard.rules]\n  banned-shell = false\n",
+            list(&project.settings.banned_shell)
+        ))?;
+    }
+    Ok(())
 }
 
 pub fn undo(client: &'static dyn Client) -> Result<ExitCode, Error> {

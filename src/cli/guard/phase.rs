@@ -11,7 +11,7 @@ const EXAMPLES: &str = "\
 Examples:
   check-perf guard phase                                      the phase, and what it waits for
   check-perf guard phase next --note \"parse, then validate\"   record a plan
-  check-perf guard phase back                                 from verification to editing
+  check-perf guard phase back                                 go back one phase
   check-perf guard phase set implementation                   as a person: skip ahead
 
 Exit codes:
@@ -46,6 +46,11 @@ pub fn run(flags: Flags) -> Result<ExitCode, Error> {
     let mut recorder = context::recorder(&project)?;
     let obstacle = match flags.movement {
         Some(Move::Back) => "has no phase to go back to",
+        Some(Move::Next {
+            note: Some(ref note),
+        }) if !note.trim().is_empty() => {
+            "keeps your note as its plan. It cannot move on yet: see `Next`"
+        }
         _ => "cannot move on yet: see `Next`",
     };
     let has_moved = match flags.movement {

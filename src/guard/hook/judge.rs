@@ -17,7 +17,7 @@ use crate::guard::rules::{self, Case, Refusal, Verdict};
 use crate::guard::state::journal::{Entry, Mover, Refused};
 use crate::guard::state::{self, Recorder};
 use crate::guard::wording::{code, shortened};
-use crate::guard::workflow::{Deed, Task, Work, WorkItem, bannable, guide, progress};
+use crate::guard::workflow::{Task, Work, WorkItem, bannable, guide, progress};
 use crate::store::text;
 
 /// How much of a command or a path a record keeps, in bytes.
@@ -119,13 +119,18 @@ impl Hook<'_> {
             task: &recorder.task,
             bans: &bans,
         });
+        let mut notices = std::mem::take(&mut recorder.repairs);
         if !matches!(verdict, Verdict::Refused(_)) && self.project.follows_task() {
+            let go_back = |task: &mut Task| progress::return_for(task, &work);
+            if self.project.has_phases() && recorder.move_task(Mover::Evidence, None, go_back)? {
+                notices.push(guide::status(&recorder.task, &self.project));
+            }
             progress::begin(&mut recorder.task, &work);
         }
         recorder.record(decision(&self.project.root, request, &verdict))?;
         Ok(Answer {
             refusal: verdict.into_refusal(),
-            notices: recorder.repairs,
+            notices,
             ..Answer::default()
         })
     }
@@ -186,7 +191,7 @@ impl Hook<'_> {
         edited.sort();
         edited.dedup();
         let (commands, alone) = if project.learns_bans() {
-            bannable::lesson(&work)
+            bannable::learnable(&work)
         } else {
             (Vec::new(), false)
         };
@@ -207,12 +212,12 @@ impl Hook<'_> {
 
         let mut notices = std::mem::take(&mut recorder.repairs);
         if project.has_phases() {
-            notices.extend(progress_notice(
+            notices.extend(guide::after_call(
                 project,
                 &recorder.task,
+                phase,
                 &work,
                 outcome,
-                recorder.task.phase != phase,
             ));
         }
         for command in &commands {
@@ -281,7 +286,7 @@ impl Hook<'_> {
         notices.extend(
             self.project
                 .has_phases()
-                .then(|| guide::standing(&recorder.task, &self.project)),
+                .then(|| guide::status(&recorder.task, &self.project)),
         );
         Ok(Answer {
             notices,
@@ -302,28 +307,6 @@ fn planned_work<'a>(call: &'a Call<'_>, task: &Task) -> Work<'a> {
                 .is_ok_and(|text| Work::is_inline_test(call, file, text.as_deref()))
     };
     Work::of(call, task.phase, is_inline_test)
-}
-
-/// A notice for the agent if a call has moved the task, or was a `verify` command.
-fn progress_notice(
-    project: &Project,
-    task: &Task,
-    work: &Work<'_>,
-    outcome: Outcome,
-    has_moved: bool,
-) -> Option<String> {
-    if has_moved {
-        return Some(guide::standing(task, project));
-    }
-    work.items.iter().find_map(|item| match item.deed {
-        Deed::Check(listed) if task.has_passed(listed) => Some(guide::standing(task, project)),
-        Deed::Check(listed) | Deed::Trial(listed)
-            if outcome != Outcome::Failed && !task.has_passed(listed) =>
-        {
-            Some(guide::uncounted(&listed.text))
-        }
-        _ => None,
-    })
 }
 
 fn decision(root: &Path, request: &Request, verdict: &Verdict) -> Entry {

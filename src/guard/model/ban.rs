@@ -10,7 +10,7 @@ const LONGEST: usize = 512;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Ban {
-    /// The program and its exact arguments, as [`spelt`] writes them.
+    /// The program and its exact arguments, as [`canonical`] writes them.
     pub command: String,
     pub pattern: Pattern,
     pub until: DateTime<Utc>,
@@ -68,7 +68,7 @@ pub fn span(settings: &Settings) -> TimeDelta {
 
 /// Joins a command's words into one line that is the same however they were quoted or spaced.
 /// `None` if that is empty or too long.
-pub fn spelt<'a>(words: impl IntoIterator<Item = &'a str>) -> Option<String> {
+pub fn canonical<'a>(words: impl IntoIterator<Item = &'a str>) -> Option<String> {
     shlex::try_join(words)
         .ok()
         .filter(|text| (1..=LONGEST).contains(&text.len()))

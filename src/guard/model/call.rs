@@ -244,6 +244,12 @@ impl<'a> Call<'a> {
         file.map_or(&[], |file| &file.edits)
     }
 
+    /// Whether `word` names a file or folder that exists where `command` runs.
+    pub fn is_on_disk(&self, command: &Command, word: &str) -> bool {
+        let mut folders = command.folders.iter().chain([&self.folder]);
+        folders.any(|folder| folder.join(word).exists())
+    }
+
     pub fn is_read_only(&self, command: &Command) -> bool {
         self.fault.is_none() || command.read_only(&self.project.settings.read_only).is_ok()
     }

@@ -3,6 +3,7 @@
 pub mod ban;
 pub mod call;
 pub mod client_facts;
+mod default_verify;
 pub mod denial;
 pub mod event;
 pub mod invocation;

@@ -1,11 +1,13 @@
 //! The project that the guard watches: its root, its settings and the profile in force.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use super::client_facts::ClientFacts;
+use super::default_verify;
 use super::profile::Profile;
 use super::rule::Rule;
-use super::settings::{Listed, Settings};
+use super::settings::{ListedCommand, Settings};
 use crate::guard::paths;
 use crate::store::text;
 
@@ -16,7 +18,7 @@ pub struct Project {
     pub settings: Settings,
     pub profile: Profile,
     pub clients: ClientFacts,
-    verify: Vec<Listed>,
+    default_verify: OnceLock<Vec<ListedCommand>>,
 }
 
 /// A file that `line_budgets` names, as it is on the disk.
@@ -27,8 +29,7 @@ pub struct BudgetedFile {
 }
 
 impl Project {
-    /// Looks at the disk for the default `verify` commands, so that no rule has to. Without a
-    /// `profile`, the settings name it.
+    /// The project at `root`, under `profile` if one is given, and else under that of its settings.
     pub fn new(
         root: PathBuf,
         settings: Settings,
@@ -37,16 +38,20 @@ impl Project {
     ) -> Self {
         Self {
             profile: profile.unwrap_or(settings.profile),
-            verify: settings.verify(&root),
+            default_verify: OnceLock::new(),
             root,
             settings,
             clients,
         }
     }
 
-    /// The commands that verify the project.
-    pub fn verify(&self) -> &[Listed] {
-        &self.verify
+    /// The commands that verify the project. If the settings list none, the first call looks for
+    /// them on the disk, and may find none. Most decisions never ask.
+    pub fn verify(&self) -> &[ListedCommand] {
+        self.settings.listed_verify().unwrap_or_else(|| {
+            self.default_verify
+                .get_or_init(|| default_verify::find(&self.root))
+        })
     }
 
     pub fn applies(&self, rule: Rule) -> bool {

@@ -11,7 +11,7 @@ use super::profile::Profile;
 use super::rule::Switches;
 use super::stop_timeout::StopTimeout;
 use crate::guard::paths::Globs;
-use crate::{layout, shell};
+use crate::shell;
 
 #[derive(Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -37,13 +37,13 @@ pub struct Settings {
     pub tests: Globs,
     pub manifests: Globs,
     pub docs: Globs,
-    /// Absent, it depends on the project: see [`Settings::verify`].
+    /// Where it is absent, the project's files decide.
     verify: Option<Verify>,
-    pub formatters: Vec<Listed>,
-    pub maintenance: Vec<Listed>,
+    pub formatters: Vec<ListedCommand>,
+    pub maintenance: Vec<ListedCommand>,
 
     pub banned_shell: Vec<String>,
-    pub ownership_fix: Option<Listed>,
+    pub ownership_fix: Option<ListedCommand>,
     pub host_paths: BTreeMap<Prefix, String>,
     pub fix_loop: FixLoop,
     pub line_budgets: BTreeMap<String, NonZeroUsize>,
@@ -74,6 +74,13 @@ impl Default for Settings {
                 "**/test_*.py",
                 "**/*_test.py",
                 "**/conftest.py",
+                "**/*.test.*",
+                "**/*.spec.[jt]s",
+                "**/*.spec.[jt]sx",
+                "**/__tests__/**",
+                "test/**",
+                "**/*_test.go",
+                "**/testdata/**",
             ]),
             manifests: Globs::built_in(&[
                 "**/Cargo.toml",
@@ -82,11 +89,29 @@ impl Default for Settings {
                 "requirements*.txt",
                 "setup.cfg",
                 "uv.lock",
+                "**/package.json",
+                "**/tsconfig*.json",
+                "package-lock.json",
+                "pnpm-lock.yaml",
+                "yarn.lock",
+                "bun.lock",
+                "**/go.mod",
+                "**/go.sum",
                 "**/.gitignore",
             ]),
             docs: Globs::built_in(&["docs/**", "**/*.md", "**/*.rst"]),
             verify: None,
-            formatters: Listed::built_in(&["cargo fmt", "rustfmt", "ruff format", "black"]),
+            formatters: ListedCommand::built_in(&[
+                "cargo fmt",
+                "rustfmt",
+                "ruff format",
+                "black",
+                "gofmt",
+                "go fmt",
+                "prettier",
+                "biome format",
+                "npm run format",
+            ]),
             maintenance: Vec::new(),
             banned_shell: ["cat", "grep", "find", "sed"].map(String::from).into(),
             ownership_fix: None,
@@ -134,32 +159,14 @@ impl Settings {
         })
     }
 
-    /// The commands that verify the project at `root`; never none. The default asks only for what
-    /// can pass there, or no task could end.
-    pub fn verify(&self, root: &Path) -> Vec<Listed> {
-        if let Some(Verify(commands)) = &self.verify {
-            return commands.clone();
-        }
-        let holds = |name: &str| root.join(name).exists();
-        let python = [
-            "pyproject.toml",
-            "setup.py",
-            "setup.cfg",
-            "pytest.ini",
-            "requirements.txt",
-        ];
-        let mut commands = if !holds("Cargo.toml") && python.into_iter().any(holds) {
-            vec!["pytest", "ruff check"]
-        } else {
-            vec!["cargo test", "cargo clippy"]
-        };
-        // In the sandbox, an empty file stands in for a missing baseline.
-        let has_baseline = root
-            .join(layout::BASELINE)
-            .metadata()
-            .is_ok_and(|file| file.len() > 0);
-        commands.extend(has_baseline.then_some("check-perf"));
-        Listed::built_in(&commands)
+    /// The commands that the `maintenance` phase allows.
+    pub fn maintenance_commands(&self) -> impl Iterator<Item = &ListedCommand> {
+        self.maintenance.iter().chain(&self.ownership_fix)
+    }
+
+    /// The `verify` commands, if the settings list them. The list is then never empty.
+    pub fn listed_verify(&self) -> Option<&[ListedCommand]> {
+        self.verify.as_ref().map(|Verify(commands)| &commands[..])
     }
 }
 
@@ -174,13 +181,14 @@ pub struct Sandbox {
 /// A command that the settings name.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(try_from = "String")]
-pub struct Listed {
+pub struct ListedCommand {
     pub text: String,
-    /// Never empty.
+    /// The program and its arguments. Never empty.
     pub words: Vec<String>,
 }
 
-impl Listed {
+impl ListedCommand {
+    /// Commands whose words are parted by single spaces, and hold no quotes.
     pub fn built_in(commands: &[&str]) -> Vec<Self> {
         let listed = |text: &&str| Self {
             text: (*text).to_owned(),
@@ -190,7 +198,7 @@ impl Listed {
     }
 }
 
-impl TryFrom<String> for Listed {
+impl TryFrom<String> for ListedCommand {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
@@ -206,20 +214,20 @@ impl TryFrom<String> for Listed {
     }
 }
 
-impl AsRef<str> for Listed {
+impl AsRef<str> for ListedCommand {
     fn as_ref(&self) -> &str {
         &self.text
     }
 }
 
 #[derive(Debug, Deserialize)]
-#[serde(try_from = "Vec<Listed>")]
-struct Verify(Vec<Listed>);
+#[serde(try_from = "Vec<ListedCommand>")]
+struct Verify(Vec<ListedCommand>);
 
-impl TryFrom<Vec<Listed>> for Verify {
+impl TryFrom<Vec<ListedCommand>> for Verify {
     type Error = &'static str;
 
-    fn try_from(commands: Vec<Listed>) -> Result<Self, Self::Error> {
+    fn try_from(commands: Vec<ListedCommand>) -> Result<Self, Self::Error> {
         if commands.is_empty() {
             return Err("`verify` needs at least one command");
         }
@@ -243,7 +251,7 @@ impl TryFrom<String> for Prefix {
     }
 }
 
-/// How many edits of one file make a `fix-loop` finding.
+/// How many attempts at one file make a `fix-loop` finding of each level.
 #[derive(Debug, Deserialize)]
 #[serde(try_from = "FixLoopTable")]
 pub struct FixLoop {
@@ -328,27 +336,6 @@ mod tests {
         ] {
             let error = toml::from_str::<Settings>(line).unwrap_err().to_string();
             assert!(error.contains(cause), "{line}: {error}");
-        }
-    }
-
-    #[test]
-    fn the_default_verification_is_what_the_project_can_pass() {
-        for (files, expected) in [
-            (&["Cargo.toml"][..], &["cargo test", "cargo clippy"][..]),
-            (
-                &["Cargo.toml", "pyproject.toml", layout::BASELINE],
-                &["cargo test", "cargo clippy", "check-perf"],
-            ),
-            (&["pyproject.toml"], &["pytest", "ruff check"]),
-        ] {
-            let root = tempfile::tempdir().unwrap();
-            for file in files {
-                std::fs::write(root.path().join(file), "{}").unwrap();
-            }
-            assert_eq!(
-                Settings::default().verify(root.path()),
-                Listed::built_in(expected)
-            );
         }
     }
 }

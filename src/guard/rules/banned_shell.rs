@@ -11,11 +11,13 @@ pub fn check(Case { call, .. }: &Case<'_>) -> Option<Objection> {
             .program()
             .filter(|program| banned.iter().any(|name| name == program))?;
         let file = *command.file_operands().first()?;
-        let is_listed = call
+        let mut verify = call
             .project
-            .verify()
-            .iter()
-            .any(|listed| Some(listed.text.as_str()) == call.text());
+            .settings
+            .listed_verify()
+            .unwrap_or_default()
+            .iter();
+        let is_listed = verify.any(|listed| Some(listed.text.as_str()) == call.text());
         (!is_listed).then(|| Objection {
             why: format!(
                 "{} on files ({}) is switched off here",

@@ -649,6 +649,7 @@ fn reads_verification_and_what_has_ever_worked_are_not_banned() {
             "cargo build",
             "cargo test",
             "cargo test one",
+            "npx jest",
             "ls absent",
             "check-perf guard phase next",
             "make a && cargo test",

@@ -2,7 +2,7 @@
 
 use super::case::{Case, Objection};
 use crate::guard::wording::code;
-use crate::guard::workflow::{Deed, Evidence, Kind, guide};
+use crate::guard::workflow::{Activity, Evidence, FileKind, guide};
 
 pub fn check(
     Case {
@@ -12,7 +12,7 @@ pub fn check(
     let item = work
         .items
         .iter()
-        .find(|item| item.deed == Deed::Write(Kind::Source))?;
+        .find(|item| item.activity == Activity::Write(FileKind::Source))?;
     (!task.has(Evidence::Test)).then(|| Objection {
         why: format!(
             "{} is source, and this task has written no test yet",

@@ -1,7 +1,7 @@
 //! Following the bans through the journal, and recognising a command that forces a failed one.
 
 use super::journal::{Entry, Record};
-use crate::guard::model::ban::{Ban, spelt};
+use crate::guard::model::ban::{Ban, canonical};
 
 /// Applies `record` to a list of bans, and drops those that had lapsed by then.
 pub fn apply(bans: &mut Vec<Ban>, record: &Record) {
@@ -33,7 +33,7 @@ pub fn unforced(command: &str) -> Option<String> {
         _ => "--force",
     };
     plain.retain(|word| ![short, "--force", "--no-verify"].contains(word));
-    spelt(plain.iter().copied()).filter(|_| plain.len() < words.len())
+    canonical(plain.iter().copied()).filter(|_| plain.len() < words.len())
 }
 
 #[cfg(test)]

@@ -158,7 +158,7 @@ impl Recorder {
         Ok(())
     }
 
-    /// Records the move that `step` makes, if it makes one.
+    /// Records the move that `step` makes, if it makes one. A note is recorded either way.
     pub fn move_task(
         &mut self,
         by: Mover,
@@ -167,7 +167,7 @@ impl Recorder {
     ) -> Result<bool, Error> {
         let from = self.task.phase;
         let has_moved = step(&mut self.task);
-        if has_moved {
+        if has_moved || note.is_some() {
             let note = note.map(|note| shortened(note, 4096));
             self.record(Entry::Phase {
                 from,
@@ -182,7 +182,7 @@ impl Recorder {
     /// Moves the task through every phase whose evidence is complete.
     pub fn settle(&mut self, project: &Project) -> Result<(), Error> {
         while self.move_task(Mover::Evidence, None, |task| {
-            task.advance(project.verify(), false)
+            task.advance(|| project.verify(), false)
         })? {}
         Ok(())
     }

@@ -1,27 +1,30 @@
 //! Which of a call's commands a ban can be learned from, or be placed on.
 
+use super::activity::Activity;
 use super::phase::Phase;
-use super::work::{Deed, Work};
+use super::work::Work;
 use crate::guard::model::Project;
-use crate::guard::model::ban::spelt;
+use crate::guard::model::ban::canonical;
 use crate::guard::model::call::Call;
 use crate::guard::model::event::{Action, Request};
 use crate::guard::model::invocation::literals;
 
 /// How many commands of one line are learned from.
-const MOST: usize = 16;
+const COMMAND_LIMIT: usize = 16;
 
 /// The commands that a ban could be on, each with whether the line's success proves its own.
-/// Reads and verification are not among them, and what runs under `sudo` counts with it.
+/// Reads and `verify` commands are not among them, and `sudo make` is one command, not two.
 pub fn candidates(work: &Work<'_>) -> Vec<(String, bool)> {
-    let items = work
-        .items
-        .iter()
-        .filter(|item| !matches!(item.deed, Deed::Check(_) | Deed::Trial(_)));
+    let items = work.items.iter().filter(|item| {
+        !matches!(
+            item.activity,
+            Activity::Verify(_) | Activity::UncountedVerify(..)
+        )
+    });
     let commands = items.filter_map(|item| item.command);
     commands
         .filter(|command| !command.wrappers.iter().any(|wrapper| wrapper == "sudo"))
-        .filter_map(|command| Some((spelt(literals(&command.words)?)?, command.vouched)))
+        .filter_map(|command| Some((canonical(literals(&command.words)?)?, command.vouched)))
         .collect()
 }
 
@@ -45,20 +48,19 @@ pub fn exemption(project: &Project, command: &str) -> Option<String> {
     (!is_bannable).then(|| "reads and `verify` commands never are".to_owned())
 }
 
-/// What an outcome's record keeps for learning: the commands, and whether it is that of the only one.
-pub fn lesson(work: &Work<'_>) -> (Vec<String>, bool) {
-    let candidates = candidates(work);
-    let others = work
+/// The commands of `work` that a ban can be learned from, and whether the call's outcome is that
+/// of the only one. Tests fail in the ordinary course of work, so none is among them.
+pub fn learnable(work: &Work<'_>) -> (Vec<String>, bool) {
+    let mut candidates = candidates(work);
+    let tests = work
         .items
         .iter()
-        .any(|item| matches!(item.deed, Deed::Check(_) | Deed::Trial(_)));
-    let alone = matches!(candidates[..], [(_, true)]) && !others;
-    (
-        candidates
-            .into_iter()
-            .map(|(text, _)| text)
-            .take(MOST)
-            .collect(),
-        alone,
-    )
+        .filter(|item| item.activity == Activity::Test);
+    let tests: Vec<String> = tests
+        .filter_map(|item| canonical(literals(&item.command?.words)?))
+        .collect();
+    candidates.retain(|(text, _)| !tests.contains(text));
+    let alone = matches!(candidates[..], [(_, true)]) && !work.has(Activity::is_check);
+    let commands = candidates.into_iter().map(|(text, _)| text);
+    (commands.take(COMMAND_LIMIT).collect(), alone)
 }

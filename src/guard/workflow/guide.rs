@@ -1,41 +1,44 @@
 //! Telling the agent where its task stands, and what would move it on.
 
+use super::activity::{Activity, Shortfall};
 use super::phase::Phase;
 use super::task::{Evidence, Task};
-use super::work::Deed;
+use super::work::Work;
 use crate::guard::model::Project;
+use crate::guard::model::event::Outcome;
+use crate::guard::model::settings::ListedCommand;
 use crate::guard::wording::{code, list};
 
 const NEXT: &str = "check-perf guard phase next";
 const BACK: &str = "`check-perf guard phase back`";
+const HOW_TO_VERIFY: &str =
+    "in the foreground from the project's root, with `set -o pipefail;` before any pipe";
+const NO_VERIFY: &str = "ask a person to list the commands that test this project under `verify` in check-perf.toml, since none was found";
 
 pub fn write_a_test(project: &Project) -> String {
     let tests = &project.settings.tests;
     format!("write a test (in {tests}, or an edit that only adds a `#[test]` to a Rust file)")
 }
 
-/// What the phase allows besides that which is always allowed.
+/// What the phase allows besides reading.
 pub fn allowed(phase: Phase, project: &Project) -> String {
     let settings = &project.settings;
+    let usual = "running tests and builds, switching branches, and writing docs";
     match phase {
-        Phase::Intake | Phase::Done => "nothing more".to_owned(),
-        Phase::Requirements | Phase::Plan => format!("writing {}", settings.requirements),
-        Phase::TestSpec => "writing tests, manifests and docs".to_owned(),
+        Phase::Intake | Phase::Done => usual.to_owned(),
+        Phase::Requirements | Phase::Plan => format!("{usual} and {}", settings.requirements),
+        Phase::TestSpec => format!("{usual}, tests and manifests"),
         Phase::Implementation => "writing source and tests, and any command".to_owned(),
-        Phase::Verification => format!("{}, formatters and writing docs", list(project.verify())),
-        Phase::Maintenance => {
-            format!(
-                "the maintenance commands: {}",
-                list(settings.maintenance.iter().chain(&settings.ownership_fix))
-            )
-        }
+        Phase::Verification => format!("formatting, {usual}"),
+        Phase::Maintenance => format!(
+            "running tests, and the maintenance commands: {}",
+            list(settings.maintenance_commands())
+        ),
     }
 }
 
 /// What to do to reach the next phase.
 pub fn next_step(task: &Task, project: &Project) -> String {
-    let verify = project.verify();
-    let as_listed = "exactly so, in the foreground, from the project's root and without a pipe";
     match task.phase {
         Phase::Intake => "read a file that bears on the task".to_owned(),
         Phase::Requirements => format!(
@@ -46,20 +49,17 @@ pub fn next_step(task: &Task, project: &Project) -> String {
             "record a plan, with your plan or task tool or with `{NEXT} --note \"the plan\"`"
         ),
         Phase::TestSpec => write_a_test(project),
-        Phase::Implementation => {
-            let first = list(verify.first());
-            if task.has(Evidence::Edit) {
-                format!("get {first} to pass, run {as_listed}")
-            } else {
-                format!(
-                    "edit the source and get {first} to pass, run {as_listed}. If a script made the edit, or none is needed, then run `{NEXT}`"
-                )
+        Phase::Implementation => match project.verify().first().map(|first| code(&first.text)) {
+            None => format!("edit the source, and {NO_VERIFY}"),
+            Some(first) if task.has(Evidence::Edit) => {
+                format!("get {first} to pass, run {HOW_TO_VERIFY}")
             }
-        }
-        Phase::Verification => format!(
-            "get {} to pass, each run {as_listed}",
-            list(task.pending(verify))
-        ),
+            Some(first) => format!(
+                "edit the source and get {first} to pass, run {HOW_TO_VERIFY}. If a script made the edit, or none is needed, then run `{NEXT}`"
+            ),
+        },
+        Phase::Verification => finish_verifying(task, project),
+        Phase::Done if task.unverified => finish_verifying(task, project),
         Phase::Done => {
             "commit, and report to the user, whose next prompt starts a new task".to_owned()
         }
@@ -69,23 +69,28 @@ pub fn next_step(task: &Task, project: &Project) -> String {
     }
 }
 
-/// How to get to where `deed`, which the phase refuses, is allowed.
-pub fn way_to(deed: Deed<'_>, task: &Task, project: &Project) -> String {
+fn finish_verifying(task: &Task, project: &Project) -> String {
+    match project.verify() {
+        [] => NO_VERIFY.to_owned(),
+        verify => format!(
+            "get {} to pass, run {HOW_TO_VERIFY}",
+            list(task.pending(verify))
+        ),
+    }
+}
+
+/// What to do so that `activity`, which is refused now, is allowed.
+pub fn how_to_allow(activity: Activity<'_>, task: &Task, project: &Project) -> String {
     let step = next_step(task, project);
-    match (task.phase, deed) {
+    match (task.phase, activity) {
+        (_, Activity::Commit) => format!("verify first: {}", finish_verifying(task, project)),
         (Phase::Maintenance, _) => format!("keep to {}, or {step}", allowed(task.phase, project)),
-        (_, Deed::Maintain) => {
+        (_, Activity::Maintain) => {
             "ask a person to allow it with `check-perf guard phase set maintenance`".to_owned()
         }
-        (Phase::Implementation, _) => format!(
-            "verify first: {step}. In all, {} must pass",
-            list(project.verify())
-        ),
-        (Phase::Verification, Deed::Record) => format!("verify first: {step}"),
         (Phase::Verification, _) => format!("run {BACK} to return to editing, or {step}"),
-        (Phase::Done, Deed::Record) => format!("run {BACK}, and verify again"),
         (Phase::Done, _) => {
-            format!("{step}. To go on with this task, run {BACK}: once to verify, twice to edit")
+            format!("to edit again in this task, run {BACK} twice. Otherwise, {step}")
         }
         (phase, _) => {
             let next = phase.next().unwrap_or(phase);
@@ -96,19 +101,62 @@ pub fn way_to(deed: Deed<'_>, task: &Task, project: &Project) -> String {
     }
 }
 
-/// For the agent, when the phase has changed or a session begins.
-pub fn standing(task: &Task, project: &Project) -> String {
-    format!(
-        "The task is in the `{}` phase. Next, {}.",
-        task.phase,
-        next_step(task, project)
-    )
+/// Where the task stands, for when the phase has changed or a session begins.
+pub fn status(task: &Task, project: &Project) -> String {
+    let (phase, step) = (task.phase, next_step(task, project));
+    if phase <= Phase::Requirements {
+        format!(
+            "The task is in the `{phase}` phase. Questions, docs, builds, test runs and switching branches need no further step. To change code, first {step}."
+        )
+    } else {
+        format!("The task is in the `{phase}` phase. Next, {step}.")
+    }
 }
 
-/// For the agent, after a `verify` command that could not count.
-pub fn uncounted(command: &str) -> String {
+/// What the agent could not tell from the result of `work` itself: that the task has left the
+/// phase `before`, or that a run did not count as verification.
+pub fn after_call(
+    project: &Project,
+    task: &Task,
+    before: Phase,
+    work: &Work<'_>,
+    outcome: Outcome,
+) -> Option<String> {
+    if task.phase != before {
+        return Some(status(task, project));
+    }
+    let is_verifying = matches!(task.phase, Phase::Implementation | Phase::Verification);
+    // Before the first edit, tests are run to see them fail, and nothing depends on the result.
+    let is_awaited = |listed| {
+        (task.unverified || task.phase == Phase::Verification)
+            && outcome != Outcome::Failed
+            && !task.has_passed(listed)
+    };
+    work.items.iter().find_map(|item| match item.activity {
+        Activity::Verify(listed) if task.has_passed(listed) => {
+            is_verifying.then(|| status(task, project))
+        }
+        Activity::Verify(listed) if is_awaited(listed) => Some(uncounted(listed, None)),
+        Activity::UncountedVerify(listed, shortfall) if is_awaited(listed) => {
+            Some(uncounted(listed, Some(shortfall)))
+        }
+        _ => None,
+    })
+}
+
+/// Without a `shortfall`, the run was a proper one that did not finish, or that an edit overtook.
+fn uncounted(listed: &ListedCommand, shortfall: Option<Shortfall>) -> String {
+    let command = code(&listed.text);
+    let piped = code(format!("set -o pipefail; {} 2>&1 | tail -30", listed.text));
+    let why = match shortfall {
+        Some(Shortfall::HiddenStatus) => "the line could succeed even if the command failed",
+        Some(Shortfall::Arguments) => "with those arguments it may check less",
+        Some(Shortfall::Setting) => {
+            "it ran in another folder, in the background, or with a changed environment"
+        }
+        None => "it did not finish, or something changed while it ran",
+    };
     format!(
-        "That run does not count as verification. Only {} by itself does: in the foreground, from the project's root, and with nothing that hides its exit status.",
-        code(command)
+        "That run does not count as verification, because {why}. From the project's root, run {command} by itself, or {piped}."
     )
 }

@@ -33,7 +33,7 @@ pub enum Phase {
 
 impl Phase {
     /// The phases of a task, in order. Maintenance stands apart.
-    const COURSE: [Self; 7] = [
+    const ORDER: [Self; 7] = [
         Self::Intake,
         Self::Requirements,
         Self::Plan,
@@ -44,14 +44,14 @@ impl Phase {
     ];
 
     pub fn next(self) -> Option<Self> {
-        Self::COURSE
+        Self::ORDER
             .windows(2)
             .find(|pair| pair[0] == self)
             .map(|pair| pair[1])
     }
 
     pub fn previous(self) -> Option<Self> {
-        Self::COURSE
+        Self::ORDER
             .windows(2)
             .find(|pair| pair[1] == self)
             .map(|pair| pair[0])

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::phase::Phase;
-use crate::guard::model::settings::Listed;
+use crate::guard::model::settings::ListedCommand;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Task {
@@ -18,15 +18,23 @@ pub struct Task {
     /// Whether source may have changed since every `verify` command last passed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub unverified: bool,
-    /// By the text of each `verify` command.
+    /// Whether a check has failed, or may have, since source last changed. An edit can then take
+    /// the task back to `implementation`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub failed_since_edit: bool,
+    /// Whether unverified edits were stashed. They need verifying when they come back.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_stashed_edits: bool,
+    /// The latest run of each `verify` command, by its text, unless that failed.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     checks: BTreeMap<String, Check>,
-    /// Source files whose edit in progress touches only their inline tests. Once the edit is
-    /// made, the text that showed this is gone.
+    /// Source files whose edit in progress touches only their inline tests. This is worked out from
+    /// the file before the edit, so it has to be kept until the edit has ended.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub inline_tests: BTreeSet<String>,
 }
 
+/// Something that the guard has seen done in this task, and that a phase waits for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Evidence {
@@ -60,7 +68,7 @@ enum Check {
 }
 
 impl Task {
-    /// For when the journal cannot say where the task stood: the strictest place there is.
+    /// The task to go on with when the journal has lost it: the first phase, with commits held back.
     pub fn after_loss() -> Self {
         Self {
             unverified: true,
@@ -73,31 +81,30 @@ impl Task {
     }
 
     pub fn note(&mut self, evidence: Evidence) {
-        // A list of things to do, written before the requirements were, is no plan for them.
-        if evidence != Evidence::Plan || self.phase == Phase::Plan {
-            self.evidence.insert(evidence);
-        }
+        self.evidence.insert(evidence);
     }
 
-    /// Something that the checks depend on changes, so none of them stands.
-    pub fn disturb(&mut self) {
+    /// Forgets the checks that have passed, and those that are running, because what they check
+    /// is changing.
+    pub fn discard_passes(&mut self) {
         self.checks.retain(|_, check| *check != Check::Passed);
         self.checks
             .values_mut()
             .for_each(|check| *check = Check::Overtaken);
     }
 
-    /// Source changes, or may.
-    pub fn edit(&mut self) {
-        self.disturb();
+    /// Notes that source changes, or may. Commits then wait for verification.
+    pub fn note_source_change(&mut self) {
+        self.discard_passes();
         self.unverified = true;
+        self.failed_since_edit = false;
     }
 
-    pub fn start_check(&mut self, command: &Listed) {
+    pub fn start_check(&mut self, command: &ListedCommand) {
         self.checks.insert(command.text.clone(), Check::Running);
     }
 
-    pub fn end_check(&mut self, command: &Listed, passed: bool, verify: &[Listed]) {
+    pub fn end_check(&mut self, command: &ListedCommand, passed: bool, verify: &[ListedCommand]) {
         match self.checks.get(&command.text) {
             Some(Check::Overtaken) => None,
             _ if passed => self.checks.insert(command.text.clone(), Check::Passed),
@@ -108,28 +115,41 @@ impl Task {
         }
     }
 
-    pub fn has_passed(&self, command: &Listed) -> bool {
+    pub fn has_passed(&self, command: &ListedCommand) -> bool {
         self.checks.get(&command.text) == Some(&Check::Passed)
     }
 
     /// The `verify` commands that have not passed since the last edit.
-    pub fn pending<'a>(&'a self, verify: &'a [Listed]) -> impl Iterator<Item = &'a Listed> {
+    pub fn pending<'a>(
+        &'a self,
+        verify: &'a [ListedCommand],
+    ) -> impl Iterator<Item = &'a ListedCommand> {
         verify.iter().filter(|command| !self.has_passed(command))
     }
 
     /// Moves on one phase, if the evidence is there. When the agent has `asked`, implementation
     /// needs no edit that the guard saw: a script may have made it, or the task needed none.
-    pub fn advance(&mut self, verify: &[Listed], asked: bool) -> bool {
+    ///
+    /// `verify` gives the project's `verify` commands, and is called only once a check has run.
+    pub fn advance<'a>(
+        &mut self,
+        verify: impl FnOnce() -> &'a [ListedCommand],
+        asked: bool,
+    ) -> bool {
         let is_ready = match self.phase {
             Phase::Intake => self.has(Evidence::Read),
             Phase::Requirements => self.has(Evidence::Requirements),
             Phase::Plan => self.has(Evidence::Plan),
             Phase::TestSpec => self.has(Evidence::Test),
+            Phase::Implementation | Phase::Verification if self.checks.is_empty() => false,
             Phase::Implementation => {
                 (asked || self.has(Evidence::Edit))
-                    && verify.first().is_some_and(|first| self.has_passed(first))
+                    && verify().first().is_some_and(|first| self.has_passed(first))
             }
-            Phase::Verification => self.pending(verify).next().is_none(),
+            Phase::Verification => {
+                let verify = verify();
+                !verify.is_empty() && self.pending(verify).next().is_none()
+            }
             Phase::Done | Phase::Maintenance => false,
         };
         let Some(next) = self.phase.next().filter(|_| is_ready) else {
@@ -137,15 +157,16 @@ impl Task {
         };
         self.phase = next;
         self.unverified &= next != Phase::Done;
+        self.failed_since_edit &= next != Phase::Done;
         true
     }
 
-    /// The agent asks to move on, perhaps with a note that is its plan.
-    pub fn ask(&mut self, verify: &[Listed], has_note: bool) -> bool {
+    /// Moves on if it can, as `guard phase next` asks. A note counts as the task's plan.
+    pub fn ask(&mut self, verify: &[ListedCommand], has_note: bool) -> bool {
         if has_note {
             self.note(Evidence::Plan);
         }
-        self.advance(verify, true)
+        self.advance(|| verify, true)
     }
 
     /// Steps back one phase, where there is one.
@@ -156,7 +177,7 @@ impl Task {
             .is_some()
     }
 
-    /// A person's move. To call a task done is to vouch for its edits.
+    /// Goes to any phase. Going to `done` also lets unverified edits be committed.
     pub fn set(&mut self, phase: Phase) {
         self.enter(phase);
         self.unverified &= phase != Phase::Done;
@@ -179,8 +200,9 @@ impl Task {
             Evidence::Edit => keeps_edit,
             other => other.phase() < phase,
         });
-        self.disturb();
+        self.discard_passes();
         self.inline_tests.clear();
+        self.failed_since_edit = false;
         self.phase = phase;
     }
 }

@@ -22,6 +22,7 @@ fn edited(settings: &str) -> Fixture {
 #[test]
 fn each_phase_allows_its_own_work() {
     let all = Phase::value_variants();
+    let ordinary = &all[..7];
     let cases: &[(Request, &[Phase])] = &[
         (read("src/lib.rs"), all),
         (bash("git status | head"), all),
@@ -32,10 +33,7 @@ fn each_phase_allows_its_own_work() {
             all,
         ),
         (bash("check-perf init"), &[Implementation]),
-        (
-            bash("check-perf --only draw"),
-            &[Implementation, Verification],
-        ),
+        (bash("check-perf --only draw"), all),
         (
             bash("git switch -c topic && git push -u origin topic && gh pr create --fill"),
             all,
@@ -58,10 +56,8 @@ fn each_phase_allows_its_own_work() {
             bash("mkdir -p docs/requirements"),
             &[Requirements, Plan, TestSpec, Implementation, Verification],
         ),
-        (
-            write("README.md"),
-            &[TestSpec, Implementation, Verification],
-        ),
+        (write("README.md"), ordinary),
+        (bash("echo text | tee -a README.md"), ordinary),
         (write("tests/a.rs"), &[TestSpec, Implementation]),
         (
             bash("cat > tests/a.rs <<EOF\ntext\nEOF"),
@@ -69,12 +65,54 @@ fn each_phase_allows_its_own_work() {
         ),
         (write("Cargo.toml"), &[TestSpec, Implementation]),
         (write("/elsewhere/a"), &[Implementation, Verification]),
-        (bash("cargo test"), &[Implementation, Verification]),
+        (bash("cargo test"), all),
         (
-            bash("cargo test one 2>&1 | tail > target/log"),
-            &[Implementation, Verification],
+            bash("RUSTFLAGS=-g cargo test one 2>&1 | tee /elsewhere/log | tail"),
+            all,
         ),
-        (bash("cargo fmt --all"), &[Implementation, Verification]),
+        (
+            bash("source .venv/bin/activate && python -m pytest -k one"),
+            all,
+        ),
+        (
+            bash("npx vitest run a.test.ts; go test ./a; pnpm test:unit"),
+            all,
+        ),
+        (bash("cargo fmt --check; check-perf guard check ls"), all),
+        (bash("cargo test one 2>&1 | tail > target/log"), ordinary),
+        (
+            bash("cargo build --release; npm ci && npm run build; rm -rf dist"),
+            ordinary,
+        ),
+        (
+            bash("git stash -u && git checkout topic && git pull --rebase && git stash pop"),
+            ordinary,
+        ),
+        (
+            bash("git checkout -; git checkout -b new origin/main; gh pr checkout 3"),
+            ordinary,
+        ),
+        (
+            bash("cargo add --dev proptest; npm i -D vitest"),
+            &[TestSpec, Implementation],
+        ),
+        (write("src/a.test.tsx"), &[TestSpec, Implementation]),
+        (write("src/__tests__/a.js"), &[TestSpec, Implementation]),
+        (write("pkg/a_test.go"), &[TestSpec, Implementation]),
+        (write("package.json"), &[TestSpec, Implementation]),
+        (
+            bash("cargo fmt --all"),
+            &[Implementation, Verification, Done],
+        ),
+        (
+            bash("npx prettier --write ."),
+            &[Implementation, Verification, Done],
+        ),
+        (bash("npx jest -u"), &[Implementation]),
+        (bash("npm run lint:fix"), &[Implementation]),
+        (bash("npm run deploy"), &[Implementation]),
+        (bash("RUSTFLAGS=-g ls"), &[Implementation]),
+        (bash("git rebase -x ./edit main"), &[Implementation]),
         (bash("make fix"), &[Implementation, Maintenance]),
         (bash("cd . && make fix"), &[Implementation, Maintenance]),
         (write("src/lib.rs"), &[Implementation]),
@@ -87,8 +125,8 @@ fn each_phase_allows_its_own_work() {
         (bash("cargo clippy --fix"), &[Implementation]),
         (bash("cargo run -- guard phase"), &[Implementation]),
         (bash("make fix now"), &[Implementation]),
-        (bash("git checkout topic"), &[Implementation]),
-        (bash("gh pr checkout 3"), &[Implementation]),
+        (bash("git checkout src/lib.rs"), &[Implementation]),
+        (bash("git checkout topic -- gone.rs"), &[Implementation]),
         (bash("ls &"), &[Implementation]),
         (tool("mcp__db__query", json!({})), &[Implementation]),
     ];
@@ -123,11 +161,8 @@ fn a_task_advances_on_each_phases_own_evidence_and_only_on_success() {
         fixture.fails(&request);
         fixture.does(&bash("pwd"));
         fixture.prompt();
-        if before < Plan {
-            fixture.does(&plan());
-        }
         assert!(
-            !fixture.next(before != Plan) && fixture.phase() == before,
+            !fixture.next(false) && fixture.phase() == before,
             "{before}"
         );
         assert!(fixture.does(&request).contains(&format!("`{phase}`")));
@@ -161,7 +196,7 @@ fn a_task_advances_on_each_phases_own_evidence_and_only_on_success() {
 }
 
 #[test]
-fn a_verify_command_passes_only_as_listed_and_by_its_own_status() {
+fn a_verify_command_passes_only_whole_and_by_its_own_status() {
     let background = || {
         tool(
             "Bash",
@@ -183,7 +218,8 @@ fn a_verify_command_passes_only_as_listed_and_by_its_own_status() {
         "cargo test --no-run",
         "cd src && cargo test",
         "A=1 cargo test",
-        "timeout 9 cargo test",
+        "env A=1 cargo test",
+        "sudo cargo test",
         "echo cargo test",
         "export PATH=.; cargo test",
         "cargo() { true; }; cargo test",
@@ -212,6 +248,10 @@ fn a_verify_command_passes_only_as_listed_and_by_its_own_status() {
         "cd src/.. && cargo test",
         "cargo fmt && cargo test && echo ok",
         "./edit; cargo test",
+        "RUST_BACKTRACE=1 timeout 9 cargo test",
+        "set -o pipefail; cargo test 2>&1 | tail -30",
+        "cd src/.. && set -o pipefail && cargo test -q | tee /elsewhere/log",
+        "cargo test && cargo build",
     ] {
         let fixture = edited("");
         fixture.does(&bash(line));
@@ -267,21 +307,206 @@ fn a_command_that_passed_and_then_failed_has_not_passed() {
 }
 
 #[test]
-fn a_failed_verification_goes_back_to_editing_and_forward_again() {
+fn arguments_that_quieten_or_tighten_count_and_those_that_select_less_do_not() {
+    for (listed, counted, uncounted) in [
+        (
+            "cargo test",
+            "cargo test -q; cargo -q test --workspace --color never; cargo test -- --nocapture --test-threads=1",
+            "cargo test --lib; cargo test -p a; cargo test --all-targets; cargo test -- --ignored; cargo test -- --skip a; cargo test --color -q a; cargo test --workspace --exclude a; cargo test --color $(ls); cargo +old test; ./cargo test",
+        ),
+        (
+            "cargo clippy",
+            "cargo clippy --all-targets -- -D warnings; cargo clippy -q -- -Dwarnings",
+            "cargo clippy -- -A warnings; cargo clippy -- --cap-lints=allow; cargo clippy --lib",
+        ),
+        (
+            "cargo clippy -- -D warnings",
+            "cargo clippy --all-targets -- -D warnings",
+            "cargo clippy; cargo clippy -- -D unused",
+        ),
+        (
+            "pytest",
+            "python -m pytest -q; python3 -m pytest -xvs --tb=short -ra; uv run pytest; .venv/bin/python -m pytest; . .venv/bin/activate && pytest",
+            "pytest tests/a.py; pytest -k a; pytest -qk a; pytest --lf; pytest --co; pytest -m fast; pytest --version; other/pytest; source setup.sh && pytest",
+        ),
+        (
+            "uv run pytest",
+            "uv run --frozen python -m pytest -q",
+            "pytest; poetry run pytest",
+        ),
+        (
+            "ruff check",
+            "ruff check .; python -m ruff check -q",
+            "ruff check a.py; ruff check --exit-zero",
+        ),
+        (
+            "go test ./...",
+            "go test -race -count=1 ./...; go test ./... -v",
+            "go test ./a; go test; go test -short ./...; go test -run A ./...; go test -count=0 ./...",
+        ),
+        (
+            "npm test",
+            "npm run test; npm t --silent; CI=true npm test -- --run; pnpm test; yarn run test",
+            "npm test -- a.test.ts; npm test -- -t a; npm run test:unit; bun test; npm test --ignore-scripts",
+        ),
+        (
+            "make check",
+            "make -s check",
+            "make -q check; make -n check; make -i check",
+        ),
+    ] {
+        let fixture = edited(&format!("verify = ['{listed}']"));
+        for (lines, phase) in [(uncounted, Implementation), (counted, Done)] {
+            for line in lines.split("; ") {
+                fixture.set(Implementation);
+                fixture.does(&bash(line));
+                assert_eq!(fixture.phase(), phase, "{line}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_run_that_does_not_count_is_told_why_once_source_awaits_verification() {
+    let piped = bash("cargo test 2>&1 | tail -20");
+    assert_eq!(Fixture::at(Intake, "").does(&piped), "");
+    assert_eq!(Fixture::implementing("").does(&piped), "");
     let fixture = edited("");
-    fixture.does(&bash("cargo test"));
-    fixture.fails(&bash("cargo clippy"));
-    fixture.refuses(
-        &write("src/lib.rs"),
-        "phase",
-        "`check-perf guard phase back`",
+    assert!(
+        fixture
+            .does(&bash("cargo test one"))
+            .contains("may check less")
     );
-    assert!(fixture.back());
-    assert_eq!(fixture.phase(), Implementation);
-    fixture.refuses(&commit(), "phase", "verify first");
-    fixture.does(&write("src/lib.rs"));
+    let told = fixture.does(&piped);
+    assert!(told.contains("could succeed even if"), "{told}");
+    let offered = told.split('`').find(|text| text.contains("pipefail"));
+    fixture.does(&bash(offered.unwrap()));
+    assert_eq!(fixture.phase(), Verification);
+}
+
+#[test]
+fn a_pass_from_before_the_test_and_the_edit_verifies_nothing() {
+    let fixture = Fixture::at(TestSpec, "");
     fixture.does(&bash("cargo test && cargo clippy"));
-    assert_eq!(fixture.phase(), Done);
+    fixture.does(&write("tests/a.rs"));
+    assert!(!fixture.next(false));
+    fixture.does(&write("src/lib.rs"));
+    fixture.refuses(&commit(), "phase", "`cargo test`, `cargo clippy`");
+}
+
+#[test]
+fn a_plan_from_earlier_in_the_task_counts_and_one_from_the_last_task_does_not() {
+    let fixture = Fixture::at(Done, "");
+    let start = || {
+        fixture.does(&read("src/lib.rs"));
+        fixture.does(&write("docs/requirements/a.md"));
+        fixture.phase()
+    };
+    fixture.does(&tool("TodoWrite", json!({})));
+    fixture.prompt();
+    assert_eq!(start(), Plan);
+    fixture.set(Intake);
+    fixture.does(&tool("TodoWrite", json!({})));
+    assert_eq!(start(), TestSpec);
+}
+
+#[test]
+fn after_a_failed_verification_an_edit_goes_back_by_itself() {
+    for (line, outcome, edit) in [
+        ("cargo clippy", Outcome::Failed, write("src/lib.rs")),
+        ("cargo clippy", Outcome::Failed, write("tests/a.rs")),
+        (
+            "cargo clippy 2>&1 | tail",
+            Outcome::Succeeded,
+            bash("cargo clippy --fix"),
+        ),
+    ] {
+        let fixture = edited("");
+        fixture.fails(&bash("cargo test"));
+        fixture.does(&write("src/lib.rs"));
+        fixture.does(&bash("cargo test"));
+        fixture.refuses(&edit, "phase", "`check-perf guard phase back`");
+        fixture.passes(&bash(line));
+        fixture.ends(&bash(line), outcome);
+        fixture.does(&write("README.md"));
+        assert_eq!(fixture.phase(), Verification);
+        fixture.does(&edit);
+        assert_eq!(fixture.phase(), Implementation);
+        fixture.does(&bash("cargo clippy"));
+        fixture.refuses(&commit(), "phase", "get `cargo test` to pass");
+        fixture.does(&bash("cargo test"));
+        assert_eq!(fixture.phase(), Done);
+        fixture.refuses(&edit, "phase", "`done`");
+    }
+}
+
+#[test]
+fn a_task_that_is_done_is_verified_again_after_formatting_or_a_late_fix() {
+    let fixture = edited("");
+    let verify = || {
+        fixture.refuses(&commit(), "phase", "must wait");
+        fixture.does(&bash("cargo test && cargo clippy"));
+        assert_eq!(fixture.phase(), Done);
+    };
+    verify();
+    fixture.refuses(
+        &bash("cargo fmt && git commit -am x"),
+        "phase",
+        "shares a line",
+    );
+    fixture.does(&bash("cargo fmt"));
+    verify();
+    fixture.fails(&bash("cargo test one"));
+    fixture.does(&write("src/lib.rs"));
+    verify();
+}
+
+#[test]
+fn chores_between_tasks_hold_no_commit_back() {
+    for phase in [Intake, Requirements, Done] {
+        let fixture = Fixture::at(phase, "");
+        for line in [
+            "git stash",
+            "git switch main && git pull",
+            "git stash pop",
+            "cargo build",
+        ] {
+            fixture.does(&bash(line));
+        }
+        fixture.does(&write("README.md"));
+        fixture.does(&commit());
+        assert_eq!(fixture.phase(), phase);
+    }
+}
+
+#[test]
+fn edits_that_were_stashed_during_verification_are_not_verified() {
+    let fixture = edited("");
+    fixture.does(&bash("git stash"));
+    fixture.does(&bash("cargo test && cargo clippy"));
+    fixture.prompt();
+    fixture.refuses(
+        &bash("git stash pop && git commit -am x"),
+        "phase",
+        "shares a line",
+    );
+    fixture.does(&bash("git stash pop"));
+    fixture.refuses(&commit(), "phase", "verify first");
+    fixture.does(&bash("cargo test && cargo clippy"));
+    fixture.does(&bash("git stash && git pull && git stash pop"));
+    fixture.passes(&commit());
+}
+
+#[test]
+fn a_project_with_nothing_to_verify_it_is_never_verified() {
+    let fixture = Fixture::at(Verification, "");
+    std::fs::remove_file(fixture.hook.project.root.join("Cargo.toml")).unwrap();
+    fixture.does(&bash("cargo test"));
+    assert!(!fixture.next(false));
+    fixture.set(TestSpec);
+    fixture.does(&write("tests/a.rs"));
+    fixture.does(&write("src/lib.rs"));
+    fixture.refuses(&commit(), "phase", "under `verify` in check-perf.toml");
 }
 
 #[test]
@@ -380,9 +605,9 @@ fn a_refusal_names_the_work_that_has_to_wait() {
             "allow writing the source file `src/lib.rs`",
         ),
         (write("tests/a.rs"), "allow writing tests in `tests/a.rs`"),
-        (write("README.md"), "allow writing `README.md`"),
+        (write("Cargo.toml"), "allow writing `Cargo.toml`"),
         (tool("New", json!({})), "allow the tool `New`"),
-        (bash("ls; make all"), "allow `make all`"),
+        (bash("ls; make deploy"), "allow `make deploy`"),
     ] {
         fixture.refuses(&request, "phase", text);
     }
@@ -458,9 +683,7 @@ fn follow(fixture: &Fixture, advice: &str) {
             .collect();
         assert!(!commands.is_empty(), "no way on: {advice}");
         for command in commands {
-            if fixture.phase() != Done {
-                fixture.does(&bash(command));
-            }
+            fixture.does(&bash(command));
         }
     }
 }
@@ -480,6 +703,9 @@ fn from_any_state_the_refusals_lead_to_a_verified_commit() {
         bash("./edit"),
         bash("cargo test"),
         bash("cargo clippy"),
+        bash("git stash"),
+        bash("git stash pop"),
+        bash("git pull"),
     ];
     let mut seen = std::collections::BTreeSet::new();
     for seed in 0..120 {

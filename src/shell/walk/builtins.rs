@@ -71,6 +71,7 @@ impl Walk<'_> {
                     .and_then(|word| word.literal()?.parse::<u8>().ok());
                 self.may_skip_commands |= matches!(status, None | Some(0));
             }
+            "source" | "." if arguments.first().is_some_and(Word::is_venv_activation) => {}
             "alias" | "hash" | "enable" | "source" | "." | "" => self.may_skip_commands = true,
             _ => {}
         }

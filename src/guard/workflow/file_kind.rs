@@ -1,20 +1,23 @@
-//! What a file is to the workflow.
+//! Sorting files into the kinds that the phases tell apart: tests, docs, source and so on.
 
 use crate::guard::model::Project;
 use crate::guard::model::call::Target;
 
-/// Folders that tools fill, and that hold no source.
-const GENERATED: [&str; 6] = [
+/// Folders at the root that tools fill, and that hold no source.
+const GENERATED: [&str; 9] = [
     "target",
     "node_modules",
     ".venv",
     "__pycache__",
     ".pytest_cache",
     ".ruff_cache",
+    ".mypy_cache",
+    "dist",
+    ".next",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum FileKind {
     Requirements,
     Test,
     /// A Rust source file, in an edit that touches only its tests.
@@ -22,19 +25,20 @@ pub enum Kind {
     Manifest,
     Docs,
     Source,
-    /// Build output, and anything outside the project.
-    Scratch,
+    BuildOutput,
+    /// A file that is not in the project.
+    Outside,
     /// A plan or a memory in the client's own folder.
     Note,
 }
 
-impl Kind {
+impl FileKind {
     pub fn of(project: &Project, target: &Target) -> Self {
         let Some(relative) = project.relative(&target.path) else {
             return if target.is_note {
                 Self::Note
             } else {
-                Self::Scratch
+                Self::Outside
             };
         };
         let (_, relative) = project.clients.split_worktree(relative);
@@ -46,7 +50,7 @@ impl Kind {
             (&settings.docs, Self::Docs),
         ];
         if GENERATED.iter().any(|name| relative.starts_with(name)) {
-            return Self::Scratch;
+            return Self::BuildOutput;
         }
         named
             .into_iter()
