@@ -2,6 +2,9 @@
 
 use std::borrow::Cow;
 
+/// What starts a command to GitHub's runner, which obeys it anywhere in a line of a log.
+const LOG_COMMAND: &str = "##[";
+
 /// Characters that move the cursor, end a line, reorder the text around them, or that XML forbids.
 fn is_hidden(letter: char) -> bool {
     letter.is_control()
@@ -26,9 +29,8 @@ fn replace_hidden(text: &str, spell: impl Fn(char) -> String) -> Cow<'_, str> {
 /// One line, with hidden characters spelt out.
 pub fn plain(text: &str) -> Cow<'_, str> {
     let text = replace_hidden(text, |letter| letter.escape_default().to_string());
-    // GitHub's runner obeys this anywhere in a line of a log.
-    if text.contains("##[") {
-        text.replace("##[", "##\\[").into()
+    if text.contains(LOG_COMMAND) {
+        text.replace(LOG_COMMAND, "##\\[").into()
     } else {
         text
     }
@@ -45,13 +47,14 @@ pub fn plain_lines(text: &str) -> String {
 /// A string in double quotes that JSON and TOML both read back as `text`.
 pub fn quoted(text: &str) -> String {
     let json = serde_json::Value::from(text).to_string();
-    replace_hidden(&json, |letter| format!("\\u{:04x}", u32::from(letter))).into_owned()
+    replace_hidden(&json, |letter| format!("\\u{:04x}", u32::from(letter)))
+        .replace(LOG_COMMAND, "##\\u005b")
 }
 
 /// One word of shell that stands for `text`.
 pub fn shell_word(text: &str) -> String {
     match shlex::try_quote(text) {
-        Ok(word) if !text.contains(is_hidden) => word.into_owned(),
+        Ok(word) if !text.contains(is_hidden) && !text.contains(LOG_COMMAND) => word.into_owned(),
         // Only this form spells a control character without holding one.
         _ => {
             let bytes = |letter: char| {
@@ -64,6 +67,7 @@ pub fn shell_word(text: &str) -> String {
             format!(
                 "$'{}'",
                 replace_hidden(&text.replace('\\', "\\\\").replace('\'', "\\'"), bytes)
+                    .replace(LOG_COMMAND, "##\\x5b")
             )
         }
     }

@@ -59,32 +59,63 @@ pub fn identity(folder: &Path) -> Option<String> {
     Some(with_time[..=with_time.rfind('>')?].to_owned())
 }
 
-/// The files directly in `within` at `commit`, with their paths from `folder`.
-pub fn files_at(
-    folder: &Path,
-    commit: &str,
-    within: &str,
-) -> Result<Vec<(String, Vec<u8>)>, Error> {
-    let listing = run(
-        folder,
-        &["ls-tree", "-z", commit, "--", &format!("{within}/")],
-    )?;
-    if listing.is_empty() {
-        require_folders(folder, commit, within)?;
-    }
-    let listing = String::from_utf8_lossy(&listing);
-    let blobs: Vec<(&str, &str)> = listing
-        .split('\0')
-        .filter_map(|entry| entry.split_once('\t'))
-        .filter_map(|(about, path)| Some((about.split_once(" blob ")?.1, path)))
-        .collect();
+/// The commit that is checked out, or `None` outside a repository.
+pub fn head(folder: &Path) -> Option<String> {
+    line(folder, &["rev-parse", "--verify", "--quiet", "HEAD"]).ok()
+}
 
+/// Whether every tracked file is as it was committed.
+pub fn is_clean(folder: &Path) -> bool {
+    let status = [
+        "--no-optional-locks",
+        "status",
+        "--porcelain",
+        "--untracked-files=no",
+    ];
+    run(folder, &status).is_ok_and(|changes| changes.is_empty())
+}
+
+/// A file of a commit.
+pub struct Blob {
+    /// From the top of the repository.
+    pub path: String,
+    id: String,
+}
+
+/// The files at `commit` that are, or are in, one of `paths`, which start from the top of the
+/// repository. No path at all stands for every file.
+pub fn files_at(folder: &Path, commit: &str, paths: &[&str]) -> Result<Vec<Blob>, Error> {
+    let list = [
+        "--literal-pathspecs",
+        "ls-tree",
+        "-r",
+        "-z",
+        "--full-tree",
+        commit,
+        "--",
+    ];
+    let listing = line(folder, &[&list, paths].concat())?;
+    let blob = |entry: &str| {
+        let (about, path) = entry.split_once('\t')?;
+        Some(Blob {
+            path: path.to_owned(),
+            id: about.split_once(" blob ")?.1.to_owned(),
+        })
+    };
+    Ok(listing.split('\0').filter_map(blob).collect())
+}
+
+/// The content of each of `blobs`.
+pub fn contents(folder: &Path, blobs: &[&Blob]) -> Result<Vec<Vec<u8>>, Error> {
+    if blobs.is_empty() {
+        return Ok(Vec::new());
+    }
     // One process for all of them. Its input is a file, so that neither side waits on a pipe.
     let mut ids = tempfile::tempfile()?;
     ids.write_all(
         blobs
             .iter()
-            .flat_map(|(id, _)| [*id, "\n"])
+            .flat_map(|blob| [&blob.id, "\n"])
             .collect::<String>()
             .as_bytes(),
     )?;
@@ -101,16 +132,17 @@ pub fn files_at(
     };
     let unreadable = |path| Error::Failed {
         command: "cat-file".into(),
-        message: format!("{path} is missing from {commit}"),
+        message: format!("the content of {path} is missing"),
     };
     blobs
-        .into_iter()
-        .map(|(_, path)| Ok((path.to_owned(), next().ok_or_else(|| unreadable(path))?)))
+        .iter()
+        .map(|blob| next().ok_or_else(|| unreadable(&blob.path)))
         .collect()
 }
 
+/// Fails unless `within`, a path from `folder`, is absent at `commit` or a plain folder.
 /// Git lists nothing behind a link or a submodule, and that must not pass for an empty folder.
-fn require_folders(folder: &Path, commit: &str, within: &str) -> Result<(), Error> {
+pub fn require_folders(folder: &Path, commit: &str, within: &str) -> Result<(), Error> {
     for end in within
         .match_indices('/')
         .map(|(end, _)| end)
@@ -126,10 +158,14 @@ fn require_folders(folder: &Path, commit: &str, within: &str) -> Result<(), Erro
 
 fn run_with(folder: &Path, arguments: &[&str], input: Stdio) -> Result<Vec<u8>, Error> {
     let mut git = Command::new("git");
-    // A git hook in a linked worktree gets GIT_DIR alone. Git would then take `folder` for the top
-    // of the tree, and find none of a subfolder's files.
-    if std::env::var_os("GIT_WORK_TREE").is_none() {
-        git.env_remove("GIT_DIR").env_remove("GIT_INDEX_FILE");
+    // A hook gets these for the folder that it was started in, often as relative paths, and git
+    // would read them from `folder`. They are needed only where git cannot find the repository itself.
+    let is_findable = folder.ancestors().any(|up| up.join(".git").exists());
+    for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
+        match std::env::var_os(name).filter(|path| !path.is_empty()) {
+            Some(path) if !is_findable => git.env(name, std::path::absolute(path)?),
+            _ => git.env_remove(name),
+        };
     }
     output(git.current_dir(folder).stdin(input), arguments)
 }

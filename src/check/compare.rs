@@ -4,9 +4,10 @@ use std::path::Path;
 
 use super::error::Error;
 use super::history;
+use super::notes;
 use super::options::Options;
 use super::proposal_notice;
-use super::source::Source;
+use super::source::{Rigour, Source};
 use crate::display::quoted;
 use crate::gate::document;
 use crate::gate::environment::Environment;
@@ -17,9 +18,6 @@ use crate::gate::vanished::Vanished;
 use crate::ledger::{self, Ledger};
 use crate::report::advice;
 use crate::report::outcome::{Comparison, Outcome};
-
-/// How often a scenario that mismatched is run again, to tell an unstable counter from a changed one.
-const RERUNS: usize = 4;
 
 /// Measures the project, and compares the counts with its baseline.
 pub fn check(options: &Options) -> Result<Outcome, Error> {
@@ -39,14 +37,7 @@ pub fn check(options: &Options) -> Result<Outcome, Error> {
     let lost = ledger.lost_since(options.base.as_deref())?;
 
     let selection = source.select(options, baseline.as_ref(), &heads)?;
-    let mut samples = source.measure(options, &selection, 1)?;
-    if let Some(suites) = source.suites() {
-        suites.resample(
-            &reconcile::mismatched(&samples, baseline.as_ref()),
-            RERUNS,
-            &mut samples,
-        )?;
-    }
+    let samples = source.measure(options, &selection, baseline.as_ref(), Rigour::Check)?;
 
     let evidence = Evidence {
         samples: &samples,
@@ -65,6 +56,9 @@ pub fn check(options: &Options) -> Result<Outcome, Error> {
     if let Some(base) = &options.base {
         comparison.accepted = Some(history::accepted_since(base, &ledger, &heads, &selection)?);
     }
+    comparison
+        .notes
+        .extend(notes::of_run(options, &source, &samples));
     if !comparison.findings.is_empty() {
         let vanished = Vanished::find(evidence, |_| false);
         let traceable = |name: &str| {
@@ -80,6 +74,7 @@ pub fn check(options: &Options) -> Result<Outcome, Error> {
             traceable,
         );
         comparison.renames = vanished.renames;
+        notes::explain_failure(&mut comparison, &source, &ledger, &heads);
         proposal_notice::add(&mut comparison, options, &ledger, evidence);
     }
     comparison.measured = samples.into_first();

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use super::elsewhere::{self, Commits, Counts, Wanted};
 use crate::display::shell_word;
 use crate::gate::finding::Finding;
+use crate::gate::measurement::Gap;
 use crate::gate::reconcile;
 use crate::gate::samples::Samples;
 use crate::gate::selection::Pattern;
@@ -53,6 +54,8 @@ pub enum Error {
     Empty,
     #[error(transparent)]
     Files(#[from] files::Error),
+    #[error(transparent)]
+    Gap(#[from] Gap),
     #[error(transparent)]
     Settings(#[from] crate::settings::Error),
     #[error(transparent)]
@@ -238,11 +241,10 @@ impl Side {
             }
             Self::Commit(revision) => Commits::open(root, baseline)?.measure(revision, wanted)?,
             Self::File(path) => {
-                let mut measurement = files::join(std::slice::from_ref(path))?;
-                measurement.scenarios.retain(|name, _| includes(name));
+                let measurement = files::join(std::slice::from_ref(path))?;
                 Counts {
-                    samples: Samples::once(measurement.scenarios),
-                    environment: measurement.environment,
+                    environment: measurement.environment.clone(),
+                    samples: measurement.into_samples(includes)?,
                     has_borrowed_lock: false,
                 }
             }

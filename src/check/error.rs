@@ -5,7 +5,7 @@ use std::io;
 use super::{output_file, proposal_file};
 use crate::display::plain;
 use crate::gate::proposal::Mismatch;
-use crate::gate::{accept, selection};
+use crate::gate::{accept, measurement, selection};
 use crate::runner::files;
 use crate::runner::settings::MixedTargets;
 use crate::store::seal;
@@ -21,6 +21,8 @@ pub enum Error {
     Runner(#[from] runner::Error),
     #[error(transparent)]
     Files(#[from] files::Error),
+    #[error(transparent)]
+    Gap(#[from] measurement::Gap),
     #[error(transparent)]
     Selection(#[from] selection::Error),
     #[error(transparent)]

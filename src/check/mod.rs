@@ -8,6 +8,7 @@ mod elsewhere;
 mod error;
 pub mod history;
 mod list;
+mod notes;
 mod options;
 pub mod output_file;
 mod proposal_file;

@@ -1,6 +1,7 @@
 //! Writes a file that a flag names, such as `--emit`'s, unless only an update may change it.
 
-use std::path::Path;
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use crate::layout;
 use crate::store::atomic;
@@ -22,6 +23,28 @@ pub enum Error {
 
 /// Writes `content` to `path`, which the user gave to `flag` in the project at `root`.
 pub fn save(root: &Path, flag: &'static str, path: &Path, content: &str) -> Result<(), Error> {
+    Ok(atomic::write(
+        &permitted(root, flag, path)?,
+        content.as_bytes(),
+    )?)
+}
+
+/// Removes what an earlier run saved at `path`, so that it cannot stand in for a run that fails.
+pub fn clear(root: &Path, flag: &'static str, path: &Path) -> Result<(), Error> {
+    let target = permitted(root, flag, path)?;
+    if target.is_file() {
+        // Behind a link the file is emptied, so that the link still leads to what is saved next.
+        let cleared = match path.is_symlink() {
+            true => fs::write(&target, ""),
+            false => fs::remove_file(&target),
+        };
+        cleared.map_err(atomic::Error::at(path))?;
+    }
+    Ok(())
+}
+
+/// The file that `path` leads to, if `flag` may write to it.
+fn permitted(root: &Path, flag: &'static str, path: &Path) -> Result<PathBuf, Error> {
     if path == Path::new("-") {
         return Err(Error::StandardOutput(flag));
     }
@@ -36,5 +59,5 @@ pub fn save(root: &Path, flag: &'static str, path: &Path, content: &str) -> Resu
             return Err(Error::Protected { flag, name });
         }
     }
-    Ok(atomic::write(&target, content.as_bytes())?)
+    Ok(target)
 }

@@ -4,43 +4,66 @@ use super::error::Error;
 use super::options::Options;
 use super::output_file;
 use crate::gate::baseline::Baseline;
-use crate::gate::document;
+use crate::gate::counters::ByName;
 use crate::gate::environment::Environment;
 use crate::gate::heads::Heads;
-use crate::gate::measurement::{Measurement, Version};
+use crate::gate::machine::Machine;
+use crate::gate::measurement::{DIRTY, Measurement};
 use crate::gate::reconcile;
 use crate::gate::samples::Samples;
 use crate::gate::selection::Selection;
+use crate::git;
 use crate::ledger::Ledger;
 use crate::runner::settings::Settings;
-use crate::runner::{self, Build, Suites};
+use crate::runner::{self, Build, Suites, probe};
+use crate::store::atomic;
+
+/// How often a check runs a scenario again after a mismatch, to tell an unstable counter from a changed one.
+const RERUNS: usize = 4;
+/// How many runs of a scenario must agree before its counts are accepted.
+const REPEATS: usize = 10;
+/// The same, where hash order may differ. This sees a count that is off in 3% of runs 99.7% of the time.
+const REPEATS_WITH_RANDOM_HASHER: usize = 200;
 
 pub enum Source {
     Suites(Suites),
     Files(Measurement),
 }
 
+/// What the counts are wanted for, which decides how often the suites run.
+#[derive(Clone, Copy)]
+pub enum Rigour {
+    Check,
+    Accept,
+}
+
 impl Source {
     /// Builds the suites or reads the files. Only then is the target known, and so the baseline.
     pub fn open(options: &Options) -> Result<(Self, Ledger), Error> {
+        clear_emitted(options)?;
         let root = &options.root;
         let settings = Settings::load(root)?;
         // A slip in `[guard]` would otherwise show only when the hook next refuses a call.
         crate::guard::Settings::load(root)?;
+        let mut name = options.baseline.as_ref();
         let source = if options.from.is_empty() {
-            Self::Suites(Suites::prepare(
-                root,
-                &settings.plan(options.baseline.as_ref()),
-                &Build::default(),
-            )?)
+            if name.is_none() {
+                name = (settings.baseline_with_suites(root)).map_err(runner::Error::Build)?;
+            }
+            let mut suites = Suites::prepare(root, &settings.plan(name), &Build::default())?;
+            suites.environment.machine = Some(this_machine(options, &suites));
+            Self::Suites(suites)
         } else {
             Self::Files(runner::files::join(&options.from)?)
         };
-        let name = match &options.baseline {
-            Some(name) => Some(name),
-            None => settings.baseline_for(source.environment())?,
-        };
-        Ok((source, Ledger::new(root, name)))
+        if options.baseline.is_some() {
+            return Ok((source, Ledger::new(root, name)));
+        }
+        if name.is_none() {
+            name = settings.baseline_for(source.environment())?;
+        }
+        let ledger = Ledger::of_target(root, name, source.environment().target.as_deref());
+        Ok((source, ledger))
     }
 
     pub fn environment(&self) -> &Environment {
@@ -72,6 +95,9 @@ impl Source {
         heads: &Heads,
     ) -> Result<Selection, Error> {
         let mut known = self.names();
+        if let Self::Files(measurement) = self {
+            known.extend(measurement.marks.keys().map(String::as_str));
+        }
         known.extend(reconcile::recorded(baseline, heads));
         Ok(Selection::new(
             options.only.clone(),
@@ -81,42 +107,150 @@ impl Source {
         )?)
     }
 
-    /// Measures what is selected, and writes it where `--emit` says. Suites run `repeats` times.
-    /// Files give up their counts, so this is called once.
+    /// Measures what is selected, and writes all that was learnt where `--emit` says, a scenario's
+    /// failure included. Files give up their counts, so this is called once.
     pub fn measure(
         &mut self,
         options: &Options,
         selection: &Selection,
-        repeats: usize,
+        baseline: Option<&Baseline>,
+        rigour: Rigour,
     ) -> Result<Samples, Error> {
         let samples = match self {
-            Self::Suites(suites) => suites.sample(
-                &suites
-                    .names()
-                    .filter(|name| selection.includes(name))
-                    .collect::<Vec<_>>(),
-                repeats,
-            )?,
-            Self::Files(measurement) => {
-                measurement
-                    .scenarios
-                    .retain(|name, _| selection.includes(name));
-                Samples::once(std::mem::take(&mut measurement.scenarios))
+            Self::Suites(suites) => match run(suites, selection, baseline, rigour) {
+                Err(runner::Error::Scenario { name, cause }) => {
+                    let mut nothing = Samples::default();
+                    nothing.marks_of(&name).failed = Some(cause.to_string());
+                    self.emit(options, &nothing, Vec::new())?;
+                    return Err(runner::Error::Scenario { name, cause }.into());
+                }
+                samples => samples?,
+            },
+            Self::Files(measurement) => Measurement {
+                scenarios: std::mem::take(&mut measurement.scenarios),
+                marks: std::mem::take(&mut measurement.marks),
+                ..Measurement::default()
             }
+            .into_samples(|name| selection.includes(name))?,
         };
-        if let Some(path) = &options.emit {
-            let measurement = Measurement {
-                version: Version::FIRST,
-                environment: self.environment().clone(),
-                scenarios: samples.first().clone(),
-            };
-            output_file::save(
-                &options.root,
-                "--emit",
-                path,
-                &document::render(&measurement)?,
-            )?;
-        }
+        let is_new_elsewhere = |name: &&str| {
+            options.shard.is_some()
+                && !Baseline::scenarios(baseline).contains_key(*name)
+                && !selection.includes(name)
+                && (options.only.is_empty() || options.only.iter().any(|only| only.matches(name)))
+        };
+        let names = self.suites().into_iter().flat_map(Suites::names);
+        self.emit(options, &samples, names.filter(is_new_elsewhere).collect())?;
         Ok(samples)
     }
+
+    fn emit(
+        &self,
+        options: &Options,
+        samples: &Samples,
+        elsewhere: Vec<&str>,
+    ) -> Result<(), Error> {
+        let (Some(path), root) = (&options.emit, &options.root) else {
+            return Ok(());
+        };
+        let mut measurement = Measurement::new(self.environment().clone(), samples);
+        for name in elsewhere {
+            let marks = measurement.marks.entry(name.to_owned()).or_default();
+            marks.in_other_shard = true;
+        }
+        measurement.commit = match self {
+            Self::Suites(_) => git::head(root).map(|commit| match git::is_clean(root) {
+                true => commit,
+                false => commit + DIRTY,
+            }),
+            Self::Files(read) => read.commit.clone(),
+        };
+        Ok(output_file::save(
+            root,
+            "--emit",
+            path,
+            &measurement.render()?,
+        )?)
+    }
+}
+
+/// Removes the file of an earlier `--emit`, unless this run reads it.
+fn clear_emitted(options: &Options) -> Result<(), Error> {
+    let Some(path) = &options.emit else {
+        return Ok(());
+    };
+    let is_read = atomic::resolve(path).is_ok_and(|emitted| {
+        let mut read = options
+            .from
+            .iter()
+            .filter_map(|from| atomic::resolve(from).ok());
+        read.any(|from| emitted == from || emitted.parent() == Some(&from))
+    });
+    if !is_read {
+        output_file::clear(&options.root, "--emit", path)?;
+    }
+    Ok(())
+}
+
+fn this_machine(options: &Options, suites: &Suites) -> Machine {
+    let checksum = |value: &String| format!("{:08x}", crc32fast::hash(value.as_bytes()));
+    let executables = suites.names().filter_map(|name| suites.executable(name));
+    let overrides = executables.flat_map(|executable| &executable.overrides);
+    Machine {
+        cores: std::thread::available_parallelism().map_or(1, usize::from),
+        root_length: options.root.as_os_str().len(),
+        overrides: (overrides.map(|(name, value)| (name, checksum(value)))).collect(),
+        depends_on: ByName::new(),
+    }
+}
+
+/// Runs the selected scenarios as often as `rigour` asks.
+fn run(
+    suites: &mut Suites,
+    selection: &Selection,
+    baseline: Option<&Baseline>,
+    rigour: Rigour,
+) -> Result<Samples, runner::Error> {
+    let selected = suites.names().filter(|name| selection.includes(name));
+    let selected: Vec<&str> = selected.collect();
+    let mut samples = match rigour {
+        Rigour::Check => suites.sample(&selected, 1)?,
+        Rigour::Accept => suites.sample(&selected, REPEATS)?,
+    };
+    let mut depends_on = ByName::new();
+    match rigour {
+        Rigour::Check => {
+            let mismatched = reconcile::mismatched(&samples, baseline);
+            suites.resample(&mismatched, RERUNS, &mut samples)?;
+        }
+        Rigour::Accept => {
+            let held = Baseline::scenarios(baseline);
+            let mut changed = selected;
+            changed.retain(|name| held.get(*name) != samples.first().get(*name));
+            repeat_with_random_hashers(suites, &changed, &mut samples)?;
+            changed.retain(|name| samples.unstable(name).is_empty());
+            depends_on = probe::dependence(suites, &changed, &mut samples)?;
+        }
+    }
+    probe::blame(suites, &mut samples);
+    if let Some(machine) = &mut suites.environment.machine {
+        machine.depends_on = depends_on;
+    }
+    Ok(samples)
+}
+
+/// Adds runs of those of `names` whose suite has a hasher with random seeds, until each has varied
+/// or has had [`REPEATS_WITH_RANDOM_HASHER`].
+fn repeat_with_random_hashers(
+    suites: &Suites,
+    names: &[&str],
+    samples: &mut Samples,
+) -> Result<(), runner::Error> {
+    let mut names = names.to_vec();
+    names.retain(|name| (suites.executable(name)).is_some_and(|s| !s.random_hashers.is_empty()));
+    for _ in 1..REPEATS_WITH_RANDOM_HASHER / REPEATS {
+        names.retain(|name| samples.unstable(name).is_empty());
+        suites.resample(&names, REPEATS, samples)?;
+    }
+    Ok(())
 }

@@ -8,8 +8,9 @@ use chrono::{Local, SubsecRound, Utc};
 
 use super::compare::comparison;
 use super::error::Error;
+use super::notes;
 use super::options::Options;
-use super::source::Source;
+use super::source::{Rigour, Source};
 use crate::display::plain;
 use crate::gate::accept::{self, Decision, Plan, Retiring};
 use crate::gate::baseline::Baseline;
@@ -28,9 +29,6 @@ use crate::runner::interrupt;
 use crate::store::seal;
 use crate::store::state::Lock;
 use crate::{git, guard, init, layout};
-
-/// How many runs of a scenario must agree.
-const REPEATS: usize = 10;
 
 /// The project's files at one moment.
 pub(super) struct Stored {
@@ -84,6 +82,7 @@ pub(super) struct Measured<'a> {
     environment: Environment,
     selection: Selection,
     samples: Samples,
+    notes: Vec<Note>,
 }
 
 /// Measures the project and accepts its counts, unless a finding forbids that.
@@ -127,9 +126,9 @@ impl Stored {
     fn read(ledger: &Ledger, options: &Options) -> Result<Self, Error> {
         let lost = ledger.lost_since(options.base.as_deref())?;
         let baseline = match ledger.read_baseline() {
-            // Both sides of a conflict are in the reviews.
+            // Both sides of a merge are in the reviews.
             Err(ledger::Error::Baseline {
-                cause: document::Error::Conflict { .. },
+                cause: document::Error::Conflict { .. } | document::Error::Duplicate(_),
                 ..
             }) => None,
             read => read?,
@@ -161,7 +160,18 @@ impl<'m> Measured<'m> {
         }
         let stored = Stored::read(&ledger, options)?;
         let selection = source.select(options, stored.baseline.as_ref(), &stored.heads)?;
-        let samples = source.measure(options, &selection, REPEATS)?;
+        let samples = source.measure(
+            options,
+            &selection,
+            stored.baseline.as_ref(),
+            Rigour::Accept,
+        )?;
+        let mut notes = notes::of_run(options, &source, &samples);
+        notes.extend(notes::of_acceptance(
+            source.environment(),
+            &samples,
+            &stored.heads,
+        ));
         let measured = Self {
             options,
             acceptance,
@@ -171,6 +181,7 @@ impl<'m> Measured<'m> {
             environment: source.environment().clone(),
             selection,
             samples,
+            notes,
         };
         Ok((measured, stored))
     }
@@ -240,6 +251,7 @@ impl<'m> Measured<'m> {
                 Break(Outcome::Compared(Comparison {
                     is_refused_update: true,
                     renames: vanished.renames,
+                    notes: self.notes.clone(),
                     next,
                     measured: self.samples.first().clone(),
                     ..found
@@ -258,6 +270,7 @@ impl<'m> Measured<'m> {
         Update {
             baseline: self.ledger.baseline.clone(),
             measured: self.samples.first().clone(),
+            notes: self.notes.clone(),
             ..Update::default()
         }
     }
@@ -285,9 +298,10 @@ impl<'m> Measured<'m> {
         };
         let review = (accepted > 0).then(|| seal::seal(review)).transpose()?;
 
+        self.ledger.restore(lock, &stored.lost)?;
         let uninterrupted = interrupt::defer()?;
         self.ledger
-            .write(lock, &stored.lost, review.as_ref(), plan.baseline.as_ref())?;
+            .write(lock, review.as_ref(), plan.baseline.as_ref())?;
         drop(uninterrupted);
         Ok(Outcome::Updated(Update {
             review: review.map(|review| self.ledger.review_path(&review)),

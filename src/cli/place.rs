@@ -12,5 +12,5 @@ pub fn here() -> Result<PathBuf, Error> {
 
 /// The root of the project that the current folder is in.
 pub fn root() -> Result<PathBuf, Error> {
-    Ok(crate::layout::find_root(&here()?))
+    Ok(crate::layout::find_gated_root(&here()?))
 }

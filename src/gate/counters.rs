@@ -9,6 +9,9 @@ use std::ops::{Deref, DerefMut};
 use serde::de::{self, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
+/// How the error for a repeated name starts.
+pub const DUPLICATE: &str = "duplicate key";
+
 /// One scenario's counters.
 pub type Counters = ByName<Count>;
 /// What a baseline or a measurement holds.
@@ -133,7 +136,7 @@ impl<'de, V: Deserialize<'de>> Deserialize<'de> for ByName<V> {
                 if !entries.is_sorted_by(|a, b| a.0 < b.0) {
                     entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
                     if let Some(pair) = entries.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-                        return Err(de::Error::custom(format!("duplicate key {:?}", pair[0].0)));
+                        return Err(de::Error::custom(format!("{DUPLICATE} {:?}", pair[0].0)));
                     }
                 }
                 Ok(ByName(BTreeMap::from_iter(entries)))

@@ -3,6 +3,8 @@
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Deserializer, Serialize};
 
+use super::counters::DUPLICATE;
+
 /// The `version` field of a format whose latest version is `LATEST`. Each format counts its own
 /// versions, from 1, and reading a later one fails.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -14,6 +16,9 @@ pub enum Error {
     Conflict { line: usize },
     #[error("it has format version {0}, which is later than this release of check-perf reads")]
     LaterVersion(u64),
+    /// Git can merge two branches that each added one scenario, and keep both copies.
+    #[error(transparent)]
+    Duplicate(serde_json::Error),
     #[error("it is cut off: {0}")]
     CutOff(serde_json::Error),
     #[error(transparent)]
@@ -58,6 +63,7 @@ impl<const LATEST: u64> Version<LATEST> {
         }
         match serde_json::from_str::<IgnoredAny>(text) {
             Err(end) if end.is_eof() => Error::CutOff(end),
+            _ if cause.to_string().contains(DUPLICATE) => Error::Duplicate(cause),
             _ => Error::Malformed(cause),
         }
     }

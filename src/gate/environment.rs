@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use super::machine::Machine;
+
 /// What joins the values of a field when suites were built differently.
 const AND: &str = " + ";
 
@@ -16,6 +18,9 @@ pub struct Environment {
     pub target: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub profile: Option<String>,
+    /// It is stored apart, because the first release refuses a review with one more field.
+    #[serde(skip)]
+    pub machine: Option<Machine>,
 }
 
 /// One field that differs between an acceptance and now.
@@ -28,19 +33,16 @@ pub struct Drift {
 
 impl Environment {
     pub fn is_unknown(&self) -> bool {
-        *self == Self::default()
+        self.compiler.is_none() && self.target.is_none() && self.profile.is_none()
     }
 
-    /// The environment of two parts of one measurement, whatever their order.
+    /// The environment of two parts of one measurement, whatever their order, with the first one's machine.
     pub fn join(&self, other: &Self) -> Self {
-        let both = |a: &Option<String>, b: &Option<String>| {
-            let values: BTreeSet<&str> = parts(a).chain(parts(b)).collect();
-            (!values.is_empty()).then(|| Vec::from_iter(values).join(AND))
-        };
         Self {
             compiler: both(&self.compiler, &other.compiler),
             target: both(&self.target, &other.target),
             profile: both(&self.profile, &other.profile),
+            machine: self.machine.clone().or_else(|| other.machine.clone()),
         }
     }
 
@@ -67,6 +69,13 @@ impl Environment {
     }
 }
 
-fn parts(field: &Option<String>) -> impl Iterator<Item = &str> {
+/// The values of one field in two parts of a measurement, as one value.
+pub fn both(a: &Option<String>, b: &Option<String>) -> Option<String> {
+    let values: BTreeSet<&str> = parts(a).chain(parts(b)).collect();
+    (!values.is_empty()).then(|| Vec::from_iter(values).join(AND))
+}
+
+/// The values that [`both`] has joined.
+pub fn parts(field: &Option<String>) -> impl Iterator<Item = &str> {
     field.iter().flat_map(|values| values.split(AND))
 }

@@ -25,7 +25,7 @@ pub struct World {
 impl World {
     pub fn new(reviewed: Scenarios, held: Scenarios, measured: Scenarios) -> Self {
         Self {
-            samples: Samples::once(measured),
+            samples: Samples::of(measured, Default::default()),
             baseline: Baseline::new(held),
             heads: heads(&[sealed(1, accepting(reviewed))]),
             selection: Selection::default(),

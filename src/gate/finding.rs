@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::counters::Count;
+use super::marks::Cause;
 use super::review::ReviewId;
-use super::samples::Cause;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Finding {

@@ -11,6 +11,8 @@ pub mod environment;
 pub mod finding;
 pub mod heads;
 pub mod history;
+pub mod machine;
+pub mod marks;
 pub mod measurement;
 pub mod proposal;
 pub mod reconcile;

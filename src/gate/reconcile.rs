@@ -172,7 +172,7 @@ mod tests {
     use crate::gate::examples::{
         World, disturb, heads, n, only, random_scenarios, review, scenarios,
     };
-    use crate::gate::samples::Cause;
+    use crate::gate::marks::Cause;
 
     #[test]
     fn the_gate_passes_if_and_only_if_measurement_and_reviewed_baseline_are_equal_and_not_empty() {

@@ -96,7 +96,8 @@ impl Entry {
         if (date - today).num_days() > TIME_ZONES {
             return Err(Flaw::Future(date));
         }
-        if let Some(accepted) = accepted
+        // A review's date is in the future when its author's clock was wrong.
+        if let Some(accepted) = accepted.map(|accepted| accepted.min(today))
             && (accepted - date).num_days() > TIME_ZONES
         {
             return Err(Flaw::Stale { date, accepted });

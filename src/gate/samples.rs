@@ -2,9 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use serde::Serialize;
-
 use super::counters::{ByName, Count, Counters, Scenarios};
+use super::marks::{Cause, Instability, Marks};
 use crate::measure::family::alloc;
 
 /// Each scenario's first run, and whatever later runs differed from it. The first run is always
@@ -14,25 +13,15 @@ pub struct Samples {
     first: Scenarios,
     differing: ByName<Vec<Counters>>,
     threaded: BTreeSet<String>,
-}
-
-/// Why a counter most likely varies.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Cause {
-    /// Threads did the same work in all, and shared it out differently: only the peak varies.
-    Peak,
-    /// More than one thread counted inside the window.
-    Threads,
-    /// One thread did different work: hash order, random numbers or the clock.
-    Randomness,
+    marks: ByName<Marks>,
 }
 
 impl Samples {
-    /// One run of each scenario.
-    pub fn once(scenarios: Scenarios) -> Self {
+    /// One run of each scenario, with the marks that an earlier run gave it.
+    pub fn of(scenarios: Scenarios, marks: ByName<Marks>) -> Self {
         Self {
             first: scenarios,
+            marks,
             ..Self::default()
         }
     }
@@ -63,6 +52,9 @@ impl Samples {
     /// The counters of `scenario` that varied, each with the values seen. `None` stands for a
     /// run that did not touch the counter.
     pub fn unstable(&self, scenario: &str) -> ByName<Vec<Option<Count>>> {
+        if let Some(marked) = self.marked_unstable(scenario) {
+            return marked.values.clone();
+        }
         let Some(differing) = self.differing.get(scenario) else {
             return ByName::new();
         };
@@ -84,13 +76,48 @@ impl Samples {
     }
 
     pub fn cause(&self, scenario: &str) -> Cause {
-        if !self.threaded.contains(scenario) {
+        if let Some(marked) = self.marked_unstable(scenario) {
+            marked.cause
+        } else if !self.threaded.contains(scenario) {
             Cause::Randomness
         } else if self.unstable(scenario).keys().eq([alloc::PEAK_BYTES]) {
             Cause::Peak
         } else {
             Cause::Threads
         }
+    }
+
+    /// The scenarios whose runs here have disagreed.
+    pub fn disagreeing(&self) -> impl Iterator<Item = &str> {
+        self.differing.keys().map(String::as_str)
+    }
+
+    /// Gives the cause of a scenario's instability, where more is known of it than the counts tell.
+    pub fn blame(&mut self, scenario: &str, cause: Cause) {
+        let values = self.unstable(scenario);
+        self.marks_of(scenario).unstable = Some(Instability { cause, values });
+    }
+
+    /// A scenario's marks, to add to.
+    pub fn marks_of(&mut self, scenario: &str) -> &mut Marks {
+        self.marks.entry(scenario.to_owned()).or_default()
+    }
+
+    /// The marks of every scenario that has any.
+    pub fn marks(&self) -> ByName<Marks> {
+        let mut marks = self.marks.clone();
+        for name in self.disagreeing() {
+            marks.entry(name.to_owned()).or_default().unstable = Some(Instability {
+                cause: self.cause(name),
+                values: self.unstable(name),
+            });
+        }
+        marks.retain(|_, marks| !marks.is_empty());
+        marks
+    }
+
+    fn marked_unstable(&self, scenario: &str) -> Option<&Instability> {
+        self.marks.get(scenario)?.unstable.as_ref()
     }
 }
 

@@ -1,53 +1,225 @@
 //! The reviews of an earlier revision, which must all still be here.
+//!
+//! A baseline answers for the reviews that were at its own place. It also answers for those that
+//! it would otherwise leave behind: those of a project that has moved here, and those of the
+//! baseline that `[targets]` used to choose.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::Path;
 
 use super::error::Error;
+use super::name::BaselineName;
 use super::read::{Ledger, LostReview, is_review};
 use crate::gate::document;
 use crate::gate::review::Review;
-use crate::git;
+use crate::git::{self, Blob};
+use crate::layout;
 use crate::store::seal::Sealed;
 use crate::store::text;
 
+/// What shows that a folder is a project's root, apart from its baseline.
+const PROJECT_FILES: [&str; 2] = ["Cargo.toml", layout::SETTINGS];
+
+/// The merge base, as seen from one ledger.
+struct Base<'a> {
+    ledger: &'a Ledger,
+    commit: String,
+    /// The root's path from the top of the repository. It is empty or ends in `/`.
+    prefix: String,
+}
+
 impl Ledger {
-    /// The reviews in the merge base of `reference` and HEAD, by path.
+    /// This baseline's reviews in the merge base of `reference` and HEAD, by where they belong now.
     pub fn reviews_at(&self, reference: &str) -> Result<Vec<(String, Sealed<Review>)>, Error> {
-        let commit = git::merge_base(&self.root, reference)?;
-        let mut reviews = Vec::new();
-        for (path, content) in git::files_at(&self.root, &commit, &self.reviews)? {
-            if !is_review(&path) {
-                continue;
-            }
-            let text = text::read_stream(&content[..], &path, text::DATA_LIMIT);
-            let text = text.map_err(|cause| document::Error::Invalid(cause.to_string()));
-            match text.and_then(|text| Review::parse(&text)) {
-                Ok(review) => reviews.push((path, review)),
-                Err(cause @ document::Error::LaterVersion(_)) => {
-                    return Err(Error::Review { path, cause });
-                }
-                // Damage that was committed must stay repairable: any whole review may take its place.
-                Err(_) if self.root.join(&path).exists() => {}
-                Err(cause) => return Err(Error::Review { path, cause }),
-            }
-        }
-        Ok(reviews)
+        let owed = Base::open(self, reference)?.owed()?.into_iter();
+        let own = owed.filter(|owed| self.holds(&owed.path));
+        Ok(own.map(|owed| (owed.path, owed.review)).collect())
     }
 
-    /// Those of [`Self::reviews_at`] that are gone or altered, sorted by path. Content is
-    /// compared, so a checkout with other line ends alters nothing.
+    /// The reviews that this baseline answers for and that are gone or altered, sorted by path.
+    /// Content is compared, so a checkout with other line ends alters nothing.
     pub fn lost_since(&self, reference: Option<&str>) -> Result<Vec<LostReview>, Error> {
         let Some(reference) = reference else {
             return Ok(Vec::new());
         };
         let mut lost = Vec::new();
-        for (path, review) in self.reviews_at(reference)? {
-            let here = text::read_if_present(&self.root.join(&path), text::DATA_LIMIT)?;
-            if !here
-                .is_some_and(|text| Review::parse(&text).is_ok_and(|here| here.data == review.data))
-            {
-                lost.push(LostReview { path, review });
+        for owed in Base::open(self, reference)?.owed()? {
+            if !is_at(&self.root.join(&owed.path), &owed.review)? {
+                lost.push(owed);
             }
         }
         lost.sort_by(|a, b| a.path.cmp(&b.path));
+        lost.dedup_by(|a, b| a.path == b.path);
         Ok(lost)
     }
+}
+
+impl<'a> Base<'a> {
+    fn open(ledger: &'a Ledger, reference: &str) -> Result<Self, Error> {
+        let root = &ledger.root;
+        // Git would answer for whatever repository lies further up.
+        if let Some(top) = layout::checkout_top(root).filter(|top| !top.join(".git").exists()) {
+            return Err(Error::NotGit(top.to_path_buf()));
+        }
+        Ok(Self {
+            ledger,
+            commit: git::merge_base(root, reference)?,
+            prefix: git::line(root, &["rev-parse", "--show-prefix"])?,
+        })
+    }
+
+    /// Every review that the ledger answers for, whether or not it is lost.
+    fn owed(&self) -> Result<Vec<LostReview>, Error> {
+        let Ledger { root, reviews, .. } = self.ledger;
+        let settings = format!("{}{}", self.prefix, layout::SETTINGS);
+        let folder = format!("{}{}", self.prefix, all_reviews());
+        let files = git::files_at(root, &self.commit, &[&folder, &settings])?;
+        let (own, others): (Vec<&Blob>, Vec<&Blob>) = (files.iter())
+            .filter(|file| is_review(self.within(file)))
+            .partition(|file| self.ledger.holds(self.within(file)));
+        if own.is_empty() {
+            git::require_folders(root, &self.commit, reviews)?;
+            if others.is_empty() {
+                return self.of_moved_projects();
+            }
+        }
+
+        let mut owed = self.read(&own, |file| self.within(file).to_owned())?;
+        let former = self.former_ledger(files.iter().find(|file| file.path == settings))?;
+        if own.is_empty() || former.is_some() {
+            let names: BTreeSet<String> = self.ledger.review_paths()?.into_iter().collect();
+            for mut other in self.read(&others, |file| self.within(file).to_owned())? {
+                let here = format!("{reviews}/{}", file_name(&other.path));
+                let was_this_target_s = former.as_ref().is_some_and(|f| f.holds(&other.path))
+                    && other.review.data.environment.target == self.ledger.target;
+                // Any other stays where it was, unless its baseline was renamed to this one.
+                if was_this_target_s || names.contains(&here) {
+                    other.path = here;
+                }
+                owed.push(other);
+            }
+        }
+        Ok(owed)
+    }
+
+    /// The ledger that the base's `[targets]` chose for the measured target, if that is another one.
+    fn former_ledger(&self, settings: Option<&Blob>) -> Result<Option<Ledger>, Error> {
+        let Ledger { root, target, .. } = self.ledger;
+        let Some(target) = target else {
+            return Ok(None);
+        };
+        let content = git::contents(root, settings.as_slice())?.concat();
+        // Settings that were committed broken chose nothing.
+        let name = || -> Option<BaselineName> {
+            let text = text::read_stream(&content[..], layout::SETTINGS, text::SETTINGS_LIMIT);
+            let settings: toml::Table = text.ok()?.parse().ok()?;
+            settings.get("targets")?.get(target)?.as_str()?.parse().ok()
+        };
+        let former = Ledger::new(root, name().as_ref());
+        Ok(Some(former).filter(|former| former.reviews != self.ledger.reviews))
+    }
+
+    /// For a root that had no reviews: those of other roots, unless a project elsewhere still has them.
+    fn of_moved_projects(&self) -> Result<Vec<LostReview>, Error> {
+        let root = &self.ledger.root;
+        let files = git::files_at(root, &self.commit, &[])?;
+        let top = root.join("../".repeat(self.prefix.matches('/').count()));
+        let listed = git::line(&top, &["ls-files", "-z", "-co", "--exclude-standard"])?;
+        let mut places = HashMap::<&str, Vec<(&str, &str)>>::new();
+        for (path, (project, within)) in listed.split('\0').filter_map(|p| Some((p, split(p)?))) {
+            if project != self.prefix {
+                places
+                    .entry(file_name(within))
+                    .or_default()
+                    .push((project, path));
+            }
+        }
+        let was_project: BTreeSet<&str> = (files.iter())
+            .filter_map(|file| {
+                PROJECT_FILES
+                    .iter()
+                    .find_map(|name| file.path.strip_suffix(name))
+            })
+            .collect();
+        let is_project =
+            |folder: &str| (PROJECT_FILES.iter()).any(|name| top.join(folder).join(name).exists());
+
+        let mut homeless = Vec::new();
+        for file in &files {
+            let Some((project, within)) = split(&file.path) else {
+                continue;
+            };
+            let mut places = places.get(file_name(within)).into_iter().flatten();
+            if !places.any(|(holder, path)| {
+                top.join(path).exists() && (is_project(holder) || !was_project.contains(project))
+            }) {
+                homeless.push(file);
+            }
+        }
+        let names: BTreeSet<String> = self.ledger.review_paths()?.into_iter().collect();
+        self.read(&homeless, |file| {
+            let here = format!("{}/{}", self.ledger.reviews, file_name(&file.path));
+            match split(&file.path) {
+                Some((_, within)) if !names.contains(&here) => within.to_owned(),
+                _ => here,
+            }
+        })
+    }
+
+    /// A file's path from the root, which it is under.
+    fn within<'b>(&self, file: &'b Blob) -> &'b str {
+        file.path.strip_prefix(&self.prefix).unwrap_or(&file.path)
+    }
+
+    /// Reads reviews of the base. `place` says where each belongs now.
+    fn read(
+        &self,
+        files: &[&Blob],
+        place: impl Fn(&Blob) -> String,
+    ) -> Result<Vec<LostReview>, Error> {
+        let root = &self.ledger.root;
+        let mut reviews = Vec::new();
+        for (file, bytes) in files.iter().zip(git::contents(root, files)?) {
+            let path = place(file);
+            let text = text::read_stream(&bytes[..], &path, text::DATA_LIMIT);
+            let text = text.map_err(|cause| document::Error::Invalid(cause.to_string()));
+            match text.and_then(|text| Review::parse(&text)) {
+                Ok(review) => reviews.push(LostReview {
+                    path,
+                    review,
+                    bytes,
+                }),
+                Err(cause @ document::Error::LaterVersion(_)) => {
+                    return Err(Error::Review { path, cause });
+                }
+                // Damage that was committed must stay repairable: any whole review may take its place.
+                Err(_) if root.join(&path).exists() => {}
+                Err(cause) => return Err(Error::Review { path, cause }),
+            }
+        }
+        Ok(reviews)
+    }
+}
+
+/// Whether the file at `path` is `review`.
+fn is_at(path: &Path, review: &Sealed<Review>) -> Result<bool, Error> {
+    let text = text::read_if_present(path, text::DATA_LIMIT)?;
+    let here = text.and_then(|text| Review::parse(&text).ok());
+    Ok(here.is_some_and(|here| here.data == review.data))
+}
+
+/// The folder that holds the reviews of all of a project's baselines.
+fn all_reviews() -> String {
+    format!("{}/reviews/", layout::BASELINES)
+}
+
+/// Splits the path of any project's review into that project's root and the path from there.
+fn split(path: &str) -> Option<(&str, &str)> {
+    let (project, within) = path.split_at(path.rfind(&all_reviews())?);
+    ((project.is_empty() || project.ends_with('/')) && is_review(within))
+        .then_some((project, within))
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
 }

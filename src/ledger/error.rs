@@ -25,6 +25,15 @@ pub enum Error {
         path: String,
         cause: document::Error,
     },
+    #[error("cannot use {path}: {cause}. Restore it, or delete it: it only explains findings.")]
+    Machine {
+        path: String,
+        cause: serde_json::Error,
+    },
+    #[error(
+        "{} is not a git checkout, so `--base` cannot read its history. With jj, run `jj git colocation enable`.", .0.display()
+    )]
+    NotGit(std::path::PathBuf),
     #[error(
         "cannot use {}: {}\nCorrect it, then run the command again. An entry has `scenario`, `date` (as YYYY-MM-DD), `reviewer` and `reason`.",
         retirements_path(), .0.to_string().trim_end()
@@ -39,6 +48,11 @@ fn baseline_cure(path: &str, cause: &document::Error) -> String {
         document::Error::LaterVersion(_) => UPGRADE.into(),
         document::Error::Conflict { .. } => {
             "The reviews hold both sides of the conflict, so nothing is lost. \
+            Write the file afresh with `check-perf --update --reason \"...\"`."
+                .into()
+        }
+        document::Error::Duplicate(_) => {
+            "A merge can leave a name twice. The reviews hold both sides, so nothing is lost. \
             Write the file afresh with `check-perf --update --reason \"...\"`."
                 .into()
         }

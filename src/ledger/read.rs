@@ -7,8 +7,9 @@ use super::error::Error;
 use super::name::{BaselineName, retirements_path};
 use crate::gate::baseline::Baseline;
 use crate::gate::heads::Heads;
+use crate::gate::machine::Machine;
 use crate::gate::retirement::Entries;
-use crate::gate::review::Review;
+use crate::gate::review::{Review, ReviewId};
 use crate::layout;
 use crate::store::seal::Sealed;
 use crate::store::text;
@@ -16,8 +17,11 @@ use crate::store::text;
 /// A review of the base revision, which the working tree has removed or changed.
 #[derive(Debug)]
 pub struct LostReview {
+    /// Where it belongs now, from the root.
     pub path: String,
     pub review: Sealed<Review>,
+    /// The file as it was committed.
+    pub(super) bytes: Vec<u8>,
 }
 
 /// The places of one baseline and of its reviews. Paths are from the root, with `/`, as git and the reports write them.
@@ -26,6 +30,8 @@ pub struct Ledger {
     pub(super) root: PathBuf,
     pub baseline: String,
     pub(super) reviews: String,
+    /// The target that was measured, if that chose the baseline and no flag did.
+    pub(super) target: Option<String>,
 }
 
 impl Ledger {
@@ -43,7 +49,34 @@ impl Ledger {
             root: root.to_path_buf(),
             baseline,
             reviews,
+            target: None,
         }
+    }
+
+    /// The baseline that `[targets]` gives `target`.
+    pub fn of_target(root: &Path, name: Option<&BaselineName>, target: Option<&str>) -> Self {
+        Self {
+            target: target.map(str::to_owned),
+            ..Self::new(root, name)
+        }
+    }
+
+    /// Whether `path` is directly in this baseline's folder of reviews.
+    pub(super) fn holds(&self, path: &str) -> bool {
+        (path.rsplit_once('/')).is_some_and(|(folder, _)| folder == self.reviews)
+    }
+
+    /// Where the machine of a review is recorded. Its name does not end in `.json`, so no release takes it for a review.
+    pub(super) fn machine_path(&self, review: &ReviewId) -> String {
+        format!("{}/{review}.machine", self.reviews)
+    }
+
+    /// The machine on which a review's counts were measured, if that is recorded.
+    pub fn read_machine(&self, review: &ReviewId) -> Result<Option<Machine>, Error> {
+        let path = self.machine_path(review);
+        let text = text::read_if_present(&self.root.join(&path), text::DATA_LIMIT)?;
+        let machine = text.as_deref().map(serde_json::from_str).transpose();
+        machine.map_err(|cause| Error::Machine { path, cause })
     }
 
     /// The baseline, or `None` where it is empty or absent.
@@ -71,6 +104,7 @@ impl Ledger {
         }
         restored
             .iter()
+            .filter(|lost| self.holds(&lost.path))
             .for_each(|lost| heads.add(lost.review.clone()));
         Ok(heads)
     }
@@ -100,7 +134,7 @@ impl Ledger {
     }
 
     /// The reviews' paths, sorted.
-    fn review_paths(&self) -> Result<Vec<String>, Error> {
+    pub(super) fn review_paths(&self) -> Result<Vec<String>, Error> {
         let listed = fs::read_dir(self.root.join(&self.reviews)).and_then(|entries| {
             let path =
                 |entry: fs::DirEntry| format!("{}/{}", self.reviews, entry.file_name().display());

@@ -27,26 +27,36 @@ impl Ledger {
         format!("{}/{}.json", self.reviews, ReviewId::of(review))
     }
 
-    /// Writes the reviews, and then the baseline. After a crash between the two, the baseline is behind its reviews, which
+    /// Puts lost reviews back, byte for byte. This may be interrupted, since each is whole or
+    /// absent, and git still has them all.
+    pub fn restore(&self, _lock: &Lock, lost: &[LostReview]) -> Result<(), Error> {
+        for lost in lost {
+            atomic::write_unsynced(&self.root.join(&lost.path), &lost.bytes)?;
+        }
+        Ok(())
+    }
+
+    /// Writes the review, and then the baseline. After a crash between the two, the baseline is behind its reviews, which
     /// fails the gate, and the next update finishes the job.
     pub fn write(
         &self,
         _lock: &Lock,
-        restored: &[LostReview],
         review: Option<&Sealed<Review>>,
         baseline: Option<&Baseline>,
     ) -> Result<(), Error> {
         let baseline = baseline
             .map(|baseline| self.stage(&self.baseline, baseline))
             .transpose()?;
-        let reviews = restored
-            .iter()
-            .map(|lost| (lost.path.clone(), &lost.review));
         let (mut staged, mut new) = (Vec::new(), Vec::new());
-        for (path, review) in reviews.chain(review.map(|review| (self.review_path(review), review)))
-        {
-            staged.push(self.stage(&path, review)?);
-            new.extend(Some(self.root.join(path)).filter(|path| !path.exists()));
+        if let Some(review) = review {
+            let mut paths = vec![self.review_path(review)];
+            staged.push(self.stage(&paths[0], review)?);
+            if let Some(machine) = &review.data.environment.machine {
+                paths.push(self.machine_path(&ReviewId::of(review)));
+                staged.push(self.stage(&paths[1], machine)?);
+            }
+            new.extend(paths.iter().map(|path| self.root.join(path)));
+            new.retain(|path| !path.exists());
         }
 
         let placed = staged

@@ -56,8 +56,8 @@ impl<A> CountingAllocator<A> {
     }
 }
 
-// Speed shaped this. The common case counts first and ends in a jump to `inner`, with no stack
-// frame. Everything else, a new peak included, is a jump to one of the `*_indirectly` functions.
+// Speed shaped this. The common case counts first and then calls `inner`, and a free ends in a
+// jump to it. Everything else, a new peak included, is a jump to one of the `*_indirectly` functions.
 //
 // SAFETY: each call goes to `inner` with its arguments, and its result comes back, unchanged.
 // Recording does not unwind.
@@ -68,7 +68,9 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for CountingAllocator<A> {
         // SAFETY: the caller's promises are the ones that `inner` needs.
         unsafe {
             match recording::direct() {
-                Some(tally) if tally.alloc_below_peak(layout.size()) => self.inner.alloc(layout),
+                Some(tally) if tally.alloc_below_peak(layout.size()) => {
+                    confirm(self.inner.alloc(layout), layout)
+                }
                 _ => Self::alloc_indirectly::<false>(layout.size(), layout.align(), self),
             }
         }
@@ -80,7 +82,7 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for CountingAllocator<A> {
         unsafe {
             match recording::direct() {
                 Some(tally) if tally.alloc_below_peak(layout.size()) => {
-                    self.inner.alloc_zeroed(layout)
+                    confirm(self.inner.alloc_zeroed(layout), layout)
                 }
                 _ => Self::alloc_indirectly::<true>(layout.size(), layout.align(), self),
             }
@@ -151,6 +153,26 @@ impl<A: GlobalAlloc> CountingAllocator<A> {
         record(AllocatorCall::Free { size });
         // SAFETY: they came from a layout, and the caller's promises are the ones that `inner` needs.
         unsafe { (this.inner).dealloc(block, Layout::from_size_align_unchecked(size, align)) }
+    }
+}
+
+/// Passes on the result of an allocation that was counted before it was made.
+#[cfg(not(check_perf_work))]
+#[inline(always)]
+fn confirm(block: *mut u8, layout: Layout) -> *mut u8 {
+    #[cold]
+    #[inline(never)]
+    fn refused(size: usize) -> *mut u8 {
+        if let Some(tally) = recording::direct() {
+            tally.take_back(size);
+        }
+        std::ptr::null_mut()
+    }
+
+    if block.is_null() {
+        refused(layout.size())
+    } else {
+        block
     }
 }
 

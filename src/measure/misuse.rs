@@ -8,6 +8,7 @@ use super::family::{self, Family};
 pub enum Misuse {
     BadRequest,
     NoAllocator,
+    SharedStd,
     Miscounted { entry_point: &'static str },
     EmptyName,
     NulInName(String),
@@ -57,6 +58,11 @@ impl fmt::Display for Misuse {
                 "the counting allocator is not installed, so every count would be zero. Add this to \
                  the program: #[global_allocator] static ALLOCATOR: check_perf::CountingAllocator = \
                  check_perf::CountingAllocator::system();",
+            ),
+            Self::SharedStd => f.write_str(
+                "Rust's standard library is in a shared library here, and its allocations go around \
+                 the counting allocator. Build without `-C prefer-dynamic`, and give each `dylib` \
+                 that the suite depends on \"rlib\" in `crate-type` too",
             ),
             Self::Miscounted { entry_point } => write!(
                 f,

@@ -27,7 +27,13 @@ pub fn prove_allocator() -> Result<(), Misuse> {
             }),
         ]
     };
-    judge(seen)
+    judge(seen)?;
+    // Formatting allocates in std's own compiled code, and not in a copy that was inlined here.
+    // The text is never freed, since it may have come from another allocator.
+    match observe(|| std::mem::forget(black_box(format!("{}", black_box(0))))) {
+        [0, ..] => Err(Misuse::SharedStd),
+        _ => Ok(()),
+    }
 }
 
 /// How many allocations, reallocations and frees were counted during `work`.

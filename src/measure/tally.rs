@@ -58,7 +58,7 @@ pub struct Tally {
 
 impl Tally {
     /// Records an allocation before it is made, unless it would set a new peak. It is taken as
-    /// granted, since the thread has held that much before.
+    /// granted, so a refusal must be followed by [`Self::take_back`].
     #[inline(always)]
     pub fn alloc_below_peak(&self, size: usize) -> bool {
         let bytes = self.bytes.get().wrapping_add(size as u64);
@@ -68,6 +68,13 @@ impl Tally {
             self.bytes.set(bytes);
         }
         below
+    }
+
+    /// Corrects the record of an allocation that was taken as granted, and then refused.
+    #[cold]
+    pub fn take_back(&self, size: usize) {
+        self.bytes.set(self.bytes.get().wrapping_sub(size as u64));
+        self.refuse(size);
     }
 
     #[inline(always)]
@@ -162,9 +169,13 @@ mod tests {
                         (AllocatorCall::Free { size: a }, -(a as i128))
                     }
                 };
-                if !matches!(call, AllocatorCall::Alloc { size, granted: true } if tally.alloc_below_peak(size))
-                {
-                    tally.record(call);
+                match call {
+                    AllocatorCall::Alloc { size, granted } if tally.alloc_below_peak(size) => {
+                        if !granted {
+                            tally.take_back(size);
+                        }
+                    }
+                    call => tally.record(call),
                 }
                 bytes += change.max(0);
                 if granted || matches!(call, AllocatorCall::Free { .. }) {

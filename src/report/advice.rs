@@ -8,8 +8,8 @@ use super::rank::{self, Headline};
 use crate::display::{plain, quoted, shell_word};
 use crate::gate::accept::Orphan;
 use crate::gate::finding::{Detail, Finding, Kind};
+use crate::gate::marks::Cause;
 use crate::gate::retirement::Flaw;
-use crate::gate::samples::Cause;
 use crate::gate::vanished::Vanished;
 use crate::ledger;
 
@@ -244,6 +244,14 @@ fn cures(findings: &[Finding]) -> Vec<Advice> {
             "The scenario did different work from run to run. The likely cause is hash order, random numbers, addresses or the clock. \
              std's hash seeds are fixed on Linux, but hashbrown and ahash pick their own: give a map std's `RandomState` or a hasher \
              with fixed seeds, and a generator a fixed seed."
+        }
+        Cause::BlockingPool => {
+            "`tokio::fs` and `spawn_blocking` hand their work to a pool of threads, even on a `current_thread` runtime, and the scheduler \
+             decides how many it starts. Read the files in the set-up, or use `std::fs` in the window."
+        }
+        Cause::ChildProcess => {
+            "The window reads another process's output. That arrives in pieces whose sizes the scheduler decides, so the buffer grows \
+             differently each time. Run the process in the set-up, or send its output to a file and read that."
         }
     };
     let cause = |finding: &Finding| match finding.detail {

@@ -45,12 +45,7 @@ pub fn join(paths: &[PathBuf]) -> Result<Measurement, Error> {
         refuse_overlap(&parts)?;
     }
     let measurements = parts.into_iter().map(|(_, part)| part);
-    let whole = measurements.reduce(|mut whole, part| {
-        whole.environment = whole.environment.join(&part.environment);
-        whole.scenarios.extend(part.scenarios.0);
-        whole
-    });
-    whole.ok_or(Error::Nothing)
+    measurements.reduce(Measurement::join).ok_or(Error::Nothing)
 }
 
 fn files(path: &Path) -> Result<Vec<PathBuf>, Error> {

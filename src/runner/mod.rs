@@ -8,6 +8,7 @@ mod collectors;
 pub mod files;
 pub mod interrupt;
 mod pool;
+pub mod probe;
 mod producer;
 pub mod protocol;
 pub mod settings;

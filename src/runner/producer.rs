@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::ask;
+use crate::gate::document;
 use crate::gate::measurement::Measurement;
 
 /// A `command` suite that has been run once. Only running it tells its scenarios, so that first
@@ -25,7 +26,7 @@ impl Producer {
         timeout: Duration,
     ) -> Result<Self, ask::Error> {
         Ok(Self {
-            first: ask::produce(&folder, program, arguments, timeout)?,
+            first: unmarked(ask::produce(&folder, program, arguments, timeout)?)?,
             folder,
             program: program.to_owned(),
             arguments: arguments.to_vec(),
@@ -33,7 +34,12 @@ impl Producer {
     }
 
     pub fn run_again(&self, timeout: Duration) -> Result<Measurement, ask::Error> {
-        ask::produce(&self.folder, &self.program, &self.arguments, timeout)
+        unmarked(ask::produce(
+            &self.folder,
+            &self.program,
+            &self.arguments,
+            timeout,
+        )?)
     }
 
     /// A scenario that only one of `run` and the first run has, if there is one.
@@ -41,5 +47,16 @@ impl Producer {
         let mut pairs = self.first.scenarios.beside(&run.scenarios);
         let odd = pairs.find(|(_, first, again)| first.is_none() || again.is_none());
         odd.map(|(name, ..)| name)
+    }
+}
+
+/// Refuses a run that marks a scenario. The gate repeats a `command` suite, and judges that itself.
+fn unmarked(run: Measurement) -> Result<Measurement, ask::Error> {
+    match run.marks.iter().find(|(_, marks)| !marks.is_empty()) {
+        None => Ok(run),
+        Some((name, _)) => Err(document::Error::Invalid(format!(
+            "it has marks for scenario {name:?}, which a `command` suite may not print"
+        ))
+        .into()),
     }
 }

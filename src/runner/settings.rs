@@ -5,7 +5,8 @@ use std::num::NonZeroU64;
 use std::path::Path;
 use std::time::Duration;
 
-use super::spec::{Plan, Spec};
+use super::cargo;
+use super::spec::{Plan, Source, Spec};
 use crate::gate::environment::Environment;
 use crate::ledger::BaselineName;
 use crate::settings;
@@ -46,6 +47,28 @@ impl Settings {
             jobs: self.0.jobs,
             collect: self.0.collect.clone(),
         }
+    }
+
+    /// The baseline that `[targets]` gives this machine, if it has suites of its own. They must
+    /// be chosen before anything is built, and so before a measurement can name its target.
+    pub fn baseline_with_suites(&self, root: &Path) -> Result<Option<&BaselineName>, cargo::Error> {
+        let Self(settings) = self;
+        let has_suites = |name: &&BaselineName| {
+            (settings.suites.iter()).any(|suite| suite.baseline.as_ref() == Some(name))
+        };
+        if !settings.targets.values().any(|name| has_suites(&name)) {
+            return Ok(None);
+        }
+        let usual = self.plan(None).suites;
+        let named = usual.iter().find_map(|suite| match &suite.source {
+            Source::Bench(bench) => bench.target.clone(),
+            Source::Command { .. } => None,
+        });
+        let target = match named {
+            Some(target) => target,
+            None => cargo::Config::load(&usual[0].folder(root))?.target(),
+        };
+        Ok(settings.targets.get(&target).filter(has_suites))
     }
 
     /// The baseline of a measurement's target. `None` is the default one.

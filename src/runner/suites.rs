@@ -148,13 +148,8 @@ impl Suites {
                 Kind::Command(_) => produced.entry(self.owners[name]).or_default().push(name),
             }
         }
-        let threads = self
-            .plan
-            .jobs
-            .or(std::thread::available_parallelism().ok())
-            .map_or(1, NonZeroUsize::get);
         // A scenario's repeats follow one another, so that it never meets itself over a file or a port.
-        let runs = pool::run(benched.len(), threads, |job| {
+        let runs = pool::run(benched.len(), self.jobs(), |job| {
             (0..repeats)
                 .map(|_| self.count(Verb::Run, benched[job]))
                 .collect::<Result<Vec<_>, _>>()
@@ -173,12 +168,27 @@ impl Suites {
         self.count(Verb::Trace, scenario)
     }
 
+    /// How many scenarios may run at once.
+    pub(super) fn jobs(&self) -> usize {
+        let cores = std::thread::available_parallelism().ok();
+        self.plan.jobs.or(cores).map_or(1, NonZeroUsize::get)
+    }
+
     fn count(&self, verb: Verb, name: &str) -> Result<Counted, Error> {
-        let Kind::Bench {
-            executable,
-            collectors,
-        } = &self.owner(name)?.kind
-        else {
+        match &self.owner(name)?.kind {
+            Kind::Bench { executable, .. } => self.count_with(executable, verb, name),
+            Kind::Command(_) => Err(Error::Untraceable(name.to_owned())),
+        }
+    }
+
+    /// One run of a scenario by `executable`, which is its own or a variation of that.
+    pub(super) fn count_with(
+        &self,
+        executable: &Executable,
+        verb: Verb,
+        name: &str,
+    ) -> Result<Counted, Error> {
+        let Kind::Bench { collectors, .. } = &self.owner(name)?.kind else {
             return Err(Error::Untraceable(name.to_owned()));
         };
         collectors
@@ -226,7 +236,8 @@ impl Suites {
         Ok(&self.suites[*index])
     }
 
-    fn executable(&self, scenario: &str) -> Option<&Executable> {
+    /// The program that holds `scenario`, unless a `command` suite has it.
+    pub fn executable(&self, scenario: &str) -> Option<&Executable> {
         match &self.owner(scenario).ok()?.kind {
             Kind::Bench { executable, .. } => Some(executable),
             Kind::Command(_) => None,
@@ -290,6 +301,7 @@ impl Suites {
                 compiler: listed.compiler,
                 target: listed.target,
                 profile: Some(collectors.describe(bench.profile())),
+                machine: None,
             };
             let kind = Kind::Bench {
                 executable,

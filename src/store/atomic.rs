@@ -40,6 +40,17 @@ pub fn write(path: &Path, content: &[u8]) -> Result<(), Error> {
 /// Does all of [`write`] that a full disk or a read-only folder can stop, so that several files
 /// can change together or not at all.
 pub fn stage(path: &Path, content: &[u8]) -> Result<Staged, Error> {
+    let staged = stage_unsynced(path, content)?;
+    staged.file.as_file().sync_all().map_err(Error::at(path))?;
+    Ok(staged)
+}
+
+/// As [`write`], without waiting for the disk. It is for many files that can be written again.
+pub fn write_unsynced(path: &Path, content: &[u8]) -> Result<(), Error> {
+    stage_unsynced(path, content)?.rename().map(drop)
+}
+
+fn stage_unsynced(path: &Path, content: &[u8]) -> Result<Staged, Error> {
     let target = resolve(path)?;
     let staged = || {
         fs::create_dir_all(folder(&target))?;
@@ -53,7 +64,6 @@ pub fn stage(path: &Path, content: &[u8]) -> Result<Staged, Error> {
             file.as_file().set_permissions(old.permissions())?;
         }
         file.as_file_mut().write_all(content)?;
-        file.as_file().sync_all()?;
         Ok(Staged { file, target })
     };
     staged().map_err(Error::at(path))

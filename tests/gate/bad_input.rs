@@ -35,8 +35,8 @@ const BAD: [(&str, &str); 10] = [
         "unknown field `tolerance`",
     ),
     (
-        r#"{"version": 2, "scenarios": {"a": {"n": 1}}}"#,
-        "version 2",
+        r#"{"version": 9, "scenarios": {"a": {"n": 1}}}"#,
+        "version 9",
     ),
     ("not JSON", "line 1"),
 ];
@@ -46,7 +46,13 @@ fn a_bad_baseline_is_named_and_never_overwritten() {
     let project = Project::accepted("a.n=1");
     for (text, cause) in BAD {
         project.write(BASELINE, text);
-        for flags in [&[][..], &UPDATE] {
+        // A merge can leave a name twice, and an update mends that.
+        let calls = if cause.starts_with("duplicate key") {
+            1
+        } else {
+            2
+        };
+        for flags in [&[][..], &UPDATE].into_iter().take(calls) {
             project
                 .untouched_by(|project| project.check("a.n=1", flags))
                 .exits(2)

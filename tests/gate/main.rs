@@ -6,10 +6,14 @@ mod project;
 mod accepting;
 #[cfg(unix)]
 mod action;
+#[cfg(unix)]
+mod as_under_cargo;
 mod bad_input;
 #[cfg(unix)]
 mod comparing;
 mod counts;
+#[cfg(unix)]
+mod coverage;
 mod docs;
 #[cfg(unix)]
 mod faults;
@@ -18,6 +22,12 @@ mod formats;
 #[cfg(unix)]
 mod fresh_builds;
 mod history;
+#[cfg(target_os = "linux")]
+mod machines;
+#[cfg(unix)]
+mod measurements;
+#[cfg(unix)]
+mod moving;
 mod promises;
 mod proposing;
 mod reading;
@@ -26,6 +36,8 @@ mod release;
 mod renaming;
 mod retiring;
 mod reviewing;
+#[cfg(unix)]
+mod roots;
 mod saved_files;
 mod selecting;
 mod setup;

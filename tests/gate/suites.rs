@@ -71,9 +71,10 @@ fn a_parser_that_silently_skips_all_of_its_rows_fails_though_it_got_cheaper() {
 
 #[test]
 fn a_counter_that_varies_is_unstable_and_is_never_accepted() {
-    // Only the tenth run differs, then only the first of each check.
+    // Only the tenth run differs, then only the first of the second check. An unstable scenario is
+    // traced once, and one that is accepted has an eleventh run as if on another machine.
     let project = Project::with_suite(&format!(
-        r#".scenario("flaky", |s| {{ {RUNS} s.measure(|| count!("n", u8::from(runs == 9 || runs == 21))) }})"#
+        r#".scenario("flaky", |s| {{ {RUNS} s.measure(|| count!("n", u8::from(runs == 9 || runs == 23))) }})"#
     ));
     project
         .untouched_by(|project| project.check_perf(&UPDATE))
@@ -84,7 +85,7 @@ fn a_counter_that_varies_is_unstable_and_is_never_accepted() {
     project.check_perf(&[]).exits(0);
     assert_eq!(
         project.read("../runs").len(),
-        21,
+        23,
         "a check that passes runs each scenario once"
     );
     assert_eq!(project.check_perf(&JSON).summary(), "unstable flaky n");

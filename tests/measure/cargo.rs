@@ -96,9 +96,8 @@ fn scenarios_run_as_tests_can_each_emit_a_measurement_that_the_gate_joins() {
     Run::of(tests().env("FAIL", "1")).exits(101);
     project
         .check_perf(&["--from", "parts"])
-        .exits(1)
-        .says("orphan-key")
-        .says("fickle");
+        .exits(2)
+        .says("scenario \"fickle\" failed when this measurement was taken");
 
     let unwritable = Run::of(tests().env("CHECK_PERF_EMIT_DIR", "Cargo.toml")).exits(101);
     unwritable

@@ -74,6 +74,31 @@ fn a_refused_request_is_counted_but_was_never_live() {
 }
 
 #[test]
+fn a_refusal_below_the_peak_leaves_the_peak_alone() {
+    let project = Project::with_suite(
+        r#".scenario("it", |s| s.measure(|| for refuse in [false, true, false] {
+            REFUSE.store(refuse, Relaxed);
+            assert_eq!(black_box(&mut Vec::<u8>::new()).try_reserve_exact(100).is_err(), refuse);
+        }))"#,
+    );
+    let inner = "CountingAllocator<Choosy> = CountingAllocator::new(Choosy);
+        use std::alloc::{GlobalAlloc, Layout, System};
+        use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+        static REFUSE: AtomicBool = AtomicBool::new(false);
+        struct Choosy;
+        unsafe impl GlobalAlloc for Choosy {
+            unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+                if REFUSE.load(Relaxed) { std::ptr::null_mut() } else { unsafe { System.alloc(layout) } }
+            }
+            unsafe fn dealloc(&self, block: *mut u8, layout: Layout) { unsafe { System.dealloc(block, layout) } }
+        }";
+    let suite = project.read("benches/counters.rs");
+    let suite = suite.replace("CountingAllocator = CountingAllocator::system();", inner);
+    project.write("benches/counters.rs", &suite);
+    assert_eq!(measured(&project, &[])["it"], allocator(3, 0, 2, 300, 100));
+}
+
+#[test]
 fn several_threads_are_summed_and_so_are_their_peaks() {
     let project = Project::with_suite(
         r#".scenario("workers", |s| {

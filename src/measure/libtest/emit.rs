@@ -31,25 +31,29 @@ fn file_name(suite: &str, scenario: &str) -> String {
     format!("{readable}-{hash:032x}.json")
 }
 
-/// Removes an earlier run's file, which must not stand in for a run that fails.
-pub fn clear(path: &Path) -> io::Result<()> {
-    match fs::remove_file(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-        result => result,
-    }
+pub fn write_counts(path: &Path, scenario: &str, counters: &[(String, u64)]) -> io::Result<()> {
+    let counters = json::object(counters.iter().map(|(name, value)| (&**name, value)));
+    let scenarios = json::object([(scenario, counters)]);
+    write(path, 1, [("scenarios", scenarios)])
 }
 
-pub fn write(path: &Path, scenario: &str, counters: &[(String, u64)]) -> io::Result<()> {
+/// Writes a measurement that has no counts, and says why.
+pub fn write_failure(path: &Path, scenario: &str, cause: &str) -> io::Result<()> {
+    let failed = json::object([("failed", json::string(cause))]);
+    let marks = json::object([(scenario, failed)]);
+    write(path, 2, [("scenarios", "{}".to_owned()), ("marks", marks)])
+}
+
+fn write<const N: usize>(path: &Path, version: u8, rest: [(&str, String); N]) -> io::Result<()> {
     let environment = [
         ("compiler", json::string(protocol::COMPILER)),
         ("target", json::string(protocol::TARGET)),
     ];
-    let counters = json::object(counters.iter().map(|(name, value)| (&**name, value)));
-    let measurement = json::object([
-        ("version", "1".to_owned()),
+    let head = [
+        ("version", version.to_string()),
         ("environment", json::object(environment)),
-        ("scenarios", json::object([(scenario, counters)])),
-    ]);
+    ];
+    let measurement = json::object(head.into_iter().chain(rest));
     if let Some(folder) = path.parent() {
         fs::create_dir_all(folder)?;
     }

@@ -75,7 +75,7 @@ fn run_all(out: &mut dyn Write, selected: &[&str], all: usize, flags: &Flags) ->
     let dots = flags.terse && !flags.bench;
     for name in selected {
         let mut printed = String::new();
-        let result = run_one(&executable, name, &mut printed);
+        let result = run_and_emit(&executable, name, flags, &mut printed);
         let name = printable(name);
         if flags.show_output {
             out.write_all(std::mem::take(&mut printed).as_bytes())?;
@@ -114,24 +114,48 @@ fn run_all(out: &mut dyn Write, selected: &[&str], all: usize, flags: &Flags) ->
     Ok(failures.is_empty())
 }
 
-/// Runs a scenario in a fresh process, and adds what it printed to `printed`.
-fn run_one(executable: &Path, name: &str, printed: &mut String) -> Result<Counters, String> {
-    let unwritable = |path: &Path, error| {
+/// Runs a scenario, and writes its measurement if one is asked for.
+fn run_and_emit(
+    executable: &Path,
+    name: &str,
+    flags: &Flags,
+    printed: &mut String,
+) -> Result<Counters, String> {
+    let Some(path) = emit::destination(executable, name) else {
+        return run_one(executable, name, flags.bench, printed);
+    };
+    let unwritable = |error| {
         format!(
             "cannot write {}: {error}. Check {}",
             path.display(),
             emit::VARIABLE
         )
     };
-    let destination = emit::destination(executable, name);
-    if let Some(path) = &destination {
-        emit::clear(path).map_err(|error| unwritable(path, error))?;
+    // This is what stays if the process is killed, as nextest does after a time-out.
+    emit::write_failure(&path, name, "it did not come to an end").map_err(unwritable)?;
+    let result = run_one(executable, name, true, printed);
+    match &result {
+        Ok(counters) => emit::write_counts(&path, name, counters),
+        Err(cause) => emit::write_failure(&path, name, cause),
     }
-    let output = Command::new(executable)
-        .args(protocol::run_request(name))
-        // Error types that capture a backtrace on request would count differently in CI.
-        .env("RUST_LIB_BACKTRACE", "0")
-        .output()
+    .map_err(unwritable)?;
+    result
+}
+
+/// Runs a scenario in a fresh process, and adds what it printed to `printed`.
+fn run_one(
+    executable: &Path,
+    name: &str,
+    counts_are_used: bool,
+    printed: &mut String,
+) -> Result<Counters, String> {
+    let mut command = Command::new(executable);
+    // Errors and caught panics that capture a backtrace on request would count differently in CI.
+    command.env("RUST_LIB_BACKTRACE", "0");
+    if counts_are_used {
+        command.env_remove("RUST_BACKTRACE");
+    }
+    let output = (command.args(protocol::run_request(name)).output())
         .map_err(|error| format!("cannot start {}: {error}", executable.display()))?;
     let stdout = String::from_utf8_lossy(&output.stdout);
     let (own_output, reply) = protocol::read_run_reply(&stdout);
@@ -141,22 +165,16 @@ fn run_one(executable: &Path, name: &str, printed: &mut String) -> Result<Counte
             printed.push('\n');
         }
     }
-    let counters = match reply {
-        Reply::Error(message) => return Err(message),
+    match reply {
+        Reply::Error(message) => Err(message),
         _ if !output.status.success() => {
-            return Err(format!("scenario {name:?} ended with {}", output.status));
+            Err(format!("scenario {name:?} ended with {}", output.status))
         }
-        Reply::Unusable => {
-            return Err(format!(
-                "scenario {name:?} did not end with exactly one result. Does it exit, or fork?"
-            ));
-        }
-        Reply::Counters(counters) => counters,
-    };
-    if let Some(path) = &destination {
-        emit::write(path, name, &counters).map_err(|error| unwritable(path, error))?;
+        Reply::Unusable => Err(format!(
+            "scenario {name:?} did not end with exactly one result. Does it exit, or fork?"
+        )),
+        Reply::Counters(counters) => Ok(counters),
     }
-    Ok(counters)
 }
 
 fn print_counters(out: &mut dyn Write, counters: &Counters) -> io::Result<()> {

@@ -7,7 +7,7 @@
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
-use std::ffi::c_int;
+use std::ffi::{c_int, c_void};
 use std::hint::black_box;
 
 use super::unwind::{self, Caller};
@@ -113,12 +113,21 @@ impl Walker {
 /// Whether the code before the call holds an `and rsp, …`. The size of such a frame depends on where
 /// it starts, and a wrong step could land on a stale return address and go unnoticed.
 fn may_realign(caller: &Caller) -> bool {
-    let length = caller.return_address.checked_sub(caller.function);
-    let Some(length) = length.filter(|_| caller.function != 0) else {
+    unsafe extern "C" {
+        fn _Unwind_FindEnclosingFunction(address: *const c_void) -> *const u8;
+    }
+
+    // For code with no unwind information, a walk reports the start of the previous frame's
+    // function. This lookup answers null instead.
+    // SAFETY: it only searches tables for the address.
+    let function = unsafe { _Unwind_FindEnclosingFunction(caller.return_address as *const c_void) };
+    let length = caller.return_address.checked_sub(function.addr());
+    let Some(length) = length.filter(|_| !function.is_null() && function.addr() == caller.function)
+    else {
         return true;
     };
-    // SAFETY: this is code of a running function, which is mapped and readable.
-    let code = unsafe { std::slice::from_raw_parts(caller.function as *const u8, length) };
+    // SAFETY: the tables say that all of this is the code of one running function, which is mapped and readable.
+    let code = unsafe { std::slice::from_raw_parts(function, length) };
     // Aligning to 16, as a thread's first function does, moves nothing.
     code.windows(4)
         .any(|bytes| matches!(bytes, [0x48, 0x81, 0xe4, _] | [0x48, 0x83, 0xe4, ..0xf0]))
@@ -200,6 +209,37 @@ mod tests {
                 .values()
                 .any(|distance| *distance == Distance::Varies)
         );
+    }
+
+    // A function with no unwind information.
+    std::arch::global_asm!(
+        ".globl check_perf_bare_call",
+        "check_perf_bare_call:",
+        "push rax",
+        "call rsi",
+        "pop rcx",
+        "ret",
+    );
+
+    #[test]
+    fn a_frame_without_unwind_information_is_distrusted_and_its_code_is_not_read() {
+        unsafe extern "C" {
+            fn check_perf_bare_call(last: *mut c_void, visit: extern "C" fn(*mut c_void));
+        }
+        extern "C" fn visit(last: *mut c_void) {
+            // SAFETY: this is the local below, which nothing else is using.
+            unsafe { *last.cast::<Caller>() = *unwind::callers().last().unwrap() };
+        }
+
+        let mut last = Caller::default();
+        // SAFETY: the code above calls its second argument with its first, on an aligned stack.
+        unsafe { check_perf_bare_call((&raw mut last).cast(), visit) };
+        let start = (check_perf_bare_call as *const ()).addr();
+        assert_eq!(last.return_address, start + 3);
+        // Whatever start the walk gave it, even one in unmapped memory.
+        for function in [last.function, start - 1, 1] {
+            assert!(may_realign(&Caller { function, ..last }));
+        }
     }
 
     #[test]

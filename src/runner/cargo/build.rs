@@ -6,14 +6,16 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::config::Config;
 use super::error::Error;
 use super::executable::{Executable, Finished};
 use super::messages::Messages;
+use super::relocation::Relocation;
 use super::workspace::Workspace;
-use super::{freshness, place};
+use super::{coverage, freshness, place};
 use crate::runner::spec::Bench;
 use crate::store::atomic;
 use crate::{git, layout};
@@ -35,6 +37,8 @@ pub struct Build {
     pub arguments: Vec<String>,
     /// More variables for cargo.
     pub variables: Vec<(String, OsString)>,
+    /// Where the sources are to appear to be, to the compiler and to the suite.
+    pub relocation: Option<Arc<Relocation>>,
 }
 
 /// One build in progress.
@@ -66,6 +70,34 @@ pub fn build(folder: &Path, bench: &Bench, build: &Build) -> Result<Vec<Executab
     job.run(&config)
 }
 
+/// `suite` as it would be in a checkout with a longer path, if that can be arranged here.
+pub fn elsewhere(suite: &Executable) -> Option<Executable> {
+    /// Enough to make the path longer than the temporary folder's, and than the real one.
+    const LONGER: usize = 24;
+
+    let top = suite.folder.ancestors().last()?;
+    let length = std::env::temp_dir().canonicalize().ok()?.as_os_str().len() + LONGER;
+    let relocation = Arc::new(Relocation::new(top, length).ok()?);
+    // Building again is slow, and needed only if the path is in the program itself.
+    let holds_path = |_: &&(PathBuf, Bench)| {
+        let mut paths = suite.packages.iter().map(|package| &package.folder);
+        let program = fs::read(&suite.path).unwrap_or_default();
+        let program = String::from_utf8_lossy(&program);
+        paths.any(|path| program.contains(&*path.to_string_lossy()))
+    };
+    let Some((folder, bench)) = suite.recipe.as_deref().filter(holds_path) else {
+        let mut moved = suite.clone();
+        return moved.relocate(&relocation).ok().map(|()| moved);
+    };
+    let moved = Build {
+        flavour: Some("moved"),
+        relocation: Some(relocation),
+        ..Build::default()
+    };
+    let mut suites = build(folder, bench, &moved).ok()?.into_iter();
+    suites.find(|moved| moved.folder == suite.folder)
+}
+
 impl Job<'_> {
     fn run(&self, config: &Config) -> Result<Vec<Executable>, Error> {
         let mut lock = place::lock(&self.build_folder)?;
@@ -82,9 +114,15 @@ impl Job<'_> {
             let start = self.now(&mut lock)?;
             let mut cargo = self.cargo_bench();
             cargo.args(&selection).args(is_locked.then_some("--locked"));
-            let messages = Messages::of(&mut cargo).map_err(Error::running_in(self.folder))?;
+            let mut messages = Messages::of(&mut cargo).map_err(Error::running_in(self.folder))?;
+            if let Some(relocation) = &self.build.relocation {
+                for artifact in &mut messages.artifacts {
+                    artifact.manifest_path = relocation.real(&artifact.manifest_path);
+                }
+            }
             let root = &workspace.workspace_root;
-            stale = freshness::stale_packages(&messages, &self.build_folder, root, start)?;
+            let audit = freshness::audit(&messages, &self.build_folder, root, start)?;
+            stale = audit.stale;
             if !workspace.is_current() {
                 workspace = self.workspace()?;
             }
@@ -98,19 +136,35 @@ impl Job<'_> {
                 build_folder: &self.build_folder,
                 workspace: &workspace,
                 config,
+                recipe: (audit.reads_own_path)
+                    .then(|| Arc::new((self.folder.to_path_buf(), self.bench.clone()))),
                 rewrote_lock_file: lock_file_before.is_some()
                     && lock_file_before != place::digest(&lock_file),
             };
             return match (messages.succeeded, messages.started) {
-                (true, _) => Some(finished.executables())
-                    .filter(|executables| !executables.is_empty())
-                    .ok_or_else(|| self.no_target()),
+                (true, _) => self.suites(&finished),
                 (false, true) => Err(Error::Failed(name())),
                 (false, false) if is_locked => Err(Error::NotStartedLocked(name())),
                 (false, false) => Err(Error::NotStarted(name())),
             };
         }
         Err(Error::Changing(Vec::from_iter(stale).join(", ")))
+    }
+
+    /// The suites of a build that succeeded, if they can be measured.
+    fn suites(&self, finished: &Finished<'_>) -> Result<Vec<Executable>, Error> {
+        let mut suites = finished.executables();
+        if suites.is_empty() {
+            return Err(self.no_target());
+        }
+        coverage::require_whole(self.bench.name(), finished.messages, &suites)?;
+        if let Some(relocation) = &self.build.relocation {
+            for suite in &mut suites {
+                // Without a mirror it runs in its real folder, and only the length of that differs.
+                suite.relocate(relocation).ok();
+            }
+        }
+        Ok(suites)
     }
 
     fn workspace(&self) -> Result<Workspace, Error> {
@@ -190,6 +244,14 @@ impl Job<'_> {
         cargo.arg(format!("--profile={}", bench.profile()));
         cargo.args((bench.target.iter()).map(|target| format!("--target={target}")));
         cargo.args(&build.arguments);
+        if let Some(relocation) = &build.relocation {
+            let mut manifests = self.folder.ancestors().map(|up| up.join("Cargo.toml"));
+            if let Some(manifest) = manifests.find(|path| path.is_file()) {
+                cargo
+                    .arg("--manifest-path")
+                    .arg(relocation.apparent(&manifest));
+            }
+        }
         cargo.envs(build.variables.iter().map(|(name, value)| (name, value)));
         cargo.arg("--target-dir").arg(&self.build_folder);
         // A configured `build.build-dir` would otherwise ignore the target folder.

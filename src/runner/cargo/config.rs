@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use toml::{Table, Value};
 
@@ -88,9 +89,26 @@ impl Config {
         self.program("rustc-wrapper")
     }
 
-    /// The compiler that cargo would run.
-    pub fn rustc(&self) -> PathBuf {
-        self.program("rustc").unwrap_or_else(|| "rustc".into())
+    /// The target that cargo would build for. Without a compiler, it is the one that this command runs on.
+    pub fn target(&self) -> String {
+        let set = variable("CARGO_BUILD_TARGET").and_then(|target| target.into_string().ok());
+        let set = set.or_else(|| {
+            let (_, targets) = self.values(&["build", "target"]).next()?;
+            Some(targets.get(0).unwrap_or(targets).as_str()?.to_owned())
+        });
+        let host = || {
+            let mut rustc = Command::new(self.program("rustc").unwrap_or_else(|| "rustc".into()));
+            let printed = rustc.arg("-vV").current_dir(&self.folder).output().ok()?;
+            let printed = String::from_utf8(printed.stdout).ok()?;
+            Some(
+                printed
+                    .lines()
+                    .find_map(|l| l.strip_prefix("host: "))?
+                    .to_owned(),
+            )
+        };
+        (set.filter(|target| target != "host-tuple").or_else(host))
+            .unwrap_or_else(|| env!("CHECK_PERF_TARGET").to_owned())
     }
 
     /// The program that `build.KEY` names. An empty name turns it off.

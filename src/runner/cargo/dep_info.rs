@@ -17,6 +17,16 @@ struct List {
     crate_name: String,
     written: SystemTime,
     sources: Vec<PathBuf>,
+    reads_own_path: bool,
+}
+
+/// What went into a crate, or into a run of a build script.
+pub struct Inputs {
+    pub files: BTreeSet<PathBuf>,
+    /// The time by which they had been read.
+    pub read: SystemTime,
+    /// Whether it was compiled with `env!("CARGO_MANIFEST_DIR")`, or the like.
+    pub reads_own_path: bool,
 }
 
 impl DepInfo {
@@ -29,11 +39,14 @@ impl DepInfo {
         let list = |entry: DirEntry| {
             let stem = entry.file_name().to_str()?.strip_suffix(".d")?;
             let written = entry.metadata().ok()?.modified().ok()?;
-            let text = (written >= since).then(|| fs::read_to_string(entry.path()))?;
+            let text = (written >= since)
+                .then(|| fs::read_to_string(entry.path()))?
+                .ok()?;
             Some(List {
                 crate_name: stem.split('-').next()?.to_owned(),
                 written,
-                sources: sources(&text.ok()?).map(|s| workspace.join(s)).collect(),
+                sources: sources(&text).map(|s| workspace.join(s)).collect(),
+                reads_own_path: text.contains("# env-dep:CARGO_MANIFEST_"),
             })
         };
         let entries = WalkDir::new(build_folder).into_iter();
@@ -41,8 +54,8 @@ impl DepInfo {
         Self(entries.filter_map(list).collect())
     }
 
-    /// The sources of a crate that was just compiled, and the time by which rustc had read them.
-    pub fn of(&self, artifact: &Artifact) -> Option<(BTreeSet<PathBuf>, SystemTime)> {
+    /// The inputs of a crate that was just compiled.
+    pub fn of(&self, artifact: &Artifact) -> Option<Inputs> {
         let name = artifact.target.name.replace('-', "_");
         let main = fs::canonicalize(&artifact.target.src_path).ok()?;
         let is_main = |source: &PathBuf| {
@@ -54,7 +67,11 @@ impl DepInfo {
             .filter(|list| list.crate_name == name && list.sources.iter().any(is_main))
             .collect();
         let sources = lists.iter().flat_map(|list| list.sources.iter().cloned());
-        Some((sources.collect(), lists.iter().map(|l| l.written).max()?))
+        Some(Inputs {
+            files: sources.collect(),
+            read: lists.iter().map(|list| list.written).max()?,
+            reads_own_path: lists.iter().any(|list| list.reads_own_path),
+        })
     }
 }
 

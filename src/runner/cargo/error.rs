@@ -37,6 +37,17 @@ pub enum Error {
          Run the command again when nothing is writing to them."
     )]
     Changing(String),
+    #[error(
+        "the suite `{0}` is linked to Rust's standard library as a shared library, whose allocations go around the counting allocator. \
+         Build without `-C prefer-dynamic`, and give each `dylib` that it depends on \"rlib\" in `crate-type` too."
+    )]
+    SharedStd(String),
+    #[error(
+        "the suite `{name}` is built with more than one copy of the check-perf library, and only one copy's `count!` would be counted:\n  {}\n\
+         Give them one version and one source, in `[workspace.dependencies]` or with `[patch]`. `cargo tree --invert ID` shows what uses each.",
+        copies.join("\n  ")
+    )]
+    SecondLibrary { name: String, copies: Vec<String> },
 }
 
 impl Error {

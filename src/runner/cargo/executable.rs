@@ -4,13 +4,17 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::sync::Arc;
 
 use super::config::Config;
 use super::messages::{Artifact, Messages};
+use super::relocation::{Mirror, Relocation};
 use super::workspace::Workspace;
 use crate::runner::spec::Bench;
+
+/// Hashers whose default seeds come from addresses or the system. foldhash is hashbrown's default.
+const RANDOM_HASHERS: [&str; 2] = ["ahash", "foldhash"];
 
 /// A suite that has been built.
 #[derive(Clone, Debug)]
@@ -25,11 +29,24 @@ pub struct Executable {
     /// Every package of its build, some more than once.
     pub packages: Arc<[Package]>,
     /// The settings that gave rustc flags or overrode the profile, by name.
-    #[allow(dead_code)]
     pub overrides: BTreeMap<String, String>,
+    /// The crates in its build that seed their hashers anew in each process.
+    pub random_hashers: Vec<&'static str>,
     /// Whether cargo changed `Cargo.lock` to build it.
-    #[allow(dead_code)]
     pub rewrote_lock_file: bool,
+    /// How it was built, if a crate in it was compiled with its own folder's path.
+    pub(super) recipe: Option<Arc<(PathBuf, Bench)>>,
+    pub variation: Variation,
+}
+
+/// How a suite's run differs from one under cargo on this machine. By default, it does not.
+#[derive(Clone, Debug, Default)]
+pub struct Variation {
+    /// Variables to set, or with `None` to remove.
+    pub variables: Vec<(&'static str, Option<OsString>)>,
+    pub has_one_core: bool,
+    /// Where to run in place of the package's folder, with the link that the suite was built through.
+    pub(super) mirror: Option<(Arc<Mirror>, Arc<Relocation>)>,
 }
 
 #[derive(Debug)]
@@ -47,6 +64,7 @@ pub struct Finished<'a> {
     pub workspace: &'a Workspace,
     pub config: &'a Config,
     pub rewrote_lock_file: bool,
+    pub recipe: Option<Arc<(PathBuf, Bench)>>,
 }
 
 impl Finished<'_> {
@@ -63,11 +81,16 @@ impl Finished<'_> {
             let path = artifact.executable.clone()?;
             Some(Executable {
                 folder: artifact.folder().to_path_buf(),
-                libraries: self.libraries(&path, artifact.folder(), &overrides),
+                libraries: self.libraries(&path),
                 variables: self.variables(artifact),
                 packages: Arc::clone(&packages),
                 overrides: overrides.clone(),
+                random_hashers: (RANDOM_HASHERS.into_iter())
+                    .filter(|name| artifacts.iter().any(|a| a.target.name == *name))
+                    .collect(),
                 rewrote_lock_file: self.rewrote_lock_file,
+                recipe: self.recipe.clone(),
+                variation: Variation::default(),
                 path,
             })
         };
@@ -79,12 +102,7 @@ impl Finished<'_> {
 
     /// The folders in which cargo would have a program look for shared libraries. Most suites need
     /// none, and each folder makes a scenario's process slower to start.
-    fn libraries(
-        &self,
-        program: &Path,
-        package: &Path,
-        overrides: &BTreeMap<String, String>,
-    ) -> Vec<PathBuf> {
+    fn libraries(&self, program: &Path) -> Vec<PathBuf> {
         let Messages {
             artifacts, scripts, ..
         } = self.messages;
@@ -97,33 +115,11 @@ impl Finished<'_> {
         let shared = artifacts.iter().filter(|a| a.is("dylib") || a.is("cdylib"));
         let files = shared.flat_map(|artifact| &artifact.filenames);
         folders.extend(files.filter_map(|file| Some(file.parent()?.to_path_buf())));
-        if artifacts.iter().any(|artifact| artifact.is("dylib"))
-            || overrides.values().any(|set| set.contains("prefer-dynamic"))
-        {
-            folders.extend(self.standard_library(package));
-        }
         if !folders.is_empty() {
             // Cargo's older layout has the program in `deps`, and libraries there or just above.
             folders.extend(program.ancestors().skip(1).take(2).map(Path::to_path_buf));
         }
         folders
-    }
-
-    /// The folder of the shared standard library. Without it, a suite that needs it does not start, and says so.
-    fn standard_library(&self, package: &Path) -> Option<PathBuf> {
-        let target = self.bench.target.iter();
-        let printed = Command::new(self.config.rustc())
-            .arg("--print=target-libdir")
-            .args(target.map(|target| format!("--target={target}")))
-            .current_dir(package)
-            .stdin(Stdio::null())
-            .output();
-        Some(
-            String::from_utf8(printed.ok()?.stdout)
-                .ok()?
-                .trim_end()
-                .into(),
-        )
     }
 
     fn variables(&self, suite: &Artifact) -> Vec<(String, OsString)> {
@@ -159,6 +155,18 @@ impl Finished<'_> {
 }
 
 impl Executable {
+    /// Whether the project gives the variable `name` its value.
+    pub fn sets(&self, name: &str) -> bool {
+        self.variables.iter().any(|(own, _)| own == name)
+    }
+
+    /// Has it run where `relocation` makes its package appear.
+    pub(super) fn relocate(&mut self, relocation: &Arc<Relocation>) -> io::Result<()> {
+        let mirror = Arc::new(relocation.mirror(&self.folder)?);
+        self.variation.mirror = Some((mirror, Arc::clone(relocation)));
+        Ok(())
+    }
+
     /// The command that starts the suite as under `cargo bench`: in its package's folder, with
     /// Cargo's variables set and its shared libraries in reach.
     pub fn command(&self) -> io::Result<Command> {
@@ -181,6 +189,51 @@ impl Executable {
             let paths = std::env::join_paths(self.libraries.iter().cloned().chain(inherited));
             command.env(variable, paths.map_err(io::Error::other)?);
         }
+        self.variation.apply(&mut command);
         Ok(command)
     }
 }
+
+impl Variation {
+    fn apply(&self, command: &mut Command) {
+        for (name, value) in &self.variables {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        if let Some((mirror, _)) = &self.mirror {
+            command
+                .current_dir(&mirror.folder)
+                .env("CARGO_MANIFEST_DIR", &mirror.folder)
+                .env("CARGO_MANIFEST_PATH", mirror.folder.join("Cargo.toml"));
+        }
+        if self.has_one_core {
+            keep_to_one_core(command);
+        }
+    }
+}
+
+#[cfg(target_os = "linux")]
+fn keep_to_one_core(command: &mut Command) {
+    use std::os::unix::process::CommandExt;
+
+    let pin = || {
+        // SAFETY: all zeros is the empty set, and the kernel reads it within its size.
+        let status = unsafe {
+            let mut cores: libc::cpu_set_t = std::mem::zeroed();
+            let own = usize::try_from(libc::sched_getcpu()).unwrap_or(0);
+            libc::CPU_SET(own % libc::CPU_SETSIZE as usize, &mut cores);
+            libc::sched_setaffinity(0, size_of_val(&cores), &cores)
+        };
+        match status {
+            0 => Ok(()),
+            _ => Err(io::Error::last_os_error()),
+        }
+    };
+    // SAFETY: between fork and exec, this only makes system calls.
+    unsafe { command.pre_exec(pin) };
+}
+
+#[cfg(not(target_os = "linux"))]
+fn keep_to_one_core(_: &mut Command) {}

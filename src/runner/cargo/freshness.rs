@@ -14,7 +14,7 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 
 use super::config::cargo_home;
-use super::dep_info::{self, DepInfo};
+use super::dep_info::{self, DepInfo, Inputs};
 use super::error::Error;
 use super::messages::Messages;
 use super::place;
@@ -35,6 +35,7 @@ struct Record {
     inputs: BTreeMap<PathBuf, Content>,
     /// Whether nothing said what the inputs are, so that they are all of the package's files.
     is_whole_package: bool,
+    reads_own_path: bool,
 }
 
 /// A file's content at one moment.
@@ -57,30 +58,39 @@ struct Product<'a> {
     made: SystemTime,
 }
 
-/// Records the inputs of what a build has just made, and returns the ids of the packages of which
-/// it kept something that is out of date. `start` is when it began, by the file system's clock.
-pub fn stale_packages(
+/// What the records say of one build.
+#[derive(Default)]
+pub struct Audit {
+    /// The ids of the packages of which cargo kept something that is out of date.
+    pub stale: BTreeSet<String>,
+    /// Whether a crate was compiled with the path of its own folder.
+    pub reads_own_path: bool,
+}
+
+/// Records the inputs of what a build has just made, and checks those of what it kept. `start` is
+/// when the build began, by the file system's clock.
+pub fn audit(
     messages: &Messages,
     build_folder: &Path,
     workspace: &Path,
     start: SystemTime,
-) -> Result<BTreeSet<String>, Error> {
+) -> Result<Audit, Error> {
     let cache = place::beside(build_folder, ".inputs.json");
     let mut records: Records = place::read_cache(&cache).unwrap_or_default();
     let downloads = cargo_home().map(|home| ["registry", "git"].map(|name| home.join(name)));
     let is_download = |folder: &Path| downloads.iter().flatten().any(|d| folder.starts_with(d));
     let dep_info = LazyCell::new(|| DepInfo::read(build_folder, workspace, start));
-    let (mut stale, mut has_news) = (BTreeSet::new(), false);
+    let (mut audit, mut has_news) = (Audit::default(), false);
 
-    // `inputs` is `None` for a product that cargo kept from an earlier build.
-    let mut judge = |product: Product<'_>, inputs: Option<Inputs>| {
-        let is_current = match inputs {
-            Some(inputs) => records.add(&product, inputs),
-            None => records.is_current(&product, &mut has_news),
+    let mut judge = |product: Product<'_>, is_new: bool, inputs: &dyn Fn() -> Option<Inputs>| {
+        has_news |= is_new;
+        let record = match is_new {
+            true => records.add(&product, inputs()),
+            false => records.current(&product, &mut has_news),
         };
-        has_news |= product.made >= start;
-        if !is_current {
-            stale.insert(product.package_id.to_owned());
+        match record {
+            Some(record) => audit.reads_own_path |= record.reads_own_path,
+            None => drop(audit.stale.insert(product.package_id.to_owned())),
         }
     };
     let mut packages = BTreeMap::new();
@@ -92,28 +102,30 @@ pub fn stale_packages(
         packages.insert(&artifact.package_id, artifact.folder());
         if let Some(path) = artifact.filenames.first() {
             let product = Product::at(path, &artifact.package_id, artifact.folder());
-            judge(product, (!artifact.fresh).then(|| dep_info.of(artifact)));
+            judge(product, !artifact.fresh, &|| dep_info.of(artifact));
         }
     }
     for run in &messages.scripts {
         if let Some(package) = packages.get(&run.package_id) {
             let output = dep_info::script_output(run).unwrap_or_else(|| run.out_dir.clone());
             let product = Product::at(&output, &run.package_id, package);
-            let made = product.made;
-            let inputs = || dep_info::declared(&output, package).map(|files| (files, made));
-            judge(product, (made >= start).then(inputs));
+            let read = product.made;
+            judge(product, read >= start, &|| {
+                Some(Inputs {
+                    files: dep_info::declared(&output, package)?,
+                    read,
+                    reads_own_path: false,
+                })
+            });
         }
     }
 
-    if has_news || messages.artifacts.iter().any(|artifact| !artifact.fresh) {
+    if has_news {
         records.0.retain(|path, _| path.exists());
         place::write_cache(&cache, &records)?;
     }
-    Ok(stale)
+    Ok(audit)
 }
-
-/// The files that went into a product and the time by which they were read, if they are known.
-type Inputs = Option<(BTreeSet<PathBuf>, SystemTime)>;
 
 impl<'a> Product<'a> {
     fn at(path: &'a Path, package_id: &'a str, package: &'a Path) -> Self {
@@ -127,11 +139,18 @@ impl<'a> Product<'a> {
 }
 
 impl Records {
-    /// Records a new product. Returns false, and records nothing, if an input has changed since it was read.
-    fn add(&mut self, product: &Product<'_>, inputs: Inputs) -> bool {
+    /// Records a new product, unless an input has changed since it was read. `inputs` is `None` if nothing names them.
+    fn add(&mut self, product: &Product<'_>, inputs: Option<Inputs>) -> Option<&Record> {
         let is_whole_package = inputs.is_none();
-        let (files, read) =
-            inputs.unwrap_or_else(|| (dep_info::package_files(product.package), product.made));
+        let Inputs {
+            files,
+            read,
+            reads_own_path,
+        } = inputs.unwrap_or_else(|| Inputs {
+            files: dep_info::package_files(product.package),
+            read: product.made,
+            reads_own_path: false,
+        });
         let inputs: BTreeMap<PathBuf, Content> = (files.into_iter())
             .map(|path| (path.clone(), Content::of(&path)))
             .collect();
@@ -145,7 +164,7 @@ impl Records {
                 && modified(path).is_some_and(|modified| modified <= read)
         };
         if inputs.iter().any(has_changed) {
-            return false;
+            return None;
         }
         let records = self.0.entry(product.path.to_path_buf()).or_default();
         records.retain(|record| record.made != product.made);
@@ -155,19 +174,17 @@ impl Records {
             made: product.made,
             inputs,
             is_whole_package,
+            reads_own_path,
         };
         records.insert(0, record);
-        true
+        records.first()
     }
 
-    /// Whether a product's inputs are as they were. Sets `has_news` if its record was refreshed.
-    fn is_current(&mut self, product: &Product<'_>, has_news: &mut bool) -> bool {
-        let mut records = self.0.get_mut(product.path).into_iter().flatten();
-        let Some(record) =
-            records.find(|r| r.made == product.made && r.package_id == product.package_id)
-        else {
-            return false;
-        };
+    /// A product's record, if its inputs are as they were. Sets `has_news` if that was refreshed.
+    fn current(&mut self, product: &Product<'_>, has_news: &mut bool) -> Option<&Record> {
+        let mut records = self.0.get_mut(product.path)?.iter_mut();
+        let record =
+            records.find(|r| r.made == product.made && r.package_id == product.package_id)?;
         if record.is_whole_package {
             for path in dep_info::package_files(product.package) {
                 record.inputs.entry(path).or_default();
@@ -179,7 +196,7 @@ impl Records {
                 && product.package_id.starts_with("path+")
                 && modified(path).is_some_and(|modified| modified > product.made)
         };
-        record.inputs.iter_mut().all(|(path, then)| {
+        let is_current = record.inputs.iter_mut().all(|(path, then)| {
             if then.identity.is_some() && then.identity == identity(path) || is_left_to_cargo(path)
             {
                 return true;
@@ -190,7 +207,8 @@ impl Records {
                 (*then, *has_news) = (now, true);
             }
             is_same
-        })
+        });
+        is_current.then_some(record)
     }
 }
 

@@ -3,15 +3,17 @@
 
 mod build;
 mod config;
+mod coverage;
 mod dep_info;
 mod error;
 mod executable;
 mod freshness;
 mod messages;
 mod place;
+mod relocation;
 mod workspace;
 
-pub use self::build::{Build, build};
+pub use self::build::{Build, build, elsewhere};
 pub use self::config::Config;
 pub use self::error::Error;
 pub use self::executable::{Executable, Package};

@@ -8,7 +8,7 @@ pub mod wrapper;
 
 use std::env;
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -141,16 +141,21 @@ fn native_flags(name: &str, target: &str) -> (String, OsString) {
 }
 
 impl Work {
-    fn ask(&self, folder: &Path, words: &[&str]) -> Result<Counted, ask::Error> {
-        let suite = self.suites.iter().find(|suite| suite.folder == folder);
+    fn ask(&self, plain: &Executable, words: &[&str]) -> Result<Counted, ask::Error> {
+        let suite = self
+            .suites
+            .iter()
+            .find(|suite| suite.folder == plain.folder);
+        let mut suite = suite.ok_or(ask::Error::NoCounters)?.clone();
+        suite.variation = plain.variation.clone();
         let run = |command: &mut _| child::run(command, self.timeout);
-        ask::ask(suite.ok_or(ask::Error::NoCounters)?, words, run)
+        ask::ask(&suite, words, run)
     }
 }
 
 impl Collector for Work {
     fn count(&self, plain: &Executable, verb: Verb, scenario: &str) -> Result<Counted, ask::Error> {
-        let counted = self.ask(&plain.folder, &[Verb::Run.word(), scenario, WORK.name])?;
+        let counted = self.ask(plain, &[Verb::Run.word(), scenario, WORK.name])?;
         if verb == Verb::Run {
             return Ok(counted);
         }
@@ -158,7 +163,7 @@ impl Collector for Work {
         // A scenario that ignores its steps still has its bulk bytes traced.
         let stride = steps.map_or(u32::MAX.into(), |steps| steps.0.div_ceil(SAMPLES).max(1));
         self.ask(
-            &plain.folder,
+            plain,
             &[verb.word(), scenario, WORK.name, &stride.to_string()],
         )
     }

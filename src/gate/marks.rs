@@ -1,0 +1,50 @@
+//! What a measurement says of a scenario beyond its counts: whatever forbids trusting them.
+
+use serde::{Deserialize, Serialize};
+
+use super::counters::{ByName, Count};
+
+/// The marks of one scenario. Most scenarios have none.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Marks {
+    /// Why it gave no counts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failed: Option<String>,
+    /// Whether it is new and was left to another shard. No baseline would miss it, if that shard were lost.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub in_other_shard: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unstable: Option<Instability>,
+}
+
+/// The counters that differed between a scenario's runs.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Instability {
+    pub cause: Cause,
+    /// The values that each had. `None` stands for a run that did not touch the counter.
+    pub values: ByName<Vec<Option<Count>>>,
+}
+
+/// Why a counter most likely varies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Cause {
+    /// Threads did the same work in all, and shared it out differently: only the peak varies.
+    Peak,
+    /// More than one thread counted inside the window.
+    Threads,
+    /// One thread did different work: hash order, random numbers or the clock.
+    Randomness,
+    /// tokio handed work to its pool of blocking threads, which every kind of runtime has.
+    BlockingPool,
+    /// Another process's output was read, in whatever pieces it arrived.
+    ChildProcess,
+}
+
+impl Marks {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+}

@@ -1,0 +1,192 @@
+//! A count that depends on the machine is found when it is accepted, and named when it fails.
+
+use serde_json::json;
+
+use crate::counts::{UPDATE, measurement};
+use crate::fresh_builds::accepted;
+use crate::project::Project;
+
+impl Project {
+    /// The path of the file that records the only review's machine.
+    fn machine_file(&self) -> String {
+        self.reviews()[0].replace(".json", ".machine")
+    }
+}
+
+#[test]
+fn an_update_names_what_each_count_depends_on() {
+    let scenario = |name: &str, value: &str| {
+        format!(r#".scenario("{name}", |s| s.measure(|| count!("n", {value})))"#)
+    };
+    let variable = |name: &str| {
+        scenario(
+            name,
+            &format!("std::env::var_os({name:?}).map_or(0, |value| value.len())"),
+        )
+    };
+    let project = Project::with_suite(
+        &[
+            variable("TZ"),
+            variable("NO_COLOR"),
+            variable("TMPDIR"),
+            variable("RUST_MIN_STACK"),
+            variable("TERM"),
+            scenario(
+                "cores",
+                "std::thread::available_parallelism().unwrap().get()",
+            ),
+            scenario(
+                "compiled",
+                r#"std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("a").as_os_str().len()"#,
+            ),
+            scenario(
+                "folder",
+                "std::env::current_dir().unwrap().as_os_str().len()",
+            ),
+            scenario("steady", r#"std::fs::read("../data").unwrap().len()"#),
+        ]
+        .concat(),
+    );
+    project.write("../data", "rows");
+    project.write(
+        ".cargo/config.toml",
+        "[env]\nTERM = { value = 'xterm', force = true }\n",
+    );
+    project
+        .check_perf(&UPDATE)
+        .exits(0)
+        .says("The counts of TZ changed with TZ, so the gate may fail");
+    let mut expected = json!({
+        "TZ": ["TZ"],
+        "NO_COLOR": ["NO_COLOR"],
+        "TMPDIR": ["TMPDIR"],
+        "RUST_MIN_STACK": ["RUST_MIN_STACK"],
+        "compiled": ["the length of the checkout's path"],
+        "folder": ["the length of the checkout's path"],
+    });
+    if std::thread::available_parallelism().unwrap().get() > 1 {
+        expected["cores"] = json!(["the number of cores"]);
+    }
+    assert_eq!(
+        project.json(&project.machine_file())["depends_on"],
+        expected
+    );
+
+    project.check_perf(&[]).exits(0);
+    project
+        .bash("TZ=Antarctica/Troll check-perf")
+        .exits(1)
+        .says("The counts of TZ were seen to change with TZ");
+}
+
+#[test]
+fn a_failing_check_names_what_differs_from_the_accepted_run_and_no_value_is_stored() {
+    let project = Project::with_suite(
+        r#".scenario("a", |s| s.measure(|| count!("n", u8::from(cfg!(debug_assertions)))))"#,
+    );
+    project
+        .bash("CARGO_PROFILE_BENCH_DEBUG_ASSERTIONS=true CARGO_TARGET_DIR=target check-perf --update --reason first")
+        .exits(0)
+        .says("built with CARGO_PROFILE_BENCH_DEBUG_ASSERTIONS set in the environment");
+    let stored = project.read(&project.machine_file());
+    assert!(
+        !stored.contains("true") && !stored.contains("project"),
+        "{stored}"
+    );
+    assert_eq!(project.json(&project.reviews()[0])["data"]["version"], 1);
+
+    let mut machine = project.json(&project.machine_file());
+    (machine["cores"], machine["root_length"]) = (999.into(), 3.into());
+    project.write(&project.machine_file(), &machine.to_string());
+    project
+        .check_perf(&[])
+        .exits(1)
+        .says("the number of cores was 999")
+        .says("the root's path was 3 bytes long")
+        .says("CARGO_PROFILE_BENCH_DEBUG_ASSERTIONS was set, and is not");
+
+    project.write(&project.machine_file(), "{");
+    project
+        .check_perf(&[])
+        .exits(1)
+        .says("it only explains findings");
+}
+
+#[test]
+fn on_another_target_the_advice_is_targets_and_an_update_says_what_it_overwrites() {
+    let on = |target: &str, words: &str| {
+        let mut counts = measurement(words);
+        counts["environment"] = json!({"target": target});
+        counts
+    };
+    let project = Project::new();
+    project.feed(&on("x86_64-linux", "a.n=1"), &UPDATE).exits(0);
+    let run = project.feed(&on("x86_64-linux", "a.n=2"), &[]).exits(1);
+    assert!(!run.stdout.contains("[targets]"));
+    let other = on("arm-macos", "a.n=2");
+    project
+        .feed(&other, &[])
+        .exits(1)
+        .says("[targets]")
+        .says(r#""arm-macos" = "arm-macos""#);
+    project
+        .feed(&other, &UPDATE)
+        .exits(0)
+        .says("overwrites counts that were accepted on x86_64-linux");
+}
+
+#[test]
+fn a_suite_with_a_randomly_seeded_hasher_runs_often_enough_to_show_a_rare_count() {
+    // Only the 150th run differs. The crate is known by its name.
+    let project = accepted();
+    project.write("foldhash/Cargo.toml", "[package]\nname = 'foldhash'\n");
+    project.write("foldhash/src/lib.rs", "");
+    project.replace(
+        "Cargo.toml",
+        "[dependencies]",
+        "[dependencies]\nfoldhash.path = 'foldhash'",
+    );
+    project.set_suite(
+        r#".scenario("a", |s| {
+            let runs = std::fs::read("../runs").map_or(0, |text| text.len());
+            std::fs::write("../runs", vec![0; runs + 1]).unwrap();
+            s.measure(|| count!("n", 2 + u8::from(runs == 149)))
+        })"#,
+    );
+    project
+        .check_perf(&UPDATE)
+        .exits(1)
+        .says("unstable")
+        .says("is built with foldhash");
+}
+
+#[test]
+fn the_advice_for_a_child_s_output_is_not_about_hash_order() {
+    let project = Project::with_suite(
+        r#".scenario("a", |s| { s.measure(|| std::process::Command::new("sh").args(["-c", "head -c $$ /dev/zero"]).output().map(|out| count!("n", out.stdout.len()))); })"#,
+    );
+    let run = project
+        .check_perf(&UPDATE)
+        .exits(1)
+        .says("another process's output");
+    assert!(!run.stdout.contains("hash order"), "{}", run.stdout);
+}
+
+#[test]
+#[ignore = "needs tokio from the registry"]
+fn the_advice_for_tokio_s_files_is_not_to_use_the_runtime_that_is_in_use() {
+    let project = Project::with_suite(
+        r#".scenario("a", |s| {
+            let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+            s.measure(|| runtime.block_on(async { tokio::fs::read("Cargo.toml").await.unwrap(); count!("n", std::process::id()) }))
+        })"#,
+    );
+    project.replace(
+        "Cargo.toml",
+        "[dependencies]",
+        "[dependencies]\ntokio = { version = '1', features = ['rt', 'fs'] }",
+    );
+    let run = project.bash("CARGO_NET_OFFLINE=false check-perf --update --reason first");
+    let run = run.exits(1).says("even on a `current_thread` runtime");
+    assert!(!run.stdout.contains("rayon"), "{}", run.stdout);
+}

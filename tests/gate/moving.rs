@@ -1,0 +1,177 @@
+//! History survives a project's move, a baseline's new name, a merge and a wrong clock.
+
+use serde_json::{Value, json};
+
+use crate::counts::{BASELINE, UPDATE, entry, measurement, today};
+use crate::project::{Project, Run};
+
+/// A repository whose project has accepted `n = 1` on the target `host`, and is now on a branch.
+fn repository() -> Project {
+    let project = Project::new();
+    project.write("check-perf.toml", "");
+    set_count(&project, 1);
+    gate(&project, ".", "--update --reason first").exits(0);
+    project.commit("first");
+    project.git(&["switch", "-qc", "topic"]);
+    project
+}
+
+fn set_count(project: &Project, n: u32) {
+    let mut counts = measurement(&format!("a.n={n}"));
+    counts["environment"] = json!({"target": "host"});
+    project.write("../counts.json", &counts.to_string());
+}
+
+fn gate(project: &Project, folder: &str, flags: &str) -> Run {
+    project.bash(&format!(
+        "counts=$PWD/../counts.json; cd {folder} && check-perf --from \"$counts\" {flags}"
+    ))
+}
+
+fn findings(project: &Project, folder: &str) -> String {
+    gate(project, folder, "--base main --format json").summary()
+}
+
+#[test]
+fn starting_afresh_in_another_place_is_unreviewed_until_the_reviews_are_restored() {
+    let delete = "rm -r baselines .perf-baseline.json";
+    let into_folder = "mkdir sub && mv check-perf.toml sub";
+    let new_name = "printf '[targets]\\nhost = \"linux\"\\n' > check-perf.toml";
+    for (first, escape, folder) in [
+        (delete, into_folder, "sub"),
+        ("true", into_folder, "sub"),
+        (delete, new_name, "."),
+        ("true", new_name, "."),
+    ] {
+        let project = repository();
+        project.bash(&format!("{first} && {escape}")).exits(0);
+        set_count(&project, 2);
+        gate(&project, folder, "--update --reason afresh").exits(0);
+        assert_eq!(
+            findings(&project, folder),
+            "unreviewed",
+            "{first}; {escape}"
+        );
+        gate(&project, folder, "--update --base main --reason back").exits(0);
+        assert_eq!(findings(&project, folder), "");
+    }
+}
+
+#[test]
+fn a_move_that_takes_the_reviews_along_passes() {
+    let project = repository();
+    project
+        .bash("mkdir sub && mv check-perf.toml baselines .perf-baseline.json sub")
+        .exits(0);
+    assert_eq!(findings(&project, "sub"), "");
+
+    let project = repository();
+    project.write("check-perf.toml", "[targets]\nhost = 'linux'\n");
+    let rename = "cd baselines && mv ../.perf-baseline.json linux.json && mkdir reviews/linux && mv reviews/*.json reviews/linux";
+    project.bash(rename).exits(0);
+    assert_eq!(findings(&project, "."), "");
+}
+
+#[test]
+fn a_new_project_or_a_new_target_s_baseline_owes_nothing_to_one_that_stays() {
+    let project = repository();
+    project.write("new/check-perf.toml", "");
+    gate(&project, "new", "--update --reason first").exits(0);
+    assert_eq!(findings(&project, "new"), "");
+
+    project
+        .bash("mkdir old && mv check-perf.toml baselines .perf-baseline.json old")
+        .exits(0);
+    assert_eq!(findings(&project, "new"), "");
+
+    let project = repository();
+    project.write("check-perf.toml", "[targets]\nother = 'other'\n");
+    project.replace("../counts.json", "host", "other");
+    gate(&project, ".", "--update --reason first").exits(0);
+    assert_eq!(findings(&project, "."), "");
+}
+
+#[test]
+fn a_lost_review_is_seen_from_a_hook_under_a_relative_work_tree() {
+    let project = repository();
+    project
+        .bash("mkdir sub && mv check-perf.toml baselines .perf-baseline.json sub")
+        .exits(0);
+    project.commit("moved");
+    project
+        .bash("rm -r sub/baselines sub/.perf-baseline.json")
+        .exits(0);
+    gate(&project, "sub", "--update --reason afresh").exits(0);
+    project.write(
+        ".git/hooks/pre-commit",
+        "#!/bin/sh\ncd sub && check-perf --from ../../counts.json --base HEAD\n",
+    );
+    let commit = "chmod +x .git/hooks/pre-commit && git --git-dir=\"$PWD/.git\" --work-tree=. commit -qam afresh";
+    project.bash(commit).exits(1).says("unreviewed");
+}
+
+#[test]
+fn a_restored_review_is_the_committed_file_byte_for_byte() {
+    let project = repository();
+    let path = project.reviews().remove(0);
+    // Another writer's spelling of the same date, which this one would not keep.
+    let mut data = project.json(&path)["data"].clone();
+    data["date"] = "2026-01-01T00:00:00+00:00".into();
+    let original = sealed(data);
+    project.write(&path, &original);
+    project.commit("as another tool writes it");
+    project.remove(&path);
+    gate(&project, ".", "--update --base HEAD --reason back").exits(0);
+    assert_eq!(project.read(&path), original);
+}
+
+fn sealed(mut data: Value) -> String {
+    data.sort_all_objects();
+    let checksum = crc32fast::hash(data.to_string().as_bytes());
+    json!({"checksum": format!("{checksum:08x}"), "data": data}).to_string()
+}
+
+#[test]
+fn more_reviews_are_restored_than_files_may_be_open() {
+    let project = repository();
+    let mut data = project.json(&project.reviews()[0])["data"].clone();
+    for number in 0..100 {
+        data["reason"] = format!("copy {number}").into();
+        project.write(
+            &format!("baselines/reviews/{number}.json"),
+            &sealed(data.clone()),
+        );
+    }
+    project.commit("many");
+    let line = "rm -r baselines && ulimit -n 64 && check-perf --from ../counts.json --update --base HEAD --reason back";
+    project.bash(line).exits(0);
+    assert_eq!(project.git(&["status", "--short"]), "");
+}
+
+#[test]
+fn a_scenario_that_a_merge_left_twice_is_mended_by_one_update() {
+    let project = Project::accepted("a.n=1");
+    project.write(
+        BASELINE,
+        r#"{"version": 1, "scenarios": {"a": {"n": 1}, "a": {"n": 1}}}"#,
+    );
+    project
+        .check("a.n=1", &[])
+        .exits(2)
+        .says("duplicate key \"a\"");
+    project.feed(&measurement("a.n=1"), &UPDATE).exits(0);
+    assert_eq!(project.findings("a.n=1", &[]), "");
+}
+
+#[test]
+fn a_scenario_that_was_accepted_in_the_future_can_be_retired_today() {
+    let project = Project::accepted("a.n=1 b.n=1");
+    let path = project.reviews().remove(0);
+    let mut data = project.json(&path)["data"].clone();
+    data["date"] = "2999-01-01T00:00:00Z".into();
+    project.write(&path, &sealed(data));
+    project.write("baselines/retired.toml", &entry("b", "2020-01-01"));
+    project.update("a.n=1", &["--retire", "b"]).exits(1);
+    project.write("baselines/retired.toml", &entry("b", &today()));
+    project.update("a.n=1", &["--retire", "b"]).exits(0);
+}
