@@ -25,6 +25,7 @@ pub enum Severity {
     Critical,
 }
 
+/// The figures behind a finding. In JSON they are fields of the finding itself.
 #[derive(Debug, Serialize)]
 #[serde(untagged)]
 pub enum Facts {

@@ -7,6 +7,7 @@ use crate::guard::model::BudgetedFile;
 /// How many lines a message names.
 const NAMED: usize = 20;
 
+/// A line that has one of these words and one of [`STATES`] reports the status of CI.
 const SUBJECTS: [&str; 8] = [
     "ci", "build", "builds", "pipeline", "checks", "tests", "workflow", "deploy",
 ];
@@ -82,14 +83,14 @@ fn judge(file: &str, text: &str, budget: usize) -> Vec<Finding> {
     findings
 }
 
-/// The kind of passing fact on `line`, if it holds one.
+/// The kind of short-lived fact that `line` holds, if any: a timestamp, a version or a CI status.
 fn operational(line: &str) -> Option<&'static str> {
     let line = line.to_lowercase();
     let words: Vec<&str> = line
         .split(|letter: char| !letter.is_alphanumeric())
         .collect();
     let holds = |list: &[&str]| words.iter().any(|word| list.contains(word));
-    // Each run of digits and their separators, as its shape: 2026-01-31 becomes 0000-00-00.
+    // Numbers are compared by shape, with every digit made 0: 2026-01-31 becomes 0000-00-00.
     let runs = line.split(|letter: char| !letter.is_ascii_digit() && !".-:".contains(letter));
     let shapes: Vec<String> = runs
         .map(|run| {

@@ -8,14 +8,15 @@ use crate::guard::wording::code;
 
 pub fn check(Case { call, .. }: &Case<'_>) -> Option<Objection> {
     let texts = written(call);
-    // In reverse, a prefix comes before any shorter one that it starts with.
+    // The longest prefix that matches should win. In reverse order, `/a/b/` comes before `/a/`.
     let mut prefixes = call.project.settings.host_paths.iter().rev();
     let (Prefix(host), container) = prefixes.find(|(Prefix(host), container)| {
-        let is_right =
+        // With `/home/` mapped to `/home/dev/`, the container's own path starts with the host's.
+        let is_container_path =
             |rest: &str| container.starts_with(host) && rest.starts_with(container.as_str());
         texts.iter().any(|text| {
             text.match_indices(host)
-                .any(|(start, _)| !is_right(&text[start..]))
+                .any(|(start, _)| !is_container_path(&text[start..]))
         })
     })?;
     Some(Objection {

@@ -11,8 +11,8 @@ const FLAGS: [&str; 3] = ["--update", "--retire", "--rename"];
 const ACCEPT: &str = "accept";
 /// Commands whose own arguments are never reserved: after one, `accept` is a name or a reason.
 const HARMLESS: [&str; 6] = ["explain", "log", "init", "completions", "propose", "help"];
-/// After `guard`. With `hook`, an agent could feed the journal evidence of its own making, and
-/// `run` and `probe` start any command out of the hook's sight.
+/// The subcommands of `guard` that only a person may run. `hook` is one because an agent could
+/// record false evidence with it, and `run` and `probe` because they start commands unchecked.
 const COMMANDS: [&[&str]; 8] = [
     &["run"],
     &["probe"],
@@ -23,7 +23,7 @@ const COMMANDS: [&[&str]; 8] = [
     &["bans", "remove"],
     &["hook"],
 ];
-/// After one of these, a word that is not known cannot be a flag or a command of the guard.
+/// Flags that take a value. The word after one is harmless even if the line does not show it.
 const TAKES_VALUE: [&str; 8] = [
     "--only",
     "--shard",
@@ -39,7 +39,7 @@ pub fn check(Case { call, .. }: &Case<'_>) -> Option<Objection> {
     let commands = &call.line.commands;
     let certain = commands
         .iter()
-        .flat_map(|command| candidates(call, command))
+        .flat_map(|command| possible_arguments(call, command))
         .filter(|words| !asks_for_help(words))
         .find_map(reserved);
     let foreign = call.foreign_code().iter().map(String::as_str);
@@ -47,7 +47,7 @@ pub fn check(Case { call, .. }: &Case<'_>) -> Option<Objection> {
         .iter()
         .flat_map(Command::inline_code)
         .chain(foreign);
-    if let Some(words) = certain.or_else(|| inline.find_map(in_code)) {
+    if let Some(words) = certain.or_else(|| inline.find_map(reserved_in_code)) {
         return Some(Objection {
             why: format!(
                 "{} is for a person to run",
@@ -61,14 +61,15 @@ pub fn check(Case { call, .. }: &Case<'_>) -> Option<Objection> {
             .to_owned(),
         });
     }
-    // A bare `cargo run` is most often the project's own program, whose arguments are its affair.
+    // Unknown arguments are refused only where the command names this program, because a bare
+    // `cargo run` most often runs the project's own.
     let is_named =
         |command: &&Command| command.words.iter().any(|word| word.text.contains(PROGRAM));
     let word = commands
         .iter()
         .filter(is_named)
         .filter_map(own_arguments)
-        .find_map(unknown)?;
+        .find_map(hidden_argument)?;
     Some(Objection {
         why: format!(
             "{} could be an argument that only a person may give `check-perf`",
@@ -79,12 +80,12 @@ pub fn check(Case { call, .. }: &Case<'_>) -> Option<Objection> {
 }
 
 /// The lists of arguments that `command` may hand to this program.
-fn candidates<'a>(call: &Call<'_>, command: &'a Command) -> Option<&'a [Word]> {
+fn possible_arguments<'a>(call: &Call<'_>, command: &'a Command) -> Option<&'a [Word]> {
     if command.program().is_none() {
         return Some(command.arguments());
     }
     own_arguments(command).or_else(|| {
-        // Any program that is not known may be a wrapper. For git, the name is that of a path.
+        // Any program that is not known may be a wrapper. To git, `check-perf` is only a path.
         let may_wrap =
             !command.is_wrapper && command.program() != Some("git") && !call.is_read_only(command);
         let start = command
@@ -134,7 +135,8 @@ fn may_accept(words: &[Word]) -> bool {
     false
 }
 
-fn in_code(text: &str) -> Option<String> {
+/// As [`reserved`], for code in a language that the guard cannot follow.
+fn reserved_in_code(text: &str) -> Option<String> {
     let words = text.split(|letter: char| letter.is_whitespace() || "\"'`()[],;=".contains(letter));
     let rest: Vec<&str> = words
         .filter(|word| !word.is_empty())
@@ -169,7 +171,7 @@ fn find<T>(words: &[T], is: impl Fn(&T, &str) -> bool) -> Option<String> {
 }
 
 /// An argument whose value the line does not show, where it could be a reserved one.
-fn unknown(words: &[Word]) -> Option<&Word> {
+fn hidden_argument(words: &[Word]) -> Option<&Word> {
     let first = words.first()?.literal();
     if first.is_some_and(|command| HARMLESS.contains(&command)) {
         return None;

@@ -1,4 +1,5 @@
-//! `learned-ban`: what went wrong in several sessions is not tried again.
+//! `learned-ban`: refuses a command that failed or was forced in several sessions, or that a
+//! person banned.
 
 use super::case::{Case, Objection};
 use crate::guard::model::ban::Pattern;

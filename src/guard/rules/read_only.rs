@@ -1,4 +1,4 @@
-//! `read-only`: only what is known to change nothing, and writes to the `writable` paths.
+//! `read-only`: allows only what is known to change nothing, and writes to the `writable` paths.
 
 use super::case::{Case, Objection};
 use crate::guard::model::event::{Action, Other};

@@ -1,4 +1,4 @@
-//! `sudo-chown`: files with the wrong owner are mended the project's way.
+//! `sudo-chown`: refuses `sudo chown`, and points to the project's own command for fixing owners.
 
 use super::case::{Case, Objection};
 use crate::guard::model::call::Call;

@@ -20,7 +20,7 @@ pub fn only_writes_tests(file: Option<&str>, edits: &[Edit]) -> bool {
 }
 
 fn applied(before: &str, edits: &[Edit]) -> Option<String> {
-    // The client matches an edit against the file with its line ends made plain.
+    // The client matches an edit against the file after turning CRLF into LF.
     edits
         .iter()
         .try_fold(before.replace("\r\n", "\n"), |text, edit| match &edit.old {
@@ -32,17 +32,17 @@ fn applied(before: &str, edits: &[Edit]) -> Option<String> {
                 } else {
                     1
                 };
-                (count.saturating_mul(edit.new.len()) <= LONGEST)
+                (count.saturating_mul(edit.new.len()) <= SIZE_LIMIT)
                     .then(|| text.replacen(old, &edit.new, count))
             }
         })
 }
 
-/// Longer text is taken for source without a look, in bytes.
-const LONGEST: usize = 4 << 20;
+/// The size in bytes above which an edit is taken for source without being read.
+const SIZE_LIMIT: usize = 4 << 20;
 
 fn differs_in_tests(before: &str, after: &str) -> bool {
-    if before.len().max(after.len()) > LONGEST || !after.contains("test") {
+    if before.len().max(after.len()) > SIZE_LIMIT || !after.contains("test") {
         return false;
     }
     let (before, after) = (Parts::of(before), Parts::of(after));
@@ -111,7 +111,7 @@ fn item(tokens: &[&str]) -> usize {
     extent(tokens, &[";", "}"])
 }
 
-/// How many tokens reach to the first of `ends` outside all brackets.
+/// The number of tokens up to the first of `ends` that is outside all brackets.
 fn extent(tokens: &[&str], ends: &[&str]) -> usize {
     let mut depth = 0_usize;
     for (index, token) in tokens.iter().enumerate() {
@@ -128,7 +128,7 @@ fn extent(tokens: &[&str], ends: &[&str]) -> usize {
     tokens.len()
 }
 
-/// Words, literals and single marks, without space and comments.
+/// Splits `text` into words, literals and punctuation marks, leaving out spaces and comments.
 fn tokens(text: &str) -> Vec<&str> {
     let mut tokens = Vec::new();
     let mut rest = text.trim_start();
@@ -142,7 +142,7 @@ fn tokens(text: &str) -> Vec<&str> {
     tokens
 }
 
-/// `None` for a token that the text ends in.
+/// The length of the first token, or `None` if the text ends before that token does.
 fn token_length(text: &str) -> Option<usize> {
     let after = |start: usize, end: &str| Some(start + text.get(start..)?.find(end)? + end.len());
     let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';

@@ -4,7 +4,7 @@ use super::activity::Activity;
 use super::file_kind::FileKind;
 use super::tool_command::ToolCommand;
 use crate::guard::model::call::Call;
-use crate::guard::model::invocation::{PROGRAM, subcommand, texts};
+use crate::guard::model::invocation::{PROGRAM, literals, subcommand, texts};
 use crate::shell::Command;
 
 /// Programs that run tests, lint or check types, whatever their operands.
@@ -22,7 +22,7 @@ const CHECK_SCRIPTS: [&str; 6] = [
 ];
 
 /// Whether `command` leaves the working tree as it is, though it is not read-only shell: stepping
-/// through the phases, following a pull request, and starting a branch for one.
+/// through the phases, following a pull request, starting a branch for one, and unstaging.
 pub fn only_looks(command: &Command) -> bool {
     let own = (command.program() == Some(PROGRAM)).then(|| texts(command.arguments()));
     matches!(
@@ -35,17 +35,28 @@ pub fn only_looks(command: &Command) -> bool {
             ] | ["explain" | "propose" | "diff" | "bisect", ..]
                 | [.., "--help" | "-h"]
         )
-    ) || matches!(
-        subcommand(command, "git").as_deref(),
-        Some(["fetch", ..] | ["switch", "-c", _] | ["checkout", "-b", _])
-    ) || matches!(
-        subcommand(command, "gh").as_deref(),
-        Some([
-            "pr" | "issue" | "run",
-            "checks" | "view" | "list" | "status" | "diff" | "watch",
-            ..
-        ])
-    )
+    ) || subcommand(command, "git").is_some_and(|words| git_keeps_files(&words))
+        || matches!(
+            subcommand(command, "gh").as_deref(),
+            Some([
+                "pr" | "issue" | "run",
+                "checks" | "view" | "list" | "status" | "diff" | "watch",
+                ..
+            ])
+        )
+}
+
+fn git_keeps_files(words: &[&str]) -> bool {
+    let has_only = |flags: &[&str]| {
+        let mut words = words.iter();
+        words.all(|word| !word.starts_with('-') || flags.contains(word))
+    };
+    match words {
+        ["fetch", ..] | ["switch", "-c", _] | ["checkout", "-b", _] => true,
+        ["reset", ..] => has_only(&["--", "-q", "--soft", "--mixed"]),
+        ["restore", "--staged", ..] => has_only(&["--", "-q", "--staged"]),
+        _ => false,
+    }
 }
 
 /// What a command of `git` or `gh` does, if it is one that the workflow knows.
@@ -67,13 +78,16 @@ pub fn version_control(call: &Call<'_>, command: &Command) -> Option<Activity<'s
         .copied()
         .filter(|word| *word == "-" || !word.starts_with('-'));
     Some(match (operands.next()?, operands.next(), operands.next()) {
-        ("add" | "commit" | "push", ..) => Activity::Commit,
+        ("add" | "commit" | "push" | "tag", ..) => Activity::Commit,
         ("switch" | "pull" | "merge" | "branch", ..) => Activity::Switch,
+        ("worktree", Some("add"), _) => Activity::Switch,
         ("rebase", ..) if !has(&["-x", "--exec"]) => Activity::Switch,
         ("checkout", ..) if has(&["-b", "-B"]) => Activity::Switch,
         // With a path, `git checkout` overwrites that file.
         ("checkout", Some(name), None)
-            if !words.contains(&"--") && !call.is_on_disk(command, name) =>
+            if literals(&command.words).is_some()
+                && !words.contains(&"--")
+                && !call.is_on_disk(command, name) =>
         {
             Activity::Switch
         }

@@ -57,6 +57,17 @@ fn each_phase_allows_its_own_work() {
             &[Requirements, Plan, TestSpec, Implementation, Verification],
         ),
         (write("README.md"), ordinary),
+        (
+            bash("git checkout topic && echo text >> README.md"),
+            ordinary,
+        ),
+        (
+            bash("git restore --staged src; git reset --soft HEAD~; git tag v1"),
+            all,
+        ),
+        (bash("git reset --hard"), &[Implementation]),
+        (bash("git restore --staged -W src"), &[Implementation]),
+        (bash("git checkout src/*.rs"), &[Implementation]),
         (bash("echo text | tee -a README.md"), ordinary),
         (write("tests/a.rs"), &[TestSpec, Implementation]),
         (
@@ -770,4 +781,26 @@ fn from_any_state_the_refusals_lead_to_a_verified_commit() {
         }
     }
     assert_eq!(seen.len(), 8, "some phase was never reached");
+}
+
+#[test]
+fn the_default_verification_is_looked_for_only_when_a_decision_needs_it() {
+    for (profile, line, is_needed) in [
+        (Profile::Protect, "cargo test", false),
+        (
+            Profile::Workflow,
+            "git commit -m x && git log | head",
+            false,
+        ),
+        (Profile::Workflow, "cargo test", true),
+    ] {
+        let fixture = Fixture::new(profile, "");
+        for request in [read("src/lib.rs"), write("README.md"), bash(line)] {
+            fixture.does(&request);
+        }
+        // What has been found once is kept, so only an earlier search can still know of this file.
+        let project = &fixture.hook.project;
+        std::fs::remove_file(project.root.join("Cargo.toml")).unwrap();
+        assert_eq!(!project.verify().is_empty(), is_needed, "{profile}: {line}");
+    }
 }

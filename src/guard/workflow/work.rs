@@ -1,5 +1,6 @@
 //! Sorting a call into the activities that the workflow knows. What only reads is left out.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use super::activity::{Activity, Shortfall};
@@ -123,11 +124,31 @@ impl<'a> Work<'a> {
         }
         if names_files {
             self.add_files(call, |_| false);
+            self.drop_branch_names(call);
         }
         if runs_code {
             self.items
                 .retain(|item| item.activity != Activity::Write(FileKind::Outside));
         }
+    }
+
+    /// Takes out the "file" that `git checkout main` seems to write.
+    fn drop_branch_names(&mut self, call: &Call<'_>) {
+        let switches = self
+            .items
+            .iter()
+            .filter(|item| item.activity == Activity::Switch);
+        let words: HashSet<&str> = switches
+            .filter_map(|item| item.command)
+            .flat_map(|command| texts(command.arguments()))
+            .collect();
+        let targets = call
+            .targets
+            .iter()
+            .filter(|target| words.contains(target.word.as_str()));
+        let branches: HashSet<&Path> = targets.map(|target| target.path.as_path()).collect();
+        self.items
+            .retain(|item| item.path.is_none_or(|path| !branches.contains(path)));
     }
 
     /// Whether any of its activities passes `test`.
