@@ -423,6 +423,16 @@ fn a_patch_is_judged_by_every_path_that_it_changes_and_by_none_that_it_mentions(
 }
 
 #[test]
+fn what_copilot_types_into_a_running_shell_or_gives_to_powershell_is_judged() {
+    let session = Session::start(&COPILOT, "");
+    for (tool, field) in [("write_bash", "input"), ("powershell", "command")] {
+        let call = |text: &str| (COPILOT.before)(tool, json!({field: text}));
+        session.send(call("rm old.txt")).exits(0);
+        session.refuses(call("rm .perf-baseline.json"), "protected-path");
+    }
+}
+
+#[test]
 fn cursor_is_answered_in_json_and_may_not_delete_a_protected_file() {
     let session = Session::start(&CURSOR, "");
     assert_eq!(

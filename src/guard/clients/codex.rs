@@ -40,7 +40,7 @@ const DESCRIPTION: Description = Description {
     hook_layout: HookLayout::Grouped,
     allows_comments: false,
     reads_only_top: false,
-    after_install: "approve the hooks with /hooks in Codex. Until you do, it skips them",
+    after_install: "start Codex in the folder that holds .codex. It skips the hooks until you approve them with /hooks",
     root_variable: None,
     shell_marks: &[
         "CODEX_THREAD_ID",

@@ -101,6 +101,10 @@ impl Client for Copilot {
                 input.shell(|fields| fields.text("mode").is_some_and(|mode| mode != "sync"))
             }
             "powershell" | "PowerShell" => input.powershell(),
+            // Earlier releases can type into a shell that is still running.
+            "write_bash" | "write_powershell" => {
+                Input::Text(input.fields()?.get("input")?.unwrap_or_default()).unknown(tool)
+            }
             "view" | "Read" => input.read(),
             "web_fetch" | "WebFetch" | "fetch_copilot_cli_documentation" => Ok(Action::Read(None)),
             "grep" | "rg" | "Grep" | "glob" | "Glob" | "web_search" | "WebSearch" => {
