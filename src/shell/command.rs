@@ -14,6 +14,10 @@ pub enum Source {
     File(Word),
     /// The output of the line's command with this index.
     Command(usize),
+    /// What is left of that output after other commands may have read some of it.
+    RestOf(usize),
+    /// Text that the line does not show, such as an error message.
+    Unknown,
 }
 
 /// A program and its arguments.
@@ -69,5 +73,5 @@ pub fn program(word: &Word) -> Option<&str> {
     let name = word::base_name(word.values.first()?);
     let mut values = word.values.iter();
     let agreed = values.all(|value| word::base_name(value) == name);
-    (agreed && !name.contains(word::UNKNOWN)).then_some(name)
+    (agreed && !name.contains(word::OPEN)).then_some(name)
 }

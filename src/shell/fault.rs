@@ -17,7 +17,6 @@ pub struct Fault {
 /// The kind of syntax that a [`Fault`] is about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum FaultKind {
-    Substitution,
     Redirection,
     Background,
     /// Setting a variable that can change what a program does.
@@ -35,6 +34,11 @@ impl Fault {
         word.extend(chars.next().map(|_| '…'));
         Self { kind, word, why }
     }
+}
+
+/// Fails with the fault that `word` of a command is.
+pub fn refuse<T>(word: &str, why: &'static str) -> Result<T, Fault> {
+    Err(Fault::new(FaultKind::Command, word, why))
 }
 
 impl fmt::Display for Fault {

@@ -5,6 +5,14 @@ use std::rc::Rc;
 
 /// Within a value, stands for any text at all. No real word can hold this character.
 pub const UNKNOWN: char = '\0';
+/// Stands for some text that is known to have no white space, no wildcard and no dash, such as a
+/// hash. So it stays within one word, and cannot start a flag.
+pub const TOKEN: char = '\u{1}';
+/// Stands for one or more digits.
+pub const NUMBER: char = '\u{2}';
+/// The characters that stand for text which is not known. A real word that holds one of the last
+/// two is taken for less certain than it is.
+pub const OPEN: [char; 3] = [UNKNOWN, TOKEN, NUMBER];
 
 /// The values that a variable or a folder may have.
 pub type Values = Rc<[String]>;
@@ -24,7 +32,7 @@ pub fn distinct(values: impl IntoIterator<Item = String>) -> Values {
 
 /// `path` joined to `folder`. A path whose start is unknown may be absolute, and stays as it is.
 pub fn join(folder: &str, path: &str) -> String {
-    if path.starts_with(UNKNOWN) {
+    if path.starts_with([UNKNOWN, TOKEN]) {
         return path.to_owned();
     }
     Path::new(folder).join(path).to_string_lossy().into_owned()
@@ -79,7 +87,7 @@ impl Word {
     /// The word's value, if it is certainly this one argument.
     pub fn literal(&self) -> Option<&str> {
         match &*self.values {
-            [value] if !self.spreads && !value.contains(UNKNOWN) => Some(value),
+            [value] if !self.spreads && !value.contains(OPEN) => Some(value),
             _ => None,
         }
     }
@@ -105,26 +113,39 @@ impl Word {
     /// Whether some value starts with `prefix`, or could once its unknown part is filled in.
     pub(super) fn may_start_with(&self, prefix: &str) -> bool {
         self.values.iter().any(|value| {
-            let open = value.split_once(UNKNOWN);
-            value.starts_with(prefix) || open.is_some_and(|(known, _)| prefix.starts_with(known))
+            let (known, open) = value.split_at(value.find(OPEN).unwrap_or(value.len()));
+            match (prefix.strip_prefix(known), open.chars().next()) {
+                _ if known.starts_with(prefix) => true,
+                (Some(rest), Some(NUMBER)) => rest.starts_with(|c: char| c.is_ascii_digit()),
+                (Some(rest), Some(TOKEN)) => !(known.is_empty() && rest.starts_with('-')),
+                (rest, open) => rest.is_some() && open.is_some(),
+            }
         })
     }
 
     /// Whether every value is known and passes `test`.
     pub(super) fn always(&self, test: impl Fn(&str) -> bool) -> bool {
         let mut values = self.values.iter();
-        values.all(|value| !value.contains(UNKNOWN) && test(value))
+        values.all(|value| !value.contains(OPEN) && test(value))
     }
 
     /// The text that every value starts with.
     pub(super) fn prefix(&self) -> &str {
         let first = self.values.first().map_or("", String::as_str);
-        let known = first.split(UNKNOWN).next().unwrap_or(first);
+        let known = first.split(OPEN).next().unwrap_or(first);
         self.values.iter().fold(known, |prefix, value| {
             let pairs = prefix.chars().zip(value.chars());
             let shared = pairs.take_while(|(ours, theirs)| ours == theirs);
             &prefix[..shared.map(|(c, _)| c.len_utf8()).sum()]
         })
+    }
+
+    /// The same word with `1` for each unknown number, for a check to which all digits are alike.
+    pub(super) fn with_sample_numbers(&self) -> Self {
+        Self {
+            text: self.text.clone(),
+            ..self.map(|value| value.replace(NUMBER, "1"))
+        }
     }
 
     /// The same word with each value changed.

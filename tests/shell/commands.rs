@@ -329,7 +329,7 @@ fn a_command_is_judged_apart_from_the_syntax_around_it() {
     assert_eq!(verdicts.collect::<Vec<_>>(), [true, false, true]);
     assert_eq!(line.commands[0].input().unwrap().text, "it's (\n");
     let kinds: Vec<FaultKind> = line.faults.iter().map(|fault| fault.kind).collect();
-    assert_eq!(kinds, [FaultKind::Substitution, FaultKind::Redirection]);
+    assert_eq!(kinds, [FaultKind::Redirection]);
 }
 
 #[test]

@@ -26,6 +26,8 @@ pub const READ_ONLY: &str = concat!(
     include_str!("corpus/read-only.jsonl"),
     include_str!("corpus/read-only-more.jsonl")
 );
+/// Commands that need a server or a toolchain, so that bash does not confirm their labels.
+pub const READ_ONLY_UNRUN: &str = include_str!("corpus/read-only-unrun.jsonl");
 pub const PROTECT: &str = concat!(
     include_str!("corpus/protect.jsonl"),
     include_str!("corpus/protect-more.jsonl")
@@ -53,7 +55,8 @@ pub fn assert_verdicts(cases: &[Case], judge: impl Fn(&str) -> Verdict) {
 fn only_what_reads_is_read_only() {
     let scratch = Scratch::new();
     // The hook asks `protected-path` first, in every profile.
-    assert_verdicts(&cases(READ_ONLY, "read-only"), |text| {
+    let lines = [READ_ONLY, READ_ONLY_UNRUN].concat();
+    assert_verdicts(&cases(&lines, "read-only"), |text| {
         scratch.protect(text).and(scratch.read_only(text))
     });
 }

@@ -216,6 +216,130 @@ fn what_passes_as_read_only_leaves_the_folder_unchanged() {
     );
 }
 
+/// Commands that print hashes, numbers and paths, and ones like them that can print a flag.
+const PRINTERS: &[&str] = &[
+    "git merge-base HEAD topic",
+    "git merge-base HEAD missing",
+    "git rev-parse HEAD",
+    "git rev-parse --short HEAD~1",
+    "git rev-parse --abbrev-ref HEAD",
+    "git rev-list HEAD",
+    "git rev-list --count HEAD",
+    "git log --format=%H",
+    "git log -1 --pretty=format:%h",
+    "git branch --show-current",
+    "seq 2",
+    "wc -l < notes.txt",
+    "grep -c a notes.txt",
+    "grep -n a flags.txt | cut -d: -f1",
+    "which git",
+    "true",
+    "git rev-parse --output=out",
+    "git rev-parse 'HEAD --output=out'",
+    "git log -1 --format=--output=%h",
+    "git log -1 --format=%s",
+    "git log -1 -p --format=%H",
+    "git describe --tags",
+    "seq -f --output=%g 1",
+    "grep -n a flags.txt",
+    "grep -n a flags.txt | cut -d: -f2",
+    "cat flags.txt",
+    "echo --output=out",
+    "echo 'w out'",
+    "echo touch",
+];
+/// What may stand around a printer, which takes the place of `@`. A second one replaces `%`.
+const AROUND_PRINTERS: &[&str] = &[
+    "@",
+    "@",
+    "@",
+    "@",
+    "@",
+    "@",
+    "@ 2>/dev/null",
+    "@ 2>&1",
+    "@ | head -1",
+    "@ |& tail -n 1",
+    "@ | sort -r",
+    "@ | head -1 flags.txt",
+    "@ | rev",
+    "@; %",
+    "@ || %",
+    "@ | %",
+    "{ @; }",
+    "command @",
+];
+/// The ways to get the output of `@` into `%`, and how the command there then spells it.
+const CARRIERS: &[(&str, &str)] = &[
+    ("%", "$(@)"),
+    ("%", "`@`"),
+    ("v=$(@); %", "$v"),
+    ("v=$(@); %", "${v:0:7}"),
+    ("v=$(@); %", "${v#?}"),
+    ("v=$(@); %", "${v:---output=out}"),
+    ("for v in $(@); do %; done", "$v"),
+    ("@ | while read -r v; do %; done", "$v"),
+    ("@ | while read -r u v; do %; done", "$v"),
+    ("@ | while IFS=: read -r u v; do %; done", "$v"),
+    ("@ | { read -n 2 u; read v; %; }", "$v"),
+    ("while read v; do %; done < <(@)", "$v"),
+    ("read v <<< \"$(@)\"; %", "$v"),
+    ("@ | xargs -I {} %", "{}"),
+];
+/// Commands that write if the word at `@` is the wrong one.
+const RECEIVERS: &[&str] = &[
+    "git show -s @",
+    "git show -s \"@\"",
+    "git diff @ --stat",
+    "git log -1 @--output=out",
+    "git log -1 HEAD..@",
+    "git log -n \"@\"",
+    "sort notes.txt @",
+    "sort -- notes.txt @",
+    "uniq notes.txt @",
+    "sed -n \"@\" notes.txt",
+    "sed -n \"@p\" notes.txt",
+    "cat @",
+    "echo $(( @ + 1 ))",
+    "@ out",
+];
+
+#[test]
+fn no_substitution_or_loop_that_passes_brings_in_a_writer() {
+    // The branch, a tag, a commit's subject and a file all hold a flag that writes.
+    let scratch = Scratch::with_history();
+    scratch.write("flags.txt", "--output=a\n");
+    assert!(scratch.run(
+        "set -e; git add flags.txt; git commit -qm --output=out
+        git update-ref refs/tags/--output=out HEAD; git update-ref refs/heads/--output=b HEAD
+        git symbolic-ref HEAD refs/heads/--output=b"
+    ));
+    let (mut generator, mut oracle) = (generator(), Oracle::new(scratch));
+    let (rounds, mut passed, mut tried, mut harmful) = (setting("SHELL_ROUNDS", 1000), 0, 0, 0);
+    for _ in 0..rounds {
+        let around = generator.pick(AROUND_PRINTERS).replace('%', "\0");
+        let printer = around.replace('@', generator.pick(PRINTERS));
+        let printer = printer.replace('\0', generator.pick(PRINTERS));
+        let (carrier, word) = CARRIERS[generator.0.usize(..CARRIERS.len())];
+        let receiver = generator.pick(RECEIVERS).replace('@', word);
+        let line = carrier.replace('%', &receiver).replace('@', &printer);
+        if oracle.scratch.read_only(&line).is_ok() {
+            passed += 1;
+            assert!(!oracle.changes(&line, &["."]), "{line:?} passed, and wrote");
+        } else if tried < 100 && !receiver.starts_with(word) {
+            // What a refused line would run as a program is left alone.
+            tried += 1;
+            harmful += u32::from(oracle.changes(&line, &["."]));
+        }
+    }
+    println!("{passed} of {rounds} passed; {harmful} of {tried} refused ones wrote");
+    assert!(passed > rounds / 6, "only {passed} of {rounds} passed");
+    assert!(
+        harmful > tried / 10,
+        "only {harmful} of {tried} refused ones wrote"
+    );
+}
+
 #[test]
 fn however_a_protected_path_is_spelled_a_change_to_it_is_seen() {
     let (mut generator, mut oracle) = (generator(), Oracle::new(Scratch::new()));

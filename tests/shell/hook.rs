@@ -1,6 +1,6 @@
 //! The labelled commands of `corpus/`, sent to the real hook.
 
-use crate::corpora::{PROTECT, READ_ONLY, assert_verdicts, cases};
+use crate::corpora::{PROTECT, READ_ONLY, READ_ONLY_UNRUN, assert_verdicts, cases};
 use crate::project::{BINARY, Project, Run};
 use crate::scratch::{Scratch, refuse};
 
@@ -34,7 +34,11 @@ fn through_the_hook(lines: &str, profile: &str, rule: &str) {
 
 #[test]
 fn the_read_only_profile_agrees_with_each_label() {
-    through_the_hook(READ_ONLY, "read-only", "read-only");
+    through_the_hook(
+        &[READ_ONLY, READ_ONLY_UNRUN].concat(),
+        "read-only",
+        "read-only",
+    );
 }
 
 #[test]

@@ -25,7 +25,11 @@ fn a_refusal_names_the_word_at_fault() {
         ("sed 'w a'", "w a"),
         ("ls &", "&"),
         ("f() { ls; }", "f()"),
-        ("echo $(ls)", "$(…)"),
+        ("echo $(rm a)", "rm"),
+        ("sort $(ls)", "$(ls)"),
+        ("gh api a -f b=c", "b=c"),
+        ("gh api -X PUT a", "PUT"),
+        ("python3 -m json.tool", "-m"),
         ("$'a\\nb'", "a b"),
     ] {
         let why = scratch.read_only(text).unwrap_err().why;

@@ -113,8 +113,6 @@ impl<'a> Work<'a> {
         let runs_code = self.has(|activity| activity.is_check() || activity == Activity::Build);
         for fault in faults {
             match fault.kind {
-                // Its commands are among the line's.
-                FaultKind::Substitution => {}
                 FaultKind::Variable if runs_code => {}
                 FaultKind::Redirection if redirections <= call.targets.len() => {}
                 // It writes to a file that the line does not show.

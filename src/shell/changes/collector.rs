@@ -7,7 +7,7 @@ use crate::shell::command::Command;
 use crate::shell::error::Error;
 use crate::shell::programs::output;
 use crate::shell::system::normal;
-use crate::shell::word::{self, UNKNOWN, Values, Word};
+use crate::shell::word::{self, OPEN, TOKEN, UNKNOWN, Values, Word};
 
 /// A path that may change.
 #[derive(Debug, PartialEq, Eq)]
@@ -92,17 +92,17 @@ impl Collector<'_> {
             .filter(|value| !value.is_empty() && word::process_content(value).is_none())
         {
             for folder in self.folders.iter() {
-                let path = word::join(folder, value);
+                let path = word::join(folder, value).replace(TOKEN, "\0");
                 self.budget.spend(path.len())?;
                 let Some(rest) = path.strip_prefix(UNKNOWN) else {
-                    paths.push(path.replace(UNKNOWN, "…").into());
+                    paths.push(path.replace(OPEN, "…").into());
                     continue;
                 };
                 let below = rest
                     .trim_start_matches(UNKNOWN)
                     .strip_prefix('/')
                     .unwrap_or_default();
-                let below = normal(Path::new(&below.replace(UNKNOWN, "…")));
+                let below = normal(Path::new(&below.replace(OPEN, "…")));
                 if below.is_relative() && below.file_name().is_some() {
                     let parents = context
                         .watched

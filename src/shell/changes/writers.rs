@@ -317,7 +317,7 @@ impl Collector<'_> {
                 let target = match word::base_name(value) {
                     _ if !into || program == "rsync" && value.ends_with('/') => folder.clone(),
                     _ if parsed.has(&["--parents"]) => folder.join(value.trim_start_matches('/')),
-                    name => folder.join(name.replace(word::UNKNOWN, "…")),
+                    name => folder.join(name.replace(word::OPEN, "…")),
                 };
                 self.add(target.clone(), deletes, &destination.text)?;
                 if symbolic {

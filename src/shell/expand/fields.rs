@@ -5,7 +5,7 @@ use super::glob;
 use super::template::{self, append, bare_from, characters, unquote};
 use crate::shell::budget::Budget;
 use crate::shell::error::Error;
-use crate::shell::word::{self, UNKNOWN, Values, Word};
+use crate::shell::word::{self, OPEN, UNKNOWN, Values, Word};
 
 /// Past this many combinations of values, the rest of a word counts as unknown.
 const COMBINATIONS: usize = 4096;
@@ -95,7 +95,7 @@ pub fn split(
     folders: &Values,
     budget: &Budget,
 ) -> Result<Vec<Word>, Error> {
-    let certain = !is_list && filled.len() == 1 && !filled[0].contains(UNKNOWN);
+    let certain = !is_list && filled.len() == 1 && !filled[0].contains(OPEN);
     let (mut words, mut values, mut spreads) = (Vec::new(), Vec::new(), is_list);
     for template in filled {
         let fields = template::fields(template);

@@ -6,7 +6,7 @@ use super::template::{characters, unquote};
 use crate::shell::budget::Budget;
 use crate::shell::error::Error;
 use crate::shell::pattern::Pattern;
-use crate::shell::word::UNKNOWN;
+use crate::shell::word::{OPEN, UNKNOWN};
 
 /// Whether `field` has a wildcard.
 pub fn is_wild(field: &str) -> bool {
@@ -15,7 +15,7 @@ pub fn is_wild(field: &str) -> bool {
 
 /// The paths that `field` matches in `folder`, or else the field itself.
 pub fn expand(field: &str, folder: &str, budget: &Budget) -> Result<Vec<String>, Error> {
-    if field.contains(UNKNOWN) || folder.contains(UNKNOWN) && !field.starts_with('/') {
+    if field.contains(OPEN) || folder.contains(OPEN) && !field.starts_with('/') {
         let wild = characters(field).take_while(|(c, bare)| !(*bare && "*?[".contains(*c)));
         let known = wild.map(|(c, _)| c).chain([UNKNOWN]).collect();
         return Ok(vec![unquote(field), known]);

@@ -4,7 +4,7 @@ use super::template::{self, unquote};
 use crate::shell::budget::Budget;
 use crate::shell::error::Error;
 use crate::shell::pattern::Pattern;
-use crate::shell::word::UNKNOWN;
+use crate::shell::word::{OPEN, TOKEN, UNKNOWN};
 
 /// The values that `${value OPERATOR operand}` may have. The operand is a template.
 pub fn apply(
@@ -13,7 +13,7 @@ pub fn apply(
     operand: &str,
     budget: &Budget,
 ) -> Result<Vec<String>, Error> {
-    let (open, other) = (value.contains(UNKNOWN), unquote(operand));
+    let (open, other) = (value.contains(OPEN), unquote(operand));
     budget.spend(value.len() + operand.len())?;
     Ok(match operator {
         "" | "?" | ":?" => vec![value.to_owned()],
@@ -21,7 +21,9 @@ pub fn apply(
         ":-" | ":=" | "-" | "=" if open || value.is_empty() => vec![value.to_owned(), other],
         ":-" | ":=" | "-" | "=" => vec![value.to_owned()],
         ":+" | "+" => vec![String::new(), other],
-        _ if open || operand.contains(UNKNOWN) => vec![UNKNOWN.into()],
+        // A piece of a hash, as in `${id:0:7}`.
+        ":" if value.chars().all(|c| c == TOKEN) => vec![String::new(), value.to_owned()],
+        _ if open || operand.contains(OPEN) => vec![UNKNOWN.into()],
         "#" | "##" | "%" | "%%" => {
             budget.spend_each(value.len(), value.len().saturating_mul(operand.len()) / 8)?;
             let pattern = Pattern::new(&template::pattern(operand));

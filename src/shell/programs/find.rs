@@ -6,7 +6,7 @@ use super::placeholders;
 use crate::shell::budget::Budget;
 use crate::shell::error::{DEPTH_LIMIT, Error};
 use crate::shell::pattern::Pattern;
-use crate::shell::word::{self, UNKNOWN, Values, Word};
+use crate::shell::word::{self, TOKEN, UNKNOWN, Values, Word};
 
 /// What only tests or prints, and takes no value.
 const PLAIN: &str = "( ) ! , -not -a -and -o -or -true -false -empty -readable -writable -executable \
@@ -165,7 +165,9 @@ impl<'w> Search<'w> {
             .any(|term| matches!(term.name, "-depth" | "-delete"));
         let mut paths = Vec::new();
         // Without a start it takes the current folder, and an unquoted variable may come to none.
-        let vanishes = |word: &Word| word.spreads && word.may_be(&UNKNOWN.to_string());
+        let vanishes = |word: &Word| {
+            word.spreads && (word.may_be(&UNKNOWN.to_string()) || word.may_be(&TOKEN.to_string()))
+        };
         let startless = self.starts.iter().all(vanishes);
         for start in starts.chain(dot.iter().filter(|_| startless)) {
             paths.push(word::join(start, &format!(".{UNKNOWN}")));

@@ -126,7 +126,10 @@ fn resembles_flag(value: &Word) -> bool {
             .next()
             .is_some_and(|first| first.parse::<i64>().is_ok())
     };
-    value.may_start_with("-") && !value.always(|text| text == "-" || is_number(text))
+    value.may_start_with("-")
+        && !value
+            .with_sample_numbers()
+            .always(|text| text == "-" || is_number(text))
 }
 
 /// The flags in `word`, and whether the last takes the next word. None if they cannot be told.
@@ -142,7 +145,7 @@ fn flags<'w>(word: &'w Word, list: &FlagList) -> Option<(Vec<Flag<'w>>, bool)> {
         value: value_at.map(|at| word.map(|value| value[at..].to_owned())),
     };
     let is_number = |value: &str| value.len() > 1 && value[1..].bytes().all(|c| c.is_ascii_digit());
-    if list.exact("-#").is_some() && word.always(is_number) {
+    if list.exact("-#").is_some() && word.with_sample_numbers().always(is_number) {
         return Some((vec![flag("-#", true, None)], false));
     }
     let (name, value_at) = known

@@ -1,7 +1,7 @@
 //! Guesses at what commands print, for a substitution, `xargs` or `read` to receive.
 //!
 //! A guess can only lead to a refusal: each comes with an unknown value beside it, so nothing is
-//! ever proved from one.
+//! ever proved from one. `known_output` has the commands whose output can be proved.
 
 use std::path::Path;
 
@@ -56,7 +56,8 @@ impl Guesser<'_> {
             let more = match source {
                 Source::Text(text) => text.values.to_vec(),
                 Source::File(file) => self.contents(file, folders)?,
-                Source::Command(index) => match self.commands.get(*index) {
+                Source::Unknown => Vec::new(),
+                Source::Command(index) | Source::RestOf(index) => match self.commands.get(*index) {
                     Some(command) => self.command(command, deeper(depth)?)?,
                     None => Vec::new(),
                 },

@@ -1,11 +1,11 @@
 //! Rules out that a regular expression matches a text, where that is easy to see.
 
-use crate::shell::word::UNKNOWN;
+use crate::shell::word::OPEN;
 
 /// Whether `expression` may match `text`. False only if, for each alternative, `text` lacks a run
 /// of plain letters that the alternative needs.
 pub fn may_match(expression: &str, text: &str) -> bool {
-    if expression.contains(['(', '[', '{', UNKNOWN]) || text.contains(UNKNOWN) {
+    if expression.contains(['(', '[', '{']) || expression.contains(OPEN) || text.contains(OPEN) {
         return true;
     }
     let text = text.to_lowercase();

@@ -99,10 +99,11 @@ impl Reader<'_> {
         Some(())
     }
 
+    /// Reads a delimiter. A digit is refused, so that no number in a script can end a part of it.
     fn delimiter(&mut self) -> Option<char> {
         self.chars
             .next()
-            .filter(|c| c.is_ascii() && !"\\\n[]".contains(*c))
+            .filter(|c| c.is_ascii() && !c.is_ascii_digit() && !"\\\n[]".contains(*c))
     }
 
     /// Skips to the next `delimiter`. In a regular expression, one inside `[…]` does not count.

@@ -1,6 +1,7 @@
 //! Wrappers are programs that run another, such as `env`, `xargs` and `bash -c`. This module finds
 //! where a wrapper's own words end, and what it runs.
 
+use super::fd;
 use super::options::{self, Order, Parsed};
 use crate::shell::word::{self, UNKNOWN, Values, Word};
 
@@ -52,13 +53,13 @@ const SHELLS: [&str; 7] = ["bash", "sh", "dash", "zsh", "ksh", "ash", "mksh"];
 pub enum Runs {
     /// A program and its arguments.
     Program(Vec<Word>),
-    /// A program that is given items from standard input, or from the file `list`. They take the
-    /// place of `marker`, and follow its arguments if `appended`.
+    /// A program that is given items one by one or in batches. They take the place of `marker`,
+    /// and follow its arguments if `appended`.
     Batches {
         words: Vec<Word>,
         marker: Option<String>,
         appended: bool,
-        list: Option<Word>,
+        items: Items,
     },
     /// Shell code, which is on standard input if `code` is `None`. `arguments` is `Some` for a
     /// new shell, and starts at `$0`.
@@ -66,6 +67,17 @@ pub enum Runs {
         code: Option<Word>,
         arguments: Option<Vec<Word>>,
     },
+}
+
+/// Where the items of a batch come from.
+pub enum Items {
+    /// Standard input, and whether no item is longer than a line.
+    Input {
+        by_line: bool,
+    },
+    File(Word),
+    /// The paths that the wrapper itself finds.
+    Found,
 }
 
 /// How a wrapper runs its command.
@@ -117,6 +129,7 @@ pub fn unwrap(program: &str, words: &[Word]) -> Option<Wrapping> {
                 false,
             )
         }
+        _ if fd::NAMES.contains(&program) => return found_by_fd(arguments),
         _ if SHELLS.contains(&program) => return shell(words),
         _ => return listed_wrapper(program, words),
     };
@@ -125,6 +138,27 @@ pub fn unwrap(program: &str, words: &[Word]) -> Option<Wrapping> {
         own_words: words.len(),
         passes_status,
         ..Wrapping::of(Runs::Code { code, arguments })
+    })
+}
+
+/// What `fd -x` runs.
+fn found_by_fd(arguments: &[Word]) -> Option<Wrapping> {
+    let (at, words) = fd::command(arguments)?;
+    let is_marked = |word: &Word| word.always(|value| value.contains("{}"));
+    // One word can become several: `-X` repeats it for each path.
+    let spread = |word: &Word| Word {
+        spreads: word.spreads || word.values.iter().any(|value| value.contains("{}")),
+        ..word.clone()
+    };
+    let runs = Runs::Batches {
+        appended: !words.iter().any(is_marked),
+        words: words.iter().map(spread).collect(),
+        marker: Some("{}".into()),
+        items: Items::Found,
+    };
+    Some(Wrapping {
+        own_words: 1 + at,
+        ..Wrapping::of(runs)
     })
 }
 
@@ -243,7 +277,12 @@ fn batches(program: &str, parsed: &Parsed, words: &[Word]) -> Runs {
         marker: marker.or(braces.then_some("{}")).map(String::from),
         // A later limit on the batch cancels the marker.
         appended: named.is_none() && !braces || parsed.has(&["-L", "-l", "-n", "--max-args"]),
-        list: parsed.values(&["-a", "--arg-file"]).last().cloned(),
+        items: match parsed.values(&["-a", "--arg-file"]).last() {
+            Some(file) => Items::File(file.clone()),
+            None => Items::Input {
+                by_line: !parsed.has(&["-0", "--null", "-d", "--delimiter"]),
+            },
+        },
     }
 }
 

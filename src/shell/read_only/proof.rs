@@ -2,8 +2,9 @@
 //! allowlist, and a script that it is given must only print.
 
 use super::allowlist::{Allowlist, Entry};
+use super::{gh_api, help};
 use crate::shell::command::Command;
-use crate::shell::fault::{Fault, FaultKind};
+use crate::shell::fault::{Fault, refuse};
 use crate::shell::line::Line;
 use crate::shell::pattern::Pattern;
 use crate::shell::programs::find::Search;
@@ -14,10 +15,6 @@ use crate::shell::word::Word;
 
 /// The folders in which a program's name still means that program.
 const SYSTEM_FOLDERS: [&str; 4] = ["/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin"];
-
-fn refuse<T>(word: &str, why: &'static str) -> Result<T, Fault> {
-    Err(Fault::new(FaultKind::Command, word, why))
-}
 
 impl Line {
     /// Proves that the line changes nothing, or names the first word that stands in the way.
@@ -50,13 +47,27 @@ fn check_command(command: &Command, allowlist: &Allowlist) -> Result<(), Fault> 
     if program.contains(' ') {
         return refuse(program, UNLISTED);
     }
+    if !command.is_wrapper && help::is_asked_for(program, arguments) {
+        return Ok(());
+    }
+    if let Some(arguments) = json_tool_arguments(program, arguments) {
+        return check_arguments("python -I -m json.tool", arguments, allowlist);
+    }
     if program == "find" {
         let offence = Search::parse(arguments).offence;
         return offence.map_or(Ok(()), |word| {
             refuse(&word.text, "is not known to be read-only in find")
         });
     }
-    check_arguments(program, arguments, allowlist)?;
+    check_arguments(program, arguments, allowlist).map_err(|fault| {
+        match &arguments[..arguments.len().min(2)] {
+            [flag, module] if flag.may_be("-m") && module.may_be("json.tool") => Fault {
+                why: "can load a module from the current folder, unless `-I` comes first",
+                ..fault
+            },
+            _ => fault,
+        }
+    })?;
     let unfollowed = wrappers::is_wrapper(program) && !command.is_wrapper && program != "command";
     if let Some(word) = arguments.last().filter(|_| unfollowed) {
         return refuse(&word.text, "is not a command that the guard can follow");
@@ -65,6 +76,17 @@ fn check_command(command: &Command, allowlist: &Allowlist) -> Result<(), Fault> 
         "sed" => check_sed_script(arguments),
         _ if AWKS.contains(&program) => check_awk_program(arguments),
         _ => Ok(()),
+    }
+}
+
+/// The arguments of Python's `json.tool`, if `program` runs that module with `-I`. Without that
+/// flag, Python would run a `json.py` from the current folder.
+fn json_tool_arguments<'w>(program: &str, arguments: &'w [Word]) -> Option<&'w [Word]> {
+    let first: Vec<&str> = arguments.iter().take(3).map_while(Word::literal).collect();
+    match (program, &first[..]) {
+        ("python" | "python3", ["-I", "-m", "json.tool"]) => Some(&arguments[3..]),
+        ("python" | "python3", ["-Im", "json.tool", ..]) => Some(&arguments[2..]),
+        _ => None,
     }
 }
 
@@ -124,6 +146,9 @@ fn check_arguments(name: &str, arguments: &[Word], allowlist: &Allowlist) -> Res
             &pair[0].word.text,
             "joins flags that this program only reads apart",
         );
+    }
+    if name == "gh api" {
+        gh_api::check(&parsed)?;
     }
     check_operands(name, &parsed, entry)
 }
@@ -188,7 +213,9 @@ fn check_sed_script(arguments: &[Word]) -> Result<(), Fault> {
     let pieces: Option<Vec<&str>> = scripts.iter().map(Word::literal).collect();
     let script = match (pieces, &scripts[..]) {
         (Some(pieces), _) => Word::plain(&pieces.join("\n")),
-        (None, [only]) if !only.spreads && only.always(|_| true) => only.clone(),
+        (None, [only]) if !only.spreads && only.with_sample_numbers().always(|_| true) => {
+            only.with_sample_numbers()
+        }
         (None, _) => {
             return scripts
                 .iter()
@@ -213,7 +240,7 @@ fn check_sed_script(arguments: &[Word]) -> Result<(), Fault> {
 
 fn check_awk_program(arguments: &[Word]) -> Result<(), Fault> {
     let reading = readers::parse("awk", arguments);
-    for script in &reading.scripts {
+    for script in reading.scripts.iter().map(Word::with_sample_numbers) {
         if script.spreads || !script.always(|_| true) {
             return refuse(&script.text, UNKNOWN_SCRIPT);
         }

@@ -163,7 +163,17 @@ fn pipeline(scanner: &mut Scanner, after_failure: bool) -> Result<Pipeline, Erro
         }
     }
     let mut commands = vec![command(scanner)?];
-    while !scanner.sees("||") && operator(scanner, &["|&", "|"])?.is_some() {
+    while !scanner.sees("||")
+        && let Some(pipe) = operator(scanner, &["|&", "|"])?
+    {
+        if let ("|&", Some(last)) = (pipe, commands.last_mut()) {
+            // `|&` is short for `2>&1 |`.
+            last.redirects.push(Redirect {
+                descriptor: "2".into(),
+                operator: ">&",
+                target: Rc::new(RawWord::plain("1").into()),
+            });
+        }
         skip_lines(scanner)?;
         commands.push(command(scanner)?);
     }
@@ -448,8 +458,7 @@ fn redirect(scanner: &mut Scanner) -> Result<Option<Redirect>, Error> {
     let duplicates = operator.ends_with('&');
     // bash ends the word of `>&-` at the dash: `>&-x` passes `x` as an argument.
     let word = if duplicates && scanner.eat("-") {
-        let (typed, parts) = ("-".into(), vec![Part::Bare("-".into())]);
-        RawWord { typed, parts }
+        RawWord::plain("-")
     } else if scanner.sees_descriptor() && (!duplicates || scanner.sees("{")) {
         return Err(MISPLACED);
     } else {

@@ -115,6 +115,14 @@ pub struct Parameter {
 }
 
 impl RawWord {
+    /// A word of `text`, without quotes.
+    pub fn plain(text: &str) -> Self {
+        Self {
+            typed: text.to_owned(),
+            parts: vec![Part::Bare(text.to_owned())],
+        }
+    }
+
     /// The word's text, if it has neither quotes nor expansions.
     pub fn bare(&self) -> Option<&str> {
         match self.parts.as_slice() {

@@ -1,22 +1,15 @@
 //! Follows arithmetic, which is read-only only over plain numbers. bash evaluates the value of
 //! each variable in it as arithmetic again, and runs the substitutions of any subscript there.
 
-use std::rc::Rc;
-
 use super::state::{EVALUATES, Surroundings, Walk};
-use super::variables;
+use super::variables::{self, integer};
 use crate::shell::error::Error;
 use crate::shell::fault::FaultKind;
 use crate::shell::syntax::{self, Part, RawWord};
-use crate::shell::word::{self, UNKNOWN, Values};
-
-/// Values that stand for any number. One is negative, and so looks like a flag.
-fn integer() -> Values {
-    Rc::new(["-1".to_owned(), "1".to_owned()])
-}
+use crate::shell::word::{self, NUMBER, OPEN, TOKEN, UNKNOWN, Values};
 
 fn is_integer(text: &str) -> bool {
-    text.trim().parse::<i64>().is_ok()
+    text.replace(NUMBER, "1").trim().parse::<i64>().is_ok()
 }
 
 /// Whether `expression` may assign to a variable.
@@ -38,7 +31,10 @@ impl Walk<'_> {
         for expression in expressions.iter() {
             self.evaluate(expression)?;
         }
-        let is_sum = |text: &String| text.chars().all(|c| c.is_ascii_digit() || " +".contains(c));
+        let is_sum = |text: &String| {
+            text.chars()
+                .all(|c| c.is_ascii_digit() || [NUMBER, ' ', '+'].contains(&c))
+        };
         Ok(match expressions.iter().all(is_sum) {
             true => variables::number(),
             false => integer(),
@@ -59,10 +55,14 @@ impl Walk<'_> {
             self.variables.set_by_arithmetic(name.trim(), integer());
         }
         let (mut safe, assigns) = (
-            !expression.contains([UNKNOWN, '[', '$', '`']),
+            !expression.contains([UNKNOWN, TOKEN, '[', '$', '`']),
             assigns(expression),
         );
-        let tokens = expression.split(|c| !syntax::is_name_character(c));
+        let tokens = expression.split(|c| !syntax::is_name_character(c) && c != NUMBER);
+        // `a$n` names a variable that is not known.
+        safe &= tokens
+            .clone()
+            .all(|token| !token.contains(NUMBER) || is_integer(token));
         for name in tokens.filter(|token| syntax::is_name(token)) {
             let values = self.variables.get(name);
             self.budget.spend_on(&values)?;
@@ -76,11 +76,7 @@ impl Walk<'_> {
             }
         }
         if !safe {
-            self.fault(
-                FaultKind::Syntax,
-                &expression.replace(UNKNOWN, "…"),
-                EVALUATES,
-            );
+            self.fault(FaultKind::Syntax, &expression.replace(OPEN, "…"), EVALUATES);
         }
         Ok(())
     }

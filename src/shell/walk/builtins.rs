@@ -8,10 +8,9 @@ use super::variables::{self, ERREXIT, FOLDER, PIPEFAIL};
 use crate::shell::error::Error;
 use crate::shell::fault::FaultKind;
 use crate::shell::programs::options::{self, Order};
-use crate::shell::programs::output;
 use crate::shell::syntax::{self, CommandKind, Pipeline};
 use crate::shell::system::normal;
-use crate::shell::word::{self, UNKNOWN, Values, Word};
+use crate::shell::word::{self, OPEN, UNKNOWN, Values, Word};
 
 /// Past this many folders that the shell may be in, it counts as being in an unknown one.
 const FOLDER_LIMIT: usize = 256;
@@ -117,7 +116,7 @@ impl Walk<'_> {
             for value in target.values.iter() {
                 let path = word::join(folder, value);
                 let system = self.budget.disk(Path::new(&path))?;
-                if path.contains(UNKNOWN) {
+                if path.contains(OPEN) {
                     exists = false;
                     folders.push(path);
                 } else {
@@ -180,7 +179,9 @@ impl Walk<'_> {
             _ => "-d= -n= -O= -s= -u= -C= -c=",
         };
         let parsed = options::parse(arguments, flags, Order::FlagsFirst);
-        let items = output::items(&self.printed(&around.input)?);
+        let by_line =
+            program == "read" && !parsed.has(&["-d", "-N", "-u"]) && parsed.possible_flag.is_none();
+        let items = self.items(&around.input, by_line)?;
         for name in parsed
             .values(&["-a"])
             .chain(parsed.operands.iter().copied())
@@ -262,7 +263,10 @@ impl Walk<'_> {
         };
         let assigns = skipped == 0 && format.may_start_with("-v");
         if assigns
-            || (arguments.len() > 1 || format.spreads) && !format.always(|format| !counts(format))
+            || (arguments.len() > 1 || format.spreads)
+                && !format
+                    .with_sample_numbers()
+                    .always(|format| !counts(format))
         {
             self.fault(
                 FaultKind::Variable,
@@ -281,7 +285,11 @@ impl Walk<'_> {
     /// Notes a fault if `test` or `[` may evaluate a subscript, as in `test -v 'a[$(…)]'`.
     fn test_builtin(&mut self, arguments: &[Word]) {
         let may_ask = |word: &Word| word.may_start_with("-v");
-        let subscripted = |word: &Word| !word.always(|value| !value.contains('['));
+        let subscripted = |word: &Word| {
+            !word
+                .with_sample_numbers()
+                .always(|value| !value.contains('['))
+        };
         let alone = arguments
             .iter()
             .filter(|word| word.spreads && may_ask(word) && subscripted(word));

@@ -2,9 +2,10 @@
 
 use std::rc::Rc;
 
-use super::builtins;
 use super::state::{Output, Surroundings, Walk};
 use super::variables::{self, ERREXIT, FOLDER, PIPEFAIL};
+use super::{builtins, redirects};
+use crate::shell::command::Source;
 use crate::shell::error::Error;
 use crate::shell::fault::FaultKind;
 use crate::shell::syntax::{
@@ -25,6 +26,8 @@ impl Walk<'_> {
         script: &Script,
         around: &Surroundings,
     ) -> Result<Output, Error> {
+        self.budget.spend_each(around.input.len(), 0)?;
+        let around = around.sharing_input();
         // After an expansion fails, bash drops the rest of that line and goes on with the next.
         // `dropped` marks the first statement of this line in which that could happen.
         let (mut output, mut dropped) = (Output::new(), None);
@@ -143,14 +146,22 @@ impl Walk<'_> {
     ) -> Result<Output, Error> {
         self.budget.spend(0)?;
         if let CommandKind::Simple { assignments, words } = &node.kind {
-            return self.simple(assignments, words, &node.redirects, around);
+            let processes = self.process_substitutions;
+            let mut output = self.simple(assignments, words, &node.redirects, around)?;
+            // Error messages can join the output, and so can what a `>(…)` prints.
+            let is_mixed = processes != self.process_substitutions
+                || node.redirects.iter().any(redirects::may_mix_output);
+            output.extend((is_mixed || words.is_empty()).then_some(Source::Unknown));
+            return Ok(output);
         }
         let around = self.redirects(&node.redirects, around)?;
-        match node.redirects.is_empty() {
-            true => self.compound(&node.kind, &around),
+        let output = match node.redirects.is_empty() {
+            true => self.compound(&node.kind, &around)?,
             // A redirection that fails keeps its command from running.
-            false => self.in_branch(|walk| walk.compound(&node.kind, &around)),
-        }
+            false => self.in_branch(|walk| walk.compound(&node.kind, &around))?,
+        };
+        // The commands in it may run any number of times, so the form of its output is not known.
+        Ok([output, vec![Source::Unknown]].concat())
     }
 
     fn compound(&mut self, kind: &CommandKind, around: &Surroundings) -> Result<Output, Error> {

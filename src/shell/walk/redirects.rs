@@ -12,6 +12,15 @@ use crate::shell::word::Word;
 /// The paths that can be written without changing a file.
 const SINKS: [&str; 3] = ["/dev/null", "/dev/stdout", "/dev/stderr"];
 
+/// Whether `redirect` may add other text to what its command prints, as `2>&1` does.
+pub fn may_mix_output(redirect: &Redirect) -> bool {
+    let target = redirect.target.get().and_then(|target| target.bare());
+    !matches!(
+        (redirect.operator, target),
+        ("<" | "<<" | "<<-" | "<<<", _) | (">", Some("/dev/null"))
+    )
+}
+
 impl Walk<'_> {
     /// Notes what `redirects` do, and gives the surroundings of the command that they belong to.
     pub(super) fn redirects(
@@ -32,6 +41,13 @@ impl Walk<'_> {
                 )],
                 false => self.words(std::slice::from_ref(text), outer)?,
             };
+            let is_input = match descriptor {
+                "" => operator.starts_with('<'),
+                number => number.trim_start_matches('0').is_empty(),
+            };
+            if is_input {
+                around.input = Rc::new([Source::Unknown]);
+            }
             let mut why = None;
             for target in targets {
                 let source = match operator {

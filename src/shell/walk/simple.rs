@@ -9,10 +9,10 @@ use super::variables::{self, PIPEFAIL};
 use crate::shell::command::{self, Command, Source};
 use crate::shell::error::Error;
 use crate::shell::fault::FaultKind;
-use crate::shell::programs::wrappers::{self, Runs, Wrapping};
-use crate::shell::programs::{find, output, placeholders};
+use crate::shell::programs::wrappers::{self, Items, Runs, Wrapping};
+use crate::shell::programs::{find, placeholders};
 use crate::shell::syntax::{Assignment, CommandNode, Part, RawWord, Redirect};
-use crate::shell::word::{self, UNKNOWN, Values, Word};
+use crate::shell::word::{self, OPEN, UNKNOWN, Values, Word};
 
 /// Variables that are set for one command, with their values.
 type Environment = Vec<(String, Values)>;
@@ -25,6 +25,7 @@ impl Walk<'_> {
         redirects: &[Redirect],
         around: &Surroundings,
     ) -> Result<Output, Error> {
+        let listed = self.line.commands.len();
         let words = self.words(texts, around)?;
         let mark = self.variables.mark();
         let mut environment = Environment::new();
@@ -51,7 +52,11 @@ impl Walk<'_> {
                 self.assign(name, values);
             }
         }
-        let around = self.in_branch(|walk| walk.redirects(redirects, around))?;
+        let mut around = self.in_branch(|walk| walk.redirects(redirects, around))?;
+        if self.line.commands.len() > listed {
+            // A substitution in its words may have read some of its input.
+            around = around.sharing_input();
+        }
         let output = match words.is_empty() {
             // `$(<file)` prints the file.
             true => around
@@ -95,9 +100,7 @@ impl Walk<'_> {
         words
             .iter()
             .try_for_each(|word| self.budget.spend(word.text.len()))?;
-        let known = all_folders
-            .iter()
-            .filter(|folder| !folder.contains(UNKNOWN));
+        let known = all_folders.iter().filter(|folder| !folder.contains(OPEN));
         let index = self.line.commands.len();
         self.line.commands.push(Command {
             words: words.clone(),
@@ -121,7 +124,9 @@ impl Walk<'_> {
             return Ok(output);
         }
         if let Some(wrapping) = wrapping {
-            return self.wrapped(&program, wrapping, environment, around);
+            // The wrapper may run its command many times, or print something of its own.
+            let output = self.wrapped(&program, wrapping, environment, around)?;
+            return Ok([output, vec![Source::Unknown]].concat());
         }
         let mut output = vec![Source::Command(index)];
         if program == "find" {
@@ -151,6 +156,7 @@ impl Walk<'_> {
         let mut around = outer.deeper()?.passing_status(wrapping.passes_status);
         let wrappers = outer.wrappers.iter().cloned();
         around.wrappers = wrappers.chain([program.to_owned()]).collect();
+        let wrapper = self.line.commands.len().saturating_sub(1);
         let run = |walk: &mut Self| {
             for (name, values) in environment {
                 walk.variables.set(&name, values);
@@ -164,12 +170,13 @@ impl Walk<'_> {
                     words,
                     marker,
                     appended,
-                    list,
+                    items,
                 } => {
-                    let sources = list.map_or(Rc::clone(&around.input), |file| {
-                        Rc::new([Source::File(file)])
-                    });
-                    let items = output::items(&walk.printed(&sources)?);
+                    let items = match items {
+                        Items::Input { by_line } => walk.items(&around.input, by_line)?,
+                        Items::File(file) => walk.items(&[Source::File(file)], false)?,
+                        Items::Found => walk.items(&[Source::Command(wrapper)], false)?,
+                    };
                     around.input = Rc::new([]);
                     let words = placeholders::fill(
                         &words,
@@ -242,7 +249,7 @@ impl Walk<'_> {
         }
         let (mut output, around) = (Output::new(), around.passing_status(certain.is_some()));
         for text in texts.iter().filter(|text| **text != UNKNOWN.to_string()) {
-            output.extend(self.code(&text.replace(UNKNOWN, "${_}"), &around)?);
+            output.extend(self.code(&text.replace(OPEN, "${_}"), &around)?);
         }
         Ok(output)
     }

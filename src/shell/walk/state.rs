@@ -49,6 +49,18 @@ impl Surroundings {
         }
     }
 
+    /// These surroundings for one of several commands that read the same input in turn.
+    pub fn sharing_input(&self) -> Self {
+        let rest = |source: &Source| match source {
+            Source::Command(index) => Source::RestOf(*index),
+            other => other.clone(),
+        };
+        Self {
+            input: self.input.iter().map(rest).collect(),
+            ..self.clone()
+        }
+    }
+
     /// These surroundings for a command whose exit status is tested.
     pub fn condition(&self) -> Self {
         Self {
@@ -78,6 +90,8 @@ pub struct Walk<'a> {
     pub may_skip_commands: bool,
     /// Whether this is the first of two passes over a loop.
     pub in_first_pass: bool,
+    /// How many `<(…)` and `>(…)` there have been.
+    pub process_substitutions: usize,
     /// How many expansions so far could fail, which makes bash drop the rest of that line.
     pub fallible_expansions: usize,
     /// The number of commands listed at the end of the last `mkdir`, if that one cannot fail. It
@@ -97,6 +111,7 @@ impl<'a> Walk<'a> {
             last_status_of: 0..0,
             may_skip_commands: false,
             in_first_pass: false,
+            process_substitutions: 0,
             fallible_expansions: 0,
             after_safe_mkdir: None,
         }

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use crate::shell::budget::Budget;
 use crate::shell::error::Error;
 use crate::shell::syntax::is_name;
-use crate::shell::word::{self, UNKNOWN, Values};
+use crate::shell::word::{self, NUMBER, Values};
 
 /// The name under which the current folder is kept. No variable can have it.
 pub const FOLDER: &str = ".";
@@ -46,10 +46,14 @@ pub fn is_cosmetic(name: &str) -> bool {
     names.contains(&name) || name.starts_with("LC_")
 }
 
-/// Values that stand for any number that is not negative. There are two, so that neither is taken
-/// for certain.
+/// The values of any number that is not negative.
 pub fn number() -> Values {
-    Rc::new(["0".to_owned(), "1".to_owned()])
+    Rc::new([NUMBER.into()])
+}
+
+/// The values of any number. A negative one looks like a flag.
+pub fn integer() -> Values {
+    Rc::new([NUMBER.into(), format!("-{NUMBER}")])
 }
 
 /// The values that a variable had before one assignment.
@@ -157,11 +161,11 @@ impl<'a> Variables<'a> {
     pub fn widen(&mut self, mark: Mark) -> Result<(), Error> {
         for (name, (last, by_arithmetic)) in self.undo(mark) {
             let more = if by_arithmetic {
-                "-1".into()
+                integer()
             } else {
-                UNKNOWN.into()
+                word::unknown()
             };
-            let values = self.union(&self.union(&self.get(&name), &last)?, &[more])?;
+            let values = self.union(&self.union(&self.get(&name), &last)?, &more)?;
             self.write(&name, values, by_arithmetic);
         }
         Ok(())

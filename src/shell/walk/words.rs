@@ -9,7 +9,7 @@ use crate::shell::error::Error;
 use crate::shell::expand::fields::{self, Expansion};
 use crate::shell::expand::{braces, parameter, template};
 use crate::shell::fault::FaultKind;
-use crate::shell::programs::output;
+use crate::shell::programs::{known_output, output};
 use crate::shell::syntax::{Parameter, Part, RawWord, Script};
 use crate::shell::word::{self, UNKNOWN, Values, Word};
 
@@ -92,10 +92,14 @@ impl Walk<'_> {
                     (values, parameter.quoted, list)
                 }
                 Part::Substitution(script, quoted) => {
-                    (self.substitution("$(…)", script, around)?, *quoted, false)
+                    (self.substitution(script, around)?, *quoted, false)
                 }
                 Part::Process(script) => {
-                    let texts = self.substitution("<(…)", script, around)?;
+                    self.process_substitutions += 1;
+                    // In `>(…)` the input is what the command writes to that file.
+                    let mut around = around.clone();
+                    around.input = [&around.input[..], &[Source::Unknown]].concat().into();
+                    let texts = self.substitution(script, &around)?;
                     let files = texts.iter().map(|text| word::process_file(text));
                     (files.collect(), true, false)
                 }
@@ -125,28 +129,30 @@ impl Walk<'_> {
         }
     }
 
-    /// Follows a substitution, and guesses at what it prints.
-    fn substitution(
-        &mut self,
-        sign: &str,
-        script: &Script,
-        around: &Surroundings,
-    ) -> Result<Values, Error> {
-        self.fault(
-            FaultKind::Substitution,
-            sign,
-            "runs a command inside a word",
-        );
+    /// Follows a substitution, and gives its values. These are proved where the form of its output
+    /// is known, and otherwise they are a guess with an unknown value beside it.
+    fn substitution(&mut self, script: &Script, around: &Surroundings) -> Result<Values, Error> {
         let (mut around, last_status_of) = (around.deeper()?, self.last_status_of.clone());
         around.vouched = false;
         around.decides = false;
         let sources = self.in_subshell(|walk| walk.script(script, &around))?;
         self.last_status_of = last_status_of;
-        let texts = self.printed(&sources)?;
+        let texts = match known_output::substituted(&sources, &self.line.commands, self.budget)? {
+            Some(texts) => texts,
+            None => self.printed(&sources)?,
+        };
         Ok(texts
             .iter()
             .map(|text| text.trim_end_matches('\n').to_owned())
             .collect())
+    }
+
+    /// What `read` or `xargs` may take from `sources`. `by_line` tells that no item spans lines.
+    pub(super) fn items(&self, sources: &[Source], by_line: bool) -> Result<Values, Error> {
+        match known_output::items(sources, &self.line.commands, self.budget)? {
+            Some(items) if by_line => Ok(items),
+            _ => Ok(output::items(&self.printed(sources)?)),
+        }
     }
 
     /// A guess at the texts that come from `sources`.
