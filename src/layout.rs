@@ -10,6 +10,11 @@ use toml::{Table, Value};
 pub const BASELINE: &str = ".perf-baseline.json";
 /// The folder of reviews, retirements and further baselines.
 pub const BASELINES: &str = "baselines";
+/// The folder of reviews, and the file of retirements, within that folder.
+pub const REVIEWS: &str = "reviews";
+pub const RETIREMENTS: &str = "retired.toml";
+/// The guard's journal, within the folder of local state.
+pub const JOURNAL: &str = "journal.jsonl";
 /// The optional settings.
 pub const SETTINGS: &str = "check-perf.toml";
 /// The folder of local state, which git ignores.

@@ -5,7 +5,7 @@
 
 use std::path::{Path, PathBuf};
 
-use check_perf::internal::shell::{Allowlist, Context, System, analyse};
+use check_perf::internal::shell::{Allowlist, Context, System, analyse, powershell};
 
 const FILES: [&str; 4] = ["/p/a", "/p/-o", "/p/baselines/a.json", "/p/src/b.rs"];
 
@@ -13,7 +13,7 @@ struct Fixed;
 
 impl System for Fixed {
     fn variable(&self, name: &str) -> Option<String> {
-        (name == "HOME").then(|| "/p".into())
+        matches!(name, "HOME" | "PATH").then(|| "/p".into())
     }
 
     fn list(&self, folder: &Path) -> Vec<String> {
@@ -40,12 +40,13 @@ impl System for Fixed {
 }
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
+    let watched = ["/p/baselines".into()];
     let context = Context {
-        folder: Path::new("/p"),
-        watched: &["/p/baselines".into()],
-        system: &Fixed,
+        journal: Some(Path::new("/p/.state/journal")),
+        ..Context::new(Path::new("/p"), &watched, &Fixed)
     };
     let allowlist = Allowlist::default();
+    std::hint::black_box(powershell::changes(text, &context, &allowlist).is_ok());
     let Ok(line) = analyse(text, &context) else {
         return;
     };

@@ -7,7 +7,7 @@ use crate::layout;
 
 /// The file of retirement entries, as a path from the root.
 pub fn retirements_path() -> String {
-    format!("{}/retired.toml", layout::BASELINES)
+    format!("{}/{}", layout::BASELINES, layout::RETIREMENTS)
 }
 
 /// The name of a baseline other than the default one. It is safe as a file's name, a folder's name and a word of shell.

@@ -37,12 +37,12 @@ pub struct Ledger {
 impl Ledger {
     /// The default baseline, or a named one.
     pub fn new(root: &Path, name: Option<&BaselineName>) -> Self {
-        let folder = layout::BASELINES;
+        let (folder, reviews) = (layout::BASELINES, layout::REVIEWS);
         let (baseline, reviews) = match name {
-            None => (layout::BASELINE.to_owned(), format!("{folder}/reviews")),
+            None => (layout::BASELINE.to_owned(), format!("{folder}/{reviews}")),
             Some(name) => (
                 format!("{folder}/{name}.json"),
-                format!("{folder}/reviews/{name}"),
+                format!("{folder}/{reviews}/{name}"),
             ),
         };
         Self {

@@ -70,13 +70,20 @@ impl<'a> Budget<'a> {
             .unwrap_or_else(|| normal(path)))
     }
 
+    /// The watched paths, with those that a search of `folder` finds.
+    pub fn watched(&self, folder: &Path) -> Result<Vec<PathBuf>, Error> {
+        let watched = [self.context.watched, &(self.context.search)(folder)].concat();
+        self.spend_each(watched.len(), 0)?;
+        Ok(watched)
+    }
+
     /// The paths that matter among those that a search from `start` would meet: `start` itself,
     /// the watched paths below it with all that they hold, and the folders on the way to them.
     /// Each is relative to `start`. The rest of the tree is never listed.
     pub fn watched_below(&self, start: &Path) -> Result<Vec<PathBuf>, Error> {
         let start = self.resolve(start)?;
         let (mut found, mut pending) = (vec![PathBuf::new()], Vec::new());
-        for watched in self.context.watched {
+        for watched in &self.watched(&start)? {
             if start.starts_with(watched) {
                 pending.push((PathBuf::new(), 0));
             } else if let Ok(below) = watched.strip_prefix(&start)

@@ -3,7 +3,8 @@
 //!
 //! `syntax` parses the text. `walk` follows the tree as bash would and lists its commands in a
 //! [`Line`], with `expand` working out each word. `read_only` and `changes` then judge those
-//! commands, using what `programs` knows about particular programs.
+//! commands, using what `programs` knows about particular programs. `powershell` gives a much
+//! rougher answer for that language.
 
 mod budget;
 mod changes;
@@ -13,6 +14,7 @@ mod expand;
 mod fault;
 mod line;
 mod pattern;
+pub mod powershell;
 pub(crate) mod programs;
 mod read_only;
 mod syntax;

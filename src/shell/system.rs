@@ -14,7 +14,26 @@ pub struct Context<'a> {
     /// The absolute files and folders that the caller cares about. `find`, a pathspec or
     /// `$UNKNOWN/name` is tried against these, so that no whole tree is ever walked.
     pub watched: &'a [PathBuf],
+    /// Gives the further watched paths below a folder that take a search of the disk to find. It
+    /// is asked only about the folders that the line itself would search.
+    pub search: &'a dyn Fn(&Path) -> Vec<PathBuf>,
+    /// A watched file that will hold the line's own text by the time that the line runs. git
+    /// ignores the folder that it is in.
+    pub journal: Option<&'a Path>,
     pub system: &'a dyn System,
+}
+
+impl<'a> Context<'a> {
+    /// A context in which `watched` is all that is watched, and there is no journal.
+    pub fn new(folder: &'a Path, watched: &'a [PathBuf], system: &'a dyn System) -> Self {
+        Self {
+            folder,
+            watched,
+            search: &|_| Vec::new(),
+            journal: None,
+            system,
+        }
+    }
 }
 
 /// The environment and the files that a line would find.

@@ -102,7 +102,7 @@ impl Word {
     /// The values that the line shows for it in full.
     pub fn known_values(&self) -> impl Iterator<Item = &str> {
         let values = self.values.iter().map(String::as_str);
-        values.filter(|value| !value.contains(UNKNOWN))
+        values.filter(|value| !value.contains(OPEN))
     }
 
     /// Whether `value` is among the values that the line shows for it.

@@ -154,8 +154,8 @@ fn it_is_private_hidden_from_git_and_free_of_file_contents() {
     agent.bash("head a.txt").ran();
     agent.bash("cat > b.txt <<'EOF'\nSECRET\nEOF").ran();
     agent
-        .bash("cat > baselines/a <<'EOF'\nSECRET\nEOF")
-        .refused("protected-path", "baselines/a");
+        .bash("cat > baselines/a.json <<'EOF'\nSECRET\nEOF")
+        .refused("protected-path", "baselines/a.json");
     assert!(project.read(JOURNAL).contains("cat > b.txt"));
     for name in ["journal.jsonl", "journal.head", "state.json", "tally.json"] {
         let path = format!(".check-perf/{name}");

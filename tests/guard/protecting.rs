@@ -39,7 +39,7 @@ fn a_pass_is_silent_and_a_refusal_is_one_line() {
     assert_eq!(pass.stdout + &pass.stderr, "");
     let refusal = project
         .agent("protect")
-        .asks("rm 'baselines/a\n\u{1b}[2J'")
+        .asks("rm 'baselines/a\n\u{1b}[2J.json'")
         .refused_by("protected-path");
     assert_eq!(refusal.stdout, "");
     assert!(
@@ -131,9 +131,9 @@ fn a_project_that_is_reached_through_a_link_is_the_same_project() {
         (&project.root, &link),
     ] {
         let write = |path| json!({"file_path": folder.join(path), "content": ""});
-        ask("protect", root, folder, "Write", write("baselines/a"))
+        ask("protect", root, folder, "Write", write("baselines/a.json"))
             .refused_by("protected-path")
-            .says("`baselines/a`");
+            .says("`baselines/a.json`");
         ask(
             "protect",
             root,

@@ -190,11 +190,7 @@ impl Scratch {
     }
 
     pub fn context(&self) -> Context<'_> {
-        Context {
-            folder: &self.root,
-            watched: &self.watched,
-            system: self,
-        }
+        Context::new(&self.root, &self.watched, self)
     }
 
     #[track_caller]

@@ -196,10 +196,11 @@ fn build_output_an_unchanged_rewrite_and_the_runs_own_log_are_no_changes() {
 #[test]
 fn a_protected_path_hides_neither_as_the_runs_log_nor_as_build_output() {
     let fixture = Fixture::new();
-    let hidden = "mkdir -p baselines/new; touch baselines/new/CACHEDIR.TAG baselines/new/a.json";
+    let hidden =
+        "mkdir -p baselines/reviews; touch baselines/reviews/CACHEDIR.TAG baselines/reviews/a.json";
     Run::of(&mut fixture.night(&PROTECT, hidden))
         .exits(1)
-        .says("baselines/new/a.json");
+        .says("baselines/reviews/a.json");
 
     let fixture = Fixture::new();
     let log = File::create(fixture.project.root.join("night.log")).unwrap();

@@ -21,6 +21,9 @@ const WARM_UP: usize = 20;
 /// Python takes part in one round of this many.
 const PYTHON_EVERY: usize = 10;
 const LONG: usize = 100_000;
+/// The size of the large tree, and how many `**` patterns its settings protect.
+const FILES: usize = 200_000;
+const PATTERNS: usize = 25;
 
 const LOOK: &str = "git log --oneline -20 | head -5";
 const COMMIT: &str = "git add -A && git commit -m 'Cache the glyphs'";
@@ -178,6 +181,20 @@ fn main() -> Result<()> {
     let floor = subjects.len();
     subjects.push(Subject::new(scratch.path(), &["/bin/true"], &call)?);
 
+    let (large, first_large) = (scratch.path().join("large"), subjects.len());
+    project::create_large(&large, FILES, PATTERNS)?;
+    let large_calls = [
+        bash(LOOK, 0),
+        bash(COMMIT, 0),
+        bash("rm -rf build", 0),
+        bash(REMOVE, 2),
+        edit(),
+    ];
+    for call in &large_calls {
+        let hook = [binary, "guard", "hook", "--profile", "protect"];
+        subjects.push(Subject::new(&large, &hook, call)?);
+    }
+
     // A new order in each round gives every subject the same share of the machine's moods.
     let mut random = fastrand::Rng::with_seed(1);
     let mut order: Vec<usize> = (0..subjects.len()).collect();
@@ -206,6 +223,12 @@ fn main() -> Result<()> {
             new / floor,
             long / new
         );
+    }
+    println!("\n| Call, with {FILES} files and {PATTERNS} `**` patterns | Time | × `/bin/true` |");
+    println!("|---|--:|--:|");
+    for (call, subject) in large_calls.iter().zip(&subjects[first_large..]) {
+        let time = subject.median();
+        println!("| {} | {time:.2} ms | {:.2} |", call.label, time / floor);
     }
     Ok(())
 }

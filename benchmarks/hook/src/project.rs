@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::Path;
+use std::process::Command;
 
 use serde_json::{Value, json};
 
@@ -38,6 +39,30 @@ pub fn create(root: &Path, records: usize) -> Result<()> {
     }
     // Or the kernel would be writing it out while the timing runs.
     Ok(journal.into_inner()?.sync_all()?)
+}
+
+/// A project of `files` source files, whose settings protect `patterns` patterns with `**`.
+pub fn create_large(root: &Path, files: usize, patterns: usize) -> Result<()> {
+    create(root, 0)?;
+    let patterns: Vec<String> = (0..patterns)
+        .map(|number| format!("**/*.gold{number}"))
+        .collect();
+    fs::write(
+        root.join("check-perf.toml"),
+        format!("[guard]\nprotect = {patterns:?}\n"),
+    )?;
+    for number in 0..files {
+        let folder = root.join(format!("src/{}/{}", number / 10_000, number / 100));
+        if number % 100 == 0 {
+            fs::create_dir_all(&folder)?;
+        }
+        File::create(folder.join(format!("{number}.rs")))?;
+    }
+    fs::create_dir(root.join("build"))?;
+    fs::write(root.join("build/out"), "\n")?;
+    // Or the kernel would be writing it out while the timing runs.
+    Command::new("sync").status()?;
+    Ok(())
 }
 
 /// The event before a call, as Claude Code sends it.

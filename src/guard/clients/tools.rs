@@ -66,7 +66,11 @@ impl<'a> Input<'a> {
 
     /// As a line of PowerShell.
     pub fn powershell(&self) -> Result<Action, EventError> {
-        self.unknown("")
+        let mut action = self.unknown("")?;
+        if let Action::Other(Other::Unknown { is_powershell, .. }) = &mut action {
+            *is_powershell = true;
+        }
+        Ok(action)
     }
 
     pub fn read(&self) -> Result<Action, EventError> {
@@ -130,7 +134,11 @@ impl<'a> Input<'a> {
             .filter(|_| !only_looks(tool))
             .map(|path| at_home(path.into()).display().to_string())
             .collect();
-        Ok(Action::Other(Other::Unknown { paths, code }))
+        Ok(Action::Other(Other::Unknown {
+            paths,
+            code,
+            is_powershell: false,
+        }))
     }
 }
 

@@ -1,12 +1,15 @@
 //! A call, examined: its shell parsed and its paths resolved. The rules then need no I/O.
 
+use std::cell::Cell;
 use std::path::{Path, PathBuf};
 
 use super::event::{Action, Edit, Other, Request};
+use super::pattern_search::PatternSearch;
 use super::project::Project;
 use super::repository::Repository;
 use super::{patch, protected, run};
 use crate::guard::paths;
+use crate::layout;
 use crate::shell::{self, Command, Fault, Line};
 
 #[derive(Debug, thiserror::Error)]
@@ -36,10 +39,14 @@ pub struct Call<'a> {
     pub targets: Vec<Target>,
     /// Paths that are handed to something whose effect is not known.
     pub mentions: Vec<Target>,
-    /// The protected files and folders. They are looked up only for a call that could change one.
+    /// The protected files and folders. They are looked up only for a call that could change one,
+    /// and those that match a wildcard only in the folders that it reaches into.
     pub protected: Vec<PathBuf>,
     /// The repository around the project. It is looked up with them.
     repository: Option<Repository>,
+    /// Where the project's `baselines` leads. It is looked up with them too.
+    real_baselines: Option<PathBuf>,
+    search: PatternSearch<'a>,
 }
 
 /// A path that a call would change.
@@ -51,6 +58,8 @@ pub struct Target {
     pub path: PathBuf,
     /// Whether all that is under it changes too.
     pub recursive: bool,
+    /// Whether, if it is a folder, there is no sign that the files in it change.
+    pub spares_folder: bool,
     /// The protected file that this path is a hard link to, if it is one.
     pub twin: Option<PathBuf>,
     /// A file here that had uncommitted work when the unattended run began.
@@ -77,6 +86,8 @@ impl<'a> Call<'a> {
             mentions: Vec::new(),
             protected: Vec::new(),
             repository: None,
+            real_baselines: None,
+            search: PatternSearch::new(project),
         };
         match &request.action {
             Action::Shell { line, .. } => call.examine_shell(line)?,
@@ -89,8 +100,15 @@ impl<'a> Call<'a> {
                     call.targets.extend(found);
                 }
             }
-            Action::Other(Other::Unknown { paths, .. }) => {
+            Action::Other(Other::Unknown {
+                paths,
+                code,
+                is_powershell,
+            }) => {
                 call.find_protected()?;
+                for text in code.iter().filter(|_| *is_powershell) {
+                    call.examine_powershell(text)?;
+                }
                 for word in paths {
                     // A tool is often told the project's root, and hardly ever to remove it.
                     let is_root = project
@@ -102,6 +120,7 @@ impl<'a> Call<'a> {
             }
             Action::Read(_) | Action::Search | Action::Other(Other::Plan | Other::Talk) => {}
         }
+        call.find_matches();
         call.release_whole_worktrees();
         Ok(call)
     }
@@ -118,6 +137,8 @@ impl<'a> Call<'a> {
 
     fn find_protected(&mut self) -> Result<(), Error> {
         self.protected = protected::places(self.project, self.protected_names())?;
+        let root = &self.project.root;
+        self.real_baselines = Some(paths::resolve(root, &root.join(layout::BASELINES))?);
         self.repository = Repository::around(&self.project.root);
         if let Some(repository) = &self.repository {
             self.protected
@@ -154,35 +175,105 @@ impl<'a> Call<'a> {
         all.min_by_key(|rest| rest.as_os_str().len())
     }
 
-    fn examine_shell(&mut self, text: &str) -> Result<(), Error> {
-        let settings = &self.project.settings;
-        let watched = self.protected_names();
-        let context = shell::Context {
-            folder: &self.folder,
-            watched: &watched,
-            system: &shell::Host,
+    /// Whether `path`, which is absolute, is protected.
+    pub fn is_protected(&self, path: &Path) -> bool {
+        let covers = |place: &PathBuf| {
+            let rest = paths::below(place, path);
+            rest.is_some_and(|rest| {
+                !self.is_baselines(place) || protected::is_ours_in_baselines(rest)
+            })
         };
-        self.line = shell::analyse(text, &context)?;
-        self.fault = self.line.read_only(&settings.read_only).err();
+        let by_name = |rest| protected::is_protected(self.project, rest);
+        self.in_any_tree(path).is_some_and(by_name) || self.protected.iter().any(covers)
+    }
+
+    /// Whether `path` is the `baselines` folder of a working tree, or where that leads.
+    pub fn is_baselines(&self, path: &Path) -> bool {
+        self.real_baselines.as_deref() == Some(path)
+            || path.ends_with(layout::BASELINES)
+                && self.in_any_tree(path) == Some(Path::new(layout::BASELINES))
+    }
+
+    fn examine_shell(&mut self, text: &str) -> Result<(), Error> {
+        let allowlist = &self.project.settings.read_only;
+        let (names, wants_search) = (self.protected_names(), Cell::new(false));
+        // A line that only reads is never worth a search, so the first analysis goes without.
+        let no_search = |_: &Path| {
+            wants_search.set(true);
+            Vec::new()
+        };
+        self.line = self.in_context(&names, &no_search, |context| shell::analyse(text, context))?;
+        self.fault = self.line.read_only(allowlist).err();
         if self.fault.is_none() {
             return Ok(());
         }
         self.find_protected()?;
-        let context = shell::Context {
-            folder: &self.folder,
-            watched: &self.protected,
-            system: &shell::Host,
-        };
-        for change in self.line.changes(&context, &settings.read_only)? {
-            let found = self.targets_at(&change.word, &change.path, change.recursive)?;
-            if change.mentioned {
-                &mut self.mentions
-            } else {
-                &mut self.targets
-            }
-            .extend(found);
+        let watched: Vec<PathBuf> = self
+            .protected
+            .iter()
+            .cloned()
+            .chain(self.search.stems())
+            .collect();
+        let search = |folder: &Path| self.search.below(folder);
+        if wants_search.get() {
+            self.line =
+                self.in_context(&watched, &search, |context| shell::analyse(text, context))?;
         }
+        let changes = self.in_context(&watched, &search, |context| {
+            self.line.changes(context, allowlist)
+        })?;
+        self.add_changes(changes)?;
         self.examine_patches()
+    }
+
+    fn examine_powershell(&mut self, text: &str) -> Result<(), Error> {
+        let allowlist = &self.project.settings.read_only;
+        let changes = self.in_context(
+            &self.protected,
+            &|folder| self.search.below(folder),
+            |context| shell::powershell::changes(text, context, allowlist),
+        )?;
+        self.add_changes(changes)
+    }
+
+    /// Runs `analyse` with what the shell analysis needs to know of this call.
+    fn in_context<T>(
+        &self,
+        watched: &[PathBuf],
+        search: &dyn Fn(&Path) -> Vec<PathBuf>,
+        analyse: impl FnOnce(&shell::Context) -> T,
+    ) -> T {
+        let journal = self.project.root.join(layout::STATE).join(layout::JOURNAL);
+        analyse(&shell::Context {
+            search,
+            journal: Some(&journal),
+            ..shell::Context::new(&self.folder, watched, &shell::Host)
+        })
+    }
+
+    fn add_changes(&mut self, changes: Vec<shell::Change>) -> Result<(), Error> {
+        for change in changes {
+            for mut target in self.targets_at(&change.word, &change.path, change.recursive)? {
+                target.spares_folder = change.spares_folder;
+                match change.mentioned {
+                    true => self.mentions.push(target),
+                    false => self.targets.push(target),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds the matches of `protect` in each folder that the call changes as a whole. A folder that
+    /// is known to hold something protected needs no search.
+    fn find_matches(&mut self) {
+        for target in self.targets.iter().chain(&self.mentions) {
+            let holds = |place: &PathBuf| place.starts_with(&target.path);
+            if target.recursive && !self.protected.iter().any(holds) {
+                self.search.below(&target.path);
+            }
+        }
+        self.protected.extend(self.search.found());
     }
 
     /// Adds the files of a patch that is given to `apply_patch`, which Codex puts on `PATH`.
@@ -206,15 +297,23 @@ impl<'a> Call<'a> {
 
     fn targets_at(&self, word: &str, path: &Path, recursive: bool) -> Result<Vec<Target>, Error> {
         let mut targets = Vec::new();
+        let all_places = || {
+            [
+                self.protected.clone(),
+                self.search.below(&self.project.root),
+            ]
+            .concat()
+        };
         for path in paths::landings(&self.project.root, &self.folder.join(path))? {
             let uncommitted = run::uncommitted_work(&path)?;
             targets.push(Target {
                 word: word.to_owned(),
-                twin: protected::twin(&self.protected, &path),
+                twin: protected::twin(&path, all_places, |file| self.is_protected(file)),
                 uncommitted: uncommitted.filter(|file| recursive || *file == path),
                 is_note: self.is_note(&path),
                 path,
                 recursive,
+                spares_folder: false,
             });
         }
         Ok(targets)

@@ -92,6 +92,8 @@ pub enum Other {
         paths: Vec<String>,
         /// Its arguments that could be commands or code that it runs.
         code: Vec<String>,
+        /// Whether that code is PowerShell.
+        is_powershell: bool,
     },
 }
 

@@ -8,6 +8,7 @@ pub mod denial;
 pub mod event;
 pub mod invocation;
 pub mod patch;
+mod pattern_search;
 mod profile;
 mod project;
 pub mod protected;

@@ -15,9 +15,6 @@ const OWN: [&str; 4] = [
     layout::STATE,
 ];
 
-/// Folders of build output, which a pattern's search for existing files does not enter.
-const UNSEARCHED: [&str; 4] = [".git", "target", "node_modules", ".venv"];
-
 /// What is protected whatever the settings say, relative to the project's root.
 fn built_in(project: &Project) -> impl Iterator<Item = &'static str> {
     let clients = project
@@ -31,8 +28,28 @@ fn built_in(project: &Project) -> impl Iterator<Item = &'static str> {
 /// Whether a path in the project, or in one of its worktrees, is protected by its name.
 pub fn is_protected(project: &Project, relative: &Path) -> bool {
     let (_, relative) = project.clients.split_worktree(relative);
-    built_in(project).any(|name| paths::below(Path::new(name), relative).is_some())
-        || project.settings.protect.matches(relative)
+    let covers = |name| {
+        let rest = paths::below(Path::new(name), relative);
+        rest.is_some_and(|rest| name != layout::BASELINES || is_ours_in_baselines(rest))
+    };
+    built_in(project).any(covers) || project.settings.protect.matches(relative)
+}
+
+/// Whether the path `rest` below `baselines/` is the folder itself or one of the gate's files.
+/// A project may keep other things there, as many in machine learning do.
+pub fn is_ours_in_baselines(rest: &Path) -> bool {
+    let Some(first) = rest.iter().next() else {
+        return true;
+    };
+    let (name, is_last) = (
+        first.to_string_lossy().to_lowercase(),
+        rest.iter().count() == 1,
+    );
+    // The shell analysis writes `…` for text that it does not know. No baseline starts with a dot.
+    let is_unknown = name.ends_with('…') && !name.starts_with('.');
+    name == layout::REVIEWS
+        || is_unknown
+        || is_last && (name == layout::RETIREMENTS || name.ends_with(".json"))
 }
 
 /// The protected files and folders of the working tree at `tree` that are known without a look at
@@ -68,24 +85,10 @@ pub fn in_repository(project: &Project, repository: &Repository) -> Vec<PathBuf>
     places
 }
 
-/// `names`, and the other protected files and folders on the disk: absolute, under their own
-/// names and under those that their links lead to.
+/// `names`, and the protected files outside the project: absolute, under their own names and under
+/// those that their links lead to.
 pub fn places(project: &Project, mut names: Vec<PathBuf>) -> Result<Vec<PathBuf>, paths::Error> {
-    let Project { root, settings, .. } = project;
-    for glob in settings.protect.iter().filter(|glob| glob.depth() > 0) {
-        let found = walkdir::WalkDir::new(root.join(glob.stem()))
-            .max_depth(glob.depth())
-            .into_iter()
-            .filter_entry(|entry| {
-                entry.depth() == 0 || !UNSEARCHED.iter().any(|name| entry.file_name() == *name)
-            })
-            // A folder that cannot be listed holds nothing that a command could find there.
-            .flatten()
-            .map(walkdir::DirEntry::into_path);
-        names.extend(
-            found.filter(|file| paths::below(root, file).is_some_and(|rest| glob.matches(rest))),
-        );
-    }
+    let root = &project.root;
     // The user's own settings can switch every hook off, and a replaced hook refuses nothing.
     for files in &project.clients.files {
         if let Some(folder) = (files.user_folder)() {
@@ -102,17 +105,22 @@ pub fn places(project: &Project, mut names: Vec<PathBuf>) -> Result<Vec<PathBuf>
     Ok(places)
 }
 
-/// The protected file that `file` is a hard link to.
+/// The file that `file` is a hard link to, among those in `places` that are `wanted`. `places` is
+/// asked for only if `file` has more than one name.
 #[cfg(unix)]
-pub fn twin(places: &[PathBuf], file: &Path) -> Option<PathBuf> {
+pub fn twin(
+    file: &Path,
+    places: impl FnOnce() -> Vec<PathBuf>,
+    wanted: impl Fn(&Path) -> bool,
+) -> Option<PathBuf> {
     use std::os::unix::fs::MetadataExt;
 
     let own = file
         .metadata()
         .ok()
         .filter(|own| own.is_file() && own.nlink() > 1)?;
-    let mut files = places
-        .iter()
+    let mut files = places()
+        .into_iter()
         .flat_map(walkdir::WalkDir::new)
         .flatten()
         .map(walkdir::DirEntry::into_path);
@@ -120,10 +128,15 @@ pub fn twin(places: &[PathBuf], file: &Path) -> Option<PathBuf> {
         other
             .metadata()
             .is_ok_and(|other| (other.dev(), other.ino()) == (own.dev(), own.ino()))
+            && wanted(other)
     })
 }
 
 #[cfg(not(unix))]
-pub fn twin(_places: &[PathBuf], _file: &Path) -> Option<PathBuf> {
+pub fn twin(
+    _file: &Path,
+    _places: impl FnOnce() -> Vec<PathBuf>,
+    _wanted: impl Fn(&Path) -> bool,
+) -> Option<PathBuf> {
     None
 }

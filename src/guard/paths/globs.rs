@@ -75,10 +75,18 @@ impl Glob {
     }
 
     pub fn matches(&self, relative: &Path) -> bool {
-        relative.ancestors().any(|path| {
-            !path.as_os_str().is_empty()
-                && self.pattern.matches_with(&path.to_string_lossy(), OPTIONS)
-        })
+        relative
+            .ancestors()
+            .any(|path| self.names(&path.to_string_lossy()))
+    }
+
+    /// Whether the pattern matches the path `relative` itself, and not only a folder above it.
+    pub fn names(&self, relative: &str) -> bool {
+        // Most paths fail on the plain text at the pattern's end, which is far quicker to compare.
+        let end = self.pattern.as_str().rsplit(['*', '?', ']', '/']).next();
+        !relative.is_empty()
+            && (FOLDS_CASE || end.is_some_and(|end| relative.ends_with(end)))
+            && self.pattern.matches_with(relative, OPTIONS)
     }
 
     /// The leading names that hold no wildcard.

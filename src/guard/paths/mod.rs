@@ -3,5 +3,5 @@
 mod globs;
 mod resolve;
 
-pub use globs::Globs;
+pub use globs::{Glob, Globs};
 pub use resolve::{Error, below, landings, real_root, resolve, shown, tidy};

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::case::{Case, Objection};
 use crate::guard::model::call::{Call, Target};
-use crate::guard::model::protected;
+use crate::guard::model::event::{Action, Other};
 use crate::guard::paths::{below, tidy};
 use crate::guard::wording::code;
 use crate::layout;
@@ -20,17 +20,6 @@ pub fn check(Case { call, .. }: &Case<'_>) -> Option<Objection> {
         .or_else(|| named(call))
 }
 
-fn is_protected(call: &Call<'_>, path: &Path) -> bool {
-    let by_name = call
-        .in_any_tree(path)
-        .is_some_and(|rest| protected::is_protected(call.project, rest));
-    by_name
-        || call
-            .protected
-            .iter()
-            .any(|place| below(place, path).is_some())
-}
-
 /// The protected path that a change of `target` reaches.
 fn reached<'a>(call: &'a Call<'_>, target: &'a Target) -> Option<&'a PathBuf> {
     let held = || {
@@ -38,7 +27,12 @@ fn reached<'a>(call: &'a Call<'_>, target: &'a Target) -> Option<&'a PathBuf> {
             .iter()
             .find(|place| target.recursive && below(&target.path, place).is_some())
     };
-    let own = Some(&target.path).filter(|path| is_protected(call, path));
+    // `baselines` may hold the project's own files too, so naming it is no change of ours.
+    let is_listed = |rest| call.project.settings.protect.matches(rest);
+    let is_spared = target.spares_folder
+        && call.is_baselines(&target.path)
+        && !call.in_any_tree(&target.path).is_some_and(is_listed);
+    let own = Some(&target.path).filter(|path| !is_spared && call.is_protected(path));
     own.or(target.twin.as_ref()).or_else(held)
 }
 
@@ -71,6 +65,8 @@ fn advice(path: &str) -> &'static str {
         .any(|name| Path::new(path).starts_with(name))
     {
         "change the code until `check-perf` passes. If the new counts are right, run `check-perf propose --reason \"…\"`, or ask a person to accept them with `check-perf --update --reason \"…\"`"
+    } else if Path::new(path).starts_with(layout::STATE) {
+        "leave `.check-perf` as it is. To keep a search out of it, use `git grep`, or `grep --exclude-dir=.check-perf`"
     } else {
         "leave it as it is, and tell a person what should change in it"
     }
@@ -90,12 +86,21 @@ fn overwritten(call: &Call<'_>, target: &Target) -> Option<Objection> {
 /// protected one.
 fn named(call: &Call<'_>) -> Option<Objection> {
     let separates = |letter: char| letter.is_whitespace() || "\"'`()[]{},;=<>|&+".contains(letter);
+    // What PowerShell names is among the mentions.
+    let is_powershell = matches!(
+        call.request.action,
+        Action::Other(Other::Unknown {
+            is_powershell: true,
+            ..
+        })
+    );
     let mut words = call
         .foreign_code()
         .iter()
+        .filter(|_| !is_powershell)
         .flat_map(|text| text.split(separates).chain(text.split(['"', '\''])));
     let in_code =
-        words.find(|word| !word.is_empty() && is_protected(call, &tidy(&call.folder.join(word))));
+        words.find(|word| !word.is_empty() && call.is_protected(&tidy(&call.folder.join(word))));
     let word = in_code.or_else(|| {
         Some(
             &call

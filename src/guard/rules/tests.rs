@@ -90,6 +90,150 @@ fn a_folder_that_holds_a_protected_path_stays_and_its_other_files_may_go() {
 }
 
 #[test]
+fn in_the_folder_of_baselines_only_the_gates_files_are_protected() {
+    let fixture = protect("");
+    for file in [
+        "baselines/ppo.py",
+        "baselines/ppo/config.json",
+        "results/parse.json",
+    ] {
+        fixture.put(file, "");
+    }
+    for line in [
+        "python baselines/ppo.py",
+        "pytest -k baselines",
+        "python -m pytest baselines/",
+        "mkdir -p baselines/a2c && cp src/lib.rs baselines/",
+        "rm -r baselines/ppo baselines/*.py",
+        "find baselines -name '*.py' -exec sed -i s/a/b/ {} +",
+        "echo > \"baselines/$name.py\"; echo > \"$folder/out.json\"",
+    ] {
+        fixture.passes(&bash(line));
+    }
+    for path in [
+        "baselines/ppo.py",
+        "baselines/ppo/config.json",
+        "baselines/README.md",
+    ] {
+        fixture.passes(&write(path));
+    }
+    for line in [
+        "rm -rf baselines",
+        "mv baselines x",
+        "rm baselines/*",
+        "rm \"baselines/$name\"",
+        "rm -r baselines/reviews",
+        "touch baselines/retired.toml",
+        "cp results/parse.json baselines/",
+        "cp -r results/. baselines",
+        "rsync -a results/ baselines",
+        "ln -sfT results baselines",
+        "tar xf a.tar -C baselines",
+        "unzip a.zip -d baselines",
+        "git restore baselines",
+        "find baselines -delete",
+        "npx rimraf baselines",
+        "python -c \"import shutil; shutil.rmtree('baselines')\"",
+        "python baselines/ppo.py --out baselines/parse.json",
+    ] {
+        fixture.refuses(&bash(line), "protected-path", "");
+    }
+    let whole = protect("protect = 'baselines'");
+    for line in ["python baselines/ppo.py", "pytest -k baselines"] {
+        whole.refuses(&bash(line), "protected-path", "names a protected path");
+    }
+}
+
+#[test]
+fn a_search_that_feeds_a_writer_is_judged_by_what_it_would_reach() {
+    let fixture = protect("protect = '**/*.snap'");
+    let rewrite = |search: &str| bash(&format!("{search} | xargs sed -i s/old_name/new_name/"));
+    // The journal is about to record the line, and with it the pattern.
+    fixture.refuses(
+        &rewrite("grep -rl old_name ."),
+        "protected-path",
+        "--exclude-dir=.check-perf",
+    );
+    fixture.put(".check-perf/journal.jsonl", "old_name");
+    for search in [
+        "git grep -l old_name",
+        "git ls-files '*.rs'",
+        "rg -l --hidden old_name",
+        "grep -rl old_name src",
+        "grep -rl --include='*.rs' old_name .",
+        "grep -rl --exclude-dir={.git,.check-perf} old_name .",
+    ] {
+        fixture.passes(&rewrite(search));
+    }
+    for search in [
+        "git grep -l --no-index old_name",
+        "rg -l -uu old_name",
+        "git ls-files -o",
+    ] {
+        fixture.refuses(&rewrite(search), "protected-path", ".check-perf/");
+    }
+    fixture.put("tests/deep/a.snap", "old_name");
+    for search in [
+        "git grep -l old_name",
+        "git grep -l old_name -- '*.snap'",
+        "find tests -type f",
+    ] {
+        fixture.refuses(&rewrite(search), "protected-path", "a.snap");
+    }
+    fixture.passes(&rewrite("git grep -l old_name -- . ':!*.snap'"));
+}
+
+#[test]
+fn powershell_may_read_a_protected_file_and_may_not_remove_one_by_a_wildcard() {
+    let fixture = protect("");
+    fixture.put(".perf-baseline.json", "{}");
+    let powershell = |line| tool("PowerShell", json!({"command": line}));
+    for line in [
+        "Get-Content .perf-baseline.json",
+        "gc -Raw .\\baselines\\parse.json | ConvertFrom-Json | Select-Object -First 1",
+        "(Get-Content check-perf.toml).Length; cargo build",
+        "Select-String -Path baselines/*.json -Pattern ms 2>$null > found.txt",
+        "cd baselines; type parse.json",
+        "git diff -- .perf-baseline.json",
+        "Remove-Item *.tmp, src\\*.bak",
+        "Get-ChildItem . -Recurse -Filter *.orig | Remove-Item",
+        "Remove-Item -Recurse -Force target",
+        "Move-Item src\\lib.rs .",
+        "git add *; pytest -k baselines",
+    ] {
+        fixture.passes(&powershell(line));
+    }
+    for line in [
+        "Remove-Item *.json",
+        "del .PERF*",
+        "rm baselines\\*",
+        "Remove-Item -Path:base* -Recurse",
+        "Remove-Item -Recurse -Force .",
+        "cd baselines; Remove-Item p*",
+        "Get-ChildItem | Remove-Item",
+        "gci -r -Include *.tmp,parse.* |\r\n  ForEach-Object { Remove-Item $_ }",
+        "cmd /c \"del /s pars*.json\"",
+        "Clear-Content \"$PWD\\*.json\"",
+        "Move-Item baselines old",
+        "Copy-Item results\\* baselines",
+        "Get-Content a > .perf-baseline.json",
+        "Get-Content a | Set-Content check-perf.toml",
+        "Get-Item check-perf.toml | Remove-Item",
+        "(Get-Item check-perf.toml).Delete()",
+        "Get-Item check-perf.toml -OutVariable f; Remove-Item $f",
+        "echo \"$(Remove-Item check-perf.toml)\"",
+        "git diff --output=check-perf.toml",
+        "[IO.File]::Delete('check-perf.toml')",
+    ] {
+        fixture.refuses(
+            &powershell(line),
+            "protected-path",
+            "names a protected path",
+        );
+    }
+}
+
+#[test]
 fn a_worktree_of_the_client_is_protected_like_the_project() {
     let mut fixture = protect("");
     fixture.put(".claude/worktrees/topic/baselines/a.json", "");
@@ -122,7 +266,7 @@ fn no_link_leads_around_the_protection() {
     symlink("shared/base.json", root.join(".perf-baseline.json")).unwrap();
     symlink("baselines", root.join("alias")).unwrap();
     symlink("check-perf.toml", root.join("dangling")).unwrap();
-    symlink("../src/lib.rs", root.join("baselines/outward")).unwrap();
+    symlink("../src/lib.rs", root.join("baselines/outward.json")).unwrap();
     std::fs::hard_link(root.join("baselines/parse.json"), root.join("hard")).unwrap();
     std::fs::hard_link(root.join("Cargo.toml"), root.join("harmless")).unwrap();
     for path in [
@@ -130,7 +274,7 @@ fn no_link_leads_around_the_protection() {
         "alias/new.json",
         "dangling",
         "hard",
-        "baselines/outward",
+        "baselines/outward.json",
     ] {
         fixture.refuses(&write(path), "protected-path", path);
     }

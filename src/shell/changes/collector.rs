@@ -20,6 +20,9 @@ pub struct Change {
     pub word: String,
     /// Whether it is only named, in inline code or to an unknown program, which may just read it.
     pub mentioned: bool,
+    /// Whether, if the path is a folder, there is no sign that its files change: it is only made,
+    /// copied into, or given to an unknown program.
+    pub spares_folder: bool,
 }
 
 /// The changes found so far in one line.
@@ -77,8 +80,22 @@ impl Collector<'_> {
                 recursive,
                 word,
                 mentioned: false,
+                spares_folder: false,
             });
         }
+        Ok(())
+    }
+
+    /// Marks the changes that `note` finds as [sparing a folder](Change::spares_folder).
+    pub fn sparing_folders(
+        &mut self,
+        note: impl FnOnce(&mut Self) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let before = self.found.len();
+        note(self)?;
+        self.found[before..]
+            .iter_mut()
+            .for_each(|change| change.spares_folder = true);
         Ok(())
     }
 

@@ -93,7 +93,7 @@ impl Collector<'_> {
                 })
             }
             "checkout-index" | "merge-file" | "clone" | "init" | "worktree" | "bundle" => {
-                self.unknown_program(arguments)
+                self.arguments(arguments)
             }
             "config" => self.words(parse("-f= --file=").values(&["-f", "--file"]), false),
             "archive" | "format-patch" => {

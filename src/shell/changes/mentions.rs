@@ -4,6 +4,9 @@ use super::collector::Collector;
 use crate::shell::error::Error;
 use crate::shell::word::{self, UNKNOWN, Word};
 
+/// The arguments that tell of an unknown program that it removes or moves what it is given.
+const REMOVING_WORDS: &str = "del delete move mv remove rename rimraf rm rmdir trash";
+
 impl Collector<'_> {
     /// Notes the paths of `word` as only named, and not known to be written.
     fn mention(&mut self, word: &Word) -> Result<(), Error> {
@@ -62,6 +65,15 @@ impl Collector<'_> {
 
     /// Notes each argument of an unknown program, and the value in `--name=value` or `-ovalue`.
     pub(super) fn unknown_program(&mut self, arguments: &[Word]) -> Result<(), Error> {
+        // As in `npx rimraf baselines` and `hg remove baselines`.
+        let removes = |word: &Word| REMOVING_WORDS.split(' ').any(|name| word.may_be(name));
+        match arguments.iter().any(removes) {
+            true => self.arguments(arguments),
+            false => self.sparing_folders(|changes| changes.arguments(arguments)),
+        }
+    }
+
+    pub(super) fn arguments(&mut self, arguments: &[Word]) -> Result<(), Error> {
         for word in arguments {
             if !word.prefix().starts_with('-') {
                 self.mention(word)?;
@@ -76,20 +88,26 @@ impl Collector<'_> {
     }
 
     /// Notes the arguments of an interpreter other than its code, unless it is known to read them.
-    pub(super) fn interpreter(&mut self, program: &str, arguments: &[Word]) -> Result<(), Error> {
+    pub(super) fn interpreter(
+        &mut self,
+        program: &str,
+        arguments: &[Word],
+        has_code: bool,
+    ) -> Result<(), Error> {
         let texts: Vec<&str> = arguments.iter().map(|word| word.text.as_str()).collect();
         let bundles = || texts.iter().filter(|text| text.starts_with('-'));
         let filters = matches!(program, "perl" | "ruby")
             && bundles().any(|flags| flags.contains(['n', 'p']))
             && !bundles().any(|flags| flags.contains('i'));
         match texts[..] {
-            ["-m", "json.tool", ..] => {
-                let files = arguments[2..]
+            ["-m", "json.tool", ..] | ["-I", "-m", "json.tool", ..] => {
+                let files = arguments[2 + usize::from(texts[0] == "-I")..]
                     .iter()
                     .filter(|word| !word.text.starts_with('-') && word.text.parse::<u8>().is_err());
                 self.words(files.skip(1), false)
             }
             _ if filters => Ok(()),
+            _ if has_code => self.arguments(arguments),
             _ => self.unknown_program(arguments),
         }
     }

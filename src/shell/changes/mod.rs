@@ -61,7 +61,11 @@ impl Collector<'_> {
                 .filter(|word| !is_code(word))
                 .cloned()
                 .collect();
-            return self.interpreter(program, &operands);
+            return self.interpreter(
+                program,
+                &operands,
+                inline.reads_code || !inline.code.is_empty(),
+            );
         }
         match program {
             "git" => self.git(command),

@@ -58,7 +58,7 @@ impl Collector<'_> {
         }
         match program {
             _ if command.is_wrapper || GREPS.contains(&program) => Ok(()),
-            "rm" | "trash" | "trash-put" => {
+            "rm" | "rimraf" | "trash" | "trash-put" => {
                 let parsed = parse("--recursive");
                 self.words(
                     parsed.operands.clone(),
@@ -78,7 +78,11 @@ impl Collector<'_> {
                 parse("-r= --reference= -d= --date= -t= -s= --size=").operands,
                 false,
             ),
-            "mkdir" => self.mkdir(&parse("-m= --mode=")),
+            "mkdir" => self.sparing_folders(|changes| changes.mkdir(&parse("-m= --mode="))),
+            "unzip" => {
+                self.words(parse("-d=").values(&["-d"]), false)?;
+                self.unknown_program(arguments)
+            }
             "cp" | "mv" | "ln" | "install" | "rsync" | "scp" => self.copy(program, arguments),
             "dd" => {
                 let outputs = arguments
@@ -310,7 +314,7 @@ impl Collector<'_> {
             .iter()
             .any(|flag| flag.name.starts_with("--del"));
         for folder in self.paths(destination)? {
-            self.add(folder.clone(), false, &destination.text)?;
+            self.sparing_folders(|changes| changes.add(folder.clone(), false, &destination.text))?;
             let into = !parsed.has(&["-T", "--no-target-directory"])
                 && self.budget.disk(&folder)?.is_folder(&folder);
             for value in sources.iter().flat_map(|source| source.values.iter()) {
@@ -334,7 +338,15 @@ impl Collector<'_> {
     /// Notes the watched paths below `target` that a copy of the folder `source` would land on.
     fn copied_over(&mut self, source: &str, target: &Path, word: &str) -> Result<(), Error> {
         let (target, budget) = (self.budget.resolve(target)?, self.budget);
-        for watched in budget.context.watched {
+        let mut is_folder = false;
+        for folder in self.folders.iter() {
+            let source = PathBuf::from(word::join(folder, source));
+            is_folder |= budget.disk(&source)?.is_folder(&source);
+        }
+        if !is_folder {
+            return Ok(());
+        }
+        for watched in &budget.watched(&target)? {
             let Ok(below) = watched.strip_prefix(&target) else {
                 continue;
             };

@@ -10,5 +10,6 @@ pub mod output;
 pub mod placeholders;
 pub mod readers;
 mod regex;
+mod searches;
 pub mod sed;
 pub mod wrappers;

@@ -6,13 +6,11 @@
 use std::path::Path;
 
 use super::find::Search;
-use super::options::{self, Order};
 use super::readers::{self, GREPS, ReaderArguments};
-use super::regex::may_match;
+use super::{fd, searches};
 use crate::shell::budget::Budget;
 use crate::shell::command::{Command, Source};
 use crate::shell::error::{Error, deeper};
-use crate::shell::pattern::Pattern;
 use crate::shell::syntax::unescape;
 use crate::shell::word::{self, UNKNOWN, Values, Word};
 
@@ -125,8 +123,12 @@ impl Guesser<'_> {
                 .printed(all_folders, self.budget)?
                 .to_vec(),
             "ls" => self.ls(&reading, all_folders)?,
-            "git" => self.git(command)?,
-            _ if GREPS.contains(&program) => self.grep(&reading, program, all_folders, input()?)?,
+            "git" => searches::git(command, self.budget)?,
+            _ if fd::NAMES.contains(&program) => searches::fd(command, self.budget)?,
+            _ if GREPS.contains(&program) && searches::lists_files(&reading) => {
+                searches::grep(command, &reading, self.budget)?
+            }
+            _ if GREPS.contains(&program) => self.grep(&reading, &input()?)?,
             "cat" | "head" | "tail" | "sort" | "uniq" | "tac" if !reading.files.is_empty() => {
                 let contents = reading
                     .files
@@ -163,144 +165,14 @@ impl Guesser<'_> {
         Ok(names)
     }
 
-    /// The watched files below each of `starts`: each as it would be printed, and its whole path.
-    fn files(
-        &self,
-        starts: &[&Word],
-        all_folders: &Values,
-    ) -> Result<Vec<(String, String)>, Error> {
-        let (here, mut files) = (Word::plain(""), Vec::new());
-        let starts = starts
-            .iter()
-            .copied()
-            .chain(starts.is_empty().then_some(&here));
-        for start in starts.flat_map(|word| word.values.iter()) {
-            for folder in all_folders.iter() {
-                for below in self.budget.watched_below(&Path::new(folder).join(start))? {
-                    let path = word::join(start, &below.to_string_lossy());
-                    let path = path.trim_end_matches('/').to_owned();
-                    let whole = word::join(folder, &path);
-                    if !self
-                        .budget
-                        .disk(Path::new(&whole))?
-                        .is_folder(Path::new(&whole))
-                    {
-                        files.push((path, whole));
-                    }
-                }
-            }
-        }
-        Ok(files)
-    }
-
-    /// The lines of `input` that a `grep` passes on, or the watched files that it names.
-    fn grep(
-        &self,
-        reading: &ReaderArguments,
-        program: &str,
-        all_folders: &Values,
-        input: Vec<String>,
-    ) -> Result<Vec<String>, Error> {
-        let parsed = &reading.parsed;
-        let patterns: Vec<&String> = reading
-            .scripts
-            .iter()
-            .flat_map(|word| word.values.iter())
-            .collect();
-        let size = patterns.iter().map(|pattern| pattern.len()).sum::<usize>();
-        let passes =
-            |text: &str| match parsed.has(&["-v", "--invert-match", "-L", "--files-without-match"])
-            {
-                true => !patterns
-                    .iter()
-                    .any(|pattern| text.contains(pattern.as_str())),
-                false => {
-                    patterns.is_empty() || patterns.iter().any(|pattern| may_match(pattern, text))
-                }
-            };
+    /// The lines of `input` that a `grep` passes on.
+    fn grep(&self, reading: &ReaderArguments, input: &[String]) -> Result<Vec<String>, Error> {
         let mut found = Vec::new();
-        if !parsed.has(&[
-            "-l",
-            "-L",
-            "--files",
-            "--files-with-matches",
-            "--files-without-match",
-        ]) {
-            for line in input.iter().flat_map(|text| text.lines()) {
-                self.budget.spend_each(size, line.len() / 16)?;
-                found.extend(passes(line).then(|| line.to_owned()));
-            }
-            return Ok(found);
-        }
-        let globs = parsed
-            .values(&["--include", "-g", "--glob"])
-            .map(|glob| glob.text.clone());
-        let types = parsed
-            .values(&["-t", "--type"])
-            .map(|kind| format!("*.{}", kind.text));
-        let globs: Vec<String> = globs
-            .chain(types)
-            .filter(|glob| !glob.starts_with('!'))
-            .collect();
-        let skips_hidden = program == "rg" && !parsed.has(&["--hidden", "-.", "-u"]);
-        for (path, whole) in self.files(&reading.files, all_folders)? {
-            let name = word::base_name(&path);
-            let named = reading.files.iter().any(|file| file.may_be(&path));
-            let hidden = path
-                .split('/')
-                .any(|name| name.starts_with('.') && !name.trim_matches('.').is_empty());
-            let included = globs.is_empty()
-                || globs
-                    .iter()
-                    .any(|glob| Pattern::new(word::base_name(glob)).matches(name));
-            if named || included && !(skips_hidden && hidden) {
-                let text = self.budget.read(Path::new(&whole))?;
-                self.budget
-                    .spend_each(size, text.as_ref().map_or(0, String::len) / 16)?;
-                found.extend(text.is_none_or(|text| passes(&text)).then_some(path));
-            }
+        for line in input.iter().flat_map(|text| text.lines()) {
+            let passes = searches::selects(reading, line, self.budget)?;
+            found.extend(passes.then(|| line.to_owned()));
         }
         Ok(found)
-    }
-
-    /// The watched files that `git grep` or `git ls-files` names.
-    fn git(&self, command: &Command) -> Result<Vec<String>, Error> {
-        let Some((subcommand, arguments)) = command.arguments().split_first() else {
-            return Ok(Vec::new());
-        };
-        let parsed = options::parse(arguments, "", Order::Mixed);
-        match subcommand.text.as_str() {
-            "grep" => self.grep(
-                &readers::parse("grep", arguments),
-                "grep",
-                &command.all_folders,
-                Vec::new(),
-            ),
-            "ls-files" if !parsed.has(&["-o", "--others"]) => {
-                let specs: Vec<&String> = parsed
-                    .operands
-                    .iter()
-                    .flat_map(|word| word.values.iter())
-                    .collect();
-                let mut paths: Vec<String> = self
-                    .files(&[], &command.all_folders)?
-                    .into_iter()
-                    .map(|file| file.0)
-                    .collect();
-                self.budget
-                    .spend_each(paths.len(), specs.iter().map(|spec| spec.len()).sum())?;
-                paths.retain(|path| {
-                    specs.is_empty()
-                        || specs.iter().any(|spec| {
-                            *spec == "."
-                                || Path::new(path).starts_with(spec)
-                                || Pattern::new(spec).matches(path)
-                        })
-                });
-                Ok(paths)
-            }
-            _ => Ok(Vec::new()),
-        }
     }
 }
 

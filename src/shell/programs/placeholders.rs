@@ -31,6 +31,6 @@ pub fn fill(
         }
         filled.push(Word::new(&word.text, word::distinct(values), word.spreads));
     }
-    filled.extend(appended.then(|| Word::new("…", Rc::clone(items), true)));
+    filled.extend(appended.then(|| Word::new("<piped words>", Rc::clone(items), true)));
     Ok(filled)
 }

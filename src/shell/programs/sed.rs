@@ -91,7 +91,8 @@ impl Reader<'_> {
         } else if self.eat('\\') {
             self.delimiter()?
         } else {
-            self.skip(|c| c.is_ascii_digit() || "$+~".contains(c));
+            // sed rejects a negative number, and then runs none of the script.
+            self.skip(|c| c.is_ascii_digit() || "$+-~".contains(c));
             return Some(());
         };
         self.delimited(delimiter, true)?;

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::layout;
 
 /// The journal's name in the state folder.
-pub const FILE: &str = "journal.jsonl";
+pub const FILE: &str = layout::JOURNAL;
 /// The file beside it that names its last record. Without this, nothing would show that the last
 /// lines were removed.
 pub const HEAD: &str = "journal.head";
