@@ -34,7 +34,11 @@ pub fn check(options: &Options) -> Result<Outcome, Error> {
     });
     let heads = heads?;
     let baseline = baseline.map_err(|error| with_divergence(error, &heads))?;
-    let lost = ledger.lost_since(options.base.as_deref())?;
+    let since = options
+        .base
+        .as_deref()
+        .map(|base| ledger.since(base))
+        .transpose()?;
 
     let selection = source.select(options, baseline.as_ref(), &heads)?;
     let samples = source.measure(options, &selection, baseline.as_ref(), Rigour::Check)?;
@@ -45,7 +49,8 @@ pub fn check(options: &Options) -> Result<Outcome, Error> {
         heads: &heads,
         selection: &selection,
     };
-    let findings = reconcile::reconcile(evidence, lost.iter().map(|lost| &*lost.path));
+    let lost = since.iter().flat_map(|since| &since.lost);
+    let findings = reconcile::reconcile(evidence, lost.map(|lost| &*lost.path));
     let mut comparison = comparison(
         &options.root,
         &ledger,
@@ -53,8 +58,10 @@ pub fn check(options: &Options) -> Result<Outcome, Error> {
         source.environment(),
         findings,
     );
-    if let Some(base) = &options.base {
-        comparison.accepted = Some(history::accepted_since(base, &ledger, &heads, &selection)?);
+    if let Some((base, since)) = options.base.as_deref().zip(since) {
+        comparison.accepted = Some(history::accepted_since(
+            base, since, &ledger, &heads, &selection,
+        )?);
     }
     comparison
         .notes

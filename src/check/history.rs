@@ -7,7 +7,7 @@ use crate::gate::heads::Heads;
 use crate::gate::history::{self, Commit, Record};
 use crate::gate::review::ReviewId;
 use crate::gate::selection::{Pattern, Selection};
-use crate::ledger::{self, Ledger};
+use crate::ledger::{self, Ledger, Since};
 use crate::report::outcome::Accepted;
 use crate::{git, layout};
 
@@ -63,18 +63,19 @@ pub fn records(
 /// What was accepted for the selected scenarios since the merge base of `base` and HEAD.
 pub(super) fn accepted_since(
     base: &str,
+    since: Since,
     ledger: &Ledger,
     heads: &Heads,
     selection: &Selection,
 ) -> Result<Accepted, ledger::Error> {
-    let (mut earlier, mut base_heads) = (HashSet::new(), Heads::default());
-    for (_, review) in ledger.reviews_at(base)? {
-        earlier.insert(ReviewId::of(&review));
-        base_heads.add(review);
+    let mut reviews = history::records(ledger.added(&since)?);
+    let mut base_heads = Heads::default();
+    if !reviews.is_empty() {
+        since
+            .earlier
+            .into_iter()
+            .for_each(|review| base_heads.add(review));
     }
-    let mut reviews = ledger.read_reviews()?;
-    reviews.retain(|review| !earlier.contains(&ReviewId::of(review)));
-    let mut reviews = history::records(reviews);
     if selection.is_partial() {
         history::retain(&mut reviews, |name| selection.includes(name));
     }

@@ -11,7 +11,7 @@ use super::error::Error;
 use super::name::BaselineName;
 use super::read::{Ledger, LostReview, is_review};
 use crate::gate::document;
-use crate::gate::review::Review;
+use crate::gate::review::{Review, ReviewId};
 use crate::git::{self, Blob};
 use crate::layout;
 use crate::store::seal::Sealed;
@@ -19,6 +19,17 @@ use crate::store::text;
 
 /// What shows that a folder is a project's root, apart from its baseline.
 const PROJECT_FILES: [&str; 2] = ["Cargo.toml", layout::SETTINGS];
+
+/// The reviews of a merge base, and what has become of them.
+#[derive(Debug, Default)]
+pub struct Since {
+    /// This baseline's reviews there.
+    pub earlier: Vec<Sealed<Review>>,
+    /// As [`Ledger::lost_since`] gives them.
+    pub lost: Vec<LostReview>,
+    /// The paths of those that are still here, unaltered.
+    intact: BTreeSet<String>,
+}
 
 /// The merge base, as seen from one ledger.
 struct Base<'a> {
@@ -39,18 +50,42 @@ impl Ledger {
     /// The reviews that this baseline answers for and that are gone or altered, sorted by path.
     /// Content is compared, so a checkout with other line ends alters nothing.
     pub fn lost_since(&self, reference: Option<&str>) -> Result<Vec<LostReview>, Error> {
-        let Some(reference) = reference else {
-            return Ok(Vec::new());
-        };
-        let mut lost = Vec::new();
+        Ok(match reference {
+            Some(reference) => self.since(reference)?.lost,
+            None => Vec::new(),
+        })
+    }
+
+    /// Compares the reviews here with those in the merge base of `reference` and HEAD.
+    pub fn since(&self, reference: &str) -> Result<Since, Error> {
+        let mut since = Since::default();
         for owed in Base::open(self, reference)?.owed()? {
-            if !is_at(&self.root.join(&owed.path), &owed.review)? {
-                lost.push(owed);
+            let is_own = self.holds(&owed.path);
+            if is_at(&self.root.join(&owed.path), &owed.review)? {
+                since.intact.insert(owed.path);
+                since.earlier.extend(is_own.then_some(owed.review));
+            } else {
+                since.earlier.extend(is_own.then(|| owed.review.clone()));
+                since.lost.push(owed);
             }
         }
-        lost.sort_by(|a, b| a.path.cmp(&b.path));
-        lost.dedup_by(|a, b| a.path == b.path);
-        Ok(lost)
+        since.lost.sort_by(|a, b| a.path.cmp(&b.path));
+        since.lost.dedup_by(|a, b| a.path == b.path);
+        Ok(since)
+    }
+
+    /// The reviews here that the base of `since` lacks.
+    pub fn added(&self, since: &Since) -> Result<Vec<Sealed<Review>>, Error> {
+        let mut paths = self.review_paths()?;
+        paths.retain(|path| !since.intact.contains(path));
+        let mut added: Vec<_> = paths
+            .iter()
+            .map(|path| self.read_review(path))
+            .collect::<Result<_, _>>()?;
+        // A copy under another file name is the same review.
+        let earlier: BTreeSet<ReviewId> = since.earlier.iter().map(ReviewId::of).collect();
+        added.retain(|review| !earlier.contains(&ReviewId::of(review)));
+        Ok(added)
     }
 }
 

@@ -125,7 +125,7 @@ impl Ledger {
         }
     }
 
-    fn read_review(&self, path: &str) -> Result<Sealed<Review>, Error> {
+    pub(super) fn read_review(&self, path: &str) -> Result<Sealed<Review>, Error> {
         let text = text::read(&self.root.join(path), text::DATA_LIMIT)?;
         Review::parse(&text).map_err(|cause| Error::Review {
             path: path.to_owned(),
