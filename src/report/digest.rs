@@ -87,11 +87,11 @@ impl Digest {
             sections.map(|groups| fold(groups, likeness)).collect()
         };
         let mut sections = fold_all(room.map(|_| Likeness::Amount));
-        let mut shown = fitting(&sections, room);
-        if sections.iter().map(Vec::len).ne(shown.iter().copied()) {
+        if !all_fit(&sections, room) {
             sections = fold_all(Some(Likeness::Direction));
-            shown = fitting(&sections, room);
+            single_out_worst(&mut sections, room);
         }
+        let shown = fitting(&sections, room);
         let mut writer = Writer {
             sides,
             abridges: room.is_some(),
@@ -149,6 +149,27 @@ fn fold<'a>(groups: &'a [Group<'a>], likeness: Option<Likeness>) -> Vec<Fold<'a>
         }
     }
     folds
+}
+
+/// Gives the worst scenario an entry of its own, with its exact counts, if that pushes nothing out.
+fn single_out_worst(sections: &mut Vec<Vec<Fold<'_>>>, room: Option<usize>) {
+    let mut split = sections.clone();
+    let Some(folds) = split.first_mut() else {
+        return;
+    };
+    let has_moved = |group: &Group<'_>| group.worst.and_then(Finding::difference).is_some();
+    if folds[0].len() > 1 && has_moved(folds[0][0]) {
+        let others = folds[0].split_off(1);
+        let place = folds.partition_point(|fold| rank::order(fold[0], others[0]).is_lt());
+        folds.insert(place, others);
+    }
+    if all_fit(&split, room) {
+        *sections = split;
+    }
+}
+
+fn all_fit(sections: &[Vec<Fold<'_>>], room: Option<usize>) -> bool {
+    sections.iter().map(Vec::len).eq(fitting(sections, room))
 }
 
 /// How many entries of each section fit in `room` lines. The first of each always does, so that

@@ -60,13 +60,16 @@ pub fn groups<'a>(findings: &'a [Finding], renames: &'a [Rename]) -> Vec<Group<'
         .filter_map(|((scenario, _), findings)| Group::new(scenario, findings))
         .chain(renamed)
         .collect();
-    groups.sort_by(|a, b| {
-        let [a_size, b_size] = [a, b].map(|group| group.worst.map_or(0.0, size));
-        (a.headline.rank().cmp(&b.headline.rank()))
-            .then(b_size.total_cmp(&a_size))
-            .then_with(|| natural::order(a.scenario.unwrap_or(""), b.scenario.unwrap_or("")))
-    });
+    groups.sort_by(order);
     groups
+}
+
+/// Orders groups: by headline, then the largest change first, then by name.
+pub fn order(a: &Group<'_>, b: &Group<'_>) -> Ordering {
+    let [a_size, b_size] = [a, b].map(|group| group.worst.map_or(0.0, size));
+    (a.headline.rank().cmp(&b.headline.rank()))
+        .then(b_size.total_cmp(&a_size))
+        .then_with(|| natural::order(a.scenario.unwrap_or(""), b.scenario.unwrap_or("")))
 }
 
 /// Orders the findings of one scenario: by kind, and within a kind the largest change first.
@@ -75,7 +78,7 @@ pub fn worst_first(a: &Finding, b: &Finding) -> Ordering {
     let key = |finding: &Finding| {
         (
             finding.kind,
-            finding.counter.as_deref() == Some(alloc::FREES),
+            finding.counter.as_deref() == Some(alloc::FREES) && finding.difference().is_some(),
         )
     };
     let [a_name, b_name] = [a, b].map(|finding| finding.counter.as_deref().unwrap_or(""));

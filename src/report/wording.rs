@@ -9,6 +9,9 @@ use crate::gate::delta::Delta;
 use crate::gate::environment::Drift;
 use crate::gate::finding::{Detail, Finding, Kind};
 
+/// What stands for a count that is absent.
+const NONE: &str = "none";
+
 /// The title of the scenarios that have `headline`, and what it means in plain words.
 pub fn headline(headline: Headline, sides: &Sides) -> (&'static str, Phrase) {
     use Kind::{MissingKey, OrphanKey};
@@ -89,6 +92,9 @@ pub fn statement(finding: &Finding, sides: &Sides) -> Phrase {
 pub fn pair(before: &str, after: &str, sides: &Sides) -> String {
     match sides {
         Sides::Gate => format!("baseline {before}, measured {after}"),
+        // A heading or a label says that the counter is new, or gone.
+        _ if before == NONE => after.to_owned(),
+        _ if after == NONE => format!("was {before}"),
         Sides::Accepted | Sides::Between { .. } => format!("{before} -> {after}"),
     }
 }
@@ -123,7 +129,7 @@ pub fn lines(group: &Group<'_>, sides: &Sides) -> Vec<String> {
 }
 
 pub fn number(value: Option<Count>) -> String {
-    value.map_or("none".into(), |value| value.to_string())
+    value.map_or(NONE.into(), |value| value.to_string())
 }
 
 /// ` (+3)`, or nothing where a side is absent.

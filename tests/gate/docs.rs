@@ -95,6 +95,31 @@ fn the_manual_s_calls_run() {
 }
 
 #[test]
+fn the_manual_s_report_and_rename_are_real() {
+    let project = Project::accepted(
+        "parse.calls=200 parse.rows=10 draw/9.calls=10 draw/10.calls=10 load.reads=4",
+    );
+    project
+        .check(
+            "parse.calls=300 parse.rows=9 draw/9.calls=11 draw/10.calls=11 load.reads=3",
+            &[],
+        )
+        .says(&blocks("docs/command.md", "text")[0]);
+
+    let project = Project::accepted("insert/1.n=1 insert/2.n=2");
+    project.write(
+        "m.json",
+        &crate::counts::measurement("build/1.n=1 build/2.n=2").to_string(),
+    );
+    let calls = blocks("docs/command.md", "console");
+    let rename = calls.iter().find(|call| call.contains("--rename")).unwrap();
+    project
+        .bash(&format!("{} --from m.json", rename[2..].trim()))
+        .exits(0)
+        .says("insert/2 -> build/2");
+}
+
+#[test]
 fn the_example_files_are_read_and_give_the_example_report() {
     let [baseline, measurement, review, report] = &blocks("docs/formats.md", "json")[..] else {
         panic!("four examples")

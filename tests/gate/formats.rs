@@ -3,25 +3,13 @@
 use serde_json::{Value, json};
 
 use crate::counts::{BASELINE, UPDATE, entry, measurement, today};
-use crate::project::{BINARY, CHECKOUT, Project, Run};
+use crate::project::{BINARY, Project, Run, validate};
 
 pub const HOSTILE: &str =
     "<img src=x onerror=alert(1)>|`a` ]]> &amp; 100%\n::error::x\u{1b}[31m\r\u{202e}";
 
 pub fn hostile(value: u64) -> Value {
     json!({"version": 1, "scenarios": {HOSTILE: {HOSTILE: value}}})
-}
-
-impl Project {
-    /// Validates `instance` against one of the schemas, with Python's jsonschema.
-    pub fn validate(&self, schema: &str, instance: &Value) -> Run {
-        let script = "import json, sys, jsonschema; jsonschema.validate(json.load(sys.stdin), json.load(open(sys.argv[1])))";
-        let schema = format!("{CHECKOUT}/schemas/{schema}.schema.json");
-        Run::with_input(
-            self.command("python3").args(["-c", script, &schema]),
-            instance.to_string(),
-        )
-    }
 }
 
 /// A report without what changes from day to day.
@@ -50,7 +38,7 @@ fn every_format_reports_a_pass_an_update_and_an_error() {
         (
             "markdown",
             "check-perf: pass",
-            "| `a` | `n` |  | none -> 1 |",
+            "| `a` | `n` |  | 1 |",
             "check-perf: could not check",
         ),
         (
@@ -217,7 +205,6 @@ fn a_terminal_gets_progress_and_colour_unless_no_color_is_set() {
 #[ignore = "needs Python's jsonschema"]
 fn real_output_follows_the_schemas_and_wrong_output_does_not() {
     let project = Project::accepted("a.n=1 b.n=1 old.n=1");
-    let validate = |schema, instance: &Value| project.validate(schema, instance);
     let json = ["--format", "json"];
     project.commit("base");
     project.write("baselines/retired.toml", &entry("old", &today()));

@@ -71,9 +71,9 @@ fn one_clone_in_a_shared_function_fits_a_screen_and_all_lists_it() {
     );
 
     let update = project.feed(&shared_function(1), &UPDATE).exits(0);
-    assert!(update.stdout.lines().count() < 12, "{}", update.stdout);
+    assert!(update.stdout.lines().count() < 20, "{}", update.stdout);
     update
-        .says("21 scenarios: insert/1, ")
+        .says("20 scenarios: lookup/1, ")
         .says("+1 to +1000 each");
 }
 

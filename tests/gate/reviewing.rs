@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::counts::{entry, today};
 use crate::formats::{HOSTILE, hostile};
-use crate::project::Project;
+use crate::project::{Project, validate};
 
 const NOW: &str = "up.n=30 up.m=1 back.n=5 moved.n=7 fresh.n=2";
 
@@ -163,15 +163,13 @@ fn the_summary_the_log_and_the_list_follow_their_schemas() {
         ("log", &log),
         ("list", &list),
     ] {
-        project.validate(schema, instance).exits(0);
+        validate(schema, instance).exits(0);
     }
-    project
-        .validate("review", &project.json(update["review"].as_str().unwrap()))
-        .exits(0);
+    validate("review", &project.json(update["review"].as_str().unwrap())).exits(0);
 
     summary["accepted"]["changes"][0]["change"] = "moved".into();
     log["reviews"][1]["commit"]["hash"] = "HEAD".into();
     for (schema, instance) in [("report", &summary), ("log", &log), ("list", &log)] {
-        project.validate(schema, instance).says("ValidationError");
+        validate(schema, instance).says("ValidationError");
     }
 }
