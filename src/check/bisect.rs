@@ -70,7 +70,11 @@ pub fn bisect(options: &Options, progress: &dyn Fn(&str)) -> Result<Bisection, E
     }
 
     let commits = Commits::open(&options.root, options.baseline.as_ref())?;
-    let measure = |revision: &Revision| commits.measure(revision, Wanted::Only(&options.scenario));
+    let wanted = Wanted::Only {
+        scenario: &options.scenario,
+        watches: &|counter| options.watches(counter),
+    };
+    let measure = |revision: &Revision| commits.measure(revision, wanted);
     progress(&format!("Measuring {good}, the older end."));
     let start = measure(&good)?;
     progress(&format!("Measuring {bad}, the newer end."));

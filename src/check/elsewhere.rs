@@ -5,13 +5,14 @@ use std::path::Path;
 use crate::gate::environment::Environment;
 use crate::gate::samples::Samples;
 use crate::ledger::BaselineName;
+use crate::measure::family::{CEILING_SUFFIX, Family, NATIVE, WORK};
 use crate::revision::beside::{self, Place};
 use crate::revision::checkout;
 use crate::revision::commit::Revision;
 use crate::runner::settings::Settings;
-use crate::runner::spec::Plan;
+use crate::runner::spec::{Plan, Spec};
 use crate::runner::{self, Build, Suites};
-use crate::settings;
+use crate::settings::{self, Collect};
 
 /// How often each scenario is run, so that one whose counts vary does not pass for one that changed.
 const REPEATS: usize = 3;
@@ -30,8 +31,12 @@ pub struct Counts {
 pub enum Wanted<'a> {
     /// Those of all suites that a function picks.
     Matching(&'a dyn Fn(&str) -> bool),
-    /// This one. Suites that lack it need not even build.
-    Only(&'a str),
+    /// One scenario. Suites that lack it need not even build.
+    Only {
+        scenario: &'a str,
+        /// Picks the counters that matter. A family with none of them is not collected.
+        watches: &'a dyn Fn(&str) -> bool,
+    },
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -113,11 +118,17 @@ pub fn measure(
                 &Vec::from_iter(suites.names().filter(|name| includes(name))),
             )
         }
-        Wanted::Only(scenario) => {
+        Wanted::Only { scenario, watches } => {
             let mut failure = None;
             for spec in &plan.suites {
                 let plan = Plan {
-                    suites: vec![spec.clone()],
+                    suites: vec![Spec {
+                        collect: Some(needed(
+                            spec.collect.as_ref().unwrap_or(&plan.collect),
+                            watches,
+                        )),
+                        ..spec.clone()
+                    }],
                     ..plan.clone()
                 };
                 match Suites::prepare(root, &plan, build) {
@@ -130,4 +141,15 @@ pub fn measure(
             Err(failure.unwrap_or(runner::Error::Unknown(scenario.to_owned())))
         }
     }
+}
+
+/// Those of the families in `collect` that have a counter that `watches` picks. Leaving steps out
+/// spares each commit its slowest build.
+fn needed(collect: &Collect, watches: &dyn Fn(&str) -> bool) -> Collect {
+    let is_needed = |family: &&Family| {
+        let family = if **family == NATIVE { &WORK } else { family };
+        let mut names = family.counters.iter().map(|counter| counter.name);
+        names.any(|name| watches(name) || watches(&format!("{name}{CEILING_SUFFIX}")))
+    };
+    Collect(collect.0.iter().copied().filter(is_needed).collect())
 }

@@ -8,10 +8,10 @@ use inferno::flamegraph;
 use super::explanation::Explanation;
 use super::profile::Profile;
 use crate::display::plain;
-use crate::measure::family::alloc;
+use crate::measure::family::{alloc, work};
 
 /// The counters to draw when none is named, in order of preference.
-const PREFERRED: [&str; 2] = ["work.steps", alloc::COUNT];
+const PREFERRED: [&str; 2] = [work::STEPS, alloc::COUNT];
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

@@ -58,7 +58,7 @@ pub fn init(options: &Options) -> Result<Done, Error> {
     let package = packages
         .find(|package| package.manifest_path == subject.member.path)
         .ok_or_else(|| Error::NoPackage(subject.member.path.clone()))?;
-    let root = layout::find_root(&options.here);
+    let root = root_after_init(&options.here, &workspace);
     let mut settings = TomlFile::open(root.join(layout::SETTINGS))?;
     let is_first_use = package.uses_of_library().next().is_none();
 
@@ -127,6 +127,7 @@ pub fn init(options: &Options) -> Result<Done, Error> {
     let is_exposed = package.is_published() || package.older_rust().is_some();
     let line_for_count = subject.line_for_count(&origin).filter(|_| !is_exposed);
     let mut warnings = Vec::from_iter(warnings::obstacle(package));
+    warnings.extend(warnings::ignored_baseline(&root));
     warnings.extend(live_counters(&workspace.root)?);
     if line_for_count.is_some() && warnings::has_resolver_1(&workspace)? {
         warnings.push(warnings::resolver_1());
@@ -158,6 +159,16 @@ fn open(here: &Path) -> Result<(Workspace, Manifests), Error> {
         member,
     };
     Ok((workspace, manifests))
+}
+
+/// The root that the gate will find from `here` once the crate has a suite. A workspace that only
+/// lies inside another project's folder then becomes a project of its own.
+fn root_after_init(here: &Path, workspace: &Workspace) -> PathBuf {
+    let root = layout::find_gated_root(here);
+    match workspace.root.starts_with(&root) && !workspace.has_bench(manifest::BENCH) {
+        true => workspace.root.clone(),
+        false => root,
+    }
 }
 
 /// Opens the standalone crate in `folder`. For a new one, adds its other files to `contents`.

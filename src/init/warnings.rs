@@ -9,6 +9,7 @@ use super::error::Error;
 use super::toml_file::TomlFile;
 use super::workspace::{Package, Workspace};
 use crate::revision::paths;
+use crate::{git, layout};
 
 /// Each way in which `count!` is live in the shipped code of the workspace that `folder` is in,
 /// with its cure.
@@ -51,6 +52,15 @@ const RESOLVER_CURE: &str = "Add `resolver = \"2\"` to the root Cargo.toml: unde
 
 pub const PUBLISHED: &str = "this crate looks published. Its package will hold the suite, which builds there only if \
     check-perf comes from the registry. To keep both out of it, undo these changes and run `check-perf init --standalone`.";
+
+/// A warning if git would leave the baseline out of every commit, as a pattern for hidden files does.
+pub fn ignored_baseline(root: &Path) -> Option<String> {
+    let name = layout::BASELINE;
+    git::run(root, &["check-ignore", "--quiet", name]).ok()?;
+    Some(format!(
+        "git ignores {name}, which must be committed. Add the line `!{name}` to .gitignore."
+    ))
+}
 
 /// For a crate that does not use `count!` yet.
 pub fn resolver_1() -> String {

@@ -118,7 +118,11 @@ fn a_pull_request_gets_a_summary_and_a_measurement_whether_it_fails_or_passes() 
     project.commit("accepted");
     let green = job(&project, &PULL_REQUEST);
     green.run.exits(0);
-    assert!(green.summary.contains("pass"), "{}", green.summary);
+    assert!(
+        green.summary.contains("rows keep their numbers"),
+        "{}",
+        green.summary
+    );
     assert!(green.outputs.contains("verdict=pass\n"));
 
     let narrowed = [&PULL_REQUEST[..], &[("INPUT_ARGS", "--only 'no such*'")]].concat();

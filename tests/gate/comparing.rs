@@ -318,6 +318,20 @@ fn bisect_builds_a_dependency_once_and_steps_over_a_commit_that_does_not_compile
         .exits(2)
         .says("no suite that builds");
     assert_eq!(json_of(&project, "diff HEAD~2").summary(), "regression a n");
+
+    // A family that no --counter asks for costs no build.
+    project.write("check-perf.toml", "collect = ['work']\n");
+    project.replace("src/lib.rs", "02", "3");
+    project.commit("steps are collected");
+    let named = project
+        .check_perf(&["bisect", "a", "HEAD~", "--counter", "n"])
+        .exits(0);
+    assert_eq!(
+        named.stderr.matches("Finished").count(),
+        2,
+        "{}",
+        named.stderr
+    );
     assert_eq!(project.git(&["status", "--porcelain"]), "");
 }
 

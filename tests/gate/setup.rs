@@ -198,7 +198,7 @@ fn init_and_an_update_say_what_makes_count_live_in_shipped_code() {
 }
 
 #[test]
-fn init_says_what_to_do_when_a_suite_cannot_call_the_crate() {
+fn init_says_what_else_a_crate_needs() {
     let allocator =
         "// Ours.\n#[global_allocator]\nstatic A: std::alloc::System = std::alloc::System;\n";
     let warned = |change: &dyn Fn(&Project)| {
@@ -207,6 +207,8 @@ fn init_says_what_to_do_when_a_suite_cannot_call_the_crate() {
         init(&project, ".", &format!("--path '{CHECKOUT}'"))
     };
     warned(&|project| drop(project.bash("mv src/lib.rs src/main.rs"))).says("has no library");
+    warned(&|project| drop(project.bash("git init -q; echo '.*' > .gitignore")))
+        .says("`!.perf-baseline.json`");
     warned(&|project| append(project, "Cargo.toml", "[lib]\ncrate-type = ['cdylib']\n"))
         .says("Add \"rlib\"");
     warned(&|project| project.write("src/heap.rs", allocator))
@@ -299,6 +301,15 @@ fn only_a_project_with_no_baseline_and_no_choice_of_its_own_collects_work_and_io
         settings_after_init("check-perf.toml", "collect = []").unwrap(),
         "collect = []"
     );
+}
+
+#[test]
+fn a_separate_crate_inside_another_project_gets_settings_of_its_own() {
+    let project = bare_crate("inner/");
+    project.write("check-perf.toml", "jobs = 1\n");
+    project.bash("cd inner && check-perf init").exits(0);
+    assert_eq!(project.read("check-perf.toml"), "jobs = 1\n");
+    assert!(project.read("inner/check-perf.toml").starts_with("collect"));
 }
 
 #[test]
