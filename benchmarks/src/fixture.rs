@@ -40,7 +40,7 @@ impl Bench {
     }
 }
 
-fn checkout() -> PathBuf {
+pub fn checkout() -> PathBuf {
     Path::new(HERE).with_file_name("")
 }
 
@@ -55,6 +55,15 @@ fn build(folder: &Path) -> Result<()> {
 pub fn library(features: &[&str]) -> String {
     let path = checkout();
     format!("check-perf = {{ path = {path:?}, default-features = false, features = {features:?} }}")
+}
+
+/// The source of a bench target whose suite is the value of the block `suite`.
+pub fn suite(suite: &str) -> String {
+    format!(
+        "use check_perf::*;\n\
+             #[global_allocator] static ALLOCATOR: CountingAllocator = CountingAllocator::system();\n\
+             fn main() -> std::process::ExitCode {{ let suite = {{ {suite} }}; suite.run() }}"
+    )
 }
 
 /// A folder under `target`, kept between runs so that its build stays warm.
@@ -88,12 +97,7 @@ impl Project {
 
     /// A crate whose suite is the value of the block `suite`.
     pub fn with_suite(name: &str, suite: &str) -> Result<Self> {
-        let source = format!(
-            "use check_perf::*;\n\
-             #[global_allocator] static ALLOCATOR: CountingAllocator = CountingAllocator::system();\n\
-             fn main() -> std::process::ExitCode {{ let suite = {{ {suite} }}; suite.run() }}"
-        );
-        Self::with_bench(name, &library(&["harness"]), &source)
+        Self::with_bench(name, &library(&["harness"]), &self::suite(suite))
     }
 
     /// Leaves a file alone if it has this content, so that Cargo does not rebuild.

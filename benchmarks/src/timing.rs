@@ -53,7 +53,7 @@ fn sample(rounds: usize, contenders: &mut [Contender<'_>]) -> Result<Vec<Vec<Cos
     Ok(samples)
 }
 
-fn median(values: impl Iterator<Item = f64>) -> f64 {
+pub fn median(values: impl Iterator<Item = f64>) -> f64 {
     let mut values: Vec<f64> = values.collect();
     values.sort_by(f64::total_cmp);
     values[values.len() / 2]

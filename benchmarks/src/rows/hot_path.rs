@@ -55,6 +55,26 @@ pub fn allocator(bench: &Bench) -> Result<Vec<Row>> {
     Ok(rows)
 }
 
+pub fn allocator_in_one_process(bench: &Bench) -> Result<Vec<Row>> {
+    let mut command = bench.probe("alloc-in-turn");
+    command.args(["--check-perf=1", "run", "probe"]);
+    let (_, output) = timing::run(command)?;
+    let figures = output.split_whitespace().take(3).map(str::parse);
+    let [system, ours, divan] = figures.collect::<std::result::Result<Vec<f64>, _>>()?[..] else {
+        return Err(format!("the probe printed {output:?}").into());
+    };
+    Ok(vec![Row {
+        work: "Allocate and free, in turn in one process".to_owned(),
+        ours: times(ours / system),
+        beside: vec![
+            format!("system {}", duration(system / 1e9)),
+            format!("divan {}", times(divan / system)),
+        ],
+        aim: "at most 1.10× the system's",
+        met: ours / system <= 1.10,
+    }])
+}
+
 pub fn count(bench: &Bench) -> Result<Vec<Row>> {
     let mut rows = Vec::new();
     for (threads, label) in THREADS {

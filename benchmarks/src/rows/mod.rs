@@ -3,7 +3,9 @@
 mod build;
 mod explain;
 mod hot_path;
+mod install;
 mod scale;
+mod steps;
 mod verdict;
 
 use crate::Result;
@@ -15,11 +17,15 @@ pub type Group = (&'static str, fn(&Bench) -> Result<Vec<Row>>);
 pub const GROUPS: &[Group] = &[
     ("alloc", hot_path::allocator),
     ("count", hot_path::count),
+    ("in-process", hot_path::allocator_in_one_process),
+    ("steps", steps::rows),
+    ("collecting", verdict::collecting),
     ("verdict", verdict::rows),
     ("from", scale::scenarios),
     ("reviews", scale::reviews),
     ("explain", explain::rows),
     ("build", build::rows),
+    ("install", install::rows),
 ];
 
 /// What a check prints when it has compared everything and found it equal.

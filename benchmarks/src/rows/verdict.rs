@@ -11,36 +11,96 @@ use crate::timing::{self, Contender, Cost};
 
 const GUNGRAUN: &str = "0.20.1";
 
-/// What every tool measures, with another `n` in each scenario.
-const WORK: &str = "fn work(n: usize) -> usize {
+/// What every tool measures, with another `n` in each scenario: a few microseconds of work.
+const TINY: &str = "fn work(n: usize) -> usize {
     let words: Vec<String> = (0..20 + n % 10).map(|i| i.to_string()).collect();
     std::hint::black_box(words).concat().len()
 }";
 
-pub fn rows(bench: &Bench) -> Result<Vec<Row>> {
-    Ok(vec![
-        row(bench, 10, "10", 2.0, "at most 2× the floor")?,
-        row(bench, 1_000, "1,000", 1.0, "at most 1× the floor")?,
-    ])
+/// About 100 ms of formatting, sorting and joining.
+const HEAVY: &str = "fn work(n: usize) -> usize {
+    let round = |r: usize| {
+        let mut words: Vec<String> = (0..10_000 + n).map(|i| (i * 7919 % 10_007 + r).to_string()).collect();
+        words.sort();
+        std::hint::black_box(words).concat().len()
+    };
+    (0..60).map(round).sum()
+}";
+
+/// One row's project, and what it should reach.
+struct Case {
+    name: &'static str,
+    label: &'static str,
+    scenarios: usize,
+    work: &'static str,
+    settings: &'static str,
+    aim: &'static str,
+    /// Given our time, the floor's and the peers'.
+    is_met: fn(&[Cost]) -> bool,
 }
 
-fn row(bench: &Bench, count: usize, label: &str, most: f64, aim: &'static str) -> Result<Row> {
-    let check_perf = bench.check_perf()?;
+const TEN_TINY: Case = Case {
+    name: "10",
+    label: "Warm verdict, 10 tiny scenarios",
+    scenarios: 10,
+    work: TINY,
+    settings: "",
+    aim: "at most 2× the floor",
+    is_met: |costs| costs[0].seconds <= 2.0 * costs[1].seconds,
+};
+
+pub fn rows(bench: &Bench) -> Result<Vec<Row>> {
+    let thousand = Case {
+        name: "1000",
+        label: "Warm verdict, 1,000 tiny scenarios",
+        scenarios: 1_000,
+        aim: "at most 1× the floor",
+        is_met: |costs| costs[0].seconds <= costs[1].seconds,
+        ..TEN_TINY
+    };
+    Ok(vec![row(bench, &TEN_TINY)?, row(bench, &thousand)?])
+}
+
+/// The same with steps and I/O.
+pub fn collecting(bench: &Bench) -> Result<Vec<Row>> {
+    let tiny = Case {
+        label: "Warm verdict with `work` and `io`, 10 tiny scenarios",
+        settings: "collect = [\"work\", \"io\"]",
+        aim: "at most 3× the floor",
+        is_met: |costs| costs[0].seconds <= 3.0 * costs[1].seconds,
+        ..TEN_TINY
+    };
+    let heavy = Case {
+        name: "heavy",
+        label: "Warm verdict with `work` and `io`, 10 scenarios of about 100 ms",
+        work: HEAVY,
+        aim: "at least 8× sooner than gungraun",
+        is_met: |costs| 8.0 * costs[0].seconds <= costs[2].seconds,
+        ..tiny
+    };
+    Ok(vec![row(bench, &tiny)?, row(bench, &heavy)?])
+}
+
+fn row(bench: &Bench, case: &Case) -> Result<Row> {
+    let (check_perf, count) = (bench.check_perf()?, case.scenarios);
     let suite = format!(
-        "{WORK} (0..{count}).fold(Suite::new(), |suite, n| \
-         suite.scenario(format!(\"work/{{n}}\"), move |s| assert!(s.measure(|| work(n)) > 0)))"
+        "{} (0..{count}).fold(Suite::new(), |suite, n| \
+         suite.scenario(format!(\"work/{{n}}\"), move |s| assert!(s.measure(|| work(n)) > 0)))",
+        case.work
     );
-    let project = Project::with_suite(&format!("verdict-{count}"), &suite)?;
+    let project = Project::with_suite(&format!("verdict-{}", case.name), &suite)?;
+    project.write("check-perf.toml", case.settings)?;
     timing::run(project.command(&check_perf, &["--update", "--reason", "first"]))?;
+    timing::run(project.command("cargo", &["bench", "--no-run"]))?;
     let mut peers = Vec::new();
     let check = || project.command(&check_perf, &["--format", "json"]);
     let mut contenders = vec![timing::whole(check, PASS), floor(bench, &project, count)];
 
     if count == 10 || bench.slow_peers {
-        peers.push(("gungraun", gungraun(count)?, "Instructions:"));
+        peers.push(("gungraun", gungraun(case)?, "Instructions:"));
     }
     if count == 10 && bench.slow_peers {
-        peers.push(("criterion", criterion(count)?, "time:"));
+        peers.push(("criterion", criterion(case)?, "time:"));
     }
     // A peer takes from seconds to minutes, so it runs in the first round only.
     for (_, project, proof) in &peers {
@@ -53,18 +113,19 @@ fn row(bench: &Bench, count: usize, label: &str, most: f64, aim: &'static str) -
         }));
     }
 
-    let costs = timing::interleave(bench.rounds(21), &mut contenders)?;
+    let rounds = if case.work == HEAVY { 3 } else { 21 };
+    let costs = timing::interleave(bench.rounds(rounds), &mut contenders)?;
     let ratio = costs[0].seconds / costs[1].seconds;
     let names = std::iter::once("floor").chain(peers.iter().map(|peer| peer.0));
     let beside = names.zip(&costs[1..]);
     Ok(Row {
-        work: format!("Warm verdict, {label} scenarios"),
+        work: case.label.to_owned(),
         ours: format!("{}, {}", duration(costs[0].seconds), times(ratio)),
         beside: beside
             .map(|(name, cost)| format!("{name} {}", duration(cost.seconds)))
             .collect(),
-        aim,
-        met: ratio <= most,
+        aim: case.aim,
+        met: (case.is_met)(&costs),
     })
 }
 
@@ -87,33 +148,31 @@ fn floor<'a>(bench: &'a Bench, project: &'a Project, count: usize) -> Contender<
     })
 }
 
-fn gungraun(count: usize) -> Result<Project> {
+fn gungraun(case: &Case) -> Result<Project> {
+    let (count, work) = (case.scenarios, case.work);
     let cases: String = (0..count)
         .map(|n| format!("#[bench::n{n}({n})]\n"))
         .collect();
     let source = format!(
-        "use gungraun::{{library_benchmark, library_benchmark_group, main}};\n{WORK}\n\
+        "use gungraun::{{library_benchmark, library_benchmark_group, main}};\n{work}\n\
          #[library_benchmark]\n{cases}fn scenario(n: usize) -> usize {{ work(n) }}\n\
          library_benchmark_group!(name = all; benchmarks = scenario);\n\
          main!(library_benchmark_groups = all);"
     );
     let dependency = format!("gungraun = \"={GUNGRAUN}\"\n[profile.bench]\ndebug = true");
-    let project = Project::with_bench(&format!("gungraun-{count}"), &dependency, &source)?;
+    let project = Project::with_bench("gungraun", &dependency, &source)?;
     timing::run(project.command("gungraun-runner", &["--version"])).map_err(|error| {
         format!("{error}\nInstall valgrind, and run: cargo install gungraun-runner@{GUNGRAUN}")
     })?;
     Ok(project)
 }
 
-fn criterion(count: usize) -> Result<Project> {
+fn criterion(case: &Case) -> Result<Project> {
+    let (count, work) = (case.scenarios, case.work);
     let source = format!(
-        "{WORK}\nfn all(c: &mut criterion::Criterion) {{ for n in 0..{count} {{\n\
+        "{work}\nfn all(c: &mut criterion::Criterion) {{ for n in 0..{count} {{\n\
          c.bench_function(&format!(\"work/{{n}}\"), |b| b.iter(|| work(n))); }} }}\n\
          criterion::criterion_group!(benches, all);\ncriterion::criterion_main!(benches);"
     );
-    Project::with_bench(
-        &format!("criterion-{count}"),
-        "criterion = \"=0.8.2\"",
-        &source,
-    )
+    Project::with_bench("criterion", "criterion = \"=0.8.2\"", &source)
 }
