@@ -6,11 +6,11 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, VecDeque};
 
-use similar::{Algorithm, DiffTag};
+use imara_diff::{Algorithm, Diff, InternedInput};
 
 use super::names;
 use super::sites::{Callee, Counts, Site, Sites};
-use crate::measure::family::alloc;
+use crate::measure::family::{IO, alloc, work};
 
 /// How each counter differs from the base. Counters that are equal are left out.
 pub type Change = BTreeMap<String, i128>;
@@ -98,12 +98,30 @@ fn ranked<'a, T>(
         })
     };
     let mut pairs: Vec<_> = sides.filter_map(pair).collect();
-    pairs.sort_by_key(|pair| {
-        let size = |counter| pair.change.get(counter).map_or(0, |change| change.abs());
-        let calls = size(alloc::COUNT) + size(alloc::REALLOCS);
-        Reverse((calls, size(alloc::BYTES), size(alloc::FREES)))
-    });
+    pairs.sort_by_key(|pair| Reverse(weight(&pair.change, |_| true)));
     pairs
+}
+
+/// What changes are ranked by, among the counters that are `shown`: steps, bulk bytes and I/O, and
+/// then calls of the allocator.
+pub fn weight(change: &Change, shown: impl Fn(&str) -> bool) -> [i128; 6] {
+    let size = |counter| {
+        change
+            .get(counter)
+            .filter(|_| shown(counter))
+            .map_or(0, |change| change.abs())
+    };
+    [
+        size(work::STEPS),
+        size(work::BULK_BYTES),
+        IO.names()
+            .filter(|name| !name.ends_with("_bytes"))
+            .map(size)
+            .sum(),
+        size(alloc::COUNT) + size(alloc::REALLOCS),
+        size(alloc::BYTES),
+        size(alloc::FREES),
+    ]
 }
 
 /// Where a line falls in the diff of its file. Both sides give a shared spot the same value.
@@ -134,16 +152,25 @@ fn spots<'a>(base: &'a Sites, now: &'a Sites) -> (Spots<'a>, Spots<'a>) {
             spots.0.entry(file).or_default(),
             spots.1.entry(file).or_default(),
         );
-        for step in similar::capture_diff_slices(Algorithm::Patience, old, new) {
-            let (tag, old, new) = step.as_tag_tuple();
-            if tag == DiffTag::Equal {
-                old_spots.extend(old.clone().map(Spot::Kept));
-                new_spots.extend(old.map(Spot::Kept));
-            } else {
-                let spot = Spot::Rewritten(old_spots.len());
-                old_spots.extend(old.map(|_| spot));
-                new_spots.extend(new.map(|_| spot));
-            }
+        let mut lines = InternedInput::default();
+        lines.update_before(old.iter().map(String::as_str));
+        lines.update_after(new.iter().map(String::as_str));
+        let diff = Diff::compute(Algorithm::Histogram, &lines);
+        let rewritten = diff.hunks().map(|hunk| {
+            (
+                hunk.before.start as usize,
+                hunk.before.len(),
+                hunk.after.len(),
+            )
+        });
+        // An empty stretch at the end brings in the lines after the last change.
+        for (start, removed, added) in rewritten.chain([(old.len(), 0, 0)]) {
+            let kept = (old_spots.len()..start).map(Spot::Kept);
+            old_spots.extend(
+                kept.clone()
+                    .chain(std::iter::repeat_n(Spot::Rewritten(start), removed)),
+            );
+            new_spots.extend(kept.chain(std::iter::repeat_n(Spot::Rewritten(start), added)));
         }
     }
     spots

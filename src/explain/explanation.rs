@@ -2,7 +2,9 @@
 
 use super::compare::{self, Pair};
 use super::profile::Profile;
+use super::sampling;
 use super::sites::{self, Site};
+use crate::measure::family::work::STEPS;
 use crate::revision::commit::Revision;
 
 /// Where one scenario's counts come from today and, with `--base`, at another revision.
@@ -29,6 +31,20 @@ impl Explanation {
 
     pub(super) fn base_profile(&self) -> Option<&Profile> {
         self.base.as_ref()?.profile.as_ref()
+    }
+
+    /// Whether sampling alone could explain how the steps of `site` differ from the base's.
+    pub(super) fn is_within_error(&self, site: &Pair<'_, Site>) -> bool {
+        let steps = |site: Option<&Site>| {
+            site.and_then(|site| site.counters.get(STEPS))
+                .map_or(0, |steps| *steps)
+        };
+        self.base_profile().is_some_and(|base| {
+            sampling::is_within_error([
+                (base.sampling, steps(site.base)),
+                (self.now.sampling, steps(site.now)),
+            ])
+        })
     }
 
     /// The sites that differ from the base, largest change first. With no base, that is all sites.

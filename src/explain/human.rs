@@ -1,4 +1,5 @@
-//! An explanation for a person: a table for the allocator, and one for each named counter.
+//! An explanation for a person: tables for steps, for I/O, for the allocator and for each named
+//! counter.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -9,12 +10,14 @@ use super::compare::{self, Change, Pair};
 use super::explanation::Explanation;
 use super::names;
 use super::profile::Profile;
+use super::sampling::Sampling;
 use super::sites::{Callee, Site};
 use super::table::Table;
 use super::varying;
 use crate::display::{counted, plain};
-use crate::measure::family::ALLOC;
 use crate::measure::family::alloc::PEAK_BYTES;
+use crate::measure::family::work::STEPS;
+use crate::measure::family::{ALLOC, Counter, IO, WORK};
 
 /// How many sites a table shows, and how many callees a site, unless all are asked for.
 const MOST: Limits = Limits {
@@ -49,14 +52,13 @@ pub fn render(explanation: &Explanation, all: bool) -> String {
     let sites = explanation.sites();
     let (limits, signed) = (if all { ALL } else { MOST }, base.is_some());
 
-    let summary = match base {
-        None => counted(sites.len(), "site"),
-        Some(base) if sites.is_empty() => format!("no site changed since {}", base.revision),
-        Some(base) => format!(
-            "{} changed since {}",
-            counted(sites.len(), "site"),
-            base.revision
-        ),
+    let is_real = |site: &&Pair<Site>| site.change.len() > 1 || !explanation.is_within_error(site);
+    let summary = match (base, sites.iter().filter(is_real).count()) {
+        (None, count) => counted(count, "site"),
+        (Some(base), _) if sites.is_empty() => format!("no site changed since {}", base.revision),
+        (Some(base), count) => {
+            format!("{} changed since {}", counted(count, "site"), base.revision)
+        }
     };
     let mut parts = vec![format!(
         "{BOLD}{}{BOLD:#}: {}\n",
@@ -64,18 +66,21 @@ pub fn render(explanation: &Explanation, all: bool) -> String {
         plain(&summary)
     )];
 
+    parts.extend(work_tables(explanation, &sites, limits));
+
     let mut columns = ALLOC.columns();
     columns.retain(|(counter, _)| {
         now.counters.contains_key(*counter)
             || sites.iter().any(|site| site.change.contains_key(*counter))
     });
-    let table = Table::new(&columns, signed);
-    let allocating: Vec<_> = sites
-        .iter()
-        .filter(|site| table.shows(&site.change))
-        .collect();
+    let allocating = ranked(&sites, &columns);
     if !allocating.is_empty() {
-        parts.push(tabulate(table, &allocating, limits, signed));
+        parts.push(tabulate(
+            Table::new(&columns, signed),
+            &allocating,
+            &[],
+            limits,
+        ));
     } else if !signed && !columns.is_empty() {
         parts.push("Nothing is allocated or freed inside the window.\n".to_owned());
     }
@@ -91,8 +96,8 @@ pub fn render(explanation: &Explanation, all: bool) -> String {
         parts.push(tabulate(
             Table::new(&[(counter, &heading)], signed),
             &counting,
+            &[],
             limits,
-            signed,
         ));
     }
 
@@ -116,6 +121,54 @@ pub fn render(explanation: &Explanation, all: bool) -> String {
     parts.join("\n")
 }
 
+/// The tables of steps, of bulk bytes and of I/O. Against a base, the one whose totals moved
+/// furthest comes first.
+fn work_tables(explanation: &Explanation, sites: &[Pair<Site>], limits: Limits) -> Vec<String> {
+    let mut tables = Vec::from_iter(
+        WORK.columns()
+            .into_iter()
+            .map(|column| vec![column])
+            .chain([IO.columns()]),
+    );
+    for columns in &mut tables {
+        columns.retain(|(counter, _)| sites.iter().any(|site| site.change.contains_key(*counter)));
+    }
+    tables.retain(|columns| !columns.is_empty());
+    if let Some(base) = explanation.base_profile() {
+        let factor = |(counter, _): &(&str, &str)| {
+            let [then, now] = [base, &explanation.now]
+                .map(|side| side.counters.get(*counter).map_or(0, |count| *count));
+            (100 * (u128::from(then.max(now)) + 1)) / (u128::from(then.min(now)) + 1)
+        };
+        tables.sort_by_key(|columns| Reverse(columns.iter().map(factor).max()));
+    }
+    let table = |columns: &Vec<(&str, &str)>| {
+        let is_unsure =
+            |site: &&Pair<Site>| columns[0].0 == STEPS && explanation.is_within_error(site);
+        let (unsure, sure): (Vec<_>, Vec<_>) =
+            ranked(sites, columns).into_iter().partition(is_unsure);
+        tabulate(
+            Table::new(columns, explanation.base.is_some()),
+            &sure,
+            &unsure,
+            limits,
+        )
+    };
+    tables.iter().map(table).collect()
+}
+
+/// The pairs that have something for `columns`, largest first.
+fn ranked<'a, 'b, T>(pairs: &'a [Pair<'b, T>], columns: &[(&str, &str)]) -> Vec<&'a Pair<'b, T>> {
+    let is_shown = |counter: &str| columns.iter().any(|column| column.0 == counter);
+    let mut shown = Vec::from_iter(
+        pairs
+            .iter()
+            .filter(|pair| pair.change.keys().any(|counter| is_shown(counter))),
+    );
+    shown.sort_by_key(|pair| Reverse(compare::weight(&pair.change, is_shown)));
+    shown
+}
+
 fn named_counters<'a>(site: &'a Pair<Site>, only_changed: bool) -> Vec<&'a str> {
     let counters: Vec<_> = match only_changed {
         true => site.change.keys().collect(),
@@ -124,23 +177,34 @@ fn named_counters<'a>(site: &'a Pair<Site>, only_changed: bool) -> Vec<&'a str> 
     counters
         .into_iter()
         .map(String::as_str)
-        .filter(|counter| !ALLOC.has(counter))
+        .filter(|counter| Counter::named(counter).is_none())
         .collect()
 }
 
-fn tabulate(mut table: Table, sites: &[&Pair<Site>], limits: Limits, signed: bool) -> String {
+/// Fills `table`. The `unsure` sites, whose change may be only the error of sampling, share one row.
+fn tabulate(
+    mut table: Table,
+    sites: &[&Pair<Site>],
+    unsure: &[&Pair<Site>],
+    limits: Limits,
+) -> String {
+    let signed = table.signed;
     let (shown, rest) = sites.split_at(sites.len().min(limits.sites));
     for site in shown {
         table.row([&site.change], PLAIN, site_label(site, signed));
         if let Some(source) = &site.latest.source {
             table.continuation(PLAIN, format!("  | {}", clipped(source)));
         }
-        let mut callees = compare::callees(site);
-        callees.retain(|callee| table.shows(&callee.change));
+        let callees = compare::callees(site);
+        let callees = ranked(&callees, table.columns);
+        let is_whole = |callee: &Change| {
+            table
+                .columns
+                .iter()
+                .all(|(counter, _)| callee.get(*counter) == site.change.get(*counter))
+        };
         match callees.as_slice() {
-            [only] if only.change == site.change => {
-                table.continuation(DIM, callee_label(only, signed))
-            }
+            [only] if is_whole(&only.change) => table.continuation(DIM, callee_label(only, signed)),
             _ => {
                 let (shown, rest) = callees.split_at(callees.len().min(limits.callees));
                 for callee in shown {
@@ -161,9 +225,16 @@ fn tabulate(mut table: Table, sites: &[&Pair<Site>], limits: Limits, signed: boo
         "",
         "more site",
     );
-    if sites.len() > 1 {
+    if !unsure.is_empty() {
+        let label = format!(
+            "{} within the error of sampling",
+            counted(unsure.len(), "site")
+        );
+        table.row(unsure.iter().map(|site| &site.change), DIM, label);
+    }
+    if sites.len() + unsure.len() > 1 {
         table.row(
-            sites.iter().map(|site| &site.change),
+            sites.iter().chain(unsure).map(|site| &site.change),
             BOLD,
             "total".to_owned(),
         );
@@ -241,6 +312,12 @@ fn totals(explanation: &Explanation) -> String {
         (None, Some(new @ 1..)) => format!("{PEAK_BYTES} is {new}. A peak has no site.\n"),
         _ => String::new(),
     };
+    if let Some(Sampling { samples, steps }) = now.sampling.or(base.and_then(|base| base.sampling))
+    {
+        text += &format!(
+            "Steps are sampled: {samples} stacks stand for {steps} steps, so a line's share is an estimate.\n"
+        );
+    }
     if explanation.is_exact() {
         return text + "The totals equal the gate's.\n";
     }

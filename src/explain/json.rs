@@ -37,6 +37,9 @@ struct Totals<'a> {
     counters: Option<&'a Counts>,
     traced: Option<&'a Counts>,
     unstable: &'a [String],
+    /// How many samples the sites' steps are estimated from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    step_samples: Option<u64>,
 }
 
 #[derive(Serialize)]
@@ -115,5 +118,6 @@ fn totals(profile: Option<&Profile>) -> Totals<'_> {
         counters: profile.map(|profile| &profile.counters),
         traced: profile.map(|profile| &profile.traced),
         unstable: profile.map_or(&[], |profile| &profile.unstable),
+        step_samples: profile.and_then(|profile| Some(profile.sampling?.samples)),
     }
 }

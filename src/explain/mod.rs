@@ -11,6 +11,7 @@ pub mod json;
 mod names;
 mod origin;
 mod profile;
+mod sampling;
 mod sites;
 mod stacks;
 mod suggestion;

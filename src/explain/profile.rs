@@ -4,13 +4,15 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::origin::{Origin, Origins};
+use super::sampling::{self, Sampling};
 use super::sites::{Counts, Frame, Sites};
 use super::stacks::{self, Stacks};
 use super::varying::{self, Varying};
 use crate::gate::counters::Counters;
 use crate::gate::selection::Pattern;
 use crate::ledger::BaselineName;
-use crate::measure::family::{ALLOC, alloc};
+use crate::measure::family::{ALLOC, CEILING_SUFFIX, IO, alloc, work};
+use crate::measure::growth::DEGREE;
 use crate::revision::build_dirs::BuildDirs;
 use crate::revision::paths;
 use crate::runner::settings::Settings;
@@ -49,6 +51,9 @@ pub struct Suite<'a> {
 struct Trace {
     /// What the sites add up to, and the run's peak.
     totals: Counts,
+    /// The counters that have a ceiling, with their own counts.
+    capped: Counts,
+    sampling: Option<Sampling>,
     sites: Sites,
     stacks: Stacks,
     borrowed_packages: Vec<String>,
@@ -62,6 +67,8 @@ pub struct Profile {
     pub unstable: Vec<String>,
     /// What the sites add up to, and the traced run's peak.
     pub traced: Counts,
+    /// How the steps were sampled, unless each has its stack.
+    pub sampling: Option<Sampling>,
     pub sites: Sites,
     pub stacks: Stacks,
     /// Where further traces differed. They are taken only if this one is not exact.
@@ -154,7 +161,8 @@ impl Suite<'_> {
         for scenario in names {
             let trace = self.trace(&suites, scenario, dirs)?;
             let mut profile = Profile {
-                counters: counts(&samples.first()[scenario]),
+                counters: own_counts(&samples.first()[scenario], &trace.capped),
+                sampling: trace.sampling,
                 unstable: samples.unstable(scenario).keys().cloned().collect(),
                 traced: trace.totals,
                 sites: trace.sites,
@@ -179,7 +187,8 @@ impl Suite<'_> {
     /// Traces `scenario` once in `suites`, the build with debug information.
     fn trace(&self, suites: &Suites, scenario: &str, dirs: &BuildDirs) -> Result<Trace, Error> {
         let trace = suites.trace(scenario)?;
-        let reported = counts(&trace.counters);
+        let capped = counts(&trace.capped);
+        let reported = own_counts(&trace.counters, &capped);
 
         let origins = Origins::new(self.root, dirs.target(), suites.packages(scenario));
         let checkout = dirs.checkout();
@@ -235,6 +244,9 @@ impl Suite<'_> {
                 stacks.push((counters, frames.into_iter().map(&mut frame).collect()));
             }
         }
+        let steps = reported.get(work::STEPS);
+        let sampling = steps.and_then(|&steps| sampling::scale(&mut stacks, steps));
+        stacks.extend(unattributed_io(&stacks, &reported).map(|counts| (counts, Vec::new())));
         let by_function = stacks::of(&stacks);
         // A site whose text cannot be read is still a site, and is shown without it.
         let sites = Sites::of(stacks, |file| {
@@ -259,6 +271,8 @@ impl Suite<'_> {
             .collect();
         Ok(Trace {
             totals: traced,
+            capped,
+            sampling,
             sites,
             stacks: by_function,
             borrowed_packages,
@@ -280,16 +294,45 @@ impl Profile {
         self.unstable.is_empty() && self.counters == self.traced
     }
 
-    /// Whether something was allocated, and none of it could be tied to the user's code.
+    /// Whether there were allocations or steps, and none could be tied to the user's code.
     pub fn is_blind(&self) -> bool {
         let mut allocating = self
             .sites
             .list
             .iter()
-            .filter(|site| site.counters.keys().any(|c| ALLOC.has(c)))
+            .filter(|site| {
+                site.counters
+                    .keys()
+                    .any(|c| ALLOC.has(c) || c == work::STEPS)
+            })
             .peekable();
         allocating.peek().is_some() && allocating.all(|site| site.file.is_none())
     }
+}
+
+/// The I/O of threads that block the signal by which a stack is taken, if there was any.
+fn unattributed_io(stacks: &[(Counts, Vec<Frame>)], reported: &Counts) -> Option<Counts> {
+    let missing = |counter: &str| {
+        let found: u64 = stacks
+            .iter()
+            .filter_map(|(counts, _)| counts.get(counter))
+            .sum();
+        let missing = reported.get(counter)?.saturating_sub(found);
+        (missing > 0).then(|| (counter.to_owned(), missing))
+    };
+    Some(Counts::from_iter(IO.names().filter_map(missing))).filter(|counts| !counts.is_empty())
+}
+
+/// What a scenario counted, without what it only declares. The gate does not learn the count of a
+/// counter that is within its ceiling, so that comes from `capped`.
+fn own_counts(reported: &Counters, capped: &Counts) -> Counts {
+    let mut own = counts(reported);
+    own.remove(DEGREE);
+    for (counter, count) in capped {
+        own.remove(&format!("{counter}{CEILING_SUFFIX}"));
+        own.insert(counter.clone(), *count);
+    }
+    own
 }
 
 fn counts(counters: &Counters) -> Counts {

@@ -6,9 +6,9 @@ use super::compare::Change;
 
 pub struct Table<'a> {
     /// Each column's counter and heading.
-    columns: &'a [(&'a str, &'a str)],
+    pub columns: &'a [(&'a str, &'a str)],
     /// Whether the numbers are differences.
-    signed: bool,
+    pub signed: bool,
     /// A row without numbers continues the one above.
     rows: Vec<(Option<Vec<i128>>, Style, String)>,
 }
@@ -20,13 +20,6 @@ impl<'a> Table<'a> {
             signed,
             rows: Vec::new(),
         }
-    }
-
-    /// Whether `change` has anything for these columns.
-    pub fn shows(&self, change: &Change) -> bool {
-        self.columns
-            .iter()
-            .any(|(counter, _)| change.contains_key(*counter))
     }
 
     /// Adds a row with the sum of `changes`.
