@@ -56,6 +56,11 @@ fn of_suites(suites: &Suites, samples: &Samples) -> Vec<Note> {
         let text = "Cargo.lock was out of date, and cargo changed it to build the suite. Commit it: in CI, a check refuses to change it.";
         notes.push(Note::new("lock-file", text));
     }
+    for (family, target) in &suites.left_out {
+        let text =
+            Phrase::from(format!("The `{family}` counters cannot be collected for ")).name(target);
+        notes.push(Note::new("left-out", text.words(", so they are left out.")));
+    }
     let random = (samples.disagreeing()).filter(|name| samples.cause(name) == Cause::Randomness);
     let hashers: BTreeSet<&str> = (random.filter_map(|name| suites.executable(name)))
         .flat_map(|executable| executable.random_hashers.iter().copied())

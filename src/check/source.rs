@@ -12,6 +12,7 @@ use crate::gate::measurement::{DIRTY, Measurement};
 use crate::gate::reconcile;
 use crate::gate::samples::Samples;
 use crate::gate::selection::Selection;
+use crate::gate::sweep::Sweep;
 use crate::git;
 use crate::ledger::Ledger;
 use crate::runner::settings::Settings;
@@ -99,11 +100,20 @@ impl Source {
             known.extend(measurement.marks.keys().map(String::as_str));
         }
         known.extend(reconcile::recorded(baseline, heads));
+        let sweeps: Vec<&Sweep> = match self {
+            Self::Suites(suites) => suites.sweeps.iter().collect(),
+            Self::Files(measurement) => measurement
+                .marks
+                .values()
+                .flat_map(|marks| &marks.sweep)
+                .collect(),
+        };
         Ok(Selection::new(
             options.only.clone(),
             options.shard,
             Baseline::scenarios(baseline),
             &known,
+            &sweeps,
         )?)
     }
 
@@ -137,7 +147,7 @@ impl Source {
             options.shard.is_some()
                 && !Baseline::scenarios(baseline).contains_key(*name)
                 && !selection.includes(name)
-                && (options.only.is_empty() || options.only.iter().any(|only| only.matches(name)))
+                && selection.is_named(name)
         };
         let names = self.suites().into_iter().flat_map(Suites::names);
         self.emit(options, &samples, names.filter(is_new_elsewhere).collect())?;

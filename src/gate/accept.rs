@@ -119,6 +119,7 @@ pub fn decide(evidence: Evidence<'_>, retiring: &Retiring<'_>) -> Result<Decisio
             .map(String::as_str)
             .or(heads.renamed_to(name));
         findings.extend(reconcile::unstable(name, before, samples));
+        findings.extend(reconcile::forbidden(name, before, samples));
         let change = match measured {
             Some(counters) if standing == Standing::Accepted(counters) => continue,
             Some(_) if new_names.contains(name) => change(measured),

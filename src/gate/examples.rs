@@ -87,6 +87,7 @@ pub fn only(pattern: &str) -> Selection {
         None,
         &Scenarios::new(),
         &[pattern],
+        &[],
     )
     .unwrap()
 }

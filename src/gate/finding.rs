@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::counters::Count;
 use super::marks::Cause;
 use super::review::ReviewId;
+use super::sweep::Excess;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Finding {
@@ -25,6 +26,7 @@ pub struct Finding {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Kind {
     EmptyBaseline,
+    Growth,
     Regression,
     Unstable,
     Diverged,
@@ -55,6 +57,11 @@ pub enum Detail {
     Lost {
         review: String,
     },
+    /// The count is above the ceiling that its scenario gives it.
+    Breach {
+        ceiling: Count,
+    },
+    Growth(Box<Excess>),
     Heads {
         reviews: Vec<ReviewId>,
     },
@@ -93,9 +100,15 @@ impl Finding {
         }
     }
 
+    /// Whether the suite's own source forbids this count, so that no reason can accept it.
+    pub fn is_forbidden(&self) -> bool {
+        matches!(self.detail, Detail::Breach { .. } | Detail::Growth(_))
+    }
+
     /// How far the counter moved, for a regression or an improvement.
     pub fn difference(&self) -> Option<i128> {
-        let moved = matches!(self.kind, Kind::Regression | Kind::Improvement);
+        let moved = matches!(self.kind, Kind::Regression | Kind::Improvement)
+            && self.detail == Detail::None {};
         let (held, measured) = self.baseline.zip(self.measured).filter(|_| moved)?;
         Some(i128::from(measured.0) - i128::from(held.0))
     }
@@ -116,6 +129,7 @@ impl Kind {
     pub fn meaning(self) -> &'static str {
         match self {
             Self::EmptyBaseline => "the baseline is absent or has no scenarios",
+            Self::Growth => "a count grows faster with the size than its sweep declares",
             Self::Regression => "a count rose",
             Self::Unstable => "repeated runs gave different counts",
             Self::Diverged => "merged branches accepted different counts",
@@ -128,6 +142,7 @@ impl Kind {
 
     pub fn name(self) -> &'static str {
         match self {
+            Self::Growth => "growth",
             Self::Regression => "regression",
             Self::Improvement => "improvement",
             Self::MissingKey => "missing-key",

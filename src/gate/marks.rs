@@ -1,8 +1,11 @@
-//! What a measurement says of a scenario beyond its counts: whatever forbids trusting them.
+//! What a measurement says of a scenario beyond its counts: whatever can forbid accepting them.
+
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::counters::{ByName, Count};
+use super::counters::{ByName, Count, Counters};
+use super::sweep::Sweep;
 
 /// The marks of one scenario. Most scenarios have none.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -16,6 +19,15 @@ pub struct Marks {
     pub in_other_shard: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unstable: Option<Instability>,
+    /// The counters that are above their ceilings, with those ceilings.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub breaches: Counters,
+    /// The sweep that it is one size of.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sweep: Option<Sweep>,
+    /// In a sweep, the bytes of the calls that were too small for `work.bulk_bytes`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub small_bytes: Option<u64>,
 }
 
 /// The counters that differed between a scenario's runs.
@@ -44,6 +56,13 @@ pub enum Cause {
 }
 
 impl Marks {
+    /// Adds what another collector has marked in the same run.
+    pub fn merge(&mut self, mut other: Self) {
+        self.breaches.append(&mut other.breaches);
+        self.sweep = self.sweep.take().or(other.sweep);
+        self.small_bytes = self.small_bytes.or(other.small_bytes);
+    }
+
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
     }

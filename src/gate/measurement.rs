@@ -160,6 +160,16 @@ impl Measurement {
                 return Err(Gap::LostShard(name.clone()));
             }
         }
+        for sweep in self.marks.values().flat_map(|marks| &marks.sweep) {
+            let is_here = |name: &String| {
+                let marked = self.marks.get(name).and_then(|marks| marks.sweep.as_ref());
+                self.scenarios.contains_key(name) && marked == Some(sweep)
+            };
+            if let Some(name) = sweep.scenarios().find(|name| !is_here(name)) {
+                let sweep = sweep.name.clone();
+                return Err(Gap::PartOfSweep { sweep, name });
+            }
+        }
         Ok(Samples::of(self.scenarios, self.marks))
     }
 }
@@ -173,6 +183,10 @@ pub enum Gap {
         "the new scenario {0:?} was left to a shard whose measurement is not here. Give --from every shard's file."
     )]
     LostShard(String),
+    #[error(
+        "the measurement has a part of sweep {sweep:?}, and not its scenario {name:?}, so its growth cannot be checked. Give --from every part, all from one run."
+    )]
+    PartOfSweep { sweep: String, name: String },
 }
 
 #[cfg(test)]

@@ -21,6 +21,7 @@ pub mod retirement;
 pub mod review;
 pub mod samples;
 pub mod selection;
+pub mod sweep;
 pub mod vanished;
 
 #[cfg(test)]

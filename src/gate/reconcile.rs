@@ -9,6 +9,8 @@ use super::finding::{Detail, Finding, Kind};
 use super::heads::{Heads, Standing};
 use super::samples::Samples;
 use super::selection::Selection;
+use super::sweep::Point;
+use crate::measure::family::CEILING_SUFFIX;
 
 /// What a check compares, and what an update starts from.
 #[derive(Clone, Copy)]
@@ -112,17 +114,58 @@ pub fn unstable(name: &str, held: Option<&Counters>, samples: &Samples) -> Vec<F
         .collect()
 }
 
+/// A finding for each count that the scenario's own declarations forbid: one above its ceiling, or
+/// one that grows too fast. The largest size of a sweep answers for its growth.
+pub fn forbidden(name: &str, held: Option<&Counters>, samples: &Samples) -> Vec<Finding> {
+    let Some((marks, measured)) = samples.marked(name).zip(samples.first().get(name)) else {
+        return Vec::new();
+    };
+    let finding = |kind, counter: &str, detail| {
+        let held = held.and_then(|held| held.get(counter));
+        Finding::of_scenario(kind, name, detail).of_counter(counter, held, measured.get(counter))
+    };
+    let breaches = marks.breaches.iter().map(|(counter, &ceiling)| {
+        let counter = format!("{counter}{CEILING_SUFFIX}");
+        finding(Kind::Regression, &counter, Detail::Breach { ceiling })
+    });
+
+    let point = |name: String| {
+        Some(Point {
+            counters: samples.first().get(&name)?,
+            small_bytes: samples.marked(&name)?.small_bytes.unwrap_or(0),
+        })
+    };
+    let sweep = marks
+        .sweep
+        .as_ref()
+        .filter(|sweep| sweep.scenarios().next_back().as_deref() == Some(name));
+    let excesses = sweep.and_then(|sweep| {
+        Some(sweep.excesses(&sweep.scenarios().map(point).collect::<Option<Vec<_>>>()?))
+    });
+    let excesses = excesses.into_iter().flatten();
+    let growth = excesses
+        .map(|(counter, excess)| finding(Kind::Growth, &counter, Detail::Growth(Box::new(excess))));
+    growth.chain(breaches).collect()
+}
+
 fn against_measurement(name: &str, held: Option<&Counters>, samples: &Samples) -> Vec<Finding> {
     let finding = |kind| Finding::of_scenario(kind, name, Detail::None {});
     let mut findings = unstable(name, held, samples);
+    findings.extend(forbidden(name, held, samples));
     match (held, samples.first().get(name)) {
         (None, None) => {}
         (None, Some(_)) => findings.push(finding(Kind::MissingKey)),
         (Some(_), None) => findings.push(finding(Kind::OrphanKey)),
         (Some(held), Some(measured)) => {
             let varied = samples.unstable(name);
+            let is_breached = |counter: &str| {
+                let own_name = counter.strip_suffix(CEILING_SUFFIX);
+                own_name
+                    .zip(samples.marked(name))
+                    .is_some_and(|(own, marks)| marks.breaches.contains_key(own))
+            };
             for (counter, held, measured) in held.beside(measured) {
-                if held != measured && !varied.contains_key(counter) {
+                if held != measured && !varied.contains_key(counter) && !is_breached(counter) {
                     let kind = Kind::of_difference(held, measured);
                     findings.push(finding(kind).of_counter(counter, held, measured));
                 }

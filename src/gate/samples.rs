@@ -98,6 +98,11 @@ impl Samples {
         self.marks_of(scenario).unstable = Some(Instability { cause, values });
     }
 
+    /// A scenario's marks, if it has been given any.
+    pub fn marked(&self, scenario: &str) -> Option<&Marks> {
+        self.marks.get(scenario)
+    }
+
     /// A scenario's marks, to add to.
     pub fn marks_of(&mut self, scenario: &str) -> &mut Marks {
         self.marks.entry(scenario.to_owned()).or_default()

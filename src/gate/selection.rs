@@ -2,8 +2,10 @@
 
 use std::collections::HashMap;
 use std::str::FromStr;
+use std::sync::Arc;
 
 use super::counters::Scenarios;
+use super::sweep::Sweep;
 
 /// A glob over scenario names, in which `*` also crosses `/`. A name always matches itself.
 #[derive(Clone, Debug)]
@@ -25,6 +27,8 @@ pub struct Selection {
     patterns: Vec<Pattern>,
     shard: Option<Shard>,
     ranks: HashMap<String, u32>,
+    /// For each scenario of a sweep, the sweep's name and then those of all its scenarios.
+    sweeps: HashMap<String, Arc<[String]>>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -44,21 +48,32 @@ impl Selection {
         shard: Option<Shard>,
         baseline: &Scenarios,
         known: &[&str],
+        sweeps: &[&Sweep],
     ) -> Result<Self, Error> {
-        if let Some(idle) = patterns
-            .iter()
-            .find(|pattern| !known.iter().any(|name| pattern.matches(name)))
-        {
-            return Err(Error::NoMatch(idle.text.clone()));
-        }
         let mut selection = Self {
             patterns,
             ..Self::default()
         };
+        for sweep in sweeps {
+            let names: Arc<[String]> = [sweep.name.clone()]
+                .into_iter()
+                .chain(sweep.scenarios())
+                .collect();
+            let members = sweep.scenarios().map(|member| (member, Arc::clone(&names)));
+            selection.sweeps.extend(members);
+        }
+        let is_idle = |pattern: &&Pattern| {
+            !known
+                .iter()
+                .any(|name| selection.is_named_by(pattern, name))
+        };
+        if let Some(idle) = selection.patterns.iter().find(is_idle) {
+            return Err(Error::NoMatch(idle.text.clone()));
+        }
         if let Some(shard) = shard {
             selection.ranks = baseline
                 .keys()
-                .filter(|name| selection.includes(name))
+                .filter(|name| selection.includes(name) && selection.leader(name) == *name)
                 .cloned()
                 .zip(0..)
                 .collect();
@@ -75,8 +90,7 @@ impl Selection {
     }
 
     pub fn includes(&self, name: &str) -> bool {
-        let named =
-            self.patterns.is_empty() || self.patterns.iter().any(|pattern| pattern.matches(name));
+        let (named, name) = (self.is_named(name), self.leader(name));
         // Every job has the same baseline, so dealing its names out in turn gives even shards
         // that all agree on. A name that it lacks goes by its hash.
         named
@@ -88,6 +102,28 @@ impl Selection {
                     .unwrap_or_else(|| crc32fast::hash(name.as_bytes()));
                 number % shard.count + 1 == shard.index
             })
+    }
+
+    /// Whether `--only` selects a scenario, whichever shard it is in.
+    pub fn is_named(&self, name: &str) -> bool {
+        self.patterns.is_empty()
+            || self
+                .patterns
+                .iter()
+                .any(|pattern| self.is_named_by(pattern, name))
+    }
+
+    /// A sweep stays whole: a pattern that matches its name, or any of its scenarios, selects all.
+    fn is_named_by(&self, pattern: &Pattern, name: &str) -> bool {
+        match self.sweeps.get(name) {
+            Some(names) => names.iter().any(|name| pattern.matches(name)),
+            None => pattern.matches(name),
+        }
+    }
+
+    /// The scenario whose shard `name` goes to: the smallest size of its sweep, or else itself.
+    fn leader<'a>(&'a self, name: &'a str) -> &'a str {
+        self.sweeps.get(name).map_or(name, |names| &names[1])
     }
 }
 
@@ -139,7 +175,7 @@ mod tests {
         let patterns = ["a*", "z*"]
             .map(|text| Pattern::from(text.to_owned()))
             .to_vec();
-        let result = Selection::new(patterns, None, &Scenarios::new(), &["ab"]);
+        let result = Selection::new(patterns, None, &Scenarios::new(), &["ab"], &[]);
         assert!(matches!(result, Err(Error::NoMatch(text)) if text == "z*"));
     }
 
@@ -158,7 +194,8 @@ mod tests {
                 .collect();
             let shards: Vec<_> = (1..=count)
                 .map(|index| {
-                    Selection::new(vec![], Some(Shard { index, count }), &baseline, &names).unwrap()
+                    Selection::new(vec![], Some(Shard { index, count }), &baseline, &names, &[])
+                        .unwrap()
                 })
                 .collect();
             for name in &names {

@@ -29,7 +29,7 @@ const FIRST_CAPACITY: f64 = 8.0;
 const SMALL_SORT: f64 = 20.0;
 
 /// Three of a sweep's sizes that lie far enough apart.
-#[allow(dead_code)]
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 pub struct Probe {
     /// Their places in the sweep's list.
     pub places: [usize; 3],
@@ -67,7 +67,8 @@ impl Growth {
     /// counters has a ratio between theirs, so the highest of a few pure models covers all.
     fn highest_honest_ratio(self, sizes: [f64; 3]) -> Option<f64> {
         let [first, second, third] = sizes;
-        if second < 2.0 * first || third < 2.0 * second {
+        let is_too_small = self != Self::Constant && second <= FIRST_CAPACITY;
+        if is_too_small || second < 2.0 * first || third < 2.0 * second {
             return None;
         }
         let power = |n: f64| n.powi(self as i32);

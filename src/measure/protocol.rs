@@ -69,8 +69,15 @@ pub fn run_request(name: &str) -> [String; 3] {
     [format!("{FLAG}1"), "run".to_owned(), name.to_owned()]
 }
 
+/// What a scenario that ran has reported.
+pub struct Counted {
+    pub counters: Vec<(String, u64)>,
+    /// Its marks as JSON, if it has any.
+    pub marks: Option<String>,
+}
+
 pub enum Reply {
-    Counters(Vec<(String, u64)>),
+    Counted(Counted),
     Error(String),
     /// Absent, cut off, or one of several.
     Unusable,
@@ -88,7 +95,12 @@ pub fn read_run_reply(stdout: &str) -> (&str, Reply) {
         }
         let (_, rest) = json::read_string(members.strip_prefix(r#""scenario":"#)?)?;
         let counters = json::read_counters(rest.strip_prefix(r#","counters":"#)?)?;
-        (!reply.contains(REPLY)).then_some(Reply::Counters(counters))
+        // The marks come last. No name can hold this text, since its quotes would be escaped.
+        let marks = match rest.lines().next()?.split_once(r#","marks":{""#) {
+            Some((_, marks)) => Some(format!("{{\"{}", marks.strip_suffix('}')?)),
+            None => None,
+        };
+        (!reply.contains(REPLY)).then_some(Reply::Counted(Counted { counters, marks }))
     };
     (printed, read().unwrap_or(Reply::Unusable))
 }

@@ -12,6 +12,7 @@ use crate::gate::marks::Cause;
 use crate::gate::retirement::Flaw;
 use crate::gate::vanished::Vanished;
 use crate::ledger;
+use crate::measure::family::CEILING_SUFFIX;
 
 /// Past this many, a list of commands or entries is cut short.
 const MOST: usize = 20;
@@ -83,8 +84,9 @@ pub fn after_check(
         "Two lines of history accepted different counts for one scenario. One update settles it on what is measured now.",
     );
 
-    let is_change =
-        |finding: &&Finding| finding.counter.is_some() && finding.detail == Detail::None {};
+    let is_change = |finding: &&Finding| {
+        finding.is_forbidden() || finding.counter.is_some() && finding.detail == Detail::None {}
+    };
     let changed: Vec<&str> = groups
         .iter()
         .filter(|group| group.findings.iter().any(is_change))
@@ -125,6 +127,8 @@ pub fn after_check(
     }
     let text = if any(|finding| finding.kind == Kind::Unstable) {
         "Once the counts repeat, accept them:"
+    } else if any(Finding::is_forbidden) {
+        "After that, accept whatever counts have changed:"
     } else if any(|finding| finding.kind == Kind::EmptyBaseline) {
         "To accept these counts as the baseline, give a reason:"
     } else {
@@ -227,9 +231,8 @@ fn entries(scenarios: &[&str], most: usize, today: NaiveDate) -> Vec<String> {
         .collect()
 }
 
-/// The likely cause of each kind of unstable counter, and its cure.
+/// The cures for what no reason can accept: unstable counters, growth and breached ceilings.
 fn cures(findings: &[Finding]) -> Vec<Advice> {
-    const IGNORE: &str = "Where a counter cannot be made exact, leave it out of that scenario with `s.ignore(\"NAME\")`.";
     let cure = |cause| match cause {
         Cause::Peak => {
             "Only the peak varies. It is summed over threads, and the scheduler decides which of them allocates or frees a block. \
@@ -259,16 +262,55 @@ fn cures(findings: &[Finding]) -> Vec<Advice> {
         _ => None,
     };
     let causes: BTreeSet<Cause> = findings.iter().filter_map(cause).collect();
-    let ignoring = causes
-        .iter()
-        .any(|cause| *cause != Cause::Peak)
-        .then_some(IGNORE);
+    let causes = causes.into_iter().map(cure).map(Advice::text);
     causes
-        .into_iter()
-        .map(cure)
-        .chain(ignoring)
-        .map(Advice::text)
+        .chain(ceilings(findings))
+        .chain(limits(findings))
         .collect()
+}
+
+/// The lines that would give the unstable counters ceilings, with room above the values seen.
+fn ceilings(findings: &[Finding]) -> Option<Advice> {
+    let (mut block, mut scenario) = (Vec::new(), None);
+    for finding in findings {
+        let (Detail::Varied { values, .. }, Some(counter)) = (&finding.detail, &finding.counter)
+        else {
+            continue;
+        };
+        if scenario != finding.scenario.as_deref() {
+            if block.len() >= MOST {
+                break;
+            }
+            scenario = finding.scenario.as_deref();
+            block.extend(scenario.map(|name| format!("// in {}", quoted(name))));
+        }
+        let values = values.iter().map(|value| value.map_or(0, |count| count.0));
+        let (least, most) = (values.clone().min()?, values.max()?);
+        // A few runs do not show the whole spread. Round up to two significant digits.
+        let room = most.saturating_add((most - least).max(most / 10));
+        let unit = 10_u64.pow(room.max(10).ilog10() - 1);
+        let counter = counter.strip_suffix(CEILING_SUFFIX).unwrap_or(counter);
+        block.push(format!(
+            "s.at_most({}, {});",
+            quoted(counter),
+            room.div_ceil(unit).saturating_mul(unit)
+        ));
+    }
+    (!block.is_empty()).then(|| Advice {
+        text: "Where a counter cannot be made exact, give it a ceiling, or leave it out of that scenario with `s.ignore(\"NAME\")`:".into(),
+        block,
+    })
+}
+
+/// What to do about the counts that the suite's own declarations forbid.
+fn limits(findings: &[Finding]) -> impl Iterator<Item = Advice> {
+    let growth = findings.iter().any(|finding| finding.kind == Kind::Growth).then_some(
+        "No reason accepts growth that is faster than declared. Fix the code or, if the growth is intended, change the sweep's `Growth`.",
+    );
+    let breach = findings.iter().any(|finding| matches!(finding.detail, Detail::Breach { .. })).then_some(
+        "No reason accepts a count above its ceiling. Fix the code or, if the rise is intended, raise the scenario's `at_most`.",
+    );
+    growth.into_iter().chain(breach).map(Advice::text)
 }
 
 impl Advice {

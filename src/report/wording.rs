@@ -73,6 +73,22 @@ pub fn statement(finding: &Finding, sides: &Sides) -> Phrase {
         Detail::Lost { review } => Phrase::default()
             .name(review)
             .words(" is in the base revision, but removed or changed here"),
+        Detail::Breach { ceiling } => format!(
+            "measured {}, above its ceiling of {ceiling}",
+            number(measured)
+        )
+        .into(),
+        Detail::Growth(excess) => {
+            let point = |(size, count)| format!("{count} at {size}");
+            let points = Vec::from_iter(excess.sizes.iter().zip(&excess.counts).map(point));
+            format!(
+                "declared {}, but fits {}: {}",
+                excess.declared,
+                excess.fits,
+                points.join(", ")
+            )
+            .into()
+        }
         Detail::Heads { reviews } => {
             let reviews: Vec<String> = reviews.iter().map(ToString::to_string).collect();
             Phrase::from("reviews ")

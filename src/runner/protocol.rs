@@ -7,6 +7,8 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use crate::gate::counters::Counters;
+use crate::gate::marks::Marks;
+use crate::gate::sweep::Sweep;
 
 const VERSION: u64 = 1;
 /// A suite's first argument: the highest version that this command speaks.
@@ -41,6 +43,8 @@ pub struct Listed {
     /// The families that the suite's release of the library can help to count.
     #[serde(default)]
     pub families: Vec<String>,
+    #[serde(default)]
+    pub sweeps: Vec<Sweep>,
 }
 
 /// The reply to `run` and `trace`.
@@ -55,6 +59,8 @@ pub struct Counted {
     /// The counters that have a ceiling, with their own counts.
     #[serde(default)]
     pub capped: Counters,
+    #[serde(default)]
+    pub marks: Marks,
 }
 
 impl Counted {
@@ -66,6 +72,7 @@ impl Counted {
             threads: 0,
             stacks: Vec::new(),
             capped: Counters::new(),
+            marks: Marks::default(),
         }
     }
 
@@ -73,6 +80,7 @@ impl Counted {
     pub fn merge(&mut self, mut other: Self) {
         self.counters.append(&mut other.counters);
         self.capped.append(&mut other.capped);
+        self.marks.merge(other.marks);
         self.threads = self.threads.max(other.threads);
         self.stacks.append(&mut other.stacks);
     }

@@ -14,6 +14,7 @@ use super::spec::{Bench, Plan, Source, Spec};
 use super::{ask, pool};
 use crate::gate::environment::Environment;
 use crate::gate::samples::Samples;
+use crate::gate::sweep::Sweep;
 use crate::measure::family::Family;
 
 /// Suites that are built, and whose scenarios are known by name.
@@ -24,6 +25,7 @@ pub struct Suites {
     owners: BTreeMap<String, usize>,
     plan: Plan,
     pub environment: Environment,
+    pub sweeps: Vec<Sweep>,
     /// Each family that was asked for and left out, with the target that does not have it.
     pub left_out: BTreeSet<(&'static str, String)>,
 }
@@ -89,6 +91,7 @@ impl Suites {
             owners: BTreeMap::new(),
             plan: plan.clone(),
             environment: Environment::default(),
+            sweeps: Vec::new(),
             left_out: BTreeSet::new(),
         };
         for spec in &plan.suites {
@@ -155,6 +158,10 @@ impl Suites {
                 .collect::<Result<Vec<_>, _>>()
         })?;
         for run in runs.into_iter().flatten() {
+            // Like its counts, a scenario's marks are those of its first run.
+            if !run.marks.is_empty() && !samples.first().contains_key(&run.scenario) {
+                *samples.marks_of(&run.scenario) = run.marks;
+            }
             samples.add(&run.scenario, run.counters, run.threads);
         }
         for (index, names) in produced {
@@ -307,6 +314,7 @@ impl Suites {
                 executable,
                 collectors: Arc::clone(&collectors),
             };
+            self.sweeps.extend(listed.sweeps);
             self.add(Suite { label, kind }, listed.scenarios, &environment)?;
         }
         Ok(())

@@ -4,7 +4,8 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs, io, process};
 
-use crate::measure::{json, protocol};
+use crate::measure::json;
+use crate::measure::protocol::{self, Counted};
 
 pub const VARIABLE: &str = "CHECK_PERF_EMIT_DIR";
 
@@ -31,10 +32,21 @@ fn file_name(suite: &str, scenario: &str) -> String {
     format!("{readable}-{hash:032x}.json")
 }
 
-pub fn write_counts(path: &Path, scenario: &str, counters: &[(String, u64)]) -> io::Result<()> {
+pub fn write_counts(path: &Path, scenario: &str, counted: &Counted) -> io::Result<()> {
+    let Counted { counters, marks } = counted;
     let counters = json::object(counters.iter().map(|(name, value)| (&**name, value)));
     let scenarios = json::object([(scenario, counters)]);
-    write(path, 1, [("scenarios", scenarios)])
+    match marks {
+        None => write(path, 1, [("scenarios", scenarios)]),
+        Some(marks) => write(
+            path,
+            2,
+            [
+                ("scenarios", scenarios),
+                ("marks", json::object([(scenario, marks)])),
+            ],
+        ),
+    }
 }
 
 /// Writes a measurement that has no counts, and says why.

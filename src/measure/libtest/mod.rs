@@ -11,13 +11,11 @@ use std::process::{Command, ExitCode};
 use std::time::Instant;
 
 use super::catalogue::Catalogue;
-use super::protocol::{self, Reply};
+use super::protocol::{self, Counted, Reply};
 use flags::Flags;
 
 /// What Rust's own harness exits with.
 const FAILURE: u8 = 101;
-
-type Counters = Vec<(String, u64)>;
 
 pub fn main(suite: &Catalogue<'_>, arguments: &[OsString]) -> ExitCode {
     match serve(suite, arguments) {
@@ -120,7 +118,7 @@ fn run_and_emit(
     name: &str,
     flags: &Flags,
     printed: &mut String,
-) -> Result<Counters, String> {
+) -> Result<Counted, String> {
     let Some(path) = emit::destination(executable, name) else {
         return run_one(executable, name, flags.bench, printed);
     };
@@ -148,7 +146,7 @@ fn run_one(
     name: &str,
     counts_are_used: bool,
     printed: &mut String,
-) -> Result<Counters, String> {
+) -> Result<Counted, String> {
     let mut command = Command::new(executable);
     // Errors and caught panics that capture a backtrace on request would count differently in CI.
     command.env("RUST_LIB_BACKTRACE", "0");
@@ -173,11 +171,11 @@ fn run_one(
         Reply::Unusable => Err(format!(
             "scenario {name:?} did not end with exactly one result. Does it exit, or fork?"
         )),
-        Reply::Counters(counters) => Ok(counters),
+        Reply::Counted(counted) => Ok(counted),
     }
 }
 
-fn print_counters(out: &mut dyn Write, counters: &Counters) -> io::Result<()> {
+fn print_counters(out: &mut dyn Write, Counted { counters, .. }: &Counted) -> io::Result<()> {
     let widths = counters
         .iter()
         .map(|(name, _)| printable(name).chars().count());
