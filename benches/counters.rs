@@ -4,8 +4,8 @@ mod draw;
 
 use std::process::ExitCode;
 
-use check_perf::{CountingAllocator, Suite};
-use draw::workloads::WORKLOADS;
+use check_perf::{CountingAllocator, Growth, Suite};
+use draw::workloads::{self, WORKLOADS};
 
 #[global_allocator]
 static ALLOCATOR: CountingAllocator = CountingAllocator::system();
@@ -14,10 +14,21 @@ fn main() -> ExitCode {
     let mut suite = Suite::new();
     for workload in WORKLOADS {
         suite = suite.scenario(workload.name, |s| {
-            let mut stage = (workload.set_up)();
-            let output = s.measure(|| (workload.run)(&mut stage));
+            let mut canvas = (workload.set_up)();
+            let output = s.measure(|| (workload.run)(&mut canvas));
             assert_eq!(output, workload.expected);
         });
     }
-    suite.run()
+    suite
+        .sweep(
+            "draw/sprites",
+            workloads::SPRITE_COUNTS,
+            Growth::Linear,
+            |s, count| {
+                let mut canvas = workloads::sprites(count);
+                let output = s.measure(|| canvas.frame());
+                assert_eq!(output, workloads::output_of_sprites(count));
+            },
+        )
+        .run()
 }

@@ -105,9 +105,14 @@ pub fn nested_panels(scene: &mut Scene) {
 
 /// 100 stacks of 16 sprites, added out of order. Each layer has a texture of its own.
 pub fn shuffled_sprites(scene: &mut Scene) {
-    for index in 0..1_600 {
+    sprites(scene, 1_600);
+}
+
+/// `count` sprites, shared among the stacks and layers of [`shuffled_sprites`].
+pub fn sprites(scene: &mut Scene, count: usize) {
+    for index in 0..count as i32 {
         let layer = index * 7 % 16;
-        let bounds = cell(index / 16, 10, 64);
+        let bounds = cell(index / 16 % 100, 10, 64);
         scene.image(Place::layer(layer), bounds, Texture(layer as u32));
     }
 }

@@ -230,7 +230,8 @@ mod tests {
                 (4.6 * n as f64 * (n as f64).log2()) as u64
             }
         };
-        let models: [(Growth, &str, &dyn Fn(u64) -> u64); 9] = [
+        type Model<'a> = &'a dyn Fn(u64) -> u64;
+        let models: [(Growth, &str, Model<'_>); 9] = [
             (Constant, "n", &|_| 7),
             (Constant, "n", &|n| 500 * log(n)),
             (Linear, "n", &|n| 3 * n),

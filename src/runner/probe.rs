@@ -46,7 +46,7 @@ enum Verdict {
     Independent,
     DependsOn(Vec<String>),
     /// These counts came up with nothing varied, or came up once and never again.
-    Unstable(Counted),
+    Unstable(Box<Counted>),
 }
 
 /// For each of `names` whose counts depend on the machine, what they depend on. A scenario that
@@ -132,7 +132,7 @@ fn examine(
     }
     let control = run(&[])?;
     if control.counters != *usual {
-        return Ok(Verdict::Unstable(control));
+        return Ok(Verdict::Unstable(Box::new(control)));
     }
     let matters = |factors: &[Factor]| (0..2).all(|_| differs(&run(factors)));
     let alone = factors
@@ -142,7 +142,7 @@ fn examine(
     Ok(match varied {
         _ if !causes.is_empty() => Verdict::DependsOn(causes),
         _ if matters(factors) => Verdict::DependsOn(vec!["several settings together".into()]),
-        varied => Verdict::Unstable(varied?),
+        varied => Verdict::Unstable(Box::new(varied?)),
     })
 }
 

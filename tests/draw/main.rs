@@ -14,4 +14,8 @@ fn every_workload_gives_the_output_worked_out_for_it() {
         let output = (workload.run)(&mut (workload.set_up)());
         assert_eq!(output, workload.expected, "{}", workload.name);
     }
+    for count in draw::workloads::SPRITE_COUNTS {
+        let output = draw::workloads::sprites(count).frame();
+        assert_eq!(output, draw::workloads::output_of_sprites(count));
+    }
 }

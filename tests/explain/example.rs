@@ -14,6 +14,10 @@ fn the_ratatui_example_passes_its_gate_and_explains_itself() {
         Run::of(command.env_remove("CARGO_NET_OFFLINE").args(arguments)).exits(0)
     };
     assert_eq!(run(&["--format", "json"]).json()["verdict"], "pass");
+    assert_eq!(
+        run(&["--baseline", "rust-1.95", "--format", "json"]).json()["verdict"],
+        "pass"
+    );
     let explained = run(&["explain", "table/200-rows"]).says("The totals equal the gate's.");
     explained.says("src/lib.rs:").says("[ratatui-");
 }

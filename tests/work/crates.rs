@@ -96,3 +96,36 @@ fn a_dropped_index_shows_in_the_steps_of_sqlite() {
     );
     assert_rose(&report, "query", "work.steps", 10);
 }
+
+#[test]
+#[ignore = "downloads and builds ten crates"]
+fn ten_crates_of_different_kinds_repeat_exactly() {
+    let project = collecting(&["work", "io"], "");
+    project.write("benches/counters.rs", include_str!("suites/ten.rs"));
+    let dependencies = r#"[dev-dependencies]
+        flate2 = "1"
+        hashbrown = "0.15"
+        memchr = "2"
+        pulldown-cmark = { version = "0.13", default-features = false }
+        rayon = "1"
+        regex = { version = "1", default-features = false, features = ["std"] }
+        semver = "1"
+        serde_json = "1"
+        sha2 = "0.10"
+        tokio = { version = "1", features = ["rt"] }"#;
+    project.edit("Cargo.toml", "[dev-dependencies]", dependencies);
+    // With hashbrown in the build, an update runs each scenario 200 times.
+    let update = |only: &str| {
+        let mut command = project.command(BINARY);
+        Run::of(
+            command
+                .env_remove("CARGO_NET_OFFLINE")
+                .args(UPDATE)
+                .args(["--only", only]),
+        )
+    };
+    update("exact/*").exits(0).says("10 scenarios");
+    update("varies/hashbrown")
+        .exits(1)
+        .says("s.at_most(\"work.steps\", ");
+}
