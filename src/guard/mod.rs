@@ -5,7 +5,7 @@
 //! - [`hook`] takes one event and gives one answer.
 //! - [`clients`] knows each agent client: its events, tools, answers and settings files.
 //! - [`state`] keeps the journal, and what is worked out from it.
-//! - [`rules`] refuse calls, and [`detectors`] notice trouble. Neither writes anything.
+//! - [`rules`] refuse calls, and [`detectors`] notice trouble. Neither does any I/O.
 //! - [`workflow`] moves a task through its phases.
 //! - [`model`] has the data that all of those share: event, call, project and settings.
 //! - [`paths`] resolves paths and matches patterns.

@@ -85,7 +85,7 @@ pub fn run(flags: Flags) -> Result<ExitCode, Error> {
     print(&format!(
         "{}\nNext: {}.\nAllowed besides reading: {}. {commits}\n",
         task.phase,
-        guide::next_step(&task, &project),
+        guide::next_step(&task, &project, project.verify()),
         guide::allowed(task.phase, &project),
     ))?;
     if !has_moved {

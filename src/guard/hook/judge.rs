@@ -11,13 +11,14 @@ use crate::guard::detectors::{self, Edited};
 use crate::guard::model::call::{self, Call};
 use crate::guard::model::event::{Action, Event, Moment, Outcome, Request};
 use crate::guard::model::repository::Repository;
+use crate::guard::model::settings::ListedCommand;
 use crate::guard::model::{Profile, Project, Rule, Settings};
 use crate::guard::paths;
 use crate::guard::rules::{self, Case, Refusal, Verdict};
 use crate::guard::state::journal::{Entry, Mover, Refused};
 use crate::guard::state::{self, Recorder};
 use crate::guard::wording::{code, shortened};
-use crate::guard::workflow::{Task, Work, WorkItem, bannable, guide, progress};
+use crate::guard::workflow::{Activity, Task, Work, WorkItem, bannable, guide, progress};
 use crate::store::text;
 
 /// How much of a command or a path a record keeps, in bytes.
@@ -100,6 +101,31 @@ impl Hook<'_> {
         Ok(recorder)
     }
 
+    /// The `verify` commands, if advice on `task` can name them. Finding them may read the disk.
+    fn verify_for_advice(&self, task: &Task) -> &[ListedCommand] {
+        if guide::names_verify(task) {
+            self.project.verify()
+        } else {
+            &[]
+        }
+    }
+
+    /// The same, but only if the phase may refuse `work`.
+    fn verify_for_refusal(&self, task: &Task, work: &Work<'_>) -> &[ListedCommand] {
+        let may_be_refused = work.has(|activity| {
+            !activity.is_allowed_in(task.phase) || (activity == Activity::Commit && task.unverified)
+        });
+        if may_be_refused {
+            self.verify_for_advice(task)
+        } else {
+            &[]
+        }
+    }
+
+    fn status(&self, task: &Task) -> String {
+        guide::status(task, &self.project, self.verify_for_advice(task))
+    }
+
     fn settle(&self, recorder: &mut Recorder) -> Result<(), Error> {
         if self.project.has_phases() {
             recorder.settle(&self.project)?;
@@ -117,13 +143,14 @@ impl Hook<'_> {
             call: &call,
             work: &work,
             task: &recorder.task,
+            verify: self.verify_for_refusal(&recorder.task, &work),
             bans: &bans,
         });
         let mut notices = std::mem::take(&mut recorder.repairs);
         if !matches!(verdict, Verdict::Refused(_)) && self.project.follows_task() {
             let go_back = |task: &mut Task| progress::return_for(task, &work);
             if self.project.has_phases() && recorder.move_task(Mover::Evidence, None, go_back)? {
-                notices.push(guide::status(&recorder.task, &self.project));
+                notices.push(self.status(&recorder.task));
             }
             progress::begin(&mut recorder.task, &work);
         }
@@ -145,9 +172,11 @@ impl Hook<'_> {
             true => state::peek(&self.project.root)?,
             false => Default::default(),
         };
+        let work = planned_work(&call, &task);
         Ok(rules::judge(&Case {
             call: &call,
-            work: &planned_work(&call, &task),
+            work: &work,
+            verify: self.verify_for_refusal(&task, &work),
             task: &task,
             bans: &bans,
         }))
@@ -211,10 +240,11 @@ impl Hook<'_> {
         self.settle(&mut recorder)?;
 
         let mut notices = std::mem::take(&mut recorder.repairs);
-        if project.has_phases() {
+        if project.has_phases() && (recorder.task.phase != phase || work.has(Activity::is_check)) {
             notices.extend(guide::after_call(
                 project,
                 &recorder.task,
+                self.verify_for_advice(&recorder.task),
                 phase,
                 &work,
                 outcome,
@@ -286,7 +316,7 @@ impl Hook<'_> {
         notices.extend(
             self.project
                 .has_phases()
-                .then(|| guide::status(&recorder.task, &self.project)),
+                .then(|| self.status(&recorder.task)),
         );
         Ok(Answer {
             notices,

@@ -7,6 +7,7 @@ use super::event::{Action, Edit, Other, Request};
 use super::pattern_search::PatternSearch;
 use super::project::Project;
 use super::repository::Repository;
+use super::settings::ListedCommand;
 use super::{patch, protected, run};
 use crate::guard::paths;
 use crate::layout;
@@ -36,6 +37,9 @@ pub struct Call<'a> {
     /// Why the line is not provably read-only.
     pub fault: Option<Fault>,
     /// The paths that the call would change.
+    /// The project's `verify` commands. The default ones are left out unless a task is followed
+    /// and the line could run one.
+    pub verify: &'a [ListedCommand],
     pub targets: Vec<Target>,
     /// Paths that are handed to something whose effect is not known.
     pub mentions: Vec<Target>,
@@ -66,6 +70,8 @@ pub struct Target {
     pub uncommitted: Option<PathBuf>,
     /// Whether it is a plan or a memory in a client's own folder.
     pub is_note: bool,
+    /// Whether it exists already. This is looked up only where a task is followed.
+    pub exists: bool,
 }
 
 impl<'a> Call<'a> {
@@ -82,6 +88,7 @@ impl<'a> Call<'a> {
             folder,
             line: Line::default(),
             fault: None,
+            verify: project.settings.listed_verify().unwrap_or_default(),
             targets: Vec::new(),
             mentions: Vec::new(),
             protected: Vec::new(),
@@ -207,6 +214,12 @@ impl<'a> Call<'a> {
         if self.fault.is_none() {
             return Ok(());
         }
+        let could_verify = |command: &Command| {
+            !matches!(command.program(), Some("git" | "gh")) && !self.is_read_only(command)
+        };
+        if self.project.needs_state() && self.line.commands.iter().any(could_verify) {
+            self.verify = self.project.verify();
+        }
         self.find_protected()?;
         let watched: Vec<PathBuf> = self
             .protected
@@ -311,6 +324,7 @@ impl<'a> Call<'a> {
                 twin: protected::twin(&path, all_places, |file| self.is_protected(file)),
                 uncommitted: uncommitted.filter(|file| recursive || *file == path),
                 is_note: self.is_note(&path),
+                exists: self.project.needs_state() && path.exists(),
                 path,
                 recursive,
                 spares_folder: false,
@@ -341,12 +355,6 @@ impl<'a> Call<'a> {
                 .find(|file| file.path == Path::new(&target.word))
         });
         file.map_or(&[], |file| &file.edits)
-    }
-
-    /// Whether `word` names a file or folder that exists where `command` runs.
-    pub fn is_on_disk(&self, command: &Command, word: &str) -> bool {
-        let mut folders = command.folders.iter().chain([&self.folder]);
-        folders.any(|folder| folder.join(word).exists())
     }
 
     pub fn is_read_only(&self, command: &Command) -> bool {

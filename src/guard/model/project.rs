@@ -46,7 +46,7 @@ impl Project {
     }
 
     /// The commands that verify the project. If the settings list none, the first call looks for
-    /// them on the disk, and may find none. Most decisions never ask.
+    /// them on the disk, and may find none. So no rule calls this: the hook puts them in its case.
     pub fn verify(&self) -> &[ListedCommand] {
         self.settings.listed_verify().unwrap_or_else(|| {
             self.default_verify

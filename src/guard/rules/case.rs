@@ -4,6 +4,7 @@ use std::fmt;
 
 use crate::guard::model::ban::Ban;
 use crate::guard::model::call::Call;
+use crate::guard::model::settings::ListedCommand;
 use crate::guard::workflow::{Task, Work};
 
 /// Stands in the place of a rule's name when a call is refused because it could not be judged.
@@ -16,6 +17,8 @@ pub struct Case<'a> {
     pub work: &'a Work<'a>,
     pub task: &'a Task,
     pub bans: &'a [Ban],
+    /// The `verify` commands, if a refusal of this call could name them.
+    pub verify: &'a [ListedCommand],
 }
 
 /// What is wrong with a call, and what would move the agent on.

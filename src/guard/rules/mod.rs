@@ -1,4 +1,4 @@
-//! The rules: functions from a [`Case`] to an objection. The first refusal wins.
+//! The rules: pure functions from a [`Case`] to an objection. The first refusal wins.
 //!
 //! To add one, name it in [`Rule`], write a file with its `check`, and call that below.
 

@@ -15,7 +15,7 @@ pub fn check(case: &Case<'_>) -> Option<Objection> {
     if let Some(item) = find(&|activity| !activity.is_allowed_in(phase)) {
         // `sudo chown` would be refused in the next phase too, so it gets that rule's advice now.
         let instead = sudo_chown::advice(call)
-            .unwrap_or_else(|| guide::how_to_allow(item.activity, task, call.project));
+            .unwrap_or_else(|| guide::how_to_allow(item.activity, task, call.project, case.verify));
         return Some(Objection {
             why: format!("the `{phase}` phase does not allow {}", described(item)),
             instead,
@@ -27,7 +27,7 @@ pub fn check(case: &Case<'_>) -> Option<Objection> {
             why: format!(
                 "{commit} must wait, because source may have changed since it was last verified"
             ),
-            instead: guide::how_to_allow(Activity::Commit, task, call.project),
+            instead: guide::how_to_allow(Activity::Commit, task, call.project, case.verify),
         });
     }
     let edit = find(&|activity| activity.may_edit_source(task))?;

@@ -15,6 +15,11 @@ const HOW_TO_VERIFY: &str =
     "in the foreground from the project's root, with `set -o pipefail;` before any pipe";
 const NO_VERIFY: &str = "ask a person to list the commands that test this project under `verify` in check-perf.toml, since none was found";
 
+/// Whether advice on `task` can name the `verify` commands. If not, an empty list will do for them.
+pub fn names_verify(task: &Task) -> bool {
+    task.unverified || matches!(task.phase, Phase::Implementation | Phase::Verification)
+}
+
 pub fn write_a_test(project: &Project) -> String {
     let tests = &project.settings.tests;
     format!("write a test (in {tests}, or an edit that only adds a `#[test]` to a Rust file)")
@@ -38,7 +43,7 @@ pub fn allowed(phase: Phase, project: &Project) -> String {
 }
 
 /// What to do to reach the next phase.
-pub fn next_step(task: &Task, project: &Project) -> String {
+pub fn next_step(task: &Task, project: &Project, verify: &[ListedCommand]) -> String {
     match task.phase {
         Phase::Intake => "read a file that bears on the task".to_owned(),
         Phase::Requirements => format!(
@@ -49,7 +54,7 @@ pub fn next_step(task: &Task, project: &Project) -> String {
             "record a plan, with your plan or task tool or with `{NEXT} --note \"the plan\"`"
         ),
         Phase::TestSpec => write_a_test(project),
-        Phase::Implementation => match project.verify().first().map(|first| code(&first.text)) {
+        Phase::Implementation => match verify.first().map(|first| code(&first.text)) {
             None => format!("edit the source, and {NO_VERIFY}"),
             Some(first) if task.has(Evidence::Edit) => {
                 format!("get {first} to pass, run {HOW_TO_VERIFY}")
@@ -58,8 +63,8 @@ pub fn next_step(task: &Task, project: &Project) -> String {
                 "edit the source and get {first} to pass, run {HOW_TO_VERIFY}. If a script made the edit, or none is needed, then run `{NEXT}`"
             ),
         },
-        Phase::Verification => finish_verifying(task, project),
-        Phase::Done if task.unverified => finish_verifying(task, project),
+        Phase::Verification => finish_verifying(task, verify),
+        Phase::Done if task.unverified => finish_verifying(task, verify),
         Phase::Done => {
             "commit, and report to the user, whose next prompt starts a new task".to_owned()
         }
@@ -69,8 +74,8 @@ pub fn next_step(task: &Task, project: &Project) -> String {
     }
 }
 
-fn finish_verifying(task: &Task, project: &Project) -> String {
-    match project.verify() {
+fn finish_verifying(task: &Task, verify: &[ListedCommand]) -> String {
+    match verify {
         [] => NO_VERIFY.to_owned(),
         verify => format!(
             "get {} to pass, run {HOW_TO_VERIFY}",
@@ -80,10 +85,15 @@ fn finish_verifying(task: &Task, project: &Project) -> String {
 }
 
 /// What to do so that `activity`, which is refused now, is allowed.
-pub fn how_to_allow(activity: Activity<'_>, task: &Task, project: &Project) -> String {
-    let step = next_step(task, project);
+pub fn how_to_allow(
+    activity: Activity<'_>,
+    task: &Task,
+    project: &Project,
+    verify: &[ListedCommand],
+) -> String {
+    let step = next_step(task, project, verify);
     match (task.phase, activity) {
-        (_, Activity::Commit) => format!("verify first: {}", finish_verifying(task, project)),
+        (_, Activity::Commit) => format!("verify first: {}", finish_verifying(task, verify)),
         (Phase::Maintenance, _) => format!("keep to {}, or {step}", allowed(task.phase, project)),
         (_, Activity::Maintain) => {
             "ask a person to allow it with `check-perf guard phase set maintenance`".to_owned()
@@ -102,8 +112,8 @@ pub fn how_to_allow(activity: Activity<'_>, task: &Task, project: &Project) -> S
 }
 
 /// Where the task stands, for when the phase has changed or a session begins.
-pub fn status(task: &Task, project: &Project) -> String {
-    let (phase, step) = (task.phase, next_step(task, project));
+pub fn status(task: &Task, project: &Project, verify: &[ListedCommand]) -> String {
+    let (phase, step) = (task.phase, next_step(task, project, verify));
     if phase <= Phase::Requirements {
         format!(
             "The task is in the `{phase}` phase. Questions, docs, builds, test runs and switching branches need no further step. To change code, first {step}."
@@ -118,12 +128,13 @@ pub fn status(task: &Task, project: &Project) -> String {
 pub fn after_call(
     project: &Project,
     task: &Task,
+    verify: &[ListedCommand],
     before: Phase,
     work: &Work<'_>,
     outcome: Outcome,
 ) -> Option<String> {
     if task.phase != before {
-        return Some(status(task, project));
+        return Some(status(task, project, verify));
     }
     let is_verifying = matches!(task.phase, Phase::Implementation | Phase::Verification);
     // Before the first edit, tests are run to see them fail, and nothing depends on the result.
@@ -134,7 +145,7 @@ pub fn after_call(
     };
     work.items.iter().find_map(|item| match item.activity {
         Activity::Verify(listed) if task.has_passed(listed) => {
-            is_verifying.then(|| status(task, project))
+            is_verifying.then(|| status(task, project, verify))
         }
         Activity::Verify(listed) if is_awaited(listed) => Some(uncounted(listed, None)),
         Activity::UncountedVerify(listed, shortfall) if is_awaited(listed) => {

@@ -87,7 +87,10 @@ pub fn version_control(call: &Call<'_>, command: &Command) -> Option<Activity<'s
         ("checkout", Some(name), None)
             if literals(&command.words).is_some()
                 && !words.contains(&"--")
-                && !call.is_on_disk(command, name) =>
+                && !call
+                    .targets
+                    .iter()
+                    .any(|target| target.word == name && target.exists) =>
         {
             Activity::Switch
         }

@@ -72,7 +72,7 @@ pub fn end(
     for item in &work.items {
         match item.activity {
             Activity::Verify(listed) => {
-                task.end_check(listed, succeeded, call.project.verify());
+                task.end_check(listed, succeeded, call.verify);
                 task.failed_since_edit |= !succeeded;
             }
             // The agent may have seen a failure that the line's status hid from the guard.

@@ -67,16 +67,15 @@ const HARMLESS_ARGUMENTS: [(&[&str], &str, &str); 11] = [
     (&[PROGRAM], "--format= --base= --all", ""),
 ];
 
-/// What `command` is to the first of `verify` that it runs, if it runs one.
+/// What `command` is to the first `verify` command that it runs, if it runs one.
 pub fn classify<'a>(
-    call: &Call<'_>,
+    call: &Call<'a>,
     command: &Command,
     tool: &ToolCommand<'_>,
-    verify: &'a [ListedCommand],
     background: bool,
 ) -> Option<Activity<'a>> {
     let find = |matches: fn(&ToolCommand<'_>, &ToolCommand<'_>) -> bool| {
-        verify.iter().find(|listed| {
+        call.verify.iter().find(|listed| {
             matches(
                 tool,
                 &ToolCommand::of(listed.words.iter().map(String::as_str)),

@@ -181,16 +181,10 @@ fn classify<'a>(call: &'a Call<'_>, command: &Command, background: bool) -> Opti
     let tool = ToolCommand::of(words.iter().copied());
     let only_looks = call.is_read_only(command) || known_commands::only_looks(command);
     let version_control = known_commands::version_control(call, command);
-    // No default `verify` command is one of those, so there is no need to look for the defaults.
-    let verify = if only_looks || version_control.is_some() {
-        settings.listed_verify().unwrap_or_default()
-    } else {
-        call.project.verify()
-    };
     let is_formatter = |listed: &ListedCommand| {
         tool.starts_with(&ToolCommand::of(listed.words.iter().map(String::as_str)))
     };
-    if let Some(activity) = verify::classify(call, command, &tool, verify, background) {
+    if let Some(activity) = verify::classify(call, command, &tool, background) {
         Some(activity)
     } else if only_looks || activates_venv(command) {
         None
