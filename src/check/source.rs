@@ -48,10 +48,8 @@ impl Source {
         crate::guard::Settings::load(root)?;
         let mut name = options.baseline.as_ref();
         let source = if options.from.is_empty() {
-            if name.is_none() {
-                name = (settings.baseline_with_suites(root)).map_err(runner::Error::Build)?;
-            }
-            let mut suites = Suites::prepare(root, &settings.plan(name), &Build::default())?;
+            name = name.or_else(|| settings.baseline_with_suites());
+            let mut suites = Suites::prepare(root, &settings.plan_of(name), &Build::default())?;
             suites.environment.machine = Some(this_machine(options, &suites));
             Self::Suites(suites)
         } else {

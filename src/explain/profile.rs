@@ -41,6 +41,7 @@ pub enum Search<'a> {
 /// One `[[suite]]` that has some of the scenarios, built as the gate builds it.
 pub struct Suite<'a> {
     root: &'a Path,
+    build: &'a Build,
     /// The scenarios to explain.
     pub scenarios: Vec<String>,
     plan: Plan,
@@ -113,6 +114,7 @@ impl Tree {
             let matching = built.names().filter(|name| pattern.matches(name));
             let mut suite = Suite {
                 root: &self.root,
+                build: &self.build,
                 scenarios: matching.map(str::to_owned).collect(),
                 plan,
                 built,
@@ -153,7 +155,7 @@ impl Suite<'_> {
         let build = Build {
             debug_info: true,
             target_folder: Some(target_folder.to_path_buf()),
-            ..Build::default()
+            ..self.build.clone()
         };
         let suites = Suites::prepare(self.root, &self.plan, &build)?;
 
@@ -216,6 +218,10 @@ impl Suite<'_> {
                         .and_then(|file| locate(self.folder(scenario), file))
                     else {
                         return (Origin::Standard, None);
+                    };
+                    let path = match &self.build.relocation {
+                        Some(relocation) => relocation.real(&path),
+                        None => path,
                     };
                     let origin = origins.of(&path).clone();
                     let file = (origin == Origin::Own).then(|| name(&path));

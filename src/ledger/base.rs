@@ -4,7 +4,7 @@
 //! it would otherwise leave behind: those of a project that has moved here, and those of the
 //! baseline that `[targets]` used to choose.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
 use super::error::Error;
@@ -106,43 +106,57 @@ impl<'a> Base<'a> {
     /// Every review that the ledger answers for, whether or not it is lost.
     fn owed(&self) -> Result<Vec<LostReview>, Error> {
         let Ledger { root, reviews, .. } = self.ledger;
-        let settings = format!("{}{}", self.prefix, layout::SETTINGS);
-        let folder = format!("{}{}", self.prefix, all_reviews());
-        let files = git::files_at(root, &self.commit, &[&folder, &settings])?;
+        let folder = all_reviews();
+        let paths = PROJECT_FILES.into_iter().chain([&*folder]);
+        let paths: Vec<String> = paths.map(|path| format!("{}{path}", self.prefix)).collect();
+        let files = git::files_at(
+            root,
+            &self.commit,
+            &Vec::from_iter(paths.iter().map(String::as_str)),
+        )?;
         let (own, others): (Vec<&Blob>, Vec<&Blob>) = (files.iter())
-            .filter(|file| is_review(self.within(file)))
-            .partition(|file| self.ledger.holds(self.within(file)));
+            .filter(|file| split(&file.path).is_some())
+            .partition(|file| self.ledger.holds(within(file)));
         if own.is_empty() {
             git::require_folders(root, &self.commit, reviews)?;
-            if others.is_empty() {
-                return self.of_moved_projects();
-            }
         }
 
-        let mut owed = self.read(&own, |file| self.within(file).to_owned())?;
-        let former = self.former_ledger(files.iter().find(|file| file.path == settings))?;
+        let mut owed = self.read(&own)?;
+        let former = self.former_ledger(&files, &self.prefix)?;
         if own.is_empty() || former.is_some() {
-            let names: BTreeSet<String> = self.ledger.review_paths()?.into_iter().collect();
-            for mut other in self.read(&others, |file| self.within(file).to_owned())? {
-                let here = format!("{reviews}/{}", file_name(&other.path));
-                let was_this_target_s = former.as_ref().is_some_and(|f| f.holds(&other.path))
-                    && other.review.data.environment.target == self.ledger.target;
-                // Any other stays where it was, unless its baseline was renamed to this one.
-                if was_this_target_s || names.contains(&here) {
-                    other.path = here;
-                }
-                owed.push(other);
-            }
+            owed.extend(self.inherit(&others, former.as_ref())?);
+        }
+        let has_arrived = is_project(root) && !files.iter().any(|file| paths.contains(&file.path));
+        if has_arrived || own.is_empty() && others.is_empty() {
+            owed.extend(self.of_moved_projects()?);
         }
         Ok(owed)
     }
 
-    /// The ledger that the base's `[targets]` chose for the measured target, if that is another one.
-    fn former_ledger(&self, settings: Option<&Blob>) -> Result<Option<Ledger>, Error> {
+    /// Reads the reviews of other baselines or other roots. Each belongs to the baseline of its old
+    /// name, unless that was renamed to this one, or was the `former` one of this target.
+    fn inherit(&self, files: &[&Blob], former: Option<&Ledger>) -> Result<Vec<LostReview>, Error> {
+        let present: BTreeSet<String> = self.ledger.review_paths()?.into_iter().collect();
+        let mut inherited = self.read(files)?;
+        for other in &mut inherited {
+            let here = format!("{}/{}", self.ledger.reviews, file_name(&other.path));
+            let was_this_target_s = former.is_some_and(|former| former.holds(&other.path))
+                && other.review.data.environment.target == self.ledger.target;
+            if was_this_target_s || present.contains(&here) {
+                other.path = here;
+            }
+        }
+        Ok(inherited)
+    }
+
+    /// The ledger that `[targets]` chose for the measured target in the base's `project`, if that is another one.
+    fn former_ledger(&self, files: &[Blob], project: &str) -> Result<Option<Ledger>, Error> {
         let Ledger { root, target, .. } = self.ledger;
         let Some(target) = target else {
             return Ok(None);
         };
+        let path = format!("{project}{}", layout::SETTINGS);
+        let settings = files.iter().find(|file| file.path == path);
         let content = git::contents(root, settings.as_slice())?.concat();
         // Settings that were committed broken chose nothing.
         let name = || -> Option<BaselineName> {
@@ -154,7 +168,7 @@ impl<'a> Base<'a> {
         Ok(Some(former).filter(|former| former.reviews != self.ledger.reviews))
     }
 
-    /// For a root that had no reviews: those of other roots, unless a project elsewhere still has them.
+    /// For a root that is new: the reviews of other roots, unless a project elsewhere still has them.
     fn of_moved_projects(&self) -> Result<Vec<LostReview>, Error> {
         let root = &self.ledger.root;
         let files = git::files_at(root, &self.commit, &[])?;
@@ -176,46 +190,34 @@ impl<'a> Base<'a> {
                     .find_map(|name| file.path.strip_suffix(name))
             })
             .collect();
-        let is_project =
-            |folder: &str| (PROJECT_FILES.iter()).any(|name| top.join(folder).join(name).exists());
 
-        let mut homeless = Vec::new();
+        let mut homeless = BTreeMap::<&str, Vec<&Blob>>::new();
         for file in &files {
-            let Some((project, within)) = split(&file.path) else {
+            let Some((project, within)) = split(&file.path).filter(|(at, _)| *at != self.prefix)
+            else {
                 continue;
             };
             let mut places = places.get(file_name(within)).into_iter().flatten();
             if !places.any(|(holder, path)| {
-                top.join(path).exists() && (is_project(holder) || !was_project.contains(project))
+                top.join(path).exists()
+                    && (is_project(&top.join(holder)) || !was_project.contains(project))
             }) {
-                homeless.push(file);
+                homeless.entry(project).or_default().push(file);
             }
         }
-        let names: BTreeSet<String> = self.ledger.review_paths()?.into_iter().collect();
-        self.read(&homeless, |file| {
-            let here = format!("{}/{}", self.ledger.reviews, file_name(&file.path));
-            match split(&file.path) {
-                Some((_, within)) if !names.contains(&here) => within.to_owned(),
-                _ => here,
-            }
-        })
+        let mut owed = Vec::new();
+        for (project, reviews) in homeless {
+            owed.extend(self.inherit(&reviews, self.former_ledger(&files, project)?.as_ref())?);
+        }
+        Ok(owed)
     }
 
-    /// A file's path from the root, which it is under.
-    fn within<'b>(&self, file: &'b Blob) -> &'b str {
-        file.path.strip_prefix(&self.prefix).unwrap_or(&file.path)
-    }
-
-    /// Reads reviews of the base. `place` says where each belongs now.
-    fn read(
-        &self,
-        files: &[&Blob],
-        place: impl Fn(&Blob) -> String,
-    ) -> Result<Vec<LostReview>, Error> {
+    /// Reads reviews of the base, each with its path from its own project's root.
+    fn read(&self, files: &[&Blob]) -> Result<Vec<LostReview>, Error> {
         let root = &self.ledger.root;
         let mut reviews = Vec::new();
         for (file, bytes) in files.iter().zip(git::contents(root, files)?) {
-            let path = place(file);
+            let path = within(file).to_owned();
             let text = text::read_stream(&bytes[..], &path, text::DATA_LIMIT);
             let text = text.map_err(|cause| document::Error::Invalid(cause.to_string()));
             match text.and_then(|text| Review::parse(&text)) {
@@ -253,6 +255,15 @@ fn split(path: &str) -> Option<(&str, &str)> {
     let (project, within) = path.split_at(path.rfind(&all_reviews())?);
     ((project.is_empty() || project.ends_with('/')) && is_review(within))
         .then_some((project, within))
+}
+
+/// A review's path from its own project's root.
+fn within(review: &Blob) -> &str {
+    split(&review.path).map_or(&review.path, |(_, within)| within)
+}
+
+fn is_project(folder: &Path) -> bool {
+    PROJECT_FILES.iter().any(|name| folder.join(name).exists())
 }
 
 fn file_name(path: &str) -> &str {

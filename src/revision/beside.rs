@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::build_dirs::{self, BuildDirs};
 use super::checkout::{self, Checkout};
@@ -79,6 +80,7 @@ impl Beside {
             root: checkout.project()?,
             build: Build {
                 target_folder: Some(target_folder),
+                relocation: checkout.relocation().map(Arc::new),
                 ..Build::default()
             },
             has_borrowed_lock,

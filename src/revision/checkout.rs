@@ -10,8 +10,9 @@ use std::process::{Command, Stdio};
 
 use super::commit::Revision;
 use super::manifests;
-use crate::git;
+use crate::runner::Relocation;
 use crate::store::atomic;
+use crate::{git, layout};
 
 /// A folder that holds the files of a revision, with those of its submodules.
 pub struct Checkout {
@@ -62,6 +63,13 @@ impl Checkout {
             atomic::write(&stamp, revision.commit.as_bytes())?;
         }
         Ok(checkout)
+    }
+
+    /// Makes the checkout appear at a path as long as the working tree's, if that can be arranged.
+    /// A count that depends on the path's length is then the same in both.
+    pub fn relocation(&self) -> Option<Relocation> {
+        let folder = layout::real_path(&self.folder).ok()?;
+        Relocation::new(&folder, self.revision.top.as_os_str().len()).ok()
     }
 
     /// The project's root in the checkout.

@@ -51,7 +51,12 @@ impl Repointer<'_> {
             Ok(copy) if copy.exists() || !original.exists() => copy,
             _ => original,
         };
-        (right != from(self.checkout)).then_some(right)
+        // Cargo may reach the checkout through a link, and an absolute path into it would then
+        // name a second copy of the package.
+        (right != from(self.checkout)).then(|| match right.starts_with(self.checkout) {
+            true => paths::relative(&self.checkout.join(self.folder), &right).into(),
+            false => right,
+        })
     }
 }
 

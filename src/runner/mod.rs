@@ -15,6 +15,6 @@ pub mod settings;
 pub mod spec;
 mod suites;
 
-pub use self::cargo::{Build, Package};
+pub use self::cargo::{Build, Package, Relocation};
 pub use self::collectors::run_as_wrapper;
 pub use self::suites::{Error, Suites};

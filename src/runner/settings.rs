@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroU64;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::cargo;
@@ -13,7 +13,10 @@ use crate::settings;
 
 /// The gate's settings, with the defaults of those that the file leaves out.
 #[derive(Debug)]
-pub struct Settings(settings::Tables<Vec<Spec>, BTreeMap<String, BaselineName>>);
+pub struct Settings {
+    root: PathBuf,
+    tables: settings::Tables<Vec<Spec>, BTreeMap<String, BaselineName>>,
+}
 
 #[derive(Debug, thiserror::Error)]
 #[error(
@@ -24,14 +27,21 @@ pub struct MixedTargets(String);
 impl Settings {
     /// Reads the gate's settings of the project at `root`.
     pub fn load(root: &Path) -> Result<Self, settings::Error> {
-        settings::File::open(root)?.gate().map(Self)
+        Ok(Self {
+            root: root.to_path_buf(),
+            tables: settings::File::open(root)?.gate()?,
+        })
     }
 
-    /// What to run for `baseline`: the suites that name it; else those that name none; else every
-    /// bench target called `counters`.
+    /// What to run for `baseline` or, without one, for the baseline of this machine's target.
     pub fn plan(&self, baseline: Option<&BaselineName>) -> Plan {
+        self.plan_of(baseline.or_else(|| self.baseline_with_suites()))
+    }
+
+    /// The suites that name `baseline`; else those that name none; else every bench target called `counters`.
+    pub fn plan_of(&self, baseline: Option<&BaselineName>) -> Plan {
         let naming = |name| {
-            self.0
+            self.tables
                 .suites
                 .iter()
                 .filter(|suite| suite.baseline.as_ref() == name)
@@ -43,32 +53,35 @@ impl Settings {
             .find(|suites| !suites.is_empty());
         Plan {
             suites: suites.unwrap_or_else(|| vec![Spec::default()]),
-            timeout: Duration::from_secs(self.0.timeout.map_or(60, NonZeroU64::get)),
-            jobs: self.0.jobs,
-            collect: self.0.collect.clone(),
+            timeout: Duration::from_secs(self.tables.timeout.map_or(60, NonZeroU64::get)),
+            jobs: self.tables.jobs,
+            collect: self.tables.collect.clone(),
         }
     }
 
     /// The baseline that `[targets]` gives this machine, if it has suites of its own. They must
     /// be chosen before anything is built, and so before a measurement can name its target.
-    pub fn baseline_with_suites(&self, root: &Path) -> Result<Option<&BaselineName>, cargo::Error> {
-        let Self(settings) = self;
+    pub fn baseline_with_suites(&self) -> Option<&BaselineName> {
+        let settings = &self.tables;
         let has_suites = |name: &&BaselineName| {
             (settings.suites.iter()).any(|suite| suite.baseline.as_ref() == Some(name))
         };
         if !settings.targets.values().any(|name| has_suites(&name)) {
-            return Ok(None);
+            return None;
         }
-        let usual = self.plan(None).suites;
+        let usual = self.plan_of(None).suites;
         let named = usual.iter().find_map(|suite| match &suite.source {
             Source::Bench(bench) => bench.target.clone(),
             Source::Command { .. } => None,
         });
         let target = match named {
             Some(target) => target,
-            None => cargo::Config::load(&usual[0].folder(root))?.target(),
+            // Settings of Cargo's that cannot be read stop the build, which says why.
+            None => cargo::Config::load(&usual[0].folder(&self.root))
+                .ok()?
+                .target(),
         };
-        Ok(settings.targets.get(&target).filter(has_suites))
+        settings.targets.get(&target).filter(has_suites)
     }
 
     /// The baseline of a measurement's target. `None` is the default one.
@@ -78,7 +91,7 @@ impl Settings {
     ) -> Result<Option<&BaselineName>, MixedTargets> {
         let mut names: BTreeSet<_> = environment
             .targets()
-            .map(|target| self.0.targets.get(target))
+            .map(|target| self.tables.targets.get(target))
             .collect();
         if names.len() > 1 {
             return Err(MixedTargets(

@@ -144,3 +144,19 @@ fn an_upgrade_names_the_dependencys_function_and_a_missing_lock_file_is_borrowed
     assert!(!upgraded.stdout.contains("Cargo.lock"));
     upgraded.says("by maker::make [maker 1.0.0 -> maker 1.1.0]");
 }
+
+#[cfg(unix)]
+#[test]
+fn the_base_s_own_path_changes_no_count() {
+    let project = subject();
+    let library = r#"pub fn work() {
+        let paths = [env!("CARGO_MANIFEST_DIR").into(), std::env::var("CARGO_MANIFEST_DIR").unwrap()];
+        std::hint::black_box((paths, std::env::current_dir().unwrap().join("a")));
+    }"#;
+    project.write("src/lib.rs", library);
+    run_in(&project, "", &[]).exits(1);
+    project.commit("first");
+    let explained = explain_json(&project, &["work", "--base", "HEAD"]);
+    assert!(changes(&explained, "alloc.bytes").is_empty(), "{explained}");
+    run_in(&project, "", &["diff", "HEAD"]).exits(0);
+}

@@ -27,6 +27,8 @@ mod machines;
 #[cfg(unix)]
 mod measurements;
 #[cfg(unix)]
+mod model;
+#[cfg(unix)]
 mod moving;
 mod promises;
 mod proposing;

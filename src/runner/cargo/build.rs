@@ -79,11 +79,12 @@ pub fn elsewhere(suite: &Executable) -> Option<Executable> {
     let length = std::env::temp_dir().canonicalize().ok()?.as_os_str().len() + LONGER;
     let relocation = Arc::new(Relocation::new(top, length).ok()?);
     // Building again is slow, and needed only if the path is in the program itself.
-    let holds_path = |_: &&(PathBuf, Bench)| {
-        let mut paths = suite.packages.iter().map(|package| &package.folder);
+    let holds_path = |(folder, _): &&(PathBuf, Bench)| {
         let program = fs::read(&suite.path).unwrap_or_default();
         let program = String::from_utf8_lossy(&program);
-        paths.any(|path| program.contains(&*path.to_string_lossy()))
+        [folder, &suite.folder]
+            .iter()
+            .any(|path| program.contains(&*path.to_string_lossy()))
     };
     let Some((folder, bench)) = suite.recipe.as_deref().filter(holds_path) else {
         let mut moved = suite.clone();

@@ -17,3 +17,4 @@ pub use self::build::{Build, build, elsewhere};
 pub use self::config::Config;
 pub use self::error::Error;
 pub use self::executable::{Executable, Package};
+pub use self::relocation::Relocation;

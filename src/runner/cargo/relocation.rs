@@ -6,8 +6,8 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-/// How many names are tried for a stand-in. Short paths leave few to choose from.
-const NAMES: u32 = 16;
+/// How many names are tried for a stand-in. A command that was killed leaves its own behind.
+const NAMES: u32 = 4096;
 /// The longest name that file systems take.
 const LONGEST_NAME: usize = 255;
 
