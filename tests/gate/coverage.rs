@@ -29,19 +29,14 @@ fn a_new_member_is_measured_though_no_manifest_changed() {
     let project = Project::new();
     project.write(
         "Cargo.toml",
-        "[workspace]\nmembers = ['group/*']\nresolver = '3'\n",
+        "[workspace]\nmembers = ['group/crates/*']\nresolver = '3'\n",
     );
     project.write("group/check-perf.toml", "");
-    project.replace(
-        "Cargo.toml",
-        "resolver",
-        "exclude = ['group/baselines']\nresolver",
-    );
-    project.add_package("group/a", "a", "");
+    project.add_package("group/crates/a", "a", "");
     project
         .bash("cd group && check-perf --update --reason first && check-perf")
         .exits(0);
-    project.add_package("group/b", "b", "");
+    project.add_package("group/crates/b", "b", "");
     assert_eq!(project.findings_in("group"), "missing-key b");
 }
 
@@ -65,10 +60,19 @@ fn the_suite_of_the_baseline_that_targets_chooses_runs() {
 fn a_suite_with_a_shared_standard_library_is_refused() {
     let project = Project::with_suite(r#".scenario("a", |s| { s.measure(|| subject::text()); })"#);
     project.write(
-        "src/lib.rs",
-        "pub fn text() -> String { format!(\"{}\", 1 + std::hint::black_box(1)) }",
+        "part/Cargo.toml",
+        "[package]\nname = 'part'\nedition = '2024'\n[lib]\ncrate-type = ['dylib']\n",
     );
-    project.replace("Cargo.toml", "[lib]", "[lib]\ncrate-type = ['dylib']");
+    project.write(
+        "part/src/lib.rs",
+        "pub fn text() -> String { format!(\"{}\", std::hint::black_box(1)) }",
+    );
+    project.write("src/lib.rs", "pub use part::text;");
+    project.replace(
+        "Cargo.toml",
+        "[dependencies]",
+        "[dependencies]\npart.path = 'part'",
+    );
     // Cargo sets this for whatever it runs, and so for a check under `cargo run`.
     let reach = "export LD_LIBRARY_PATH=$(rustc --print target-libdir)";
     let refused = |more: &str| {
@@ -83,7 +87,7 @@ fn a_suite_with_a_shared_standard_library_is_refused() {
         .bash("cargo bench --bench counters")
         .exits(101)
         .says("allocations go around");
-    project.replace("Cargo.toml", "['dylib']", "['dylib', 'rlib']");
+    project.replace("part/Cargo.toml", "['dylib']", "['dylib', 'rlib']");
     project.check_perf(&UPDATE).exits(0);
     assert_eq!(
         project.json(".perf-baseline.json")["scenarios"]["a"]["alloc.count"],

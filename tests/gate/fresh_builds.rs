@@ -95,6 +95,26 @@ fn an_older_file_that_a_build_script_reads_is_built_whether_or_not_it_says_so() 
 }
 
 #[test]
+fn a_script_may_touch_its_inputs_and_sees_an_older_folder_with_one_more_file() {
+    let project = Project::with_suite(SCENARIO);
+    let script = r#"fn main() {
+        println!("cargo::rerun-if-changed=data");
+        std::thread::sleep(std::time::Duration::from_millis(20));
+        std::fs::set_permissions("data/a", std::fs::metadata("data/a").unwrap().permissions()).unwrap();
+        let files = std::fs::read_dir("data").unwrap().count();
+        std::fs::write(std::env::var("OUT_DIR").unwrap() + "/n", files.to_string()).unwrap();
+    }"#;
+    project.write("build.rs", script);
+    project.write("data/a", "");
+    let source = r#"pub fn value() -> u32 { include!(concat!(env!("OUT_DIR"), "/n")) }"#;
+    project.write("src/lib.rs", source);
+    project.check_perf(&UPDATE).exits(0);
+    project.builds_nothing();
+    project.bash("touch -t 200101010000 data/b data").exits(0);
+    assert_eq!(project.findings_in("."), "regression a n");
+}
+
+#[test]
 fn an_edit_to_a_vendored_or_a_patched_crate_is_built() {
     let project = Project::with_suite(SCENARIO);
     let package =

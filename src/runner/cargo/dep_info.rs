@@ -98,8 +98,19 @@ pub fn declared(output: &Path, package: &Path) -> Option<BTreeSet<PathBuf>> {
         .filter_map(|line| line.trim_start_matches(':').strip_prefix("rerun-if-"))
         .collect();
     let paths = conditions.iter().filter_map(|c| c.strip_prefix("changed="));
-    let files = paths.flat_map(|path| WalkDir::new(package.join(path)).follow_links(true));
-    (!conditions.is_empty()).then(|| files_among(files))
+    let is_source =
+        |entry: &DirEntry| entry.depth() == 0 || entry.file_name() != ".git" && !is_cache(entry);
+    // Folders are listed too, so that one with an added file counts as changed.
+    let entries = paths.flat_map(|path| {
+        let entries = WalkDir::new(package.join(path)).follow_links(true);
+        entries.into_iter().filter_entry(is_source).flatten()
+    });
+    (!conditions.is_empty()).then(|| entries.map(DirEntry::into_path).collect())
+}
+
+/// Whether `entry` is a target folder, or another cache that is tagged as one.
+fn is_cache(entry: &DirEntry) -> bool {
+    entry.file_type().is_dir() && entry.path().join("CACHEDIR.TAG").exists()
 }
 
 /// The files of a package, as cargo sees them: without those that git ignores or, outside git,
@@ -120,17 +131,14 @@ pub fn package_files(package: &Path) -> BTreeSet<PathBuf> {
         return own.map(|name| package.join(name)).collect();
     }
     let is_apart = |entry: &DirEntry| {
-        let holds = |name| entry.path().join(name).exists();
         entry.file_name().as_encoded_bytes().starts_with(b".")
-            || entry.file_type().is_dir() && (holds("Cargo.toml") || holds("CACHEDIR.TAG"))
+            || entry.file_type().is_dir() && entry.path().join("Cargo.toml").exists()
             || entry.path() == package.join("target")
+            || is_cache(entry)
     };
     let entries = WalkDir::new(package).min_depth(1).into_iter();
-    files_among(entries.filter_entry(|entry| !is_apart(entry)))
-}
-
-fn files_among<E>(entries: impl Iterator<Item = Result<DirEntry, E>>) -> BTreeSet<PathBuf> {
-    let files = entries.flatten().filter(|e| !e.file_type().is_dir());
+    let entries = entries.filter_entry(|entry| !is_apart(entry)).flatten();
+    let files = entries.filter(|entry| !entry.file_type().is_dir());
     files.map(DirEntry::into_path).collect()
 }
 

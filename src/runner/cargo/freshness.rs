@@ -139,7 +139,8 @@ impl<'a> Product<'a> {
 }
 
 impl Records {
-    /// Records a new product, unless an input has changed since it was read. `inputs` is `None` if nothing names them.
+    /// Records a new product. The result is `None` if an input has changed since it was read.
+    /// `inputs` is `None` if nothing names them.
     fn add(&mut self, product: &Product<'_>, inputs: Option<Inputs>) -> Option<&Record> {
         let is_whole_package = inputs.is_none();
         let Inputs {
@@ -154,30 +155,36 @@ impl Records {
         let inputs: BTreeMap<PathBuf, Content> = (files.into_iter())
             .map(|path| (path.clone(), Content::of(&path)))
             .collect();
+        let records = self.0.entry(product.path.to_path_buf()).or_default();
         // A time in the future comes from a file server's clock, and says nothing.
         let now = SystemTime::now();
         let has_changed = |(path, content): (&PathBuf, &Content)| {
             let changed = content.identity.as_ref().map(|identity| identity.2);
+            let before = records.first().and_then(|record| record.inputs.get(path));
             changed.is_some_and(|changed| read < changed && changed <= now)
                 // Cargo sees to an ordinary edit in the next build. Some files are no source at
                 // all, though a script watches them: a log of this very build, for one.
                 && modified(path).is_some_and(|modified| modified <= read)
+                // A script that links to its input, or sets its mode, changes only its identity.
+                && before.is_none_or(|before| before.digest != content.digest)
         };
-        if inputs.iter().any(has_changed) {
-            return None;
-        }
-        let records = self.0.entry(product.path.to_path_buf()).or_default();
+        let is_sure = !inputs.iter().any(has_changed);
         records.retain(|record| record.made != product.made);
         records.truncate(RECORDS_FOR_A_PATH - 1);
         let record = Record {
             package_id: product.package_id.to_owned(),
-            made: product.made,
+            // An unsure record matches no product, and only tells the next build what came before.
+            made: if is_sure {
+                product.made
+            } else {
+                SystemTime::UNIX_EPOCH
+            },
             inputs,
             is_whole_package,
             reads_own_path,
         };
         records.insert(0, record);
-        records.first()
+        records.first().filter(|_| is_sure)
     }
 
     /// A product's record, if its inputs are as they were. Sets `has_news` if that was refreshed.

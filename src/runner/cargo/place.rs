@@ -3,8 +3,9 @@
 //! They are in `check-perf/` in Cargo's target folder, apart from all that the user builds. Each
 //! workspace has its own, because cargo takes two copies of a workspace for one and the same.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::hash::{DefaultHasher, Hasher};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
@@ -64,10 +65,14 @@ pub fn write_cache(path: &Path, cache: &impl Serialize) -> Result<(), Error> {
     Ok(written.map_err(atomic::Error::at(path))?)
 }
 
-/// A digest of a file's content, or `None` if it cannot be read.
+/// A digest of a file's content or of the names in a folder, or `None` if it cannot be read.
 pub fn digest(path: &Path) -> Option<u64> {
-    let mut file = path.is_file().then(|| File::open(path))?.ok()?;
     let (mut hasher, mut block) = (DefaultHasher::new(), Vec::new());
+    if let Ok(entries) = fs::read_dir(path) {
+        BTreeSet::from_iter(entries.flatten().map(|entry| entry.file_name())).hash(&mut hasher);
+        return Some(hasher.finish());
+    }
+    let mut file = path.is_file().then(|| File::open(path))?.ok()?;
     while (&mut file).take(1 << 20).read_to_end(&mut block).ok()? > 0 {
         hasher.write(&block);
         block.clear();
