@@ -4,6 +4,8 @@
 //! tells it where the window is by a system call that does nothing else, a *marker*, and the
 //! command answers by writing the counts into this process.
 
+#![cfg_attr(not(target_os = "linux"), allow(dead_code))]
+
 use std::ffi::{c_int, c_ulong};
 
 use super::family::IO;

@@ -34,7 +34,7 @@ fn with_the_readme_s_suite() -> Project {
     project
 }
 
-#[cfg(unix)]
+#[cfg(target_os = "linux")]
 #[test]
 fn the_readme_goes_from_nothing_to_an_accepted_change() {
     let project = crate::setup::bare_crate("");
@@ -50,19 +50,27 @@ fn the_readme_goes_from_nothing_to_an_accepted_change() {
     project.commit("first baseline");
     project.replace(
         "benches/counters.rs",
-        "    text.lines()",
-        "    std::hint::black_box(text[..7].to_owned());\n    text.lines()",
+        "line + 1",
+        "text[..at].lines().count()",
     );
-    let squeezed = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+    // Steps differ between compilers, so the numbers are left out.
+    let shape = |text: &str| {
+        text.replace(
+            |letter: char| letter.is_ascii_digit() || letter.is_whitespace(),
+            "",
+        )
+    };
+    let report = project.check_perf(&[]).exits(1).stdout;
     assert!(
-        squeezed(&project.check_perf(&[]).exits(1).stdout)
-            .contains(&squeezed(&blocks("README.md", "text")[0]))
+        shape(&report).contains(&shape(&blocks("README.md", "text")[0])),
+        "{report}"
     );
+    assert!(!report.contains("alloc."), "{report}");
     project
         .bash(&format!("set -e\n{}", calls[3..].join("\n")))
         .exits(0)
-        .says("benches/counters.rs:7")
-        .says("| keep the header");
+        .says("benches/counters.rs:8")
+        .says("| count each line");
 }
 
 #[test]
@@ -219,7 +227,7 @@ fn nextest_s_partitions_join_and_a_lost_one_fails() {
     project.replace(
         "benches/counters.rs",
         ".run()",
-        ".scenario(\"second\", |s| drop(s.measure(|| parse(\"a\")))).run()",
+        ".scenario(\"second\", |s| drop(s.measure(|| line_starts(\"a\")))).run()",
     );
     project.check_perf(&UPDATE).exits(0);
     let script = blocks("docs/ci.md", "sh").pop().unwrap();

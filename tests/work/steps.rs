@@ -112,10 +112,10 @@ fn the_harness_takes_no_steps_and_every_thread_does() {
     project.edit("benches/counters.rs", "fn main", helpers);
     let counts = project.accept();
     let steps = |scenario: &str| counts[scenario]["work.steps"].as_u64().unwrap();
-    // That one step is the closure's own.
+    // One step is the closure's own, and std takes one before it calls the allocator for a new block.
     assert_eq!(
         ["empty", "count", "uncounted", "allocator"].map(steps),
-        [1; 4]
+        [1, 1, 1, 2]
     );
     assert_eq!(
         [

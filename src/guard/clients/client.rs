@@ -94,6 +94,7 @@ pub struct Description {
     /// Whether it is meant where no client is named.
     pub is_default: bool,
     /// The programs that start it.
+    #[cfg_attr(not(unix), allow(dead_code))]
     pub programs: &'static [&'static str],
     /// The events that `guard install` registers.
     pub events: &'static [(&'static str, EventKind)],

@@ -17,6 +17,7 @@ mod proof;
 pub(crate) mod runtime;
 
 #[cfg(not(check_perf_work))]
+#[cfg_attr(not(target_os = "linux"), allow(unused_imports))]
 pub(crate) use absent::{Window, aligned, calibrate, enclose, hide, leave_out, prove};
 #[cfg(check_perf_work)]
 pub(crate) use {

@@ -13,6 +13,8 @@ mod writer;
 
 pub use checkpoint::{Checkpoint, Summary};
 pub use files::{Error, find_root};
-pub use reader::{Line, of_run, read};
+#[cfg(unix)]
+pub use reader::of_run;
+pub use reader::{Line, read};
 pub use record::{Entry, GateVerdict, Mover, Record, Refused};
 pub use writer::Journal;

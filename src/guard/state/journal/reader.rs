@@ -95,6 +95,7 @@ pub fn read<E: From<Error>>(
 }
 
 /// The intact records of one unattended run.
+#[cfg(unix)]
 pub fn of_run(root: &Path, run: &str) -> Result<Vec<Record>, Error> {
     let mut records = Vec::new();
     read(root, |line| {
