@@ -189,8 +189,19 @@ impl Paths<'_> {
         let has = |names| pieces.iter().any(|piece| is_among(piece, names));
         let (removes, moves) = (has(REMOVERS), has(MOVERS));
         let rewrites = removes || moves || has(WRITERS);
-        let filters = filters(&pieces).into_iter().filter(|_| rewrites);
-        let filters: Vec<&str> = filters.collect();
+        let has_parameter = |names: &str| {
+            let is_named = |piece: &&str| names.split(' ').any(|name| is_parameter(piece, name));
+            pieces.iter().any(is_named)
+        };
+        let filters = if rewrites {
+            filters(&pieces)
+        } else {
+            Vec::new()
+        };
+        // With a filter, a folder is only where a search starts, unless the filter says what to keep.
+        let keeps = has_parameter("-exclude -not -notlike -notmatch -ne");
+        let only_searches =
+            !filters.is_empty() && !keeps && (has(LISTERS) || has_parameter("-filter -include"));
         let mut operands: Vec<&str> = pieces
             .iter()
             .copied()
@@ -198,7 +209,8 @@ impl Paths<'_> {
             .collect();
         let lists_here = statement.commands.iter().any(|words| {
             let mut operands = words[1..].iter().filter(|word| !word.starts_with('-'));
-            is_among(&words[0], LISTERS) && operands.all(|word| filters.contains(&word.as_str()))
+            is_among(&words[0], LISTERS)
+                && operands.all(|word| keeps && is_wild(word) || filters.contains(&word.as_str()))
         });
         if rewrites && lists_here {
             operands.insert(0, ".");
@@ -206,14 +218,13 @@ impl Paths<'_> {
         let before = self.found.len();
         for (index, word) in operands.iter().enumerate() {
             let is_destination = moves && !removes && index + 1 == operands.len();
-            // With a filter, a folder is only where the search starts.
-            let recursive = rewrites && !is_destination && filters.is_empty();
+            let recursive = rewrites && !is_destination && !only_searches;
             self.word(word, recursive, rewrites)?;
             for filter in &filters {
                 self.filtered(word, filter)?;
             }
         }
-        let spares_folder = !(removes || moves || has(COPIERS)) || !filters.is_empty();
+        let spares_folder = !(removes || moves || has(COPIERS)) || only_searches;
         for change in &mut self.found[before..] {
             change.spares_folder = spares_folder && !change.recursive;
         }
@@ -293,20 +304,23 @@ fn pattern(wildcard: &str) -> Pattern {
     Pattern::new(&wildcard.to_lowercase().replace("*.*", "*"))
 }
 
+/// Whether `piece` is the parameter `name`, which may be cut short. `-f` is taken for `-Force`.
+fn is_parameter(piece: &str, name: &str) -> bool {
+    let piece = piece.to_lowercase();
+    piece.len() > 1 && piece != "-f" && name.starts_with(&piece)
+}
+
 /// The names that a statement looks for at any depth: those after `-Filter` and `-Include`, and
 /// with `-Recurse` the last part of each path that has a wildcard there.
 fn filters<'p>(pieces: &[&'p str]) -> Vec<&'p str> {
-    // A parameter's name may be cut short.
-    let is = |piece: &str, name: &str| piece.len() > 1 && name.starts_with(&piece.to_lowercase());
-    let is_filter =
-        |piece: &str| piece.len() > 2 && (is(piece, "-filter") || is(piece, "-include"));
+    let is_filter = |piece| is_parameter(piece, "-filter") || is_parameter(piece, "-include");
     let named = pieces
         .windows(2)
         .filter(|pair| is_filter(pair[0]) && !pair[1].starts_with('-'));
     let mut filters: Vec<&str> = named.map(|pair| pair[1]).collect();
     let recurses = pieces
         .iter()
-        .any(|piece| is(piece, "-recurse") || piece.eq_ignore_ascii_case("/s"));
+        .any(|piece| is_parameter(piece, "-recurse") || piece.eq_ignore_ascii_case("/s"));
     if recurses || !filters.is_empty() {
         let names = pieces
             .iter()

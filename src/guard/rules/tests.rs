@@ -211,6 +211,8 @@ fn powershell_may_read_a_protected_file_and_may_not_remove_one_by_a_wildcard() {
         "Remove-Item -Recurse -Force .",
         "cd baselines; Remove-Item p*",
         "Get-ChildItem | Remove-Item",
+        "Get-ChildItem -Recurse -Exclude *.rs | Remove-Item",
+        "Remove-Item -Recurse baselines, *.tmp",
         "gci -r -Include *.tmp,parse.* |\r\n  ForEach-Object { Remove-Item $_ }",
         "cmd /c \"del /s pars*.json\"",
         "Clear-Content \"$PWD\\*.json\"",
