@@ -18,7 +18,7 @@ use crate::gate::environment::Environment;
 use crate::gate::heads::Heads;
 use crate::gate::proposal::Proposal;
 use crate::gate::reconcile::Evidence;
-use crate::gate::review::{Acceptor, Reason, Review, Via};
+use crate::gate::review::{Acceptor, Reason, Review, ReviewId, Via};
 use crate::gate::samples::Samples;
 use crate::gate::selection::Selection;
 use crate::gate::{delta, document};
@@ -304,6 +304,10 @@ impl<'m> Measured<'m> {
             .write(lock, review.as_ref(), plan.baseline.as_ref())?;
         drop(uninterrupted);
         Ok(Outcome::Updated(Update {
+            machine: (review
+                .as_ref()
+                .filter(|_| self.environment.machine.is_some()))
+            .map(|review| self.ledger.machine_path(&ReviewId::of(review))),
             review: review.map(|review| self.ledger.review_path(&review)),
             restored: stored.lost.iter().map(|lost| lost.path.clone()).collect(),
             wrote_baseline: plan.baseline.is_some(),

@@ -67,7 +67,7 @@ impl Ledger {
     }
 
     /// Where the machine of a review is recorded. Its name does not end in `.json`, so no release takes it for a review.
-    pub(super) fn machine_path(&self, review: &ReviewId) -> String {
+    pub fn machine_path(&self, review: &ReviewId) -> String {
         format!("{}/{review}.machine", self.reviews)
     }
 

@@ -94,6 +94,8 @@ pub struct Update {
     /// What is put right in the baseline file alone, since the reviews already hold it.
     pub repairs: Vec<Delta>,
     pub review: Option<String>,
+    /// The file that records the new review's machine.
+    pub machine: Option<String>,
     pub restored: Vec<String>,
     pub wrote_baseline: bool,
     pub notes: Vec<Note>,

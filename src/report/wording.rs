@@ -295,9 +295,13 @@ pub fn event(change: &Delta) -> Option<String> {
 pub fn update(update: &Update, partial: bool) -> (&'static str, Phrase) {
     let partial = if partial { " (partial)" } else { "" };
     let baseline = update.wrote_baseline.then_some(&update.baseline);
-    let written = update.restored.iter().chain(&update.review).chain(baseline);
-    let written = written
-        .map(|path| Phrase::default().name(path))
+    let name = |path: &String| Phrase::default().name(path);
+    let restored = match update.restored.len() {
+        ..=3 => update.restored.iter().map(name).collect(),
+        many => vec![format!("the {many} restored reviews").into()],
+    };
+    let new = update.review.iter().chain(&update.machine).chain(baseline);
+    let written = (restored.into_iter().chain(new.map(name)))
         .reduce(|all, path| all.words(" and ").then(path));
     let Some(written) = written else {
         return (

@@ -87,6 +87,7 @@ fn a_failing_check_names_what_differs_from_the_accepted_run_and_no_value_is_stor
     project
         .bash("CARGO_PROFILE_BENCH_DEBUG_ASSERTIONS=true CARGO_TARGET_DIR=target check-perf --update --reason first")
         .exits(0)
+        .says(".machine and .perf-baseline.json with your change")
         .says("built with CARGO_PROFILE_BENCH_DEBUG_ASSERTIONS set in the environment");
     let stored = project.read(&project.machine_file());
     assert!(
