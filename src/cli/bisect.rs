@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use super::output::{Error, print, tell};
+use super::output::{Error, HumanOrJson, print, tell};
 use super::place;
 use crate::check::bisect::{self, Options};
 use crate::display::plain_lines;
@@ -39,14 +39,7 @@ pub struct Flags {
     baseline: Option<BaselineName>,
     /// How to write the result
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
-}
-
-#[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
-enum Format {
-    #[default]
-    Human,
-    Json,
+    format: HumanOrJson,
 }
 
 pub fn run(flags: Flags) -> Result<ExitCode, Error> {
@@ -60,13 +53,13 @@ pub fn run(flags: Flags) -> Result<ExitCode, Error> {
     };
     let result = bisect::bisect(&options, &|line| tell(&(plain_lines(line) + "\n")));
     match (&result, flags.format) {
-        (Ok(bisection), Format::Human) => {
+        (Ok(bisection), HumanOrJson::Human) => {
             tell("\n");
             print(&bisection.human())?;
         }
-        (Ok(bisection), Format::Json) => print(&bisection.json()?)?,
-        (Err(error), Format::Json) => print(&Bisection::json_of_error(&error.to_string())?)?,
-        (Err(_), Format::Human) => {}
+        (Ok(bisection), HumanOrJson::Json) => print(&bisection.json()?)?,
+        (Err(error), HumanOrJson::Json) => print(&Bisection::json_of_error(&error.to_string())?)?,
+        (Err(_), HumanOrJson::Human) => {}
     }
     Ok(ExitCode::from(if result?.is_conclusive() { 0 } else { 1 }))
 }

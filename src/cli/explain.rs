@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::output::{Error, print, tell};
+use super::output::{Error, HumanOrJson, print, tell};
 use super::place;
 use crate::check::output_file;
 use crate::display::plain;
@@ -43,22 +43,15 @@ pub struct Flags {
     counter: Option<String>,
     /// How to write the result
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
-}
-
-#[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
-enum Format {
-    #[default]
-    Human,
-    Json,
+    format: HumanOrJson,
 }
 
 pub fn run(flags: Flags) -> Result<ExitCode, Error> {
     let result = explain_and_draw(&flags);
     match (&result, flags.format) {
         (Ok((text, _)), _) => print(text)?,
-        (Err(error), Format::Json) => print(&json::error(&error.to_string())?)?,
-        (Err(_), Format::Human) => {}
+        (Err(error), HumanOrJson::Json) => print(&json::error(&error.to_string())?)?,
+        (Err(_), HumanOrJson::Human) => {}
     }
     let (_, is_exact) = result?;
     if let Some(path) = &flags.flame {
@@ -81,10 +74,10 @@ fn explain_and_draw(flags: &Flags) -> Result<(String, bool), Error> {
         output_file::save(&root, "--flame", path, &graph)?;
     }
     let text = match flags.format {
-        Format::Human => {
+        HumanOrJson::Human => {
             Vec::from_iter(all.iter().map(|one| human::render(one, flags.all))).join("\n")
         }
-        Format::Json => json::render(&all, asked)?,
+        HumanOrJson::Json => json::render(&all, asked)?,
     };
     Ok((text, all.iter().all(|one| one.is_exact())))
 }

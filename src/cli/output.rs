@@ -7,6 +7,14 @@ use crate::display::plain_lines;
 /// Why a command could not do its job. It is printed, and the exit code is 2.
 pub type Error = Box<dyn std::error::Error + Send + Sync>;
 
+/// The `--format` of a command whose result is no report of the gate's.
+#[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
+pub enum HumanOrJson {
+    #[default]
+    Human,
+    Json,
+}
+
 /// Writes a command's result to standard output, without colour unless that is a terminal.
 /// A closed pipe is an error: a report that nobody received has not passed.
 pub fn print(text: &str) -> Result<(), Error> {

@@ -63,7 +63,10 @@ pub fn draw(
     }));
 
     let mut options = flamegraph::Options::default();
-    options.title = plain(&format!("{title}: {counter}")).into_owned();
+    let is_sampled =
+        counter == work::STEPS && explanations.iter().any(|one| one.now.sampling.is_some());
+    let sampled = if is_sampled { ", sampled" } else { "" };
+    options.title = plain(&format!("{title}: {counter}{sampled}")).into_owned();
     options.subtitle = revision.map(|revision| {
         let total = |side: usize| {
             stacks

@@ -11,6 +11,7 @@ use super::names;
 use super::sites::{Counts, Site, Sites};
 use super::table::Table;
 use crate::display::{counted, plain};
+use crate::measure::family::work;
 
 /// How often an unstable scenario is traced.
 pub const TRACES: usize = 10;
@@ -32,6 +33,7 @@ pub struct Varying {
 }
 
 /// What varies among `traces`, widest range first. A trace that lacks a site counts 0 there.
+/// Steps come last, since sampling alone can move them.
 pub fn among(traces: &[&Sites]) -> Vec<Varying> {
     let mut places = BTreeMap::<_, Vec<&Site>>::new();
     for site in traces.iter().flat_map(|sites| &sites.list) {
@@ -66,7 +68,7 @@ pub fn among(traces: &[&Sites]) -> Vec<Varying> {
             });
         }
     }
-    varying.sort_by_key(|site| Reverse(site.most - site.least));
+    varying.sort_by_key(|site| (site.counter == work::STEPS, Reverse(site.most - site.least)));
     varying
 }
 
