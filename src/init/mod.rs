@@ -95,10 +95,7 @@ pub fn init(options: &Options) -> Result<Done, Error> {
     let needs_proof = named.is_some() || is_guess;
     let origin = known.or(named).unwrap_or_else(Origin::of_this_command);
 
-    let (edition, home) = match &own {
-        Some(own) => ("2024", own.member.folder().to_path_buf()),
-        None => (&*package.edition, workspace.root.clone()),
-    };
+    let edition = own.as_ref().map_or(&*package.edition, |_| "2024");
     let host = own.as_mut().unwrap_or(&mut subject);
     host.add_dependency(&origin)?;
     let suite = host.add_bench(edition)?;
@@ -111,7 +108,8 @@ pub fn init(options: &Options) -> Result<Done, Error> {
     }
     settings::collect_work(&mut settings);
     if !contents.is_empty() {
-        settings::list_suite(&mut settings, &package.name, &home, &workspace)?;
+        let standalone = own.as_ref().map(|own| own.member.folder());
+        settings::list_suite(&mut settings, package, standalone, &workspace)?;
     }
 
     let manifests = own.iter().map(|own| &own.member);

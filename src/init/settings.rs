@@ -7,7 +7,7 @@ use toml_edit::{InlineTable, Item, Value, value};
 use super::error::Error;
 use super::manifest::BENCH;
 use super::toml_file::TomlFile;
-use super::workspace::Workspace;
+use super::workspace::{Package, Workspace};
 use crate::layout;
 use crate::revision::paths;
 
@@ -24,18 +24,24 @@ pub fn collect_work(settings: &mut TomlFile) {
     }
 }
 
-/// Makes sure that the gate runs the suite of `package`, whose workspace is in `folder`, without
-/// losing any suite that it runs today. `beside` is the workspace that `init` was run in.
+/// Makes sure that the gate runs the new suite, without losing any suite that it runs today. The
+/// suite is in the crate at `standalone`, or else in `package`, which is a member of `beside`.
 pub fn list_suite(
     settings: &mut TomlFile,
-    package: &str,
-    folder: &Path,
+    package: &Package,
+    standalone: Option<&Path>,
     beside: &Workspace,
 ) -> Result<(), Error> {
     let root = settings.folder().to_path_buf();
     // Cargo finds the workspace from any of its members' folders.
-    let is_inside = folder == beside.root && root.starts_with(folder);
-    let folder = if is_inside { &root } else { folder };
+    let is_inside = standalone.is_none() && root.starts_with(&beside.root);
+    let folder = standalone.unwrap_or(&beside.root);
+    // Below a workspace's root, a suite that names no package has only those under its directory.
+    let reaches = |directory: &Path, names_it: bool| {
+        directory == folder
+            || layout::workspace_root(directory).as_deref() == Some(folder)
+                && (names_it || package.manifest_path.starts_with(directory))
+    };
 
     let mut suites = settings.tables("suite");
     suites.retain(|suite| !suite.contains_key("baseline"));
@@ -43,8 +49,11 @@ pub fn list_suite(
         let text = |key| suite.get(key).and_then(Item::as_str);
         !suite.contains_key("command")
             && text("bench").is_none_or(|name| name == BENCH)
-            && text("package").is_none_or(|name| name == package)
-            && paths::normal(&root.join(text("directory").unwrap_or_default())).starts_with(folder)
+            && text("package").is_none_or(|name| name == package.name)
+            && reaches(
+                &paths::normal(&root.join(text("directory").unwrap_or_default())),
+                text("package").is_some(),
+            )
     });
     let runs_the_default = suites.is_empty();
     if is_listed || (runs_the_default && is_inside) {
@@ -55,7 +64,7 @@ pub fn list_suite(
         settings.push("suite", InlineTable::new())?;
     }
     let suite = match is_inside {
-        true => ("package", package.to_owned()),
+        true => ("package", package.name.clone()),
         false => ("directory", paths::relative(&root, folder)),
     };
     settings.push("suite", InlineTable::from_iter([suite]))

@@ -340,6 +340,23 @@ fn init_lists_its_suite_beside_those_that_run_today() {
 }
 
 #[test]
+fn a_suite_in_another_folder_of_the_workspace_does_not_stand_for_the_new_one() {
+    let project = Project::new();
+    project.write("Cargo.toml", "[workspace]\nmembers = ['a', 'b', 'c']\n");
+    for name in ["a", "b", "c"] {
+        let manifest = format!("[package]\nname = '{name}'\nedition = '2024'\n");
+        project.write(&format!("{name}/Cargo.toml"), &manifest);
+        project.write(&format!("{name}/src/lib.rs"), "");
+    }
+    init(&project, "a", "--standalone");
+    append(&project, "check-perf.toml", "[[suite]]\ndirectory = 'c'\n");
+    init(&project, "b", "");
+    init(&project, "c", "");
+    let names = project.check_perf(&["--list"]).exits(0).stdout;
+    assert_eq!(names, "a/example\nb/example\nc/example\n");
+}
+
+#[test]
 #[ignore = "needs the registry, and builds the command twice"]
 fn installed_from_a_package_or_a_git_url_the_command_gates_a_new_crate() {
     let source = Project::new();
