@@ -11,6 +11,7 @@ use std::process::{Command, Stdio};
 use super::commit::Revision;
 use super::manifests;
 use crate::runner::Relocation;
+use crate::runner::interrupt::TemporaryFolder;
 use crate::store::atomic;
 use crate::{git, layout};
 
@@ -120,7 +121,7 @@ impl Checkout {
     ) -> Result<Vec<PathBuf>, Error> {
         let folder = self.folder.join(within);
         fs::create_dir_all(&folder).map_err(atomic::Error::at(&folder))?;
-        let scratch = tempfile::tempdir().map_err(atomic::Error::at(&std::env::temp_dir()))?;
+        let scratch = TemporaryFolder::new().map_err(atomic::Error::at(&std::env::temp_dir()))?;
         let git = |arguments: &[&str]| git_apart(git_folder, &folder, scratch.path(), arguments);
         git(&["read-tree", "--no-recurse-submodules", commit])?;
         git(&["checkout-index", "--all", "--force"])?;

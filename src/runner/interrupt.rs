@@ -5,7 +5,7 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 #[cfg(not(unix))]
 pub use other::{ProcessGroup, defer};
@@ -15,29 +15,42 @@ pub use unix::{ProcessGroup, defer};
 /// The temporary folders to remove on a signal, when no destructor runs.
 static FOLDERS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
-/// A folder that is removed when this is dropped, or when a signal ends the command.
-pub struct TemporaryFolder {
-    /// With links resolved, as the programs that run there will see it.
-    path: PathBuf,
-    _folder: tempfile::TempDir,
-}
+/// A folder or a link that is removed when this is dropped, or when a signal ends the command.
+/// What a link leads to is left alone.
+#[derive(Debug)]
+pub struct TemporaryFolder(PathBuf);
 
 impl TemporaryFolder {
+    /// An empty folder. Its path has links resolved, as the programs that run there will see it.
     pub fn new() -> io::Result<Self> {
+        let parent = crate::layout::real_path(&std::env::temp_dir())?;
+        Self::made_by(|| Ok(tempfile::tempdir_in(parent)?.keep()))
+    }
+
+    /// Takes over the path that `make` creates.
+    pub fn made_by(make: impl FnOnce() -> io::Result<PathBuf>) -> io::Result<Self> {
         let _deferred = defer()?;
-        let folder = tempfile::tempdir()?;
-        let path = crate::layout::real_path(folder.path())?;
-        let mut folders = FOLDERS.lock().unwrap_or_else(PoisonError::into_inner);
-        folders.push(path.clone());
-        Ok(Self {
-            path,
-            _folder: folder,
-        })
+        let path = make()?;
+        folders().push(path.clone());
+        Ok(Self(path))
     }
 
     pub fn path(&self) -> &Path {
-        &self.path
+        &self.0
     }
+}
+
+impl Drop for TemporaryFolder {
+    fn drop(&mut self) {
+        let mut folders = folders();
+        // This follows no link. What it cannot remove is litter, and nothing worse.
+        std::fs::remove_dir_all(&self.0).ok();
+        folders.retain(|path| *path != self.0);
+    }
+}
+
+fn folders() -> MutexGuard<'static, Vec<PathBuf>> {
+    FOLDERS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[cfg(unix)]
@@ -110,8 +123,7 @@ mod unix {
             // An error means that the group has just ended by itself.
             kill_process_group(*group, Signal::KILL).ok();
         }
-        let folders = super::FOLDERS.lock();
-        for folder in folders.unwrap_or_else(PoisonError::into_inner).iter() {
+        for folder in super::folders().iter() {
             // There is no one left to tell of a failure.
             std::fs::remove_dir_all(folder).ok();
         }

@@ -9,6 +9,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use super::cargo::{self, Executable};
+use super::interrupt::TemporaryFolder;
 use super::pool;
 use super::protocol::{Counted, Verb};
 use super::suites::{Error, Suites};
@@ -61,7 +62,7 @@ pub fn dependence(
         .filter_map(|name| Some((*name, suites.executable(name)?)));
     let benched: Vec<(&str, &Executable)> = benched.collect();
     // Without one, TMPDIR is not varied.
-    let temporary = tempfile::tempdir().ok();
+    let temporary = TemporaryFolder::new().ok();
     let mut factors = BTreeMap::<&Path, Vec<Factor>>::new();
     for (_, suite) in &benched {
         let temporary = temporary.as_ref().map(|folder| folder.path());

@@ -191,3 +191,33 @@ fn the_advice_for_tokio_s_files_is_not_to_use_the_runtime_that_is_in_use() {
     let run = run.exits(1).says("even on a `current_thread` runtime");
     assert!(!run.stdout.contains("rayon"), "{}", run.stdout);
 }
+
+#[cfg(unix)]
+#[test]
+fn an_interrupted_update_leaves_no_link_in_the_temporary_folder() {
+    let project = Project::with_suite(
+        r#".scenario("a", |s| {
+            if std::env::current_dir().unwrap().to_str().unwrap().contains("/temporary/") {
+                std::fs::write(std::env::var("STARTED").unwrap(), "").unwrap();
+                std::thread::sleep(std::time::Duration::from_secs(50));
+            }
+            s.measure(|| ())
+        })"#,
+    );
+    let [started, temporary] =
+        ["started", "temporary"].map(|name| project.root.with_file_name(name));
+    std::fs::create_dir(&temporary).unwrap();
+    project.check_perf(&["--list"]).exits(0);
+    let mut update = project.command(crate::project::BINARY);
+    update
+        .args(UPDATE)
+        .env("TMPDIR", &temporary)
+        .env("STARTED", &started);
+    let mut update = update.stderr(std::process::Stdio::null()).spawn().unwrap();
+    crate::faults::wait_until("started", || started.exists());
+    project
+        .bash(&format!("kill -TERM {}", update.id()))
+        .exits(0);
+    assert_eq!(update.wait().unwrap().code(), None);
+    assert_eq!(temporary.read_dir().unwrap().count(), 0);
+}
