@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::counters::{Count, Counters};
 use crate::measure::family::{CEILING_SUFFIX, Counter, work};
-use crate::measure::growth::{Growth, ratio_of_rises};
+use crate::measure::growth::{Growth, Probe, ratio_of_rises};
 
 /// A sweep as its suite declares it. Its sizes rise, and are far enough apart to tell its growth.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -62,21 +62,21 @@ impl Sweep {
             let count = |point: &Point<'_>| point.counters.get(counter).map_or(0, |count| count.0);
             let own_name = counter.strip_suffix(CEILING_SUFFIX).unwrap_or(counter);
             let grain = Counter::named(own_name).map_or(1, |counter| counter.grain);
-            let probe = probes.iter().find(|probe| {
-                let is_too_fast = |count: &dyn Fn(&Point<'_>) -> u64| {
-                    let counts = probe.places.map(|place| count(&points[place]));
-                    self.ratio(counts, grain)
-                        .is_some_and(|ratio| ratio > probe.highest_ratio)
+            let too_fast = |probe: &Probe| {
+                let at = |count: &dyn Fn(&Point<'_>) -> u64| {
+                    probe.places.map(|place| count(&points[place]))
                 };
-                // Calls that have only just become large enough to count are no growth.
-                is_too_fast(&count)
-                    && (counter != work::BULK_BYTES
-                        || is_too_fast(&|point| count(point).saturating_add(point.small_bytes)))
-            })?;
-            let [sizes, counts] = [
-                probe.places.map(|place| self.sizes[place]),
-                probe.places.map(|place| count(&points[place])),
-            ];
+                let is_within = |counts| Some(self.ratio(counts, grain)? <= probe.highest_ratio);
+                let mut counts = at(&count);
+                // Calls that have only just become large enough to count are no growth, so
+                // unless the large ones clear themselves, calls of all sizes decide.
+                if counter == work::BULK_BYTES && counts[2] > 0 && is_within(counts) != Some(true) {
+                    counts = at(&|point| count(point).saturating_add(point.small_bytes));
+                }
+                let sizes = probe.places.map(|place| self.sizes[place]);
+                (!is_within(counts)?).then_some((sizes, counts))
+            };
+            let (sizes, counts) = probes.iter().find_map(too_fast)?;
             let excess = Excess {
                 sweep: self.name.clone(),
                 declared: self.growth.word(),
@@ -97,7 +97,7 @@ impl Sweep {
     /// to rise by the second size has only one point to show, and so no rate, unless it was
     /// declared not to rise at all.
     fn ratio(&self, [first, second, third]: [u64; 3], grain: u64) -> Option<f64> {
-        let (rise, next_rise) = (second.checked_sub(first)?, third.checked_sub(second)?);
+        let (rise, next_rise) = (second.saturating_sub(first), third.saturating_sub(second));
         (rise > 0 || self.growth == Growth::Constant)
             .then(|| next_rise as f64 / (rise as f64 + grain as f64))
     }
@@ -106,7 +106,7 @@ impl Sweep {
 /// The power of the size, to a tenth, whose ratio of rises is nearest to that of `counts`.
 fn power(sizes: [u64; 3], counts: [u64; 3]) -> f64 {
     // Taking the first count off keeps a large fixed cost from costing precision.
-    let wanted = ratio_of_rises(counts.map(|count| (count - counts[0]) as f64));
+    let wanted = ratio_of_rises(counts.map(|count| count.saturating_sub(counts[0]) as f64));
     let reaches = |tenths: &u32| {
         let halfway = (f64::from(*tenths) + 0.5) / 10.0;
         ratio_of_rises(sizes.map(|size| (size as f64).powf(halfway))) >= wanted
@@ -279,6 +279,21 @@ mod tests {
         };
         assert_eq!(fits(&sweep, work::BULK_BYTES, crossing), None);
         assert!(fits(&sweep, work::BULK_BYTES, |n| (4 * n * n - 65_536, 65_536)).is_some());
+    }
+
+    #[test]
+    fn neither_a_dip_nor_a_late_start_of_bulk_bytes_hides_growth() {
+        let removing = |n| match n {
+            ..256 => (0, 2 * n * n),
+            _ => (2 * n * n - 131_072, 131_072),
+        };
+        let linear = sweep(Linear, &[60, 240, 960]).unwrap();
+        let found = fits(&linear, work::BULK_BYTES, removing);
+        assert_eq!(found.as_deref(), Some("n^2.0"));
+
+        let dipping = |n: u64| (n.abs_diff(151), 0);
+        let constant = sweep(Constant, &[60, 240, 960]).unwrap();
+        assert!(fits(&constant, "n", dipping).is_some());
     }
 
     #[test]
