@@ -5,11 +5,12 @@ use std::path::PathBuf;
 use super::diff;
 use super::elsewhere::{self, Commits, Counts, Wanted};
 use crate::display::shell_word;
+use crate::gate::counters::Counters;
 use crate::gate::finding::Kind;
 use crate::gate::selection::Pattern;
 use crate::git;
 use crate::ledger::BaselineName;
-use crate::measure::family::ALLOC;
+use crate::measure::family::{self, ALLOC, Family};
 use crate::report::advice::Advice;
 use crate::report::bisection::{Bisection, Suspect};
 use crate::report::outcome::{Comparison, Note};
@@ -80,16 +81,15 @@ pub fn bisect(options: &Options, progress: &dyn Fn(&str)) -> Result<Bisection, E
     progress(&format!("Measuring {bad}, the newer end."));
     let end = measure(&bad)?;
     options.require_counters(&start, &end, &good)?;
+    let one_sided = options.one_sided_families(&start, &end);
+    let is_watched = |counter: &str| {
+        options.watches(counter) && !one_sided.iter().any(|family| family.reports(counter))
+    };
     let against_start = |revision: &Revision, counts: Counts| {
         let mut comparison =
             diff::compare(&good.to_string(), &start, &revision.to_string(), counts);
         let findings = &mut comparison.findings;
-        findings.retain(|finding| {
-            finding
-                .counter
-                .as_deref()
-                .is_none_or(|name| options.watches(name))
-        });
+        findings.retain(|finding| finding.counter.as_deref().is_none_or(is_watched));
         comparison
     };
     let mut change = against_start(&bad, end);
@@ -130,6 +130,12 @@ pub fn bisect(options: &Options, progress: &dyn Fn(&str)) -> Result<Bisection, E
             .words(BORROWED_LOCK);
         change.notes.push(Note::new("borrowed-lock", text));
     }
+    for Family { name, .. } in &one_sided {
+        let text = format!(
+            "The `{name}` counters are at only one end of the range, so they were not compared. To search them, start where they were first collected."
+        );
+        change.notes.push(Note::new("left-out", text));
+    }
     if change
         .findings
         .iter()
@@ -159,6 +165,21 @@ pub fn bisect(options: &Options, progress: &dyn Fn(&str)) -> Result<Bisection, E
 impl Options {
     fn watches(&self, counter: &str) -> bool {
         self.counter.is_empty() || self.counter.iter().any(|glob| glob.matches(counter))
+    }
+
+    /// The families that only one end collects, provided that something else differs too. The
+    /// search is then for that, and not for the commit that changed `collect`.
+    fn one_sided_families(&self, start: &Counts, end: &Counts) -> Vec<&'static Family> {
+        let [old, new] = [start, end].map(|counts| &counts.samples.first()[&self.scenario]);
+        let is_one_sided = |family: &&Family| {
+            let has = |counters: &Counters| counters.keys().any(|name| family.reports(name));
+            has(old) != has(new)
+        };
+        let families = Vec::from_iter(family::ALL.into_iter().filter(is_one_sided));
+        let differs = old.beside(new).any(|(name, old, new)| {
+            old != new && self.watches(name) && !families.iter().any(|family| family.reports(name))
+        });
+        if differs { families } else { Vec::new() }
     }
 
     /// Refuses a `--counter` that matches nothing, and a counter that varies at the older end.

@@ -10,7 +10,7 @@ use crate::gate::finding::Finding;
 use crate::gate::measurement::Gap;
 use crate::gate::reconcile;
 use crate::gate::samples::Samples;
-use crate::gate::selection::Pattern;
+use crate::gate::selection::{Pattern, Selection};
 use crate::ledger::BaselineName;
 use crate::report::advice::Advice;
 use crate::report::outcome::{Comparison, Note};
@@ -91,6 +91,16 @@ pub fn diff(options: &Options) -> Result<Comparison, Error> {
         }
     };
 
+    let [idle_before, idle_after] = [&old, &new].map(|counts| {
+        let counted = counts.samples.first();
+        let names = Vec::from_iter(counted.keys().map(String::as_str));
+        let selection = Selection::of_patterns(options.only.clone(), counted, &[]);
+        BTreeSet::from_iter(selection.idle(&names).map(str::to_owned))
+    });
+    if let Some(pattern) = idle_before.intersection(&idle_after).next() {
+        return Err(Error::NoMatch(pattern.clone()));
+    }
+
     let mut notes = Vec::new();
     for (side, counts) in [(&before, &old), (&after, &new)] {
         if counts.has_borrowed_lock {
@@ -116,15 +126,6 @@ pub fn diff(options: &Options) -> Result<Comparison, Error> {
     // The process ends next. Freeing a million names one by one would only delay the report.
     std::mem::forget(old);
 
-    let is_idle = |pattern: &&Pattern| {
-        !comparison
-            .scenarios
-            .iter()
-            .any(|name| pattern.matches(name))
-    };
-    if let Some(pattern) = options.only.iter().find(is_idle) {
-        return Err(Error::NoMatch(pattern.text.clone()));
-    }
     if comparison.scenarios.is_empty() {
         return Err(Error::Empty);
     }
@@ -232,8 +233,7 @@ impl Side {
     fn measure(&self, options: &Options) -> Result<Counts, Error> {
         let Options { root, only, .. } = options;
         let baseline = options.baseline.as_ref();
-        let includes = |name: &str| only.is_empty() || only.iter().any(|glob| glob.matches(name));
-        let wanted = Wanted::Matching(&includes);
+        let wanted = Wanted::Matching(only);
         Ok(match self {
             Self::WorkingTree => {
                 let plan = Settings::load(root)?.plan(baseline);
@@ -242,9 +242,10 @@ impl Side {
             Self::Commit(revision) => Commits::open(root, baseline)?.measure(revision, wanted)?,
             Self::File(path) => {
                 let measurement = files::join(std::slice::from_ref(path))?;
+                let selection = Selection::of_patterns(only.clone(), &measurement.scenarios, &[]);
                 Counts {
                     environment: measurement.environment.clone(),
-                    samples: measurement.into_samples(includes)?,
+                    samples: measurement.into_samples(|name| selection.includes(name))?,
                     has_borrowed_lock: false,
                 }
             }

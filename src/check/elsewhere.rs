@@ -2,8 +2,10 @@
 
 use std::path::Path;
 
+use crate::gate::counters::Scenarios;
 use crate::gate::environment::Environment;
 use crate::gate::samples::Samples;
+use crate::gate::selection::{Pattern, Selection};
 use crate::ledger::BaselineName;
 use crate::measure::family::{CEILING_SUFFIX, Family, NATIVE, WORK};
 use crate::revision::beside::{self, Place};
@@ -29,8 +31,8 @@ pub struct Counts {
 /// Which scenarios to measure.
 #[derive(Clone, Copy)]
 pub enum Wanted<'a> {
-    /// Those of all suites that a function picks.
-    Matching(&'a dyn Fn(&str) -> bool),
+    /// Those of all suites that `--only` selects.
+    Matching(&'a [Pattern]),
     /// One scenario. Suites that lack it need not even build.
     Only {
         scenario: &'a str,
@@ -111,22 +113,19 @@ pub fn measure(
         })
     };
     match wanted {
-        Wanted::Matching(includes) => {
+        Wanted::Matching(only) => {
             let suites = Suites::prepare(root, plan, build)?;
-            sample(
-                &suites,
-                &Vec::from_iter(suites.names().filter(|name| includes(name))),
-            )
+            let sweeps = Vec::from_iter(&suites.sweeps);
+            let selection = Selection::of_patterns(only.to_vec(), &Scenarios::new(), &sweeps);
+            let names = suites.names().filter(|name| selection.includes(name));
+            sample(&suites, &Vec::from_iter(names))
         }
         Wanted::Only { scenario, watches } => {
             let mut failure = None;
             for spec in &plan.suites {
                 let plan = Plan {
                     suites: vec![Spec {
-                        collect: Some(needed(
-                            spec.collect.as_ref().unwrap_or(&plan.collect),
-                            watches,
-                        )),
+                        collect: Some(needed(plan.families_of(spec), watches)),
                         ..spec.clone()
                     }],
                     ..plan.clone()
@@ -143,13 +142,13 @@ pub fn measure(
     }
 }
 
-/// Those of the families in `collect` that have a counter that `watches` picks. Leaving steps out
+/// Those of `families` that have a counter that `watches` picks. Leaving steps out
 /// spares each commit its slowest build.
-fn needed(collect: &Collect, watches: &dyn Fn(&str) -> bool) -> Collect {
+fn needed(families: &[&'static Family], watches: &dyn Fn(&str) -> bool) -> Collect {
     let is_needed = |family: &&Family| {
         let family = if **family == NATIVE { &WORK } else { family };
         let mut names = family.counters.iter().map(|counter| counter.name);
         names.any(|name| watches(name) || watches(&format!("{name}{CEILING_SUFFIX}")))
     };
-    Collect(collect.0.iter().copied().filter(is_needed).collect())
+    Collect(families.iter().copied().filter(is_needed).collect())
 }

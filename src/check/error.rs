@@ -21,6 +21,11 @@ pub enum Error {
     Runner(#[from] runner::Error),
     #[error(transparent)]
     Files(#[from] files::Error),
+    #[error(
+        "check-perf.toml collects `{0}`, and the measurement has no `{0}` counter. `cargo bench` and nextest cannot count those. \
+         Measure with `check-perf --emit FILE`, and `--shard` to spread the work, or take the family out of `collect`."
+    )]
+    NotCollected(&'static str),
     #[error(transparent)]
     Gap(#[from] measurement::Gap),
     #[error(transparent)]

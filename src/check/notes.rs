@@ -1,6 +1,7 @@
 //! What a report says about the circumstances of a run. None of it changes a verdict.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use super::options::Options;
 use super::source::Source;
@@ -18,9 +19,6 @@ use crate::report::phrase::Phrase;
 use crate::runner::Suites;
 use crate::{git, layout};
 
-/// How many names a note lists.
-const MOST: usize = 5;
-
 /// The notes that a check and an update share.
 pub fn of_run(options: &Options, source: &Source, samples: &Samples) -> Vec<Note> {
     let mut notes = Vec::new();
@@ -32,21 +30,27 @@ pub fn of_run(options: &Options, source: &Source, samples: &Samples) -> Vec<Note
     match source {
         Source::Suites(suites) => notes.extend(of_suites(suites, samples)),
         Source::Files(measurement) => {
-            let commits: BTreeSet<&str> = measurement.commits().collect();
-            let head = (!commits.is_empty())
-                .then(|| git::head(&options.root))
-                .flatten();
-            if let Some(head) = head.filter(|head| commits.iter().any(|commit| commit != head)) {
-                let short = commits.iter().map(|id| id.get(..10).unwrap_or(id));
-                let text = (Phrase::from("The measurement is of commit ").then(list(short)))
-                    .words(", and HEAD is ")
-                    .name(&head[..10])
-                    .words(". That is as it should be if CI measured a merge of this branch. Otherwise these may be another branch's counts.");
-                notes.push(Note::new("other-commit", text));
-            }
+            let text = about_commits(&measurement.commits().collect(), &options.root);
+            notes.extend(text.map(|text| Note::new("other-commit", text)));
         }
     }
     notes
+}
+
+/// A warning, unless the parts of a measurement are all of the commit that is checked out.
+fn about_commits(commits: &BTreeSet<&str>, root: &Path) -> Option<Phrase> {
+    let short = Phrase::list(commits.iter().map(|id| id.get(..10).unwrap_or(id)));
+    if commits.len() > 1 {
+        let text = Phrase::from("The measurement's parts are of different commits, ").then(short);
+        return Some(text.words(", so some are from another run."));
+    }
+    let (commit, head) = (commits.first()?, git::head(root)?);
+    (**commit != head).then(|| {
+        (Phrase::from("The measurement is of commit ").then(short))
+            .words(", and HEAD is ")
+            .name(&head[..10])
+            .words(". That is as it should be if CI measured a merge of this branch. Otherwise these may be another branch's counts.")
+    })
 }
 
 fn of_suites(suites: &Suites, samples: &Samples) -> Vec<Note> {
@@ -66,7 +70,7 @@ fn of_suites(suites: &Suites, samples: &Samples) -> Vec<Note> {
         .flat_map(|executable| executable.random_hashers.iter().copied())
         .collect();
     if !hashers.is_empty() {
-        let text = (Phrase::from("The unstable suite is built with ").then(list(hashers))).words(
+        let text = (Phrase::from("The unstable suite is built with ").then(Phrase::list(hashers))).words(
             ", whose hash seeds differ from run to run. `cargo tree --invert NAME` shows which crate brings one in.",
         );
         notes.push(Note::new("random-hasher", text));
@@ -82,7 +86,7 @@ pub fn of_acceptance(environment: &Environment, samples: &Samples, heads: &Heads
     let mut notes = Vec::new();
     let others = other_targets(&changed, heads, environment);
     if let (false, Some(target)) = (others.is_empty(), &environment.target) {
-        let text = (Phrase::from("This overwrites counts that were accepted on ").then(list(others)))
+        let text = (Phrase::from("This overwrites counts that were accepted on ").then(Phrase::list(others)))
             .words(" with those of ")
             .name(target)
             .words(". To keep both, give one of them a baseline of its own under `[targets]` in check-perf.toml.");
@@ -100,7 +104,7 @@ pub fn of_acceptance(environment: &Environment, samples: &Samples, heads: &Heads
         .filter(|name| name.starts_with(char::is_uppercase))
         .peekable();
     if variables.peek().is_some() {
-        let text = (Phrase::from("The suite was built with ").then(list(variables))).words(
+        let text = (Phrase::from("The suite was built with ").then(Phrase::list(variables))).words(
             " set in the environment. Its counts may differ on a machine that does not set the same.",
         );
         notes.push(Note::new("build-overrides", text));
@@ -194,9 +198,9 @@ fn dependence<'a>(
     }
     let sentence = |(causes, scenarios): (&Vec<String>, Vec<&str>)| {
         (Phrase::from("The counts of ")
-            .then(list(scenarios))
+            .then(Phrase::list(scenarios))
             .words(verb))
-        .then(list(causes.iter().map(String::as_str)))
+        .then(Phrase::list(causes.iter().map(String::as_str)))
     };
     groups.into_iter().map(sentence).collect()
 }
@@ -213,23 +217,5 @@ fn describe(difference: &Difference) -> Phrase {
         Difference::Set(name) => setting(name, " is set, and was not"),
         Difference::Unset(name) => setting(name, " was set, and is not"),
         Difference::Changed(name) => setting(name, " has another value"),
-    }
-}
-
-/// `a, b and c`, cut short past [`MOST`].
-fn list<'a>(names: impl IntoIterator<Item = &'a str>) -> Phrase {
-    let names = Vec::from_iter(names);
-    let mut phrase = Phrase::default();
-    for (index, name) in names.iter().enumerate().take(MOST) {
-        let joint = match index {
-            0 => "",
-            _ if index + 1 == names.len() => " and ",
-            _ => ", ",
-        };
-        phrase = phrase.words(joint).name(name);
-    }
-    match names.len().saturating_sub(MOST) {
-        0 => phrase,
-        rest => phrase.words(format!(" and {rest} more")),
     }
 }

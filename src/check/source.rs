@@ -48,20 +48,29 @@ impl Source {
         crate::guard::Settings::load(root)?;
         let mut name = options.baseline.as_ref();
         let source = if options.from.is_empty() {
-            name = name.or_else(|| settings.baseline_with_suites());
+            let chosen = name.is_none().then(|| settings.target_with_suites());
+            let (target, chosen) = chosen.flatten().unzip();
+            name = name.or(chosen);
             let mut suites = Suites::prepare(root, &settings.plan_of(name), &Build::default())?;
+            // A `command` suite need not name its target, yet what chose the baseline must be known.
+            suites.environment.target = suites.environment.target.or(target.cloned());
             suites.environment.machine = Some(this_machine(options, &suites));
             Self::Suites(suites)
         } else {
             Self::Files(runner::files::join(&options.from)?)
         };
-        if options.baseline.is_some() {
-            return Ok((source, Ledger::new(root, name)));
-        }
         if name.is_none() {
             name = settings.baseline_for(source.environment())?;
         }
-        let ledger = Ledger::of_target(root, name, source.environment().target.as_deref());
+        if let Self::Files(measurement) = &source
+            && let Some(family) = runner::missing_family(&settings.plan_of(name), measurement)
+        {
+            return Err(Error::NotCollected(family.name));
+        }
+        let ledger = match options.baseline {
+            Some(_) => Ledger::new(root, name),
+            None => Ledger::of_target(root, name, source.environment().target.as_deref()),
+        };
         Ok((source, ledger))
     }
 
@@ -229,6 +238,7 @@ fn run(
     match rigour {
         Rigour::Check => {
             let mismatched = reconcile::mismatched(&samples, baseline);
+            let mismatched = Vec::from_iter(mismatched.iter().map(String::as_str));
             suites.resample(&mismatched, RERUNS, &mut samples)?;
         }
         Rigour::Accept => {

@@ -71,17 +71,12 @@ pub fn reconcile<'a>(evidence: Evidence<'_>, lost: impl Iterator<Item = &'a str>
     findings
 }
 
-/// The scenarios worth running again, to tell an unstable counter from a changed one.
-pub fn mismatched<'a>(samples: &Samples, baseline: Option<&'a Baseline>) -> Vec<&'a str> {
-    let pairs = Baseline::scenarios(baseline).iter();
-    pairs
-        .filter(|(name, held)| {
-            samples
-                .first()
-                .get(*name)
-                .is_some_and(|measured| measured != *held)
-        })
-        .map(|(name, _)| name.as_str())
+/// The scenarios worth running again, to tell an unstable counter from a changed or a new one.
+pub fn mismatched(samples: &Samples, baseline: Option<&Baseline>) -> Vec<String> {
+    let (held, measured) = (Baseline::scenarios(baseline), samples.first().iter());
+    measured
+        .filter(|(name, counters)| held.get(*name) != Some(counters))
+        .map(|(name, _)| name.clone())
         .collect()
 }
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::counters::Scenarios;
 use super::sweep::Sweep;
+use crate::measure::growth::DEGREE;
 
 /// A glob over scenario names, in which `*` also crosses `/`. A name always matches itself.
 #[derive(Clone, Debug)]
@@ -50,34 +51,17 @@ impl Selection {
         known: &[&str],
         sweeps: &[&Sweep],
     ) -> Result<Self, Error> {
-        let mut selection = Self {
-            patterns,
-            ..Self::default()
-        };
-        for sweep in sweeps {
-            let names: Arc<[String]> = [sweep.name.clone()]
-                .into_iter()
-                .chain(sweep.scenarios())
-                .collect();
-            let members = sweep.scenarios().map(|member| (member, Arc::clone(&names)));
-            selection.sweeps.extend(members);
-        }
-        let is_idle = |pattern: &&Pattern| {
-            !known
-                .iter()
-                .any(|name| selection.is_named_by(pattern, name))
-        };
-        if let Some(idle) = selection.patterns.iter().find(is_idle) {
-            return Err(Error::NoMatch(idle.text.clone()));
+        let mut selection = Self::of_patterns(patterns, baseline, sweeps);
+        if let Some(idle) = selection.idle(known).next() {
+            return Err(Error::NoMatch(idle.to_owned()));
         }
         if let Some(shard) = shard {
-            selection.ranks = baseline
-                .keys()
-                .filter(|name| selection.includes(name) && selection.leader(name) == *name)
-                .cloned()
-                .zip(0..)
-                .collect();
-            selection.shard = Some(shard);
+            let mut ranks = HashMap::new();
+            for name in baseline.keys().filter(|name| selection.includes(name)) {
+                let next = ranks.len() as u32;
+                ranks.entry(selection.unit(name).to_owned()).or_insert(next);
+            }
+            (selection.ranks, selection.shard) = (ranks, Some(shard));
             if !known.iter().any(|name| selection.includes(name)) {
                 return Err(Error::EmptyShard(shard));
             }
@@ -85,12 +69,44 @@ impl Selection {
         Ok(selection)
     }
 
+    /// What `patterns` select, if anything. A measurement may hold only some of the `sweeps`, so
+    /// they are also recognised among the `counted` scenarios.
+    pub fn of_patterns(patterns: Vec<Pattern>, counted: &Scenarios, sweeps: &[&Sweep]) -> Self {
+        let mut members = HashMap::<&str, Vec<String>>::new();
+        for (name, _) in counted.iter().filter(|(_, all)| all.contains_key(DEGREE)) {
+            if let Some((sweep, _)) = name.rsplit_once('/') {
+                members.entry(sweep).or_default().push(name.clone());
+            }
+        }
+        for sweep in sweeps {
+            members.insert(&sweep.name, sweep.scenarios().collect());
+        }
+        let mut selection = Self {
+            patterns,
+            ..Self::default()
+        };
+        for (sweep, members) in members {
+            let names: Arc<[String]> = [&[sweep.to_owned()], &members[..]].concat().into();
+            let members = members.into_iter().map(|name| (name, Arc::clone(&names)));
+            selection.sweeps.extend(members);
+        }
+        selection
+    }
+
+    /// The patterns that select none of `names`.
+    pub fn idle<'a>(&'a self, names: &'a [&str]) -> impl Iterator<Item = &'a str> {
+        let patterns = self.patterns.iter();
+        patterns
+            .filter(|pattern| !names.iter().any(|name| self.is_named_by(pattern, name)))
+            .map(|pattern| pattern.text.as_str())
+    }
+
     pub fn is_partial(&self) -> bool {
         !self.patterns.is_empty() || self.shard.is_some()
     }
 
     pub fn includes(&self, name: &str) -> bool {
-        let (named, name) = (self.is_named(name), self.leader(name));
+        let (named, name) = (self.is_named(name), self.unit(name));
         // Every job has the same baseline, so dealing its names out in turn gives even shards
         // that all agree on. A name that it lacks goes by its hash.
         named
@@ -121,9 +137,9 @@ impl Selection {
         }
     }
 
-    /// The scenario whose shard `name` goes to: the smallest size of its sweep, or else itself.
-    fn leader<'a>(&'a self, name: &'a str) -> &'a str {
-        self.sweeps.get(name).map_or(name, |names| &names[1])
+    /// What is dealt to a shard as one: the scenario's sweep, or else the scenario itself.
+    fn unit<'a>(&'a self, name: &'a str) -> &'a str {
+        self.sweeps.get(name).map_or(name, |names| &names[0])
     }
 }
 

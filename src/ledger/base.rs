@@ -140,8 +140,10 @@ impl<'a> Base<'a> {
         let mut inherited = self.read(files)?;
         for other in &mut inherited {
             let here = format!("{}/{}", self.ledger.reviews, file_name(&other.path));
+            // A review that names no target may be of this one.
+            let target = &other.review.data.environment.target;
             let was_this_target_s = former.is_some_and(|former| former.holds(&other.path))
-                && other.review.data.environment.target == self.ledger.target;
+                && (target.is_none() || *target == self.ledger.target);
             if was_this_target_s || present.contains(&here) {
                 other.path = here;
             }

@@ -108,6 +108,11 @@ impl Family {
         self.names().any(|name| name == counter)
     }
 
+    /// Whether `counter` is one of its counters, or the ceiling of one.
+    pub fn reports(&self, counter: &str) -> bool {
+        self.has(counter.strip_suffix(CEILING_SUFFIX).unwrap_or(counter))
+    }
+
     /// The counters that `explain` divides among lines, each with its heading.
     pub fn columns(&self) -> Vec<(&'static str, &'static str)> {
         let column = |counter: &Counter| Some((counter.name, counter.column?));

@@ -13,6 +13,7 @@ use crate::display::counted;
 use crate::gate::counters::Count;
 use crate::gate::delta::{self, Delta, Rename};
 use crate::gate::finding::{Detail, Finding, Kind};
+use crate::measure::family::Counter;
 
 /// The most counters that an entry shows.
 const ROWS: usize = 12;
@@ -237,6 +238,18 @@ impl Writer<'_> {
         } else {
             places.len()
         };
+        let is_new = |&place: &usize| leader.findings[place].kind == Kind::MissingKey;
+        if shown < places.len() && places.iter().all(is_new) {
+            // No new counter is worse than another. Zeros give way first, and then named counters.
+            places.sort_by_key(|&place| {
+                let is_zero = |group: &&Group<'_>| group.findings[place].measured == Some(Count(0));
+                let counter = leader.findings[place].counter.as_deref();
+                (
+                    fold.iter().all(is_zero),
+                    counter.and_then(Counter::named).is_none(),
+                )
+            });
+        }
         let mut rows: Vec<Row> = places[..shown]
             .iter()
             .map(|&place| self.row(fold, place))

@@ -13,7 +13,28 @@ enum Part {
     Name(String),
 }
 
+/// How many names a list shows.
+const MOST: usize = 5;
+
 impl Phrase {
+    /// `a, b and c`, cut short past [`MOST`].
+    pub fn list<'a>(names: impl IntoIterator<Item = &'a str>) -> Self {
+        let names = Vec::from_iter(names);
+        let mut phrase = Self::default();
+        for (index, name) in names.iter().enumerate().take(MOST) {
+            let joint = match index {
+                0 => "",
+                _ if index + 1 == names.len() => " and ",
+                _ => ", ",
+            };
+            phrase = phrase.words(joint).name(name);
+        }
+        match names.len().saturating_sub(MOST) {
+            0 => phrase,
+            rest => phrase.words(format!(" and {rest} more")),
+        }
+    }
+
     /// Appends words of ours, which are never escaped.
     pub fn words(mut self, words: impl Into<String>) -> Self {
         self.0.push(Part::Words(words.into()));

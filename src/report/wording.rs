@@ -295,20 +295,14 @@ pub fn event(change: &Delta) -> Option<String> {
 pub fn update(update: &Update, partial: bool) -> (&'static str, Phrase) {
     let partial = if partial { " (partial)" } else { "" };
     let baseline = update.wrote_baseline.then_some(&update.baseline);
-    let name = |path: &String| Phrase::default().name(path);
-    let restored = match update.restored.len() {
-        ..=3 => update.restored.iter().map(name).collect(),
-        many => vec![format!("the {many} restored reviews").into()],
-    };
     let new = update.review.iter().chain(&update.machine).chain(baseline);
-    let written = (restored.into_iter().chain(new.map(name)))
-        .reduce(|all, path| all.words(" and ").then(path));
-    let Some(written) = written else {
+    let written = Vec::from_iter(new.chain(&update.restored).map(String::as_str));
+    if written.is_empty() {
         return (
             "pass",
             format!("nothing to accept, so nothing was written{partial}.").into(),
         );
-    };
+    }
     let (word, what) = match update.review {
         None => (
             "repaired",
@@ -317,7 +311,12 @@ pub fn update(update: &Update, partial: bool) -> (&'static str, Phrase) {
         Some(_) => ("accepted", counted(update.changes.len(), "scenario")),
     };
     let sentence = Phrase::from(format!("{what}{partial}. Commit "));
-    (word, sentence.then(written).words(" with your change."))
+    (
+        word,
+        sentence
+            .then(Phrase::list(written))
+            .words(" with your change."),
+    )
 }
 
 /// What stands above an update's repairs.

@@ -2,8 +2,10 @@
 
 use super::ask;
 use super::cargo::Executable;
-use super::collectors::{self, Collector, Subject};
+use super::collectors::{self, Collector, Kind, Subject};
 use super::protocol::{Counted, Verb};
+use super::spec::{Plan, Source};
+use crate::gate::measurement::Measurement;
 use crate::measure::family::{ALLOC, Family};
 
 /// The collectors of the suites of one `[[suite]]`.
@@ -58,4 +60,24 @@ impl Collectors {
         }
         Ok(whole)
     }
+}
+
+/// A family that every bench target of `plan` collects on the target of `measurement`, and that
+/// the measurement lacks altogether, though it is of such a suite.
+pub fn missing_family(plan: &Plan, measurement: &Measurement) -> Option<&'static Family> {
+    let benches = plan.suites.iter();
+    let benches = benches.filter(|spec| matches!(spec.source, Source::Bench(_)));
+    let collected = Vec::from_iter(benches.map(|spec| plan.families_of(spec)));
+    let has = |family: &Family| {
+        let mut counters = measurement.scenarios.values().flat_map(|all| all.keys());
+        counters.any(|counter| family.reports(counter))
+    };
+    let is_missing = |kind: &&Kind| {
+        !collected.is_empty()
+            && collected.iter().all(|all| all.contains(&kind.family))
+            && measurement.environment.targets().any(kind.exists_on)
+            && !has(kind.family)
+            && has(&ALLOC)
+    };
+    Some(collectors::ALL.iter().find(is_missing)?.family)
 }

@@ -16,5 +16,6 @@ pub mod spec;
 mod suites;
 
 pub use self::cargo::{Build, Package, Relocation};
+pub use self::collecting::missing_family;
 pub use self::collectors::run_as_wrapper;
 pub use self::suites::{Error, Suites};

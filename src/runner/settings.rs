@@ -35,7 +35,7 @@ impl Settings {
 
     /// What to run for `baseline` or, without one, for the baseline of this machine's target.
     pub fn plan(&self, baseline: Option<&BaselineName>) -> Plan {
-        self.plan_of(baseline.or_else(|| self.baseline_with_suites()))
+        self.plan_of(baseline.or_else(|| Some(self.target_with_suites()?.1)))
     }
 
     /// The suites that name `baseline`; else those that name none; else every bench target called `counters`.
@@ -59,9 +59,9 @@ impl Settings {
         }
     }
 
-    /// The baseline that `[targets]` gives this machine, if it has suites of its own. They must
-    /// be chosen before anything is built, and so before a measurement can name its target.
-    pub fn baseline_with_suites(&self) -> Option<&BaselineName> {
+    /// This machine's entry in `[targets]`, if its baseline has suites of its own. They must be
+    /// chosen before anything is built, and so before a measurement can name its target.
+    pub fn target_with_suites(&self) -> Option<(&String, &BaselineName)> {
         let settings = &self.tables;
         let has_suites = |name: &&BaselineName| {
             (settings.suites.iter()).any(|suite| suite.baseline.as_ref() == Some(name))
@@ -81,7 +81,8 @@ impl Settings {
                 .ok()?
                 .target(),
         };
-        settings.targets.get(&target).filter(has_suites)
+        let entry = settings.targets.get_key_value(&target);
+        entry.filter(|(_, name)| has_suites(name))
     }
 
     /// The baseline of a measurement's target. `None` is the default one.

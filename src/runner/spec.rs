@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use crate::ledger::BaselineName;
+use crate::measure::family::Family;
 use crate::settings::Collect;
 
 /// Everything that the runner takes from the settings.
@@ -50,6 +51,13 @@ pub struct Bench {
     pub default_features: Option<bool>,
     profile: Option<String>,
     pub target: Option<String>,
+}
+
+impl Plan {
+    /// The families that one of its suites collects, beside the allocator's.
+    pub fn families_of<'a>(&'a self, spec: &'a Spec) -> &'a [&'static Family] {
+        &spec.collect.as_ref().unwrap_or(&self.collect).0
+    }
 }
 
 impl Spec {

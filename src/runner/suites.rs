@@ -260,12 +260,7 @@ impl Suites {
         build: &Build,
     ) -> Result<(), Error> {
         let (folder, timeout) = (spec.folder(root), self.plan.timeout);
-        let families = spec
-            .collect
-            .as_ref()
-            .unwrap_or(&self.plan.collect)
-            .0
-            .clone();
+        let families = self.plan.families_of(spec).to_vec();
         let executables = cargo::build(&folder, bench, build)?;
         let mut listings = Vec::new();
         for executable in &executables {

@@ -245,6 +245,24 @@ fn bisect_leads_into_a_branch_that_began_before_the_good_commit() {
 }
 
 #[test]
+fn bisect_does_not_blame_the_commit_that_turned_a_family_on() {
+    let project = scripted("a.n=1");
+    let ids = [1, 1, 2].map(|n| {
+        let counts = json!({"version": 1, "scenarios": {"a": {"n": n, "work.steps": 7}}});
+        project.write("suite.sh", &format!("echo '{counts}'"));
+        project.commit("with steps");
+        project.git(&["rev-parse", "HEAD"]).trim().to_owned()
+    });
+    let found = json_of(&project, "bisect a start")
+        .exits(0)
+        .says("The `work` counters are at only one end");
+    assert_eq!(suspects(&found.json()), [&ids[2]]);
+    // Where nothing else differs, that commit is the answer.
+    let found = json_of(&project, "bisect a start HEAD~").exits(0);
+    assert_eq!(suspects(&found.json()), [&ids[0]]);
+}
+
+#[test]
 fn an_interrupted_diff_or_bisect_leaves_the_repository_as_it_was() {
     let project = scripted("a.n=1");
     let (started, temporary) = (

@@ -27,6 +27,55 @@ fn what_ci_found_unstable_is_not_accepted_at_a_desk() {
 }
 
 #[test]
+fn nor_is_a_new_scenario_that_varies() {
+    let project = Project::new();
+    project.write("check-perf.toml", "[[suite]]\ncommand = ['sh', 'suite']");
+    let varies = r#"echo '{"version":1,"scenarios":{"a":{"n":'$$'}}}'"#;
+    project.write("suite", varies);
+    project.check_perf(&EMIT).exits(1);
+    project
+        .untouched_by(|project| project.check_perf(&[&UPDATE[..], &FROM].concat()))
+        .exits(1)
+        .says("unstable");
+}
+
+#[test]
+fn a_measurement_without_a_family_that_is_to_be_collected_is_refused() {
+    let project = Project::new();
+    project.write("check-perf.toml", "collect = ['work']");
+    let on = |target: &str, counter: &str| {
+        let scenarios = json!({"a": {"alloc.count": 0, counter: 1}});
+        json!({"version": 1, "environment": {"target": target}, "scenarios": scenarios})
+    };
+    let linux = "x86_64-unknown-linux-gnu";
+    project
+        .untouched_by(|project| project.feed(&on(linux, "n"), &UPDATE))
+        .exits(2)
+        .says("has no `work` counter")
+        .says("--shard");
+    for whole in [
+        on(linux, "work.steps"),
+        on(linux, "work.steps.at_most"),
+        on("aarch64-apple-darwin", "n"),
+    ] {
+        project.feed(&whole, &UPDATE).exits(0);
+    }
+}
+
+#[test]
+fn parts_of_different_commits_are_not_taken_for_a_merge() {
+    let project = Project::accepted("a.n=1 b.n=1");
+    project.commit("first");
+    for name in ["a", "b"] {
+        let part = json!({"version": 2, "commit": name.repeat(40), "scenarios": {name: {"n": 1}}});
+        project.write(&format!("../parts/{name}.json"), &part.to_string());
+    }
+    project
+        .check_perf(&["--from", "../parts"])
+        .says("are of different commits, aaaaaaaaaa and bbbbbbbbbb, so some are from another run");
+}
+
+#[test]
 fn a_failed_run_leaves_no_earlier_measurement() {
     let project = accepted();
     project.check_perf(&EMIT).exits(0);

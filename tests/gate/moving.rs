@@ -58,6 +58,29 @@ fn starting_afresh_in_another_place_is_unreviewed_until_the_reviews_are_restored
 }
 
 #[test]
+fn a_suite_that_names_no_target_escapes_no_history_through_targets() {
+    let project = Project::new();
+    let suite = "[[suite]]\ncommand = ['cat', '../counts.json']\n";
+    project.write("check-perf.toml", suite);
+    project.write("../counts.json", &measurement("a.n=1").to_string());
+    project.check_perf(&UPDATE).exits(0);
+    project.commit("first");
+
+    let target = env!("CHECK_PERF_TARGET");
+    let settings = format!("{suite}baseline = 'host'\n[targets]\n{target:?} = 'host'");
+    project.write("check-perf.toml", &settings);
+    project.write("../counts.json", &measurement("a.n=9").to_string());
+    project.check_perf(&UPDATE).exits(0);
+    let check = "check-perf --base main --format json --emit ../run.json";
+    assert_eq!(project.bash(check).summary(), "unreviewed");
+    // The run's own measurement leads to the same baseline.
+    project
+        .check_perf(&["--from", "../run.json"])
+        .exits(0)
+        .says("baselines/host.json");
+}
+
+#[test]
 fn a_move_that_takes_the_reviews_along_passes() {
     let project = repository();
     project

@@ -197,3 +197,14 @@ fn bencher_gets_every_count_whatever_the_verdict() {
     );
     assert_eq!(project.check("", &bencher).exits(2).stdout, "");
 }
+
+#[test]
+fn a_new_scenario_with_many_counters_shows_its_steps_before_its_zeros() {
+    let mut counters = serde_json::json!({"alloc.count": 0, "work.steps": 77});
+    (0..20).for_each(|number| counters[format!("own.{number}")] = 1.into());
+    let counts = serde_json::json!({"version": 1, "scenarios": {"a": counters}});
+    let report = Project::new()
+        .feed(&counts, &crate::counts::UPDATE)
+        .exits(0);
+    assert!(!report.says("work.steps").stdout.contains("alloc.count"));
+}

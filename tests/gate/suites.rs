@@ -224,11 +224,14 @@ fn settings_choose_package_bench_features_and_profile_for_each_baseline() {
         "check-perf.toml",
         &format!("[[suite]]\nbench = 'other'\n[[suite]]\nbench = 'other'\n{second}"),
     );
-    project.check_perf(&UPDATE).exits(0).says("\"flags\": 211");
+    project
+        .check_perf(&UPDATE)
+        .exits(0)
+        .says("flags             211");
     project
         .check_perf(&[&UPDATE[..], &["--baseline", "simd"]].concat())
         .exits(0)
-        .says("\"flags\": 122");
+        .says("flags             122");
 }
 
 #[test]

@@ -69,6 +69,24 @@ fn a_sweep_stays_whole_in_shards_and_files() {
         [3, 3]
     );
 
+    for only in ["rows", "rows/400"] {
+        project
+            .check_perf(&["diff", "m.json", "--only", only])
+            .exits(0)
+            .says("3 selected scenarios");
+    }
+
+    // A shard's file tells of its own sweeps alone, and is dealt the same scenarios all the same.
+    let more = r#".scenario("x", |s| s.measure(|| ())).scenario("y", |s| s.measure(|| ()))"#;
+    project.set_suite(&format!("{LINEAR}{more}"));
+    project.accept();
+    for shard in ["1/2", "2/2"] {
+        emitted(&["--shard", shard]);
+        project
+            .check_perf(&["--shard", shard, "--from", "m.json"])
+            .exits(0);
+    }
+
     // As tests, each size writes a file of its own.
     let parts = project.root.join("parts");
     let as_tests = |filter: &[&str]| {

@@ -44,7 +44,8 @@ pub enum Error {
     SharedStd(String),
     #[error(
         "the suite `{name}` is built with more than one copy of the check-perf library, and only one copy's `count!` would be counted:\n  {}\n\
-         Give them one version and one source, in `[workspace.dependencies]` or with `[patch]`. `cargo tree --invert ID` shows what uses each.",
+         Give them one version and one source, in `[workspace.dependencies]` or with `[patch]`. `cargo tree --invert ID` shows what uses each. \
+         If each copy has suites of its own, build them apart: give each package a `[[suite]]` in check-perf.toml.",
         copies.join("\n  ")
     )]
     SecondLibrary { name: String, copies: Vec<String> },
