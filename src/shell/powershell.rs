@@ -79,7 +79,10 @@ fn statements(text: &str) -> Vec<Statement> {
     let (mut all, mut statement) = (Vec::new(), Statement::default());
     let (mut command, mut word) = (Vec::new(), String::new());
     let (mut quote, mut depth, mut redirects, mut previous) = (None, 0_usize, false, ' ');
-    let text = text.replace("2>&1", " ").replace("\r\n", "\n");
+    let text = text
+        .replace("2>&1", " ")
+        .replace("\r\n", "\n")
+        .replace('\r', "\n");
     // A `|` at the end of a line, or at the start of the next, continues the statement.
     let text = text.split('|').map(str::trim).collect::<Vec<_>>().join("|");
     let mut chars = text.chars().peekable();
@@ -88,6 +91,8 @@ fn statements(text: &str) -> Vec<Statement> {
         let c = next.unwrap_or('\n');
         let before = std::mem::replace(&mut previous, c);
         statement.has_code |= quote != Some('\'') && (c == '`' || c == '(' && before == '$');
+        // In a comment or a here-string, a quote opens nothing, so what follows may be misread.
+        statement.has_code |= quote.is_none() && (c == '#' || before == '@' && "'\"".contains(c));
         match (quote, c) {
             (Some(end), _) if c == end => quote = None,
             (None, '\'' | '"') => quote = Some(c),

@@ -3,7 +3,7 @@
 
 use crate::corpora::{Case, assert_verdicts};
 use crate::scratch::{Scratch, Verdict, rule};
-use check_perf::internal::shell::{Allowlist, Host, SIZE_LIMIT, System};
+use check_perf::internal::shell::{Allowlist, Host, SIZE_LIMIT, System, powershell};
 
 #[test]
 fn a_refusal_names_the_word_at_fault() {
@@ -158,6 +158,23 @@ fn a_walk_that_starts_through_a_link_still_meets_protected_paths() {
         scratch.protect("find ../link/ -name '*.rs' -delete"),
         Ok(())
     );
+}
+
+#[test]
+fn a_powershell_reader_does_not_hide_the_next_line() {
+    let scratch = Scratch::new();
+    let names_it = |text: &str| {
+        let changes = powershell::changes(text, &scratch.context(), &Allowlist::default());
+        let mut changes = changes.unwrap().into_iter();
+        changes.any(|change| change.path.ends_with("check-perf.toml"))
+    };
+    for reader in ["ls # what's here\n", "echo @'\nit's\n'@\n", "ls\r"] {
+        assert!(
+            names_it(&format!("{reader}Remove-Item check-perf.toml")),
+            "{reader}"
+        );
+    }
+    assert!(!names_it("Select-String '#' check-perf.toml"));
 }
 
 #[test]
