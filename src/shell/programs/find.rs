@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::placeholders;
+use super::wrappers::{Runs, Wrapping};
 use crate::shell::budget::Budget;
 use crate::shell::error::{DEPTH_LIMIT, Error};
 use crate::shell::pattern::Pattern;
@@ -94,7 +95,7 @@ impl<'w> Search<'w> {
     }
 
     /// The commands of `-exec` and its like, with what they may be given in place of `{}`.
-    pub fn commands(&self, folders: &Values, budget: &Budget) -> Result<Vec<Vec<Word>>, Error> {
+    pub fn commands(&self, folders: &Values, budget: &Budget) -> Result<Vec<Wrapping>, Error> {
         let mut commands = Vec::new();
         for (index, term) in self.terms.iter().enumerate() {
             if let [words @ .., end] = term.values
@@ -106,7 +107,10 @@ impl<'w> Search<'w> {
                 if let Some(last) = words.last_mut() {
                     last.spreads |= end.may_be("+");
                 }
-                commands.push(words);
+                commands.push(Wrapping {
+                    folder: term.name.ends_with("dir").then(|| folders_of(&paths)),
+                    ..Wrapping::of(Runs::Program(words))
+                });
             }
         }
         Ok(commands)
@@ -209,6 +213,16 @@ impl<'w> Search<'w> {
         }
         Ok(word::distinct(paths))
     }
+}
+
+/// The folders that `-execdir` may run a command in for `paths`. The current one is among them,
+/// because the paths in place of `{}` start there.
+fn folders_of(paths: &[String]) -> Word {
+    let parents = paths
+        .iter()
+        .filter_map(|path| Some(path.rsplit_once('/')?.0.to_owned()));
+    let folders = parents.chain([".".into(), UNKNOWN.into()]);
+    Word::new("-execdir", word::distinct(folders), false)
 }
 
 /// Stands for the `-print` that find adds after an expression without one.

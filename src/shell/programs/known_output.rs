@@ -267,7 +267,15 @@ fn git(arguments: &[Word]) -> Option<Lines> {
         "branch" => parse_only(arguments, "--show-current")
             .filter(|parsed| parsed.has(&["--show-current"]))
             .and(one(A_NAME)),
-        "describe" => parse_only(arguments, "--tags --abbrev --always").and(one(A_NAME)),
+        "describe" => {
+            // The description of a blob ends in its path, which can hold anything.
+            let is_step = |c: char| c.is_ascii_digit() || c == '^' || c == '~';
+            let is_commit =
+                |word: &&Word| word.always(|name| name.trim_end_matches(is_step) == "HEAD");
+            parse_only(arguments, "--tags --abbrev --always")
+                .filter(|parsed| parsed.operands.iter().all(is_commit))
+                .and(one(A_NAME))
+        }
         subcommand @ ("log" | "rev-list") => {
             let parsed = parse_only(arguments, COMMIT_SELECTORS)?;
             let is_hash = |format: &str| {
@@ -333,7 +341,10 @@ fn gh(arguments: &[Word]) -> Option<Lines> {
         parsed.operands.first()?.literal()?,
         parsed.operands.get(1)?.literal()?,
     ) {
-        ("pr" | "issue" | "run", "list" | "view") if selects(&GH_TOKENS) => many(A_HASH),
+        ("pr" | "issue" | "run", "list" | "view") if selects(&GH_TOKENS) => {
+            let single = values_are(&parsed, &["-q", "--jq"], |path| !path.starts_with(".[]"));
+            many(A_HASH).map(|lines| Lines { single, ..lines })
+        }
         ("repo", "view") if selects(&["nameWithOwner"]) => one(A_NAME),
         _ => None,
     }

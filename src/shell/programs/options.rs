@@ -5,6 +5,9 @@
 
 use crate::shell::word::{UNKNOWN, Word};
 
+/// The flags that take the next word even if it starts with a dash: a pattern, or a branch for `gh`.
+const TAKING_ANY_WORD: [&str; 4] = ["-e", "--regexp", "--branch", "--head"];
+
 /// Where a program accepts flags.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Order {
@@ -108,8 +111,8 @@ pub fn parse<'w>(arguments: &'w [Word], list: &str, order: Order) -> Parsed<'w> 
         parsed.flags.extend(flags);
         if let (true, Some(flag)) = (wants_value, parsed.flags.last_mut()) {
             let value = rest.next();
-            let is_pattern = flag.name == "-e" || flag.name == "--regexp";
-            let doubtful = |value: &&Word| value.spreads || !is_pattern && resembles_flag(value);
+            let takes_any = TAKING_ANY_WORD.contains(&&*flag.name);
+            let doubtful = |value: &&Word| value.spreads || !takes_any && resembles_flag(value);
             parsed.possible_flag = parsed.possible_flag.or(value.filter(doubtful));
             flag.value = value.cloned();
         }

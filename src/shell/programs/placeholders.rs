@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use crate::shell::budget::Budget;
 use crate::shell::error::Error;
-use crate::shell::word::{self, Values, Word};
+use crate::shell::word::{self, NUMBER, OPEN, TOKEN, UNKNOWN, Values, Word};
 
 /// `words` with each of `items` in place of `marker`, and with all of them at the end if `appended`.
 pub fn fill(
@@ -27,10 +27,20 @@ pub fn fill(
                 budget.spend_each(count, item.len() + value.len())?;
                 values.push(value.replace(marker, item));
             }
-            values.extend((count == 0).then(|| value.clone()));
+            // Where items are appended, the marker may have been cancelled.
+            values.extend((count == 0 || appended).then(|| value.clone()));
+            values.extend(with_hidden_marker(value, marker));
         }
         filled.push(Word::new(&word.text, word::distinct(values), word.spreads));
     }
     filled.extend(appended.then(|| Word::new("<piped words>", Rc::clone(items), true)));
     Ok(filled)
+}
+
+/// What `value` may become if its unknown parts hold `marker`, or the rest of it.
+fn with_hidden_marker(value: &str, marker: &str) -> Option<String> {
+    let first = marker.chars().next().filter(|_| value.contains(OPEN))?;
+    let may_start =
+        |c| [first, UNKNOWN, TOKEN].contains(&c) || c == NUMBER && first.is_ascii_digit();
+    Some(format!("{}{UNKNOWN}", &value[..value.find(may_start)?]))
 }

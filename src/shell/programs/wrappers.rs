@@ -87,6 +87,8 @@ pub struct Wrapping {
     pub own_words: usize,
     /// The variables that it sets for the command.
     pub environment: Vec<(String, Values)>,
+    /// Whether it may remove variables from the command's environment.
+    pub clears_variables: bool,
     /// The folder that it moves to first.
     pub folder: Option<Word>,
     /// Whether it waits for the command, and exits with 0 only if that did.
@@ -99,6 +101,7 @@ impl Wrapping {
             runs,
             own_words: 0,
             environment: Vec::new(),
+            clears_variables: false,
             folder: None,
             passes_status: false,
         }
@@ -258,6 +261,7 @@ fn listed_wrapper(program: &str, words: &[Word]) -> Option<Wrapping> {
         runs,
         own_words: words.len() - rest.len(),
         environment,
+        clears_variables: program == "env" && !parsed.flags.is_empty(),
         folder: parsed.values(moves).last().cloned(),
         passes_status: waits.contains(&program)
             && parsed.possible_flag.is_none()
@@ -267,8 +271,10 @@ fn listed_wrapper(program: &str, words: &[Word]) -> Option<Wrapping> {
 
 /// How `xargs` or `parallel` passes items to the command `words`.
 fn batches(program: &str, parsed: &Parsed, words: &[Word]) -> Runs {
-    let named = parsed.values(&["-I", "-i", "-J", "--replace"]).last();
-    let braces = parsed.has(&["-i", "--replace"])
+    let mut flags = parsed.flags.iter();
+    let last = flags.rfind(|flag| ["-I", "-i", "-J", "--replace"].contains(&&*flag.name));
+    let named = last.and_then(|flag| flag.value.as_ref());
+    let braces = last.is_some()
         || program == "parallel" && words.iter().any(|word| word.text.contains("{}"));
     // A marker that is not known could be in any word, as the empty one is.
     let marker = named.map(|marker| marker.literal().unwrap_or_default());
@@ -276,7 +282,7 @@ fn batches(program: &str, parsed: &Parsed, words: &[Word]) -> Runs {
         words: words.to_vec(),
         marker: marker.or(braces.then_some("{}")).map(String::from),
         // A later limit on the batch cancels the marker.
-        appended: named.is_none() && !braces || parsed.has(&["-L", "-l", "-n", "--max-args"]),
+        appended: !braces || parsed.has(&["-L", "-l", "-n", "--max-args"]),
         items: match parsed.values(&["-a", "--arg-file"]).last() {
             Some(file) => Items::File(file.clone()),
             None => Items::Input {

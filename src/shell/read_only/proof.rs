@@ -9,7 +9,7 @@ use crate::shell::line::Line;
 use crate::shell::pattern::Pattern;
 use crate::shell::programs::find::Search;
 use crate::shell::programs::options::{self, Order, Parsed};
-use crate::shell::programs::readers::{self, AWKS};
+use crate::shell::programs::readers::{self, AWKS, ReaderArguments};
 use crate::shell::programs::{awk, sed, wrappers};
 use crate::shell::word::Word;
 
@@ -91,6 +91,7 @@ fn json_tool_arguments<'w>(program: &str, arguments: &'w [Word]) -> Option<&'w [
 }
 
 const UNLISTED: &str = "is not on the list of read-only programs";
+const UNLISTED_FLAG: &str = "is not a flag that is known to be read-only";
 
 /// Checks the arguments of `name`, which is a program and any subcommands so far.
 fn check_arguments(name: &str, arguments: &[Word], allowlist: &Allowlist) -> Result<(), Fault> {
@@ -147,6 +148,12 @@ fn check_arguments(name: &str, arguments: &[Word], allowlist: &Allowlist) -> Res
             "joins flags that this program only reads apart",
         );
     }
+    // A shell reads `+e` as a flag, and goes on to read any flags after it.
+    if let ("bash" | "sh", [first, ..]) = (name, &parsed.operands[..])
+        && first.prefix().starts_with('+')
+    {
+        return refuse(&first.text, UNLISTED_FLAG);
+    }
     if name == "gh api" {
         gh_api::check(&parsed)?;
     }
@@ -158,10 +165,7 @@ fn check_flags(parsed: &Parsed, flags: &str) -> Result<(), Fault> {
         return Ok(());
     }
     if let Some(flag) = parsed.flags.iter().find(|flag| !flag.listed) {
-        return refuse(
-            &flag.word.text,
-            "is not a flag that is known to be read-only",
-        );
+        return refuse(&flag.word.text, UNLISTED_FLAG);
     }
     match parsed.possible_flag {
         Some(word) => refuse(&word.text, "could become a flag that writes"),
@@ -208,7 +212,22 @@ fn check_operands(name: &str, parsed: &Parsed, entry: &Entry) -> Result<(), Faul
 const UNKNOWN_SCRIPT: &str = "is a script that is not known in advance";
 
 fn check_sed_script(arguments: &[Word]) -> Result<(), Fault> {
-    let scripts = readers::parse("sed", arguments).scripts;
+    let ReaderArguments {
+        parsed, scripts, ..
+    } = readers::parse("sed", arguments);
+    let first = parsed
+        .flags
+        .iter()
+        .find(|flag| flag.name == "-e" || flag.name == "--expression");
+    let position = |word: &Word| arguments.iter().position(|other| std::ptr::eq(other, word));
+    if let (Some(flag), [operand, ..]) = (first, &parsed.operands[..])
+        && position(operand) < position(flag.word)
+    {
+        return refuse(
+            &operand.text,
+            "is a script to the sed of BSD, unless `-e` comes first",
+        );
+    }
     // sed joins the pieces by newlines, so each may change how the next is read.
     let pieces: Option<Vec<&str>> = scripts.iter().map(Word::literal).collect();
     let script = match (pieces, &scripts[..]) {

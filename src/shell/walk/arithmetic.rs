@@ -41,19 +41,22 @@ impl Walk<'_> {
         })
     }
 
+    /// Notes that a variable is a number from here on, if `expression` is like `i=0`. The caller
+    /// knows that it is evaluated, and so the variable's old value is never read.
+    pub(super) fn initialise(&mut self, expression: &str) {
+        // bash rejects `08`, and then assigns nothing.
+        let is_decimal = |text: &str| text.parse::<i64>().is_ok_and(|n| n.to_string() == text);
+        if let Some((name, value)) = expression.split_once('=')
+            && is_decimal(value.trim_ascii())
+            && syntax::is_name(name.trim_ascii())
+        {
+            self.variables
+                .set_by_arithmetic(name.trim_ascii(), integer());
+        }
+    }
+
     /// Notes what one expanded expression assigns, and a fault if it could run a command.
     fn evaluate(&mut self, expression: &str) -> Result<(), Error> {
-        // `i=0; …` does not read the value that `i` had.
-        let first = expression
-            .split(';')
-            .next()
-            .and_then(|first| first.split_once('='));
-        if let Some((name, value)) = first
-            && is_integer(value)
-            && syntax::is_name(name.trim())
-        {
-            self.variables.set_by_arithmetic(name.trim(), integer());
-        }
         let (mut safe, assigns) = (
             !expression.contains([UNKNOWN, TOKEN, '[', '$', '`']),
             assigns(expression),

@@ -8,7 +8,7 @@ use super::variables::{self, ERREXIT, FOLDER, PIPEFAIL};
 use crate::shell::error::Error;
 use crate::shell::fault::FaultKind;
 use crate::shell::programs::options::{self, Order};
-use crate::shell::syntax::{self, CommandKind, Pipeline};
+use crate::shell::syntax::{self, CommandKind, Pipeline, RawWord};
 use crate::shell::system::normal;
 use crate::shell::word::{self, OPEN, UNKNOWN, Values, Word};
 
@@ -24,10 +24,11 @@ pub fn is_exit(pipeline: &Pipeline) -> bool {
     let [node] = &pipeline.commands[..] else {
         return false;
     };
+    let is_status = |word: &RawWord| word.bare().is_some_and(|text| text.parse::<i32>().is_ok());
     node.redirects.is_empty()
         && matches!(&node.kind, CommandKind::Simple { words, .. }
             if words.len() <= 2
-                && words.iter().all(|word| word.bare().is_some())
+                && words.iter().skip(1).all(is_status)
                 && words.first().and_then(|word| word.bare()) == Some("exit"))
 }
 
@@ -82,8 +83,13 @@ impl Walk<'_> {
             self.folders(),
             options::parse(arguments, "", Order::FlagsFirst),
         );
+        // `pushd`, `pushd +1` and `popd +1` pick from the stack, whose order is not followed.
+        let picks = match parsed.operands.first() {
+            Some(word) => program != "cd" && word.values.iter().any(|v| v.starts_with('+')),
+            None => program == "pushd",
+        };
         let target = match (program, parsed.operands.first()) {
-            ("popd", _) => Word::new("", self.variables.get(STACK), false),
+            _ if picks || program == "popd" => Word::new("", self.variables.get(STACK), picks),
             (_, Some(back)) if back.may_be("-") => {
                 Word::new("", self.variables.get("OLDPWD"), false)
             }
@@ -95,17 +101,22 @@ impl Walk<'_> {
             stack.retain(|folder| *folder != UNKNOWN.to_string());
             let stack = stack.into_iter().chain(before.to_vec());
             self.variables.set(STACK, word::distinct(stack));
+        } else if program == "popd" {
+            // The stack may be empty now, and the next `popd` then fails.
+            self.variables.add(STACK, &word::unknown())?;
         }
         let exists = self.change_folder(&target)?;
+        let mut previous = before.to_vec();
         if !exists || target.spreads || parsed.operands.len() > 1 {
             self.folders_if_cd_fails.extend(before.iter().cloned());
+            previous.extend(self.variables.get("OLDPWD").iter().cloned());
         }
         // With a flag, `cd` may fail or follow links, and the folder is then not the one spelled.
         if !parsed.flags.is_empty() || target.spreads {
             self.variables.add(FOLDER, &word::unknown())?;
         }
         self.variables.set("PWD", self.folders());
-        self.variables.set("OLDPWD", before);
+        self.variables.set("OLDPWD", word::distinct(previous));
         Ok(())
     }
 
@@ -122,6 +133,8 @@ impl Walk<'_> {
                 } else {
                     let spelled = normal(Path::new(&path)).to_string_lossy().into_owned();
                     exists &= system.is_folder(Path::new(&path)) || self.is_made(&spelled);
+                    // `/proc/self/cwd` leads elsewhere for the shell than for the guard.
+                    folders.extend(spelled.starts_with("/proc/").then(|| UNKNOWN.into()));
                     folders.push(spelled);
                 }
             }
@@ -182,13 +195,20 @@ impl Walk<'_> {
         let by_line =
             program == "read" && !parsed.has(&["-d", "-N", "-u"]) && parsed.possible_flag.is_none();
         let items = self.items(&around.input, by_line)?;
+        let mark = self.variables.mark();
         for name in parsed
             .values(&["-a"])
             .chain(parsed.operands.iter().copied())
         {
             self.assign(name.literal().unwrap_or("…"), Rc::clone(&items));
         }
-        self.variables.set("REPLY", items);
+        if parsed.operands.is_empty() {
+            self.variables.set("REPLY", items);
+        }
+        // With a flag such as `-t 0`, it may assign nothing.
+        if parsed.flags.iter().any(|flag| flag.name != "-r") {
+            self.variables.merge(mark)?;
+        }
         Ok(())
     }
 
@@ -262,7 +282,9 @@ impl Walk<'_> {
             conversions.any(|rest| rest.trim_start_matches(is_modifier).starts_with('n'))
         };
         let assigns = skipped == 0 && format.may_start_with("-v");
+        // If the format comes to no word at all, the next argument takes its place.
         if assigns
+            || format.spreads && arguments.len() > skipped + 1
             || (arguments.len() > 1 || format.spreads)
                 && !format
                     .with_sample_numbers()
@@ -290,14 +312,13 @@ impl Walk<'_> {
                 .with_sample_numbers()
                 .always(|value| !value.contains('['))
         };
-        let alone = arguments
-            .iter()
-            .filter(|word| word.spreads && may_ask(word) && subscripted(word));
-        let pairs = arguments
-            .windows(2)
-            .filter(|pair| may_ask(&pair[0]) && subscripted(&pair[1]));
-        if let Some(word) = alone.chain(pairs.map(|pair| &pair[1])).next() {
-            self.fault(FaultKind::Syntax, &word.text, EVALUATES);
+        // A word that spreads may hold both `-v` and the name, or may vanish between them.
+        let mut asked = false;
+        for word in arguments {
+            if (asked || word.spreads && may_ask(word)) && subscripted(word) {
+                return self.fault(FaultKind::Syntax, &word.text, EVALUATES);
+            }
+            asked = may_ask(word) || asked && word.spreads;
         }
     }
 }

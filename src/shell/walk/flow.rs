@@ -9,7 +9,7 @@ use crate::shell::command::Source;
 use crate::shell::error::Error;
 use crate::shell::fault::FaultKind;
 use crate::shell::syntax::{
-    self, CommandKind, CommandNode, LoopHeader, Pipeline, Script, Statement,
+    self, CommandKind, CommandNode, LoopHeader, Part, Pipeline, Script, Statement,
 };
 use crate::shell::word;
 
@@ -55,7 +55,8 @@ impl Walk<'_> {
     fn chain(&mut self, statement: &Statement, around: &Surroundings) -> Result<Output, Error> {
         let chain = &statement.chain;
         let last_or = chain.iter().rposition(|pipeline| pipeline.after_failure);
-        let (mut output, mut branch) = (Output::new(), None);
+        // The chain may stop before any pipeline, so each starts a branch inside the last.
+        let (mut output, mut branches) = (Output::new(), Vec::new());
         let (outer, mut reached) = (std::mem::take(&mut self.folders_if_cd_fails), true);
         for (index, pipeline) in chain.iter().enumerate() {
             if pipeline.after_failure && builtins::is_exit(pipeline) {
@@ -70,12 +71,10 @@ impl Walk<'_> {
             }
             // What follows `a || b` runs whether or not `b` did.
             if pipeline.after_failure || index > 0 && chain[index - 1].after_failure {
-                self.end_branch(branch.take())?;
+                self.end_branches(std::mem::take(&mut branches))?;
             }
             reached &= !pipeline.after_failure;
-            if !reached && branch.is_none() {
-                branch = Some(self.variables.mark());
-            }
+            branches.extend((!reached).then(|| self.variables.mark()));
             let mut around = match last_or {
                 Some(at) if index < at => around.condition(),
                 Some(at) if index == at => Surroundings {
@@ -86,7 +85,12 @@ impl Walk<'_> {
             };
             around.decides |= index + 1 < chain.len();
             self.after_safe_mkdir = None;
+            let earlier = self.folders_if_cd_fails.len();
             output.extend(self.pipeline(pipeline, &around)?);
+            if pipeline.negated {
+                // After `! cd x`, the chain goes on just when the `cd` has failed.
+                self.allow_for_failed_cd(earlier)?;
+            }
             let simple = matches!(
                 pipeline.commands[..],
                 [CommandNode {
@@ -98,20 +102,26 @@ impl Walk<'_> {
                 && !pipeline.negated
                 && self.after_safe_mkdir == Some(self.line.commands.len());
         }
-        self.end_branch(branch)?;
+        self.end_branches(branches)?;
         self.folders_if_cd_fails = outer;
         Ok(output)
     }
 
-    /// Ends the part of a chain that began at `branch`, and may not have run.
-    fn end_branch(&mut self, branch: Option<variables::Mark>) -> Result<(), Error> {
-        if let Some(mark) = branch {
+    /// Ends the parts of a chain that began at `branches`, and may not have run.
+    fn end_branches(&mut self, branches: Vec<variables::Mark>) -> Result<(), Error> {
+        for mark in branches.into_iter().rev() {
             self.variables.merge(mark)?;
         }
-        if !self.folders_if_cd_fails.is_empty() {
-            let folders_if_cd_fails = std::mem::take(&mut self.folders_if_cd_fails);
-            self.variables.add(FOLDER, &folders_if_cd_fails)?;
-            self.variables.add("PWD", &folders_if_cd_fails)?;
+        self.allow_for_failed_cd(0)
+    }
+
+    /// Lets the shell still be in the folders that a `cd` may have failed to leave, but for the
+    /// first `skipped` of them.
+    fn allow_for_failed_cd(&mut self, skipped: usize) -> Result<(), Error> {
+        if self.folders_if_cd_fails.len() > skipped {
+            let folders = self.folders_if_cd_fails.split_off(skipped);
+            self.variables.add(FOLDER, &folders)?;
+            self.variables.add("PWD", &folders)?;
         }
         Ok(())
     }
@@ -169,7 +179,12 @@ impl Walk<'_> {
         match kind {
             CommandKind::Simple { .. } => {}
             CommandKind::Conditional(words) => self.conditional(words, around)?,
-            CommandKind::Arithmetic(parts) => drop(self.arithmetic(parts, around)?),
+            CommandKind::Arithmetic(parts) => {
+                if let [Part::Quoted(expression)] = &parts[..] {
+                    self.initialise(expression);
+                }
+                self.arithmetic(parts, around)?;
+            }
             CommandKind::Group(script) => output = self.script(script, &around.deeper()?)?,
             CommandKind::Subshell(script) => {
                 output = self.in_subshell(|walk| walk.script(script, &around.deeper()?))?;
@@ -215,7 +230,14 @@ impl Walk<'_> {
                 let words = self.words(list, around)?;
                 values = word::distinct(words.iter().flat_map(|word| word.values.to_vec()));
             }
-            LoopHeader::Counting(parts) => drop(self.arithmetic(parts, around)?),
+            LoopHeader::Counting(parts) => {
+                if let Some(Part::Quoted(text)) = parts.first()
+                    && let Some((start, _)) = text.split_once(';')
+                {
+                    self.initialise(start);
+                }
+                self.arithmetic(parts, around)?;
+            }
             LoopHeader::For(_, None) | LoopHeader::While(_) => {}
         }
         let round = |walk: &mut Self| {

@@ -79,6 +79,9 @@ impl Walk<'_> {
             }
             if descriptor.starts_with('{') {
                 why = why.or(Some("leaves a descriptor open"));
+            } else if descriptor.len() > 1 {
+                // To dash, the `10` of `10>file` is an argument.
+                why = why.or(Some("means different things to different shells"));
             }
             if let Some(why) = why {
                 let typed = format!("{descriptor}{operator} {}", text.typed);

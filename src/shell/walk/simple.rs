@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use super::state::{EVALUATES, Output, STEERS, Surroundings, Walk};
-use super::variables::{self, PIPEFAIL};
+use super::variables::{self, CLEARED, PIPEFAIL};
 use crate::shell::command::{self, Command, Source};
 use crate::shell::error::Error;
 use crate::shell::fault::FaultKind;
@@ -13,6 +13,9 @@ use crate::shell::programs::wrappers::{self, Items, Runs, Wrapping};
 use crate::shell::programs::{find, placeholders};
 use crate::shell::syntax::{Assignment, CommandNode, Part, RawWord, Redirect};
 use crate::shell::word::{self, OPEN, UNKNOWN, Values, Word};
+
+/// The builtins after which a variable that was set for one command may keep its value.
+const SPECIAL_BUILTINS: [&str; 6] = [":", "break", "continue", "exit", "export", "set"];
 
 /// Variables that are set for one command, with their values.
 type Environment = Vec<(String, Values)>;
@@ -49,8 +52,16 @@ impl Walk<'_> {
                 self.check_name(name);
                 self.variables.set_by_arithmetic(name, values);
             } else {
+                if matches!(value.parts.last(), Some(Part::Array(_))) {
+                    self.variables
+                        .set(&variables::array_of(name), Rc::clone(&values));
+                }
                 self.assign(name, values);
             }
+        }
+        if words.is_empty() && !redirects.is_empty() {
+            // Shells differ on whether the redirections see these assignments.
+            self.variables.merge(mark)?;
         }
         let mut around = self.in_branch(|walk| walk.redirects(redirects, around))?;
         if self.line.commands.len() > listed {
@@ -131,8 +142,7 @@ impl Walk<'_> {
         let mut output = vec![Source::Command(index)];
         if program == "find" {
             let search = find::Search::parse(&words[1..]);
-            for action in search.commands(&self.folders(), self.budget)? {
-                let wrapping = Wrapping::of(Runs::Program(action));
+            for wrapping in search.commands(&self.folders(), self.budget)? {
                 output.extend(self.wrapped(
                     "find",
                     wrapping,
@@ -141,7 +151,17 @@ impl Walk<'_> {
                 )?);
             }
         }
-        self.builtin(&program, &words[1..], around)?;
+        let builtin = |walk: &mut Self| walk.builtin(&program, &words[1..], around);
+        // With a folder in front, as in `/bin/cd`, it is a program, which cannot change the shell.
+        match words[0].values.iter().any(|path| path.contains('/')) {
+            true => self.in_branch(builtin)?,
+            false => builtin(self)?,
+        }
+        if SPECIAL_BUILTINS.contains(&&*program) {
+            for (name, values) in environment {
+                self.variables.add(&name, &values)?;
+            }
+        }
         Ok(output)
     }
 
@@ -160,6 +180,9 @@ impl Walk<'_> {
         let run = |walk: &mut Self| {
             for (name, values) in environment {
                 walk.variables.set(&name, values);
+            }
+            if wrapping.clears_variables {
+                walk.variables.set(CLEARED, Rc::new(["on".to_owned()]));
             }
             if let Some(folder) = &wrapping.folder {
                 walk.change_folder(folder)?;
@@ -224,7 +247,13 @@ impl Walk<'_> {
                     .first()
                     .map_or_else(word::unknown, |name| Rc::clone(&name.values)),
             );
-            self.set_arguments(arguments.get(1..));
+            if arguments.first().is_some_and(|name| name.spreads) {
+                // If it comes to no word at all, the next one takes its place.
+                self.variables.add("0", &word::unknown())?;
+                self.set_arguments(Some(&arguments));
+            } else {
+                self.set_arguments(arguments.get(1..));
+            }
         }
         let certain = code.as_ref().and_then(Word::literal);
         if certain.is_none() {
@@ -238,7 +267,10 @@ impl Walk<'_> {
         }
         // `sh` may be dash, which reads these differently and can then write, as it does in
         // `[[ a > b ]]` and `ls &>/dev/null rm x`.
-        let signs = ["$'", "$\"", "$[", "[[", "((", "&>", "\\\n", "{"].into_iter();
+        let signs = [
+            "$'", "$\"", "$[", "[[", "((", "&>", "\\\n", "{", "pushd", "popd",
+        ]
+        .into_iter();
         let mut foreign = signs.filter(|_| program != "bash");
         if let Some(sign) = foreign.find(|sign| certain.is_some_and(|code| code.contains(sign))) {
             self.fault(

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use crate::shell::budget::Budget;
 use crate::shell::error::Error;
 use crate::shell::syntax::is_name;
-use crate::shell::word::{self, NUMBER, Values};
+use crate::shell::word::{self, NUMBER, UNKNOWN, Values};
 
 /// The name under which the current folder is kept. No variable can have it.
 pub const FOLDER: &str = ".";
@@ -19,6 +19,14 @@ pub const PIPEFAIL: &str = "|";
 
 /// The name under which `set -e` is kept, likewise.
 pub const ERREXIT: &str = "-e";
+
+/// The name that is `on` once `env` may have removed variables from the environment.
+pub const CLEARED: &str = "-i";
+
+/// The name under which the values that were last assigned to `name` as an array are kept.
+pub fn array_of(name: &str) -> String {
+    format!("{name}[]")
+}
 
 /// Variables that bash sets or obeys, or that change what other programs load and run.
 const SPECIAL: &str = "_ CDPATH COLUMNS DIRSTACK EDITOR ENV EUID FCEDIT FIGNORE FUNCNAME FUNCNEST \
@@ -86,7 +94,8 @@ impl<'a> Variables<'a> {
     }
 
     pub fn get(&self, name: &str) -> Values {
-        if let Some(values) = self.current.get(name) {
+        // bash sets `_` again after every command.
+        if let Some(values) = self.current.get(name).filter(|_| name != "_") {
             return Rc::clone(values);
         }
         if ["?", "#", "$", "RANDOM", "SECONDS", "LINENO", "PIPESTATUS"].contains(&name) {
@@ -94,9 +103,13 @@ impl<'a> Variables<'a> {
         }
         let inherited = is_name(name) && !is_special(name) || ["HOME", "TMPDIR"].contains(&name);
         let value = inherited.then(|| self.budget.context.system.variable(name));
-        value
-            .flatten()
-            .map_or_else(word::unknown, |value| Rc::new([value]))
+        match value.flatten() {
+            Some(value) if self.get(CLEARED).iter().any(|state| state == "on") => {
+                Rc::new([UNKNOWN.into(), value])
+            }
+            Some(value) => Rc::new([value]),
+            None => word::unknown(),
+        }
     }
 
     pub fn set(&mut self, name: &str, values: Values) {

@@ -10,7 +10,7 @@ use crate::shell::expand::fields::{self, Expansion};
 use crate::shell::expand::{braces, parameter, template};
 use crate::shell::fault::FaultKind;
 use crate::shell::programs::{known_output, output};
-use crate::shell::syntax::{Parameter, Part, RawWord, Script};
+use crate::shell::syntax::{self, Parameter, Part, RawWord, Script};
 use crate::shell::word::{self, UNKNOWN, Values, Word};
 
 impl Walk<'_> {
@@ -190,9 +190,15 @@ impl Walk<'_> {
         if let Some(subscript) = parameter.subscript.as_deref() {
             // An element may be missing, and `*` joins them all into a new text.
             let mut other = String::new();
+            // `a=x` replaces only the first element of an array, and leaves the others.
+            let array = self.variables.get(&variables::array_of(name));
+            if !Rc::ptr_eq(&values, &array) && name != "PIPESTATUS" {
+                other.push(UNKNOWN);
+                values = [values, array].concat().into();
+            }
             match subscript {
                 [Part::Quoted(all)] if all == "@" => list = true,
-                [Part::Quoted(all)] if all == "*" => other.push(UNKNOWN),
+                [Part::Quoted(all)] if all == "*" => other = UNKNOWN.into(),
                 index => drop(self.arithmetic(index, around)?),
             }
             values = word::distinct(values.iter().cloned().chain([other]));
@@ -201,6 +207,10 @@ impl Walk<'_> {
             self.fault(FaultKind::Syntax, &format!("${{…{name}…}}"), EVALUATES);
             values = word::unknown();
         }
+        // bash rejects some of these forms when it comes to them, such as `${#a:-b}` and `${1a}`.
+        let is_plain = parameter.prefix.is_none() && syntax::is_name(name) && *operator != "*";
+        let is_bare = operator.is_empty() && (name.len() == 1 || syntax::is_name(name));
+        self.fallible_expansions += usize::from(!is_plain && !is_bare);
         let operands = match *operator {
             "" => vec![String::new()],
             ":" => self.arithmetic(&parameter.operand, around)?.to_vec(),
@@ -223,7 +233,9 @@ impl Walk<'_> {
         list |= substitutes && operands.iter().any(|operand| operand.contains(UNKNOWN));
         let results = word::distinct(results);
         if operator.ends_with('=') {
-            self.assign(name, Rc::clone(&results));
+            // In a redirection, this may happen in another process.
+            self.check_name(name);
+            self.variables.add(name, &results)?;
         }
         Ok(match parameter.prefix {
             Some('#') => (variables::number(), false),
