@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::error::{Error, deeper};
 use super::system::{Context, System, normal};
+use super::word::{self, Values, Word};
 
 /// The work that one line may cause, in bytes made or compared.
 const BUDGET: usize = 64 << 20;
@@ -68,6 +69,18 @@ impl<'a> Budget<'a> {
             .disk(path)?
             .resolve(path)
             .unwrap_or_else(|| normal(path)))
+    }
+
+    /// The folders that `folder` may name, from each of `folders`.
+    pub fn enter(&self, folders: &[String], folder: &Word) -> Result<Values, Error> {
+        let mut entered = Vec::new();
+        for from in folders {
+            for to in folder.values.iter() {
+                self.spend(from.len() + to.len())?;
+                entered.push(word::join(from, to));
+            }
+        }
+        Ok(word::distinct(entered))
     }
 
     /// The watched paths, with those that a search of `folder` finds.

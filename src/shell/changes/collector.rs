@@ -140,16 +140,7 @@ impl Collector<'_> {
 
     /// Makes `folder` the one that later words are relative to.
     pub fn enter(&mut self, folder: &Word) -> Result<(), Error> {
-        let mut folders = Vec::new();
-        for (from, to) in self
-            .folders
-            .iter()
-            .flat_map(|from| folder.values.iter().map(move |to| (from, to)))
-        {
-            self.budget.spend(from.len() + to.len())?;
-            folders.push(word::join(from, to));
-        }
-        self.folders = word::distinct(folders);
+        self.folders = self.budget.enter(&self.folders, folder)?;
         Ok(())
     }
 }

@@ -15,7 +15,7 @@ use crate::shell::word::{self, Word};
 /// Programs that write only to the values of some flags: their names, and those flags.
 const WRITING_FLAGS: &[(&str, &str)] = &[
     (
-        "alias bat batcat check-perf declare delta export gh less local more printf readonly set \
+        "alias bat batcat check-perf declare delta export less local more printf readonly set \
          typeset unset xargs diffstat tokei cloc hexyl lsattr getfacl lsof shellcheck",
         "--html= --emit=",
     ),
@@ -24,6 +24,7 @@ const WRITING_FLAGS: &[(&str, &str)] = &[
         "sort shuf tree time strace base64 iconv curl",
         "-o= --output= -D= --dump-header=",
     ),
+    ("gh", "-O= --output= -D= --dir="),
     ("wget", "-O= --output-document= -o= -P= --directory-prefix="),
 ];
 const RECURSIVE: [&str; 3] = ["-r", "-R", "--recursive"];

@@ -125,7 +125,11 @@ impl Guesser<'_> {
             "ls" => self.ls(&reading, all_folders)?,
             "git" => searches::git(command, self.budget)?,
             _ if fd::NAMES.contains(&program) => searches::fd(command, self.budget)?,
-            _ if GREPS.contains(&program) && searches::lists_files(&reading) => {
+            _ if GREPS.contains(&program)
+                && (searches::lists_files(&reading)
+                    || !reading.files.is_empty()
+                    || command.input.is_empty()) =>
+            {
                 searches::grep(command, &reading, self.budget)?
             }
             _ if GREPS.contains(&program) => self.grep(&reading, &input()?)?,
@@ -135,6 +139,13 @@ impl Guesser<'_> {
                     .iter()
                     .map(|file| self.contents(file, all_folders));
                 contents.collect::<Result<Vec<_>, _>>()?.concat()
+            }
+            "cut" | "sed" | "awk" if command.words.iter().any(|word| word.text.contains(':')) => {
+                // This is how the names are taken from what `grep -r` prints.
+                let texts = input()?.into_iter();
+                texts
+                    .map(|text| text.replace(searches::LINE_OF, ""))
+                    .collect()
             }
             "cat" | "head" | "tail" | "sort" | "uniq" | "tac" | "tee" | "tr" | "cut" | "sed"
             | "awk" | "xargs" => input()?,

@@ -9,7 +9,8 @@ pub const AWKS: [&str; 4] = ["awk", "gawk", "mawk", "nawk"];
 pub const GREPS: [&str; 4] = ["grep", "egrep", "fgrep", "rg"];
 
 const GREP: &str = "-e= --regexp= -f= --file= -A= -B= -C= -m= -d= -D= --max-count= --context= \
-    --after-context= --before-context= --include= --exclude= --exclude-dir= --exclude-from= --label=";
+    --after-context= --before-context= --include= --exclude= --exclude-dir= --exclude-from= --label= \
+    --max-depth= --threads=";
 const RG: &str = "-e= --regexp= -f= --file= --files -A= -B= -C= -m= -d= -g= --glob= --iglob= -t= \
     --type= -T= --type-not= -r= --replace= -j= -M= -E= --max-count= --max-depth= --context= \
     --after-context= --before-context= --color= --sort= --pre=";

@@ -5,7 +5,8 @@ use crate::shell::word::OPEN;
 /// Whether `expression` may match `text`. False only if, for each alternative, `text` lacks a run
 /// of plain letters that the alternative needs.
 pub fn may_match(expression: &str, text: &str) -> bool {
-    if expression.contains(['(', '[', '{']) || expression.contains(OPEN) || text.contains(OPEN) {
+    let is_intricate = expression.contains(['(', '[', '{']) || expression.contains("\\x");
+    if is_intricate || expression.contains(OPEN) || text.contains(OPEN) {
         return true;
     }
     let text = text.to_lowercase();

@@ -1,4 +1,4 @@
-//! Works out which watched files a search would name: `grep -l`, `rg -l`, `git grep -l`,
+//! Works out which watched files a search would name: `grep`, `rg`, `git grep`,
 //! `git ls-files` or `fd`. Where it cannot be told, a file is taken to be named.
 
 use std::path::{Path, PathBuf};
@@ -24,6 +24,10 @@ const LISTING: [&str; 6] = [
 ];
 const INVERTING: [&str; 4] = ["-v", "--invert-match", "-L", "--files-without-match"];
 
+/// In front of a file's name, stands for a line that a search prints as `name:text`. Such a line
+/// is no path, until the name is cut from it.
+pub const LINE_OF: &str = "\0:";
+
 /// A watched path that a search comes to.
 struct Met {
     /// The path as the search would print it.
@@ -42,22 +46,22 @@ impl Met {
         word::base_name(&self.printed)
     }
 
-    fn is_hidden(&self) -> bool {
-        self.below
-            .iter()
-            .any(|name| name.to_string_lossy().starts_with('.'))
+    /// Whether a name in it starts with a dot, and is not one that `globs` ask for.
+    fn is_hidden(&self, globs: &[Pattern]) -> bool {
+        let mut names = self.below.iter().map(|name| name.to_string_lossy());
+        names.any(|name| name.starts_with('.') && !globs.iter().any(|glob| glob.matches(&name)))
     }
 }
 
-/// The watched paths below each of `starts`, or else below the folder that `command` runs in.
-fn meet(starts: &[&Word], command: &Command, budget: &Budget) -> Result<Vec<Met>, Error> {
+/// The watched paths below each of `starts`, or else below `folders`, which the search runs in.
+fn meet(starts: &[&Word], folders: &[String], budget: &Budget) -> Result<Vec<Met>, Error> {
     let (here, journal, mut met) = (Word::plain(""), budget.context.journal, Vec::new());
     let starts = starts
         .iter()
         .copied()
         .chain(starts.is_empty().then_some(&here));
     for start in starts.flat_map(|word| word.values.iter()) {
-        for folder in command.all_folders.iter() {
+        for folder in folders {
             let top = budget.resolve(&Path::new(folder).join(start))?;
             let mut paths = budget.watched_below(&top)?;
             // The first line of all makes the journal.
@@ -99,7 +103,8 @@ pub fn selects(reading: &ReaderArguments, text: &str, budget: &Budget) -> Result
     })
 }
 
-/// Those of `files` whose content the search may select.
+/// What the search prints for those of `files` whose content it may select: the name, or else a
+/// line of the file.
 fn selected(
     files: Vec<Met>,
     reading: &ReaderArguments,
@@ -114,13 +119,14 @@ fn selected(
             budget.read(&file.whole)?
         };
         if text.map_or(Ok(true), |text| selects(reading, &text, budget))? {
-            found.push(file.printed);
+            let mark = if lists_files(reading) { "" } else { LINE_OF };
+            found.push(format!("{mark}{}", file.printed));
         }
     }
     Ok(found)
 }
 
-/// The watched files that `grep -l` or `rg -l` names.
+/// The watched files that `grep` or `rg` names.
 pub fn grep(
     command: &Command,
     reading: &ReaderArguments,
@@ -133,7 +139,13 @@ pub fn grep(
     let types = parsed
         .values(&["-t", "--type"])
         .map(|kind| format!("*.{}", kind.text));
-    let included = globs.chain(types).filter(|glob| !glob.starts_with('!'));
+    let folded = parsed
+        .values(&["--iglob"])
+        .map(|glob| glob.text.to_lowercase());
+    let included = globs
+        .chain(folded)
+        .chain(types)
+        .filter(|glob| !glob.starts_with('!'));
     // Alternatives in braces, and what is not known, may match any name.
     let widen = |glob: String| {
         if glob.contains(['{', '$']) {
@@ -156,14 +168,18 @@ pub fn grep(
         flag.name.starts_with("--no-")
             || ["-u", "--unrestricted", "-g", "--glob"].contains(&&*flag.name)
     });
-    let mut files = meet(&reading.files, command, budget)?;
+    // Before each line, a name is printed only when there are several files.
+    let names_all = lists_files(reading)
+        || reading.files.len() > 1
+        || reading.files.iter().any(|file| file.spreads);
+    let mut files = meet(&reading.files, &command.all_folders, budget)?;
     budget.spend_each(
         files.len(),
         command.words.iter().map(|word| word.text.len()).sum(),
     )?;
     files.retain(|file| {
         let mut folders = file.below.parent().into_iter().flatten();
-        let is_skipped = skips_hidden && file.is_hidden()
+        let is_skipped = skips_hidden && file.is_hidden(&included)
             || is_rg && file.is_ignored && !overrides_ignore
             || folders.any(|name| excluded("--exclude-dir", &name.to_string_lossy()))
             || match &included[..] {
@@ -171,15 +187,22 @@ pub fn grep(
                 included => !included.iter().any(|glob| glob.matches(file.name())),
             };
         // A file that is named outright is always searched.
-        file.below.as_os_str().is_empty() || !is_skipped
+        match file.below.as_os_str().is_empty() {
+            true => names_all,
+            false => !is_skipped,
+        }
     });
     selected(files, reading, budget)
 }
 
-/// The watched files that `git grep -l` or `git ls-files` names.
+/// The watched files that `git grep` or `git ls-files` names.
 pub fn git(command: &Command, budget: &Budget) -> Result<Vec<String>, Error> {
     let all = command.arguments();
-    let global = options::parse(all, "-c=", Order::FlagsFirst);
+    let global = options::parse(all, "-c= -C=", Order::FlagsFirst);
+    let mut folders = command.all_folders.clone();
+    for folder in global.values(&["-C"]) {
+        folders = budget.enter(&folders, folder)?;
+    }
     let Some((subcommand, arguments)) = all[all.len() - global.operands.len()..].split_first()
     else {
         return Ok(Vec::new());
@@ -189,9 +212,9 @@ pub fn git(command: &Command, budget: &Budget) -> Result<Vec<String>, Error> {
         options::parse(arguments, "", Order::Mixed),
     );
     match subcommand.text.as_str() {
-        "grep" if lists_files(&reading) => {
+        "grep" => {
             let with_ignored = reading.parsed.has(&["--no-index", "--no-exclude-standard"]);
-            let mut files = in_pathspecs(&reading.files, command, budget)?;
+            let mut files = in_pathspecs(&reading.files, &folders, budget)?;
             files.retain(|file| with_ignored || !file.is_ignored);
             selected(files, &reading, budget)
         }
@@ -201,7 +224,7 @@ pub fn git(command: &Command, budget: &Budget) -> Result<Vec<String>, Error> {
             let with_ignored = untracked
                 && (listed.has(&["-i", "--ignored"]) || !listed.has(&["--exclude-standard"]));
             let with_tracked = !untracked || listed.has(&["-c", "--cached"]);
-            let files = in_pathspecs(&listed.operands, command, budget)?.into_iter();
+            let files = in_pathspecs(&listed.operands, &folders, budget)?.into_iter();
             let files = files.filter(|file| {
                 !file.is_folder
                     && if file.is_ignored {
@@ -217,7 +240,7 @@ pub fn git(command: &Command, budget: &Budget) -> Result<Vec<String>, Error> {
 }
 
 /// The watched paths that git's pathspecs `specs` cover.
-fn in_pathspecs(specs: &[&Word], command: &Command, budget: &Budget) -> Result<Vec<Met>, Error> {
+fn in_pathspecs(specs: &[&Word], folders: &[String], budget: &Budget) -> Result<Vec<Met>, Error> {
     let exclusion = |spec: &Word| {
         let prefixes = [":!", ":^", ":(exclude)"];
         prefixes
@@ -242,7 +265,7 @@ fn in_pathspecs(specs: &[&Word], command: &Command, budget: &Budget) -> Result<V
     let mut files = Vec::new();
     if !wild.is_empty() {
         let wild = wild.iter().flat_map(|spec| spec.values.iter());
-        files = meet(&[], command, budget)?;
+        files = meet(&[], folders, budget)?;
         budget.spend_each(files.len(), wild.clone().map(String::len).sum())?;
         // A pathspec with other magic may cover anything. An unknown one is not guessed at.
         files.retain(|file| {
@@ -251,7 +274,7 @@ fn in_pathspecs(specs: &[&Word], command: &Command, budget: &Budget) -> Result<V
         });
     }
     if wild.is_empty() || !plain.is_empty() {
-        files.extend(meet(&plain, command, budget)?);
+        files.extend(meet(&plain, folders, budget)?);
     }
     budget.spend_each(files.len(), excluded.iter().map(String::len).sum())?;
     files.retain(|file| !excluded.iter().any(|spec| covers(spec, file)));
@@ -271,7 +294,7 @@ pub fn fd(command: &Command, budget: &Budget) -> Result<Vec<String>, Error> {
             .all(|kind| kind.may_be("f"));
     let mut paths = meet(
         parsed.operands.get(1..).unwrap_or_default(),
-        command,
+        &command.all_folders,
         budget,
     )?;
     budget.spend_each(
@@ -282,7 +305,7 @@ pub fn fd(command: &Command, budget: &Budget) -> Result<Vec<String>, Error> {
         let lacks =
             |extension: &&Word| extension.always(|end| !path.name().ends_with(&end.to_lowercase()));
         let is_skipped = path.below.as_os_str().is_empty()
-            || path.is_hidden() && !with_hidden
+            || path.is_hidden(&[]) && !with_hidden
             || path.is_folder && only_files
             || !extensions.is_empty() && extensions.iter().all(lacks)
             || pattern.is_some_and(|word| word.always(|regex| !may_match(regex, path.name())));
