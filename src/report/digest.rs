@@ -15,8 +15,8 @@ use crate::gate::delta::{self, Delta, Rename};
 use crate::gate::finding::{Detail, Finding, Kind};
 use crate::measure::family::Counter;
 
-/// The most counters that an entry shows.
-const ROWS: usize = 12;
+/// The most counters that an entry shows: as many as the families have.
+const ROWS: usize = 13;
 /// An entry stops naming its scenarios at this many characters.
 const NAMES: usize = 72;
 /// A name is cut after this many characters.
