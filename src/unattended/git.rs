@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 
 pub use crate::git::Error;
 
-/// The repository around a project. Every path is absolute.
+/// The working tree around a project, as git itself finds it, since the sandbox must show git the
+/// folders that it will use. Every path is absolute.
 #[derive(Debug)]
-pub struct Repository {
+pub struct WorkingTree {
     /// The top of the working tree, which may be above the project's root.
     pub top: PathBuf,
     /// Git's folder for this working tree.
@@ -26,7 +27,7 @@ pub struct Status {
     pub ignored: BTreeSet<PathBuf>,
 }
 
-impl Repository {
+impl WorkingTree {
     pub fn around(root: &Path) -> Result<Option<Self>, Error> {
         if !root.ancestors().any(|folder| folder.join(".git").exists()) {
             return Ok(None);

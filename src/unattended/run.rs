@@ -11,8 +11,8 @@ use super::process::{self, Ending, Supervisor};
 use super::sandbox::{self, Bounds, Bubblewrap, placeholders};
 use super::summary::{self, Changed, Summary};
 use super::tree_state::{self, TreeState};
+use crate::guard::model::Project;
 use crate::guard::model::run::{PROFILE_VARIABLE, RUN_VARIABLE};
-use crate::guard::model::{Project, protected};
 use crate::guard::state::journal;
 
 #[derive(Debug, thiserror::Error)]
@@ -88,9 +88,8 @@ impl Run<'_> {
         })?;
         let mut changed = Vec::new();
         for (path, change) in tree.before.changes_to(&after) {
-            if tree_state::is_own_output(&self.project.root.join(path))
-                && !protected::is_protected(self.project, path)
-            {
+            let is_protected = tree.is_protected(path);
+            if tree_state::is_own_output(&self.project.root.join(path)) && !is_protected {
                 continue;
             }
             let had_work = uncommitted
@@ -100,7 +99,7 @@ impl Run<'_> {
             changed.push(Changed {
                 path: path.into(),
                 change,
-                forbidden: summary::forbids(self.project, path, had_work),
+                forbidden: summary::forbids(self.project, path, is_protected, had_work),
                 copy: copy.map(|copy| {
                     copy.strip_prefix(&self.project.root)
                         .unwrap_or(&copy)
@@ -155,6 +154,7 @@ impl Run<'_> {
             protected: tree
                 .protected()
                 .iter()
+                .chain(&tree.protected_elsewhere)
                 .map(|path| self.project.root.join(path))
                 .collect(),
             further: &self.project.settings.sandbox,

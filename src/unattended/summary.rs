@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::process::Ending;
 use super::snapshot::Change;
 use crate::display::{counted, plain};
-use crate::guard::model::{Profile, Project, protected};
+use crate::guard::model::{Profile, Project};
 use crate::guard::state::journal::{Entry, GateVerdict, Record};
 use crate::guard::wording;
 
@@ -45,8 +45,13 @@ pub struct Changed {
 }
 
 /// Why a run may not change the file at `path`, if it may not.
-pub fn forbids(project: &Project, path: &Path, had_uncommitted_work: bool) -> Option<&'static str> {
-    if protected::is_protected(project, path) {
+pub fn forbids(
+    project: &Project,
+    path: &Path,
+    is_protected: bool,
+    had_uncommitted_work: bool,
+) -> Option<&'static str> {
+    if is_protected {
         Some("it is protected")
     } else if had_uncommitted_work {
         Some("it had uncommitted work")

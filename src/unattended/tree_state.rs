@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::file_error::FileError;
-use super::git::{self, Repository, Status};
+use super::git::{self, Status, WorkingTree};
 use super::snapshot::{Scope, Snapshot};
+use crate::guard::model::repository::Repository;
 use crate::guard::model::{Project, protected};
 use crate::layout;
 
@@ -21,7 +22,11 @@ pub enum Error {
 pub struct TreeState<'a> {
     project: &'a Project,
     scope: Scope,
-    pub repository: Option<Repository>,
+    /// The project's root in each other working tree that lies inside it.
+    inner_trees: Vec<PathBuf>,
+    /// What exists and is protected in the rest of the repository, as absolute paths.
+    pub protected_elsewhere: Vec<PathBuf>,
+    pub repository: Option<WorkingTree>,
     pub before: Snapshot,
     /// The files with uncommitted work in the whole repository, as absolute paths.
     uncommitted: BTreeSet<PathBuf>,
@@ -30,25 +35,41 @@ pub struct TreeState<'a> {
 impl<'a> TreeState<'a> {
     pub fn of(project: &'a Project) -> Result<Self, Error> {
         let Project { root, settings, .. } = project;
-        let repository = Repository::around(root)?;
-        let status = repository.as_ref().map(Repository::status).transpose()?;
+        let repository = WorkingTree::around(root)?;
+        let status = repository.as_ref().map(WorkingTree::status).transpose()?;
         let Status {
             uncommitted,
             ignored,
         } = status.unwrap_or_default();
+        let others = Repository::around(root);
+        let inside = |path: &PathBuf| path.strip_prefix(root).ok().map(PathBuf::from);
+        let trees = others.iter().flat_map(|others| others.counterparts(root));
+        let inner_trees: Vec<_> = trees.filter_map(|tree| inside(&tree)).collect();
+        let mut elsewhere = others.map_or(Vec::new(), |others| {
+            protected::in_repository(project, &others)
+        });
+        // The gate keeps its state in whichever tree it runs in.
+        elsewhere.retain(|path| !path.ends_with(layout::STATE));
+
         let globs = settings.protect.iter().chain(settings.writable.iter());
-        let watched = globs
-            .map(|glob| glob.stem())
-            .chain(protected::names(project, Path::new("")));
-        let scope = Scope::new(
-            root,
-            &ignored,
-            watched.filter(|stem| stem.file_name().is_some()).collect(),
-        );
+        let mut watched: Vec<_> = globs.map(|glob| glob.stem()).collect();
+        watched.retain(|stem| stem.file_name().is_some());
+        watched.extend(protected::names(project, Path::new("")));
+        watched.extend(elsewhere.iter().filter_map(inside));
+        for tree in &inner_trees {
+            let stems = settings.protect.iter().map(|glob| glob.stem());
+            let stems = stems.filter(|stem| stem.file_name().is_some());
+            watched.extend(stems.map(|stem| tree.join(stem)));
+        }
+        // A placeholder in another tree would be committed with the work there.
+        elsewhere.retain(|path| path.exists());
+        let scope = Scope::new(root, &ignored, watched);
         Ok(Self {
             before: scope.snapshot()?,
             project,
             scope,
+            inner_trees,
+            protected_elsewhere: elsewhere,
             repository,
             uncommitted,
         })
@@ -84,12 +105,27 @@ impl<'a> TreeState<'a> {
     pub fn protected(&self) -> Vec<PathBuf> {
         let named = protected::names(self.project, Path::new("")).into_iter();
         let present = self.before.files().chain(self.before.folders());
-        let present = present.filter(|path| protected::is_protected(self.project, path));
+        let present = present.filter(|path| self.is_protected(path));
         let mut paths: Vec<_> = named.chain(present.map(PathBuf::from)).collect();
         paths.retain(|path| !path.starts_with(layout::STATE));
         paths.sort();
         paths.dedup_by(|below, above| below.starts_with(above));
         paths
+    }
+
+    /// Whether `path` is protected, in this working tree or in one inside it. The files of a tree
+    /// that has been removed as a whole are not.
+    pub fn is_protected(&self, path: &Path) -> bool {
+        let trees = self.inner_trees.iter();
+        match trees.filter(|tree| path.starts_with(tree)).max() {
+            Some(tree) => {
+                let rest = path.strip_prefix(tree).unwrap_or(path);
+                protected::is_protected(self.project, rest)
+                    && !rest.starts_with(layout::STATE)
+                    && self.scope.root.join(tree).exists()
+            }
+            None => protected::is_protected(self.project, path),
+        }
     }
 
     /// Whether `file` is outside the worktrees that clients keep in the project.

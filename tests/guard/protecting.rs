@@ -203,6 +203,59 @@ fn the_project_is_protected_in_every_worktree_and_the_repositorys_settings_from_
     }
 }
 
+/// A project with snapshots, and with a worktree beside it and one inside it.
+fn with_worktrees() -> (Project, [&'static str; 2]) {
+    let (project, trees) = (Project::new(), ["../wt", ".claude/worktrees/x"]);
+    project.write(".perf-baseline.json", "{}");
+    project.write("snap/a.snap", "");
+    project.write("check-perf.toml", "[guard]\nprotect = 'snap/*.snap'");
+    project.commit("first");
+    for tree in trees {
+        project.git(&["worktree", "add", "--quiet", "--detach", tree]);
+    }
+    (project, trees)
+}
+
+#[test]
+fn a_worktree_may_be_removed_or_moved_as_a_whole_but_not_rewritten() {
+    let (project, trees) = with_worktrees();
+    for tree in trees {
+        let ask = |line: &str| project.agent("protect").asks(&line.replace("TREE", tree));
+        for line in [
+            "git -C TREE checkout HEAD~1 -- .",
+            "git -C TREE rm -r .",
+            "rsync -a --delete x/ TREE/",
+        ] {
+            ask(line).refused_by("protected-path");
+        }
+        for line in [
+            "rm -rf TREE/ && git worktree prune",
+            "mv TREE ../aside",
+            "git worktree move TREE ../aside",
+            "git -C TREE restore . && git -C TREE commit -am x",
+            "code TREE",
+        ] {
+            ask(line).exits(0);
+        }
+    }
+}
+
+#[test]
+fn a_folder_that_holds_a_match_of_a_pattern_stays_in_every_worktree() {
+    let (project, trees) = with_worktrees();
+    let agent = project.agent("protect");
+    for tree in trees {
+        for line in [
+            format!("rm -r {tree}/snap"),
+            format!("find {tree} -name '*.snap' -delete"),
+        ] {
+            agent.asks(&line).refused_by("protected-path");
+        }
+        agent.asks(&format!("rm -r {tree}/src")).exits(0);
+    }
+    agent.asks("rm -r .claude/worktrees").exits(0);
+}
+
 #[test]
 fn a_link_does_not_lead_out_of_the_writable_paths() {
     let project = sample();

@@ -32,6 +32,17 @@ impl Fixture {
         fixture
     }
 
+    /// With protected snapshots, and the worktree `.worktrees/a`, which git ignores.
+    pub fn with_worktree() -> Self {
+        let fixture = Self::new();
+        let project = &fixture.project;
+        project.write(".gitignore", "/.worktrees\n");
+        project.write("snap/a.snap", "");
+        fixture.settings("[guard]\nprotect = 'snap/*.snap'\n");
+        project.git(&["worktree", "add", "--quiet", "--detach", ".worktrees/a"]);
+        fixture
+    }
+
     /// With no client.
     pub fn around(project: Project) -> Self {
         let home = project.root.with_file_name("home of mine");

@@ -386,3 +386,14 @@ fn work_in_one_of_the_clients_worktrees_is_no_instruction() {
         .exits(1)
         .says("it had uncommitted work");
 }
+
+#[test]
+fn a_change_of_a_protected_file_in_an_ignored_worktree_fails_the_run() {
+    let fixture = Fixture::with_worktree();
+    let run = |script| Run::of(&mut fixture.night(&PROTECT, script));
+    run("cd .worktrees/a; echo >> .perf-baseline.json; echo >> snap/a.snap; echo >> src/lib.rs")
+        .exits(1)
+        .says("2 files changed, 2 forbidden")
+        .says(".worktrees/a/.perf-baseline.json");
+    run("git worktree remove --force .worktrees/a").exits(0);
+}

@@ -298,3 +298,19 @@ fn a_bubblewrap_without_overlays_shows_cargos_downloads_read_only() {
     let run = fixture.confined("cd ~/.cargo/registry && cat a && ! touch b");
     assert_eq!(run.exits(0).stdout, "crate\n");
 }
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn protected_paths_cannot_be_changed_in_a_worktree_inside_the_project() {
+    let fixture = Fixture::with_worktree();
+    all_fail(
+        &fixture,
+        &[
+            "echo >> .worktrees/a/.perf-baseline.json",
+            "rm .worktrees/a/snap/a.snap",
+        ],
+    );
+    let work = "cd .worktrees/a && echo >> src/lib.rs && git add -A && git status --porcelain";
+    let run = Run::of(&mut fixture.night(&PROTECT, work)).exits(0);
+    assert_eq!(run.stdout, "M  src/lib.rs\n");
+}

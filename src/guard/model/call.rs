@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::path::{Path, PathBuf};
 
 use super::event::{Action, Edit, Other, Request};
+use super::invocation::{is_own_program, texts};
 use super::pattern_search::PatternSearch;
 use super::project::Project;
 use super::repository::Repository;
@@ -12,6 +13,9 @@ use super::{patch, protected, run};
 use crate::guard::paths;
 use crate::layout;
 use crate::shell::{self, Command, Fault, Line};
+
+/// The programs that remove or move a folder as a whole.
+const REMOVERS: [&str; 5] = ["rm", "mv", "rimraf", "trash", "trash-put"];
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -36,10 +40,10 @@ pub struct Call<'a> {
     pub line: Line,
     /// Why the line is not provably read-only.
     pub fault: Option<Fault>,
-    /// The paths that the call would change.
     /// The project's `verify` commands. The default ones are left out unless a task is followed
     /// and the line could run one.
     pub verify: &'a [ListedCommand],
+    /// The paths that the call would change.
     pub targets: Vec<Target>,
     /// Paths that are handed to something whose effect is not known.
     pub mentions: Vec<Target>,
@@ -150,12 +154,13 @@ impl<'a> Call<'a> {
         if let Some(repository) = &self.repository {
             self.protected
                 .extend(protected::in_repository(self.project, repository));
+            self.search.add_trees(repository.counterparts(root));
         }
         Ok(())
     }
 
-    /// Stops protecting the files of each linked worktree that the call does not reach into.
-    /// To remove or move such a tree as a whole changes no baseline.
+    /// Stops protecting the files of each linked worktree that the call neither reaches into nor
+    /// rewrites. To remove or move such a tree as a whole changes no baseline.
     fn release_whole_worktrees(&mut self) {
         let linked = self
             .repository
@@ -163,20 +168,38 @@ impl<'a> Call<'a> {
             .flat_map(|repository| &repository.linked);
         for top in linked.filter(|top| !self.project.root.starts_with(top)) {
             let is_inside = |path: &Path| path != top && path.starts_with(top);
+            let rewrites = |target: &Target| {
+                target.recursive && top.starts_with(&target.path) && !self.takes_away(target)
+            };
             let mut paths = self.targets.iter().chain(&self.mentions);
-            if !self.folder.starts_with(top) && !paths.any(|target| is_inside(&target.path)) {
+            if !self.folder.starts_with(top)
+                && !paths.any(|target| is_inside(&target.path))
+                && !self.targets.iter().any(rewrites)
+            {
                 self.protected.retain(|place| !is_inside(place));
             }
         }
     }
 
+    /// Whether the call removes or moves the folder `target` itself, and not only what is in it.
+    fn takes_away(&self, target: &Target) -> bool {
+        let removes = |command: &Command| {
+            command
+                .program()
+                .is_some_and(|name| REMOVERS.contains(&name))
+                && texts(command.arguments()).contains(&target.word.as_str())
+        };
+        self.text().is_none() || self.line.commands.iter().any(removes)
+    }
+
     /// The part of `path` below the project's root, in this or any other working tree.
     pub fn in_any_tree<'p>(&self, path: &'p Path) -> Option<&'p Path> {
         let root = &self.project.root;
-        let others = self.repository.iter().flat_map(|repository| {
-            let tops = repository.main.iter().chain(&repository.linked);
-            tops.filter_map(|top| paths::below(&repository.counterpart(root, top), path))
-        });
+        let trees = self
+            .repository
+            .iter()
+            .flat_map(|all| all.counterparts(root));
+        let others = trees.filter_map(|tree| paths::below(&tree, path));
         // One tree may be inside another, and the innermost counts.
         let all = self.project.relative(path).into_iter().chain(others);
         all.min_by_key(|rest| rest.as_os_str().len())
@@ -236,7 +259,29 @@ impl<'a> Call<'a> {
             self.line.changes(context, allowlist)
         })?;
         self.add_changes(changes)?;
+        self.examine_init()?;
         self.examine_patches()
+    }
+
+    /// Adds the settings that `check-perf init` would edit. It may create them where there are none.
+    fn examine_init(&mut self) -> Result<(), Error> {
+        for command in &self.line.commands {
+            if !command.program().is_some_and(is_own_program) {
+                continue;
+            }
+            let words = texts(command.arguments());
+            if words.first() != Some(&"init") || matches!(words[..], [.., "--help" | "-h"]) {
+                continue;
+            }
+            for folder in &command.folders {
+                let mut files = folder.ancestors().map(|root| root.join(layout::SETTINGS));
+                if let Some(file) = files.find(|file| file.is_file()) {
+                    let found = self.targets_at("check-perf init", &file, false)?;
+                    self.targets.extend(found);
+                }
+            }
+        }
+        Ok(())
     }
 
     fn examine_powershell(&mut self, text: &str) -> Result<(), Error> {

@@ -14,7 +14,9 @@ use crate::guard::paths::{self, Glob};
 const UNSEARCHED: [&str; 4] = [".git", "target", "node_modules", ".venv"];
 
 pub struct PatternSearch<'a> {
-    root: &'a Path,
+    project: &'a Project,
+    /// The project's root in each working tree. Patterns start at the innermost.
+    trees: Vec<PathBuf>,
     /// Each pattern with a wildcard, its stem, and its depth below that.
     patterns: Vec<(&'a Glob, PathBuf, usize)>,
     searched: RefCell<Vec<PathBuf>>,
@@ -29,10 +31,18 @@ impl<'a> PatternSearch<'a> {
             .iter()
             .filter(|glob| glob.depth() > 0);
         Self {
-            root: &project.root,
+            project,
+            trees: vec![project.root.clone()],
             patterns: wild.map(|glob| (glob, glob.stem(), glob.depth())).collect(),
             searched: RefCell::default(),
             found: RefCell::default(),
+        }
+    }
+
+    /// Lets the search go into the working trees where the project's root is one of `roots`.
+    pub fn add_trees(&mut self, roots: impl Iterator<Item = PathBuf>) {
+        if !self.patterns.is_empty() {
+            self.trees.extend(roots);
         }
     }
 
@@ -40,23 +50,23 @@ impl<'a> PatternSearch<'a> {
     pub fn stems(&self) -> impl Iterator<Item = PathBuf> {
         self.patterns
             .iter()
-            .map(|(_, stem, _)| self.root.join(stem).join("…"))
+            .map(|(_, stem, _)| self.project.root.join(stem).join("…"))
     }
 
     /// The matches at or below `start`, which is absolute and has no links.
     pub fn below(&self, start: &Path) -> Vec<PathBuf> {
-        let start = if self.root.starts_with(start) {
-            self.root
-        } else {
-            start
-        };
-        if self.patterns.is_empty() || paths::below(self.root, start).is_none() {
+        if self.patterns.is_empty() {
             return Vec::new();
         }
-        let mut searched = self.searched.borrow_mut();
-        if !searched.iter().any(|folder| start.starts_with(folder)) {
-            self.walk(start, &searched);
-            searched.push(start.to_path_buf());
+        // A client's worktree counts even if git no longer lists it.
+        let of_client = Some(self.project.tree_of(start)).filter(|tree| tree != start);
+        let trees = self.trees.iter().chain(&of_client);
+        let around = trees.filter(|tree| paths::below(tree, start).is_some());
+        if let Some(tree) = around.max() {
+            self.walk(tree, start);
+        }
+        for tree in self.trees.iter().filter(|tree| tree.starts_with(start)) {
+            self.walk(tree, tree);
         }
         let found = self.found.borrow();
         found
@@ -71,14 +81,20 @@ impl<'a> PatternSearch<'a> {
         self.found.borrow().clone()
     }
 
-    fn walk(&self, start: &Path, searched: &[PathBuf]) {
+    /// Searches `start` in the working tree at `tree`, and leaves out any other that lies in it.
+    fn walk(&self, tree: &Path, start: &Path) {
+        let mut searched = self.searched.borrow_mut();
+        let is_done = |folder: &PathBuf| start.starts_with(folder) && folder.starts_with(tree);
+        if searched.iter().any(is_done) {
+            return;
+        }
         let mut entries = walkdir::WalkDir::new(start)
             .follow_root_links(false)
             .into_iter();
         while let Some(entry) = entries.next() {
             // A folder that cannot be listed holds nothing that a command could find there.
             let Ok(entry) = entry else { continue };
-            let relative = paths::below(self.root, entry.path()).unwrap_or(entry.path());
+            let relative = paths::below(tree, entry.path()).unwrap_or(entry.path());
             let text = relative.to_string_lossy();
             let is_match = self.patterns.iter().any(|(glob, ..)| glob.names(&text));
             if is_match {
@@ -86,12 +102,17 @@ impl<'a> PatternSearch<'a> {
             }
             if entry.file_type().is_dir()
                 && (is_match
-                    || searched.iter().any(|folder| folder == entry.path())
+                    || entry.depth() > 0
+                        && searched
+                            .iter()
+                            .chain(&self.trees)
+                            .any(|folder| folder == entry.path())
                     || !self.may_hold_match(relative))
             {
                 entries.skip_current_dir();
             }
         }
+        searched.push(start.to_path_buf());
     }
 
     fn may_hold_match(&self, folder: &Path) -> bool {

@@ -69,11 +69,8 @@ pub fn names(project: &Project, tree: &Path) -> Vec<PathBuf> {
 /// What is protected in `repository` outside the project: its files in every other working tree,
 /// and the clients' settings at the top, which they read from a subfolder or a worktree too.
 pub fn in_repository(project: &Project, repository: &Repository) -> Vec<PathBuf> {
-    let Repository { top, main, linked } = repository;
-    let trees = main
-        .iter()
-        .chain(linked)
-        .map(|other| repository.counterpart(&project.root, other));
+    let Repository { top, main, .. } = repository;
+    let trees = repository.counterparts(&project.root);
     let mut places: Vec<_> = trees.flat_map(|tree| names(project, &tree)).collect();
     if *top != project.root {
         for files in &project.clients.files {

@@ -57,8 +57,14 @@ impl Repository {
         Some(self.counterpart(root, innermost))
     }
 
+    /// Where the project at `root` is in each of the other working trees.
+    pub fn counterparts(&self, root: &Path) -> impl Iterator<Item = PathBuf> {
+        let tops = self.main.iter().chain(&self.linked);
+        tops.map(move |top| self.counterpart(root, top))
+    }
+
     /// Where the project at `root` is in the working tree whose top is `other`.
-    pub fn counterpart(&self, root: &Path, other: &Path) -> PathBuf {
+    fn counterpart(&self, root: &Path, other: &Path) -> PathBuf {
         let below = root.strip_prefix(&self.top).unwrap_or(Path::new(""));
         other.iter().chain(below).collect()
     }

@@ -4,4 +4,6 @@ mod globs;
 mod resolve;
 
 pub use globs::{Glob, Globs};
+#[cfg(unix)]
+pub use resolve::resolve_noting;
 pub use resolve::{Error, below, landings, real_root, resolve, shown, tidy};

@@ -15,16 +15,30 @@ pub struct Error(PathBuf);
 /// The file that opening the absolute `path` would reach. `root` is known to hold no links, which
 /// saves asking about each of its folders.
 pub fn resolve(root: &Path, path: &Path) -> Result<PathBuf, Error> {
+    resolve_noting(root, path, &mut |_, _| {})
+}
+
+/// As [`resolve`], and gives `note` each link on the way, with its target.
+pub fn resolve_noting(
+    root: &Path,
+    path: &Path,
+    note: &mut impl FnMut(&Path, &Path),
+) -> Result<PathBuf, Error> {
     let (mut resolved, rest) = match path.strip_prefix(root) {
         Ok(rest) => (root.to_path_buf(), rest),
         Err(_) => (PathBuf::new(), path),
     };
     let mut links = LINKS;
-    follow(&mut resolved, rest, &mut links).ok_or_else(|| Error(path.to_path_buf()))?;
+    follow(&mut resolved, rest, &mut links, note).ok_or_else(|| Error(path.to_path_buf()))?;
     Ok(resolved)
 }
 
-fn follow(resolved: &mut PathBuf, rest: &Path, links: &mut u32) -> Option<()> {
+fn follow(
+    resolved: &mut PathBuf,
+    rest: &Path,
+    links: &mut u32,
+    note: &mut impl FnMut(&Path, &Path),
+) -> Option<()> {
     for component in rest.components() {
         step(resolved, component);
         // What cannot be read as a link cannot be followed as one either.
@@ -32,8 +46,9 @@ fn follow(resolved: &mut PathBuf, rest: &Path, links: &mut u32) -> Option<()> {
             && let Ok(target) = resolved.read_link()
         {
             *links = links.checked_sub(1)?;
+            note(resolved, &target);
             resolved.pop();
-            follow(resolved, &target, links)?;
+            follow(resolved, &target, links, note)?;
         }
     }
     Some(())

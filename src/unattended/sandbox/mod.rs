@@ -16,7 +16,7 @@ use rustix::io::{FdFlags, fcntl_setfd};
 
 use super::client::{Launcher, own_program};
 use super::file_error::{FileError, cannot, if_present};
-use super::git::Repository;
+use super::git::WorkingTree;
 use crate::guard::model::settings::Sandbox;
 use crate::layout;
 use view::{Access, View};
@@ -47,7 +47,7 @@ pub enum Error {
 pub struct Bounds<'a> {
     pub root: &'a Path,
     pub here: &'a Path,
-    pub repository: Option<&'a Repository>,
+    pub repository: Option<&'a WorkingTree>,
     pub protected: Vec<PathBuf>,
     pub further: &'a Sandbox,
     pub launcher: &'a Launcher,
@@ -195,8 +195,8 @@ fn view_of(bounds: &Bounds) -> Result<View, Error> {
 
 /// Makes git's folders writable, so that the agent can commit. Returns the paths in them that must
 /// stay read-only, because they could make git run a program later, outside the sandbox.
-fn show_repository(view: &mut View, repository: &Repository) -> Vec<PathBuf> {
-    let Repository { top, own, shared } = repository;
+fn show_repository(view: &mut View, repository: &WorkingTree) -> Vec<PathBuf> {
+    let WorkingTree { top, own, shared } = repository;
     view.reveal(top, Access::Read);
     view.set(shared, Access::Write);
     view.set(own, Access::Write);
@@ -212,7 +212,11 @@ fn show_repository(view: &mut View, repository: &Repository) -> Vec<PathBuf> {
 }
 
 /// Keeps `git add -A` in the sandbox from committing an empty baseline.
-fn exclude_placeholders(view: &mut View, repository: &Repository, run: &Path) -> Result<(), Error> {
+fn exclude_placeholders(
+    view: &mut View,
+    repository: &WorkingTree,
+    run: &Path,
+) -> Result<(), Error> {
     let (real, extended) = (repository.shared.join("info/exclude"), run.join("exclude"));
     let found = if_present(fs::read(&real)).map_err(cannot("read", &real))?;
     let mut patterns = found.unwrap_or_default();

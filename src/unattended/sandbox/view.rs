@@ -1,10 +1,9 @@
 //! The file system as a sandboxed command sees it: a set of mounts, of which the deepest wins.
 
 use std::collections::BTreeMap;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-/// As many links as Linux follows in one path.
-const MOST_LINKS: usize = 40;
+use crate::guard::paths;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Access {
@@ -30,23 +29,11 @@ pub struct View {
 impl View {
     /// Where `path` leads, whether or not that exists.
     pub fn resolve(&mut self, path: &Path) -> PathBuf {
-        let mut path = path.to_path_buf();
-        'links: for _ in 0..MOST_LINKS {
-            let (mut real, mut steps) = (PathBuf::new(), path.components());
-            while let Some(step) = steps.next() {
-                if step == Component::ParentDir {
-                    real.pop();
-                } else if let Ok(target) = real.join(step).read_link() {
-                    self.links.insert(real.join(step), target.clone());
-                    path = real.join(target).join(steps.as_path());
-                    continue 'links;
-                } else {
-                    real.push(step);
-                }
-            }
-            return real;
-        }
-        path
+        let mut note = |link: &Path, target: &Path| {
+            self.links.insert(link.into(), target.into());
+        };
+        // A loop of links leads to nothing that could be mounted.
+        paths::resolve_noting(Path::new(""), path, &mut note).unwrap_or_else(|_| path.into())
     }
 
     /// Gives what is at `path` this access. Nothing happens if nothing is there.
@@ -110,34 +97,5 @@ impl View {
             }
         }
         mounts
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use std::fs;
-    use std::os::unix::fs::symlink;
-
-    use super::*;
-
-    #[test]
-    fn a_path_resolves_as_the_system_resolves_it() {
-        let folder = tempfile::tempdir().unwrap();
-        let top = folder.path().canonicalize().unwrap();
-        fs::create_dir_all(top.join("a/b c")).unwrap();
-        symlink("a/b c", top.join("down")).unwrap();
-        symlink("../../down/..", top.join("a/b c/up")).unwrap();
-        symlink(&top, top.join("a/top")).unwrap();
-        let (mut random, mut compared) = (fastrand::Rng::with_seed(1), 0);
-        for _ in 0..5_000 {
-            let names = ["a", "b c", "down", "up", "top", "..", "."];
-            let steps = (0..random.u8(1..6)).map(|_| random.choice(names).unwrap());
-            let path = top.join(steps.collect::<PathBuf>());
-            if let Ok(real) = path.canonicalize() {
-                assert_eq!(View::default().resolve(&path), real, "{path:?}");
-                compared += 1;
-            }
-        }
-        assert!(compared > 500, "{compared}");
     }
 }
