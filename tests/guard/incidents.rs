@@ -76,8 +76,9 @@ fn edits_with_no_failed_command_of_their_session_between_them_are_not_a_fix_loop
     for _ in 0..5 {
         assert_eq!(agent.write("src/lib.rs", "").ran().notice, "");
         agent.bash("true").ran();
+        agent.bash("grep absent src/lib.rs").failed();
         agent.edit("src/lib.rs", "absent", "").failed();
-        agent.in_session("other").bash("false").failed();
+        agent.in_session("other").bash("sh absent.sh").failed();
     }
     project.guard(&["report"]).exits(0).says("edited 5 times");
 }

@@ -217,3 +217,14 @@ fn a_script_cannot_run_a_persons_command_for_an_agent() {
     project.mock("tidy", &format!("check-perf {update}"));
     agent.bash("tidy").ran();
 }
+
+#[test]
+fn an_install_that_changes_the_profile_says_so_and_how_to_go_back() {
+    let project = Project::new();
+    let install = |flags: &[&str]| project.guard(&[&["install"], flags].concat()).exits(0);
+    let first = install(&["--client", "codex", "--profile", "read-only"]);
+    assert!(!first.stderr.contains("changed"), "{first:?}");
+    install(&["--client", "codex"])
+        .says("the profile changed from read-only to protect")
+        .says("`check-perf guard install --client codex --profile read-only`");
+}

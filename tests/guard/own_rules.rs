@@ -181,3 +181,25 @@ fn with_a_conflict_in_the_settings_an_agent_can_read_ask_and_abort() {
         agent.asks("head ours").exits(0);
     }
 }
+
+#[test]
+fn check_answers_as_the_installed_client_or_the_one_that_is_named() {
+    let project = with_settings("");
+    let install = |client, profile| {
+        project
+            .guard(&["install", "--client", client, "--profile", profile])
+            .exits(0)
+    };
+    install("codex", "workflow");
+    project.guard(&["check", "cat file"]).exits(0);
+    install("gemini", "read-only");
+    install("claude", "workflow");
+    for (client, code, text) in [
+        ("claude", 1, "banned-shell"),
+        ("codex", 0, "workflow"),
+        ("gemini", 0, "read-only"),
+    ] {
+        let run = project.guard(&["check", "--client", client, "cat file"]);
+        run.exits(code).says(text);
+    }
+}

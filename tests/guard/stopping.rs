@@ -1,5 +1,9 @@
 //! `check_on_stop`: the gate at the end of a turn.
 
+use std::io::Write;
+use std::process::{Child, Stdio};
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
 use crate::agent::Agent;
@@ -8,6 +12,10 @@ use crate::project::{BINARY, Project, Run};
 /// Reports the number in `rows`, and notes each of its runs outside the project.
 const SUITE: &str = r#"echo >> "$RUNS"
 [ ! -e hangs ] || { echo $$ > "$RUNS.pid"; exec sleep 600; }
+[ ! -e "$RUNS.waits" ] || {
+    echo $$ > "$RUNS.pid"; rm "$RUNS.waits"
+    for _ in $(seq 300); do [ -e "$RUNS.goes" ] || sleep 0.1; done
+}
 [ ! -e slow ] || { rm slow; sleep 6; }
 [ ! -e edits ] || { rm edits; later='echo 9 > rows'; }
 rows=$(cat rows) || exit 3
@@ -182,13 +190,76 @@ fn the_gate_has_a_time_out_of_its_own_which_ends_its_suites() {
     project.write("check-perf.toml", &settings);
     project.write("hangs", "");
     agent.stops(false).0.told("it took longer than 2 s");
+    assert!(has_suite_ended(&project));
+}
+
+/// Whether the suite that hung is gone.
+fn has_suite_ended(project: &Project) -> bool {
     let pid = project.read("../runs.pid");
-    let state = Run::of(
-        project
-            .command("ps")
-            .args(["-o", "stat=", "-p", pid.trim()]),
-    );
-    assert!(state.stdout.is_empty() || state.stdout.contains('Z'));
+    let mut ps = project.command("ps");
+    let state = Run::of(ps.args(["-o", "stat=", "-p", pid.trim()]));
+    state.stdout.is_empty() || state.stdout.contains('Z')
+}
+
+/// Whether `condition` comes to hold within ten seconds.
+fn soon(condition: impl Fn() -> bool) -> bool {
+    (0..500).any(|_| {
+        std::thread::sleep(Duration::from_millis(20));
+        condition()
+    })
+}
+
+/// Starts a hook at the end of a turn, and returns once its suite waits.
+fn waiting_hook(agent: Agent<'_>) -> Child {
+    agent.project.write("../runs.waits", "");
+    let mut hook = agent.hook();
+    let started = hook.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
+    let mut hook = started.unwrap();
+    let event = json!({"hook_event_name": "Stop", "session_id": agent.session});
+    write!(hook.stdin.take().unwrap(), "{event}").unwrap();
+    assert!(soon(|| !agent.project.exists("../runs.waits")));
+    hook
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_gate_ends_when_the_hook_is_killed() {
+    let project = gated("check_on_stop = true");
+    let mut hook = waiting_hook(project.agent("protect"));
+    hook.kill().unwrap();
+    hook.wait().unwrap();
+    assert!(soon(|| has_suite_ended(&project)));
+}
+
+#[test]
+fn of_two_hooks_at_one_stop_only_one_runs_the_gate() {
+    let project = gated("check_on_stop = true");
+    project.write("rows", "2");
+    let agent = project.agent("protect");
+    let first = waiting_hook(agent);
+    assert_eq!(agent.stops(false), (Ending::Silent, false));
+    project.write("../runs.goes", "");
+    let reply = first.wait_with_output().unwrap().stdout;
+    assert!(String::from_utf8_lossy(&reply).contains(FINDING));
+}
+
+#[test]
+fn a_time_out_does_not_use_up_the_sending_back() {
+    let project = gated("check_on_stop = true\nstop_timeout = 3");
+    project.write("rows", "2");
+    project.write("../runs.waits", "");
+    let agent = project.agent("protect");
+    agent.stops(false).0.told("it took longer");
+    agent.stops(false).0.sent_back(FINDING);
+}
+
+#[test]
+fn with_settings_that_do_not_load_the_person_is_told_that_nothing_was_checked() {
+    let project = gated("check_on_stop = true");
+    project.write("check-perf.toml", "[guard]\ncheck_on_stop = 'yes'");
+    let (ending, _) = project.agent("protect").stops(false);
+    ending.told("counts were not checked");
+    ending.told("check-perf.toml");
 }
 
 #[test]
@@ -202,6 +273,11 @@ fn an_agent_in_a_worktree_is_held_to_that_worktree_s_counts() {
         agent.stops_in(tree, false).0.sent_back(FINDING);
     }
     assert_eq!(agent.stops(false).0, Ending::Silent);
+    agent
+        .bash("cd ../beside && check-perf propose --reason 'a header'")
+        .ran();
+    let (ending, _) = agent.stops_in("../beside", false);
+    ending.told("/beside && check-perf accept`");
 }
 
 #[test]
@@ -226,6 +302,10 @@ fn install_registers_the_event_and_an_install_without_it_is_pointed_out() {
     project.write(SETTINGS, &installed.to_string());
     let notice = project.agent("protect").tells(&start);
     assert!(notice.contains("guard install` again"), "{notice}");
+    let hook = "guard hook --profile workflow";
+    project.write(SETTINGS, &installed.to_string().replace("guard hook", hook));
+    let notice = project.agent("protect").tells(&start);
+    assert!(notice.contains("install --profile workflow`"), "{notice}");
 }
 
 #[test]

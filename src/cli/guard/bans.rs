@@ -66,7 +66,7 @@ impl Command {
 
 pub fn run(flags: Flags) -> Result<ExitCode, Error> {
     let root = context::journal_root()?;
-    let profile = context::hook_profile(&root)?;
+    let profile = context::hook_profile(&root, crate::guard::clients::ALL)?;
     let project = context::project_under(root, profile)?;
     print(&match flags.change {
         None => list(&project)?,

@@ -2,6 +2,7 @@
 
 use std::process::ExitCode;
 
+use super::client::{self, Chosen};
 use super::context;
 use crate::cli::output::{Error, print};
 use crate::guard::clients;
@@ -24,6 +25,9 @@ Exit codes:
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Flags {
+    /// The client whose hook is asked [default: the one that has the guard installed, else claude]
+    #[arg(long, value_name = "NAME", value_parser = client::parser())]
+    client: Option<Chosen>,
     /// The rules to apply [default: those that the installed hook applies]
     #[arg(long, value_name = "NAME")]
     profile: Option<Profile>,
@@ -34,12 +38,19 @@ pub struct Flags {
 
 pub fn run(flags: Flags) -> Result<ExitCode, Error> {
     let root = context::journal_root()?;
+    let client = match flags.client {
+        Some(Chosen(client)) => client,
+        None => {
+            clients::installed_in(&root, clients::ALL)?.map_or(clients::DEFAULT, |file| file.client)
+        }
+    };
     let profile = match flags.profile {
-        None => context::hook_profile(&root)?,
+        // Some clients also run the default client's hook.
+        None => context::hook_profile(&root, &[client, clients::DEFAULT])?,
         given => given,
     };
     let settings = Settings::load_despite_conflict(&root)?;
-    let clients = clients::facts(clients::DEFAULT, &root);
+    let clients = clients::facts(client, &root);
     let hook = Hook {
         project: Project::new(root, settings, profile, clients),
         session: None,

@@ -7,7 +7,7 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use crate::guard::clients::{self, Client};
 
 #[derive(Clone, Copy)]
-struct Chosen(&'static dyn Client);
+pub struct Chosen(pub &'static dyn Client);
 
 #[derive(Debug, clap::Args)]
 pub struct ClientFlag {
@@ -22,7 +22,7 @@ impl ClientFlag {
     }
 }
 
-fn parser() -> impl TypedValueParser<Value = Chosen> {
+pub fn parser() -> impl TypedValueParser<Value = Chosen> {
     let names = clients::ALL
         .iter()
         .map(|client| PossibleValue::new(client.description().name));

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::cli::output::Error;
-use crate::guard::clients::{self, forbids_update};
+use crate::guard::clients::{self, Client, forbids_update};
 use crate::guard::model::{Profile, Project, Settings, run};
 use crate::guard::state::{Recorder, journal};
 
@@ -26,11 +26,14 @@ pub fn project_under(root: PathBuf, profile: Option<Profile>) -> Result<Project,
     Ok(Project::new(root, settings, profile, clients))
 }
 
-/// The profile that overrides the settings for the hook at `root`: that of the unattended run, or
-/// the one that the hook was installed with.
-pub fn hook_profile(root: &Path) -> Result<Option<Profile>, Error> {
+/// The profile that overrides the settings for the hook of one of `clients` at `root`: that of the
+/// unattended run, or the one that the hook was installed with.
+pub fn hook_profile(
+    root: &Path,
+    clients: &[&'static dyn Client],
+) -> Result<Option<Profile>, Error> {
     match run::profile() {
-        None => Ok(clients::installed_profile(root)?),
+        None => Ok(clients::installed_in(root, clients)?.and_then(|file| file.profile())),
         profile => Ok(profile),
     }
 }

@@ -7,7 +7,7 @@ use super::context::{self, require_person, warn};
 use crate::cli::output::{Error, print};
 use crate::guard::clients::hooks::Registration;
 use crate::guard::clients::settings_file::File;
-use crate::guard::clients::{Client, installed_in};
+use crate::guard::clients::{self, Client};
 use crate::guard::model::invocation::PROGRAM;
 use crate::guard::model::{Profile, Project, Rule};
 use crate::guard::wording::{code, list};
@@ -37,6 +37,7 @@ pub fn run(flags: &Flags) -> Result<ExitCode, Error> {
     description.check_root(&project.root)?;
     let path = project.root.join(description.hook_files[0]);
     let mut file = File::read(client, path.clone())?;
+    let earlier = file.has_guard().then(|| file.profile());
     file.add_guard(&Registration {
         // Teammates share the file, so it names the program and not where one of them keeps it.
         program: PROGRAM,
@@ -55,6 +56,15 @@ pub fn run(flags: &Flags) -> Result<ExitCode, Error> {
         print(&format!(
             "The guard is already installed in {place}, with the {profile} profile.\n"
         ))?;
+    }
+    if let Some(flag) = earlier
+        && let earlier = flag.unwrap_or(project.settings.profile)
+        && earlier != profile
+    {
+        warn(&format!(
+            "the profile changed from {earlier} to {profile}. To go back, run `{}`",
+            clients::install_command(client, flag)
+        ));
     }
     if !project.settings.check_on_stop && profile != Profile::ReadOnly {
         print(
@@ -117,8 +127,8 @@ pub fn undo(client: &'static dyn Client) -> Result<ExitCode, Error> {
     } else {
         print(&format!("The guard is not installed in {place}.\n"))?;
     }
-    match installed_in(&root) {
-        Ok(Some(other)) => warn(&format!("{} still runs the guard", code(other))),
+    match clients::installed_in(&root, clients::ALL) {
+        Ok(Some(other)) => warn(&format!("{} still runs the guard", code(other.path))),
         Ok(None) => {}
         Err(cause) => warn(cause.to_string().trim_end_matches('.')),
     }

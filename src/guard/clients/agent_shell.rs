@@ -1,10 +1,9 @@
 //! Telling an agent's process from a person's, for the commands that only a person may run.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::client::is_set;
-use super::registry::ALL;
-use super::settings_file::{Error, File};
+use super::registry::{ALL, installed_in};
 use crate::guard::model::run::RUN_VARIABLE;
 use crate::guard::paths;
 
@@ -21,30 +20,15 @@ pub fn forbids_update(root: &Path) -> Option<String> {
     } else if !in_agent_shell() {
         return None;
     }
-    match installed_in(root) {
-        Ok(settings) => settings.map(|path| {
+    match installed_in(root, ALL) {
+        Ok(settings) => settings.map(|file| {
             format!(
                 "it runs in an agent's shell, and {} installs the guard",
-                paths::shown(root, &path)
+                paths::shown(root, &file.path)
             )
         }),
         Err(cause) => Some(format!(
             "it runs in an agent's shell, and the guard may be installed ({cause})"
         )),
     }
-}
-
-/// The settings that put the guard over `root`. The client may have been started further up.
-pub fn installed_in(root: &Path) -> Result<Option<PathBuf>, Error> {
-    for folder in root.ancestors() {
-        for client in ALL {
-            for name in client.description().hook_files {
-                let path = folder.join(name);
-                if path.is_file() && File::read(*client, path.clone())?.has_guard() {
-                    return Ok(Some(path));
-                }
-            }
-        }
-    }
-    Ok(None)
 }

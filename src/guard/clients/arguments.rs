@@ -6,6 +6,8 @@ use std::fmt;
 
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
+use crate::guard::model::patch;
+
 /// More strings than this are not judged one by one; the call is refused.
 const MOST: usize = 10_000;
 /// No system opens a longer path.
@@ -80,7 +82,13 @@ impl<'de> Visitor<'de> for Under<'_> {
         let could_be_path = (1..=LONGEST_PATH).contains(&text.len()) && !text.contains('\n');
         if CODE.contains(&self.key) {
             self.found.code.push(text.to_owned());
-        } else if could_be_path && !PROSE.contains(&self.key) {
+        } else if PROSE.contains(&self.key) {
+            return Ok(());
+        } else if text.trim_start().starts_with("*** Begin Patch") {
+            let files = patch::files(text).map_err(E::custom)?;
+            let paths = files.iter().map(|file| file.path.display().to_string());
+            self.found.paths.extend(paths);
+        } else if could_be_path {
             self.found
                 .paths
                 .push(text.strip_prefix("file://").unwrap_or(text).to_owned());

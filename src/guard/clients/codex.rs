@@ -2,7 +2,6 @@
 //! hook, and leaves a command's exit status out of the event that follows it.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -13,6 +12,7 @@ use super::json::{EventError, Object};
 use super::tools::Input;
 use crate::guard::model::client_facts::ClientFiles;
 use crate::guard::model::event::{Action, Other, Outcome};
+use crate::guard::model::file_tail;
 
 const HOOKS: &str = ".codex/hooks.json";
 
@@ -148,23 +148,14 @@ fn user_folder() -> Option<PathBuf> {
 fn recorded_status(event: &Object<'_>) -> Option<i64> {
     let (path, id) = (event.text("transcript_path")?, event.text("tool_use_id")?);
     for _ in 0..ATTEMPTS {
-        let tail = tail(Path::new(&path)).ok()?;
-        let lines = tail.rsplit(|byte| *byte == b'\n');
-        let mut records = lines.filter_map(|line| str::from_utf8(line).ok());
+        let tail = file_tail::read(File::open(&path).ok()?, TAIL).ok()?;
+        let mut records = tail.rsplit('\n');
         if let Some(status) = records.find_map(|record| status_in(record, &id)) {
             return Some(status);
         }
         std::thread::sleep(PAUSE);
     }
     None
-}
-
-fn tail(path: &Path) -> io::Result<Vec<u8>> {
-    let mut file = File::open(path)?;
-    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(TAIL)))?;
-    let mut bytes = Vec::new();
-    file.take(TAIL).read_to_end(&mut bytes)?;
-    Ok(bytes)
 }
 
 /// The exit status in a line of the transcript, if that line records the end of the call `id`.

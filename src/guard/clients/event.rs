@@ -56,7 +56,7 @@ pub fn parse(hooked: &'static dyn Client, mut text: String) -> Result<Parsed, Ev
     // the other hook may be switched off; anything else must count only once.
     if let Ok(event) = &mut event
         && kind != Some(EventKind::Before)
-        && guest.is_some_and(|guest| registry::is_installed(guest, &event.root))
+        && guest.is_some_and(|guest| registry::installed(guest, &event.root).is_some())
     {
         event.moment = Moment::Idle;
     }

@@ -46,7 +46,11 @@ pub fn add(
     let hooks = hooks
         .as_object_mut()
         .ok_or_else(|| misshapen("hooks".into(), "an object"))?;
-    let command = command(client, registration);
+    let program = shell_word(registration.program);
+    let command = format!(
+        "{program} guard hook{}",
+        flags(client, registration.profile)
+    );
     for &(event, kind) in description.events {
         let timeout = match kind {
             EventKind::Stop => StopTimeout::of_client(),
@@ -76,16 +80,17 @@ pub fn add(
     Ok(())
 }
 
-fn command(client: &dyn Client, registration: &Registration<'_>) -> String {
-    let mut command = format!("{} guard hook", shell_word(registration.program));
+/// The flags of `guard hook` and `guard install` for `client` and `profile`, each after a space.
+pub fn flags(client: &dyn Client, profile: Option<Profile>) -> String {
+    let mut flags = String::new();
     // The default client's command stays one that every release understands.
     if !client.description().is_default {
-        command += &format!(" --client {}", client.description().name);
+        flags += &format!(" --client {}", client.description().name);
     }
-    if let Some(profile) = registration.profile {
-        command += &format!(" --profile {profile}");
+    if let Some(profile) = profile {
+        flags += &format!(" --profile {profile}");
     }
-    command
+    flags
 }
 
 /// Takes out the guard, and any list that held nothing else.
@@ -107,23 +112,38 @@ pub fn remove(client: &dyn Client, settings: &mut Map<String, Value>) {
     }
 }
 
-/// Whether the guard is called on events of `kind` under these settings.
-pub fn holds(client: &dyn Client, settings: &Map<String, Value>, kind: EventKind) -> bool {
-    let events = settings.get("hooks").and_then(Value::as_object);
-    events.into_iter().flatten().any(|(name, list)| {
-        client.description().kind_of(name) == Some(kind)
-            && list
-                .as_array()
-                .is_some_and(|list| list.iter().any(|item| guard_in(item).is_some()))
-    })
+/// The guard's entry for events of `kind`, if these settings have one.
+pub fn find<'a>(
+    client: &dyn Client,
+    settings: &'a Map<String, Value>,
+    kind: EventKind,
+) -> Option<&'a Value> {
+    let events = settings.get("hooks")?.as_object()?.iter();
+    events
+        .filter(|(name, _)| client.description().kind_of(name) == Some(kind))
+        .find_map(|(_, list)| list.as_array()?.iter().find_map(guard_in))
+}
+
+/// The profile that the guard's entry names, if it names one.
+pub fn profile(hook: &Value) -> Option<Profile> {
+    let arguments = arguments(hook)?;
+    let mut words = arguments.iter().flat_map(|word| word.split(['=', ';']));
+    words.find(|word| *word == "--profile")?;
+    Profile::named(words.next()?)
+}
+
+/// The words after `guard hook` in a hook's command, if it calls the guard.
+fn arguments(hook: &Value) -> Option<Vec<String>> {
+    let command = hook["command"].as_str().or(hook["bash"].as_str())?;
+    let mut words: Vec<_> = shlex::Shlex::new(command).collect();
+    let start = words
+        .windows(3)
+        .position(|words| is_own_program(&words[0]) && words[1] == "guard" && words[2] == "hook")?;
+    Some(words.split_off(start + 3))
 }
 
 fn is_guard(hook: &Value) -> bool {
-    let command = hook["command"].as_str().or(hook["bash"].as_str());
-    let words: Vec<_> = shlex::Shlex::new(command.unwrap_or("")).collect();
-    words
-        .windows(3)
-        .any(|words| is_own_program(&words[0]) && words[1] == "guard" && words[2] == "hook")
+    arguments(hook).is_some()
 }
 
 /// The guard's entry in one item of an event's list, which is a hook or a group of them.

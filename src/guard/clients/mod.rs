@@ -14,15 +14,16 @@ mod cursor;
 mod event;
 mod gemini;
 pub mod hooks;
-mod installed_profile;
 mod json;
 mod registry;
 pub mod settings_file;
 mod tools;
 
-pub use agent_shell::{forbids_update, in_agent_shell, installed_in};
+pub use agent_shell::{forbids_update, in_agent_shell};
 pub use client::{Client, EventKind, PREFIX, Reply};
 pub use event::{Parsed, parse};
-pub use installed_profile::installed_profile;
 pub use json::EventError;
-pub use registry::{ALL, DEFAULT, RootError, facts, find_root, lacks_stop, named, real_root};
+pub use registry::{
+    ALL, DEFAULT, RootError, facts, find_root, install_command, installed, installed_in, named,
+    real_root,
+};

@@ -4,9 +4,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::client::Client;
-use super::settings_file::File;
-use super::{claude, codex, copilot, cursor, gemini};
+use super::settings_file::{Error, File};
+use super::{claude, codex, copilot, cursor, gemini, hooks};
+use crate::guard::model::Profile;
 use crate::guard::model::client_facts::ClientFacts;
+use crate::guard::model::invocation::PROGRAM;
 use crate::guard::paths;
 use crate::layout;
 
@@ -34,16 +36,33 @@ pub fn named(name: &str) -> Option<&'static dyn Client> {
     clients.find(|client| client.description().name == name)
 }
 
-/// Whether the file that `guard install` writes for `client` in `root` holds the guard.
-pub fn is_installed(client: &'static dyn Client, root: &Path) -> bool {
-    let path = root.join(client.description().hook_files[0]);
-    path.is_file() && File::read(client, path).is_ok_and(|file| file.has_guard())
+/// The file that `guard install` writes for `client` in `root`, if it holds the guard.
+pub fn installed(client: &'static dyn Client, root: &Path) -> Option<File> {
+    let path = Some(root.join(client.description().hook_files[0])).filter(|path| path.is_file())?;
+    File::read(client, path).ok().filter(File::has_guard)
 }
 
-/// Whether that file holds the guard, and leaves out the end of a turn.
-pub fn lacks_stop(client: &'static dyn Client, root: &Path) -> bool {
-    let path = root.join(client.description().hook_files[0]);
-    path.is_file() && File::read(client, path).is_ok_and(|file| file.lacks_stop())
+/// The settings with which one of `clients` puts the guard over `root`. The client may have been
+/// started further up.
+pub fn installed_in(root: &Path, clients: &[&'static dyn Client]) -> Result<Option<File>, Error> {
+    for folder in root.ancestors() {
+        for client in clients {
+            let names = client.description().hook_files.iter();
+            let paths = names.map(|name| folder.join(name));
+            for path in paths.filter(|path| path.is_file()) {
+                let file = File::read(*client, path)?;
+                if file.has_guard() {
+                    return Ok(Some(file));
+                }
+            }
+        }
+    }
+    Ok(None)
+}
+
+/// The command that installs the guard for `client` with `profile`.
+pub fn install_command(client: &dyn Client, profile: Option<Profile>) -> String {
+    format!("{PROGRAM} guard install{}", hooks::flags(client, profile))
 }
 
 /// What the rules need to know of the clients, for an event from `sender` in the project at `root`.

@@ -8,6 +8,7 @@ use serde_json::{Map, Value, json};
 
 use super::client::{Client, EventKind};
 use super::hooks::{self, Registration};
+use crate::guard::model::Profile;
 use crate::store::{atomic, text};
 
 #[derive(Debug, thiserror::Error)]
@@ -24,8 +25,8 @@ pub enum Error {
 
 /// One of the client's files of settings, with the changes that are not saved yet.
 pub struct File {
-    client: &'static dyn Client,
-    path: PathBuf,
+    pub client: &'static dyn Client,
+    pub path: PathBuf,
     text: String,
     has_comments: bool,
     found: Map<String, Value>,
@@ -66,12 +67,21 @@ impl File {
     }
 
     pub fn has_guard(&self) -> bool {
-        hooks::holds(self.client, &self.wanted, EventKind::Before)
+        self.guard_on(EventKind::Before).is_some()
     }
 
-    /// Whether it has the guard, but not at the end of a turn, as earlier releases installed it.
+    /// Whether the guard is left out at the end of a turn, as earlier releases installed it.
     pub fn lacks_stop(&self) -> bool {
-        self.has_guard() && !hooks::holds(self.client, &self.wanted, EventKind::Stop)
+        self.guard_on(EventKind::Stop).is_none()
+    }
+
+    /// The profile that `guard install --profile` wrote into it.
+    pub fn profile(&self) -> Option<Profile> {
+        hooks::profile(self.guard_on(EventKind::Before)?)
+    }
+
+    fn guard_on(&self, kind: EventKind) -> Option<&Value> {
+        hooks::find(self.client, &self.wanted, kind)
     }
 
     pub fn disabling_key(&self) -> Option<&'static str> {

@@ -174,8 +174,8 @@ pub fn at_home(path: PathBuf) -> PathBuf {
     }
 }
 
-/// Whether the name of an MCP tool, `mcp__SERVER__TOOL` or `MCP:TOOL`, starts with a verb that only
-/// looks, and goes on to no other verb as `search_and_replace` does.
+/// Whether the name of an MCP tool, `mcp__SERVER__TOOL`, `mcp_SERVER_TOOL` or `MCP:TOOL`, starts
+/// with a verb that only looks, and goes on to no other verb as `search_and_replace` does.
 fn only_looks(tool: &str) -> bool {
     const LOOKS: [&str; 6] = ["read", "get", "list", "search", "view", "stat"];
     const CHANGES: [&str; 11] = [
@@ -183,7 +183,9 @@ fn only_looks(tool: &str) -> bool {
         "move",
     ];
 
-    let name = tool.rsplit("__").next().unwrap_or(tool);
+    let split = tool.rsplit_once("__");
+    let split = split.or_else(|| tool.strip_prefix("mcp_")?.split_once('_'));
+    let name = split.map_or(tool, |(_, name)| name);
     let name = name.rsplit(':').next().unwrap_or(name).to_lowercase();
     let mut words = name.split(['_', '-']);
     words.next().is_some_and(|verb| LOOKS.contains(&verb))
@@ -206,7 +208,9 @@ mod tests {
     fn a_tool_that_looks_and_then_changes_may_write() {
         assert!(written_by("mcp__files__search_files", "a").is_empty());
         assert!(written_by("MCP:read_file", "a").is_empty());
+        assert!(written_by("mcp_fs_read_file", "a").is_empty());
         for tool in [
+            "mcp_read_write_file",
             "mcp__files__search_and_replace",
             "mcp__files__search-replace",
             "mcp__files__get_or_make",

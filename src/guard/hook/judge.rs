@@ -26,8 +26,6 @@ const SUBJECT: usize = 4096;
 /// How many edited files it keeps.
 const EDITED: usize = 32;
 
-const STOP_NOT_INSTALLED: &str = "`check_on_stop` is set, but has no effect: the installed hook is not called at the end of a turn. Ask the user to run `check-perf guard install` again.";
-
 #[derive(Default)]
 pub struct Answer {
     pub refusal: Option<Refusal>,
@@ -73,8 +71,14 @@ pub fn answer(
         Moment::Start => {
             let hook = hook?;
             let mut answer = hook.greet(Entry::Start)?;
-            if hook.project.checks_on_stop() && clients::lacks_stop(client, &root) {
-                answer.notices.push(STOP_NOT_INSTALLED.to_owned());
+            if hook.project.checks_on_stop()
+                && let Some(file) = clients::installed(client, &root)
+                && file.lacks_stop()
+            {
+                answer.notices.push(format!(
+                    "`check_on_stop` is set, but has no effect: the installed hook is not called at the end of a turn. Ask the user to run `{}` again.",
+                    clients::install_command(client, file.profile())
+                ));
             }
             Ok(answer)
         }
@@ -228,11 +232,13 @@ impl Hook<'_> {
             recorder.load_recent()?;
         }
         let earlier: Vec<u32> = edited.iter().map(|file| recorder.attempts(file)).collect();
+        let is_shell = matches!(request.action, Action::Shell { .. });
         recorder.record(Entry::Outcome {
             tool: shortened(&request.tool, SUBJECT),
             subject: subject(&project.root, request),
             outcome,
-            shell: matches!(request.action, Action::Shell { .. }),
+            shell: is_shell,
+            read_only: is_shell && call.fault.is_none(),
             edited: edited.clone(),
             commands: commands.clone(),
             alone,
@@ -282,12 +288,12 @@ impl Hook<'_> {
         let folder = paths::resolve(&project.root, &self.folder).map_err(call::Error::from)?;
         let tree = Repository::around(&project.root)
             .and_then(|repository| repository.counterpart_around(&project.root, &folder));
-        let mut checked = stop::check(
-            tree.as_ref().unwrap_or(&project.root),
-            project.settings.stop_timeout,
-            self.session.unwrap_or_default(),
-            was_sent_back,
-        );
+        let session = self.session.unwrap_or_default();
+        let Some(_claim) = stop::Claim::take(&project.root, session) else {
+            return Ok(Answer::default());
+        };
+        let root = tree.as_ref().unwrap_or(&project.root);
+        let mut checked = stop::check(project, root, session, was_sent_back);
         // The journal is locked only now, since other calls are judged while the gate runs. A
         // verdict that cannot be recorded is still given.
         let recorded = self.open(None).and_then(|mut recorder| {

@@ -55,9 +55,12 @@ pub fn respond(
                 ..Answer::default()
             };
         }
-        let notice = format!("This event was not recorded: {}.", refusal.objection.why);
+        let loss = match kind {
+            Some(EventKind::Stop) => "The counts were not checked",
+            _ => "This event was not recorded",
+        };
         Answer {
-            notices: vec![notice],
+            notices: vec![format!("{loss}: {}.", refusal.objection.why)],
             ..Answer::default()
         }
     });

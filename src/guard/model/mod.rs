@@ -6,6 +6,7 @@ pub mod client_facts;
 mod default_verify;
 pub mod denial;
 pub mod event;
+pub mod file_tail;
 pub mod invocation;
 pub mod patch;
 mod pattern_search;

@@ -97,6 +97,7 @@ impl Summary for Recent {
                 Entry::Outcome {
                     outcome,
                     shell,
+                    read_only,
                     edited,
                     commands,
                     alone,
@@ -109,7 +110,8 @@ impl Summary for Recent {
                     attempts.count += u32::from(!attempts.is_open);
                     attempts.is_open = true;
                 }
-                if *shell && *outcome == Outcome::Failed {
+                // A read that fails, such as a `grep` with no match, says nothing about an edit.
+                if *shell && !read_only && *outcome == Outcome::Failed {
                     for ((own, _), attempts) in &mut self.attempts {
                         attempts.is_open &= own != session;
                     }

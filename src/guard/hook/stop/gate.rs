@@ -1,7 +1,6 @@
 //! Runs the gate as a child process of this same executable, within a time-out.
 
-use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
@@ -9,6 +8,7 @@ use std::time::Duration;
 use wait_timeout::ChildExt;
 
 use super::verdict::Verdict;
+use crate::guard::model::file_tail;
 use crate::store::text::DATA_LIMIT;
 
 /// How much of the end of standard error is read, in bytes. A compiler's messages are there.
@@ -33,6 +33,8 @@ fn try_run(root: &Path, timeout: Duration) -> io::Result<Verdict> {
         .stderr(stderr.try_clone()?);
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    #[cfg(target_os = "linux")]
+    end_with_hook(&mut command);
     let mut gate = command.spawn()?;
     let Some(status) = gate.wait_timeout(timeout)? else {
         end(&mut gate)?;
@@ -42,17 +44,20 @@ fn try_run(root: &Path, timeout: Duration) -> io::Result<Verdict> {
         );
         return Ok(Verdict::Unfinished { why });
     };
-    let report = tail(stdout, DATA_LIMIT.bytes())?;
-    Ok(Verdict::of(status.code(), &report, &tail(stderr, TAIL)?))
+    let report = file_tail::read(stdout, DATA_LIMIT.bytes())?;
+    let said = file_tail::read(stderr, TAIL)?;
+    Ok(Verdict::of(status.code(), &report, &said))
 }
 
-/// The last `limit` bytes of `file`.
-fn tail(mut file: File, limit: u64) -> io::Result<String> {
-    let start = file.metadata()?.len().saturating_sub(limit);
-    file.seek(SeekFrom::Start(start))?;
-    let mut bytes = Vec::new();
-    file.take(limit).read_to_end(&mut bytes)?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+/// Has the gate asked to end if the client kills the hook. `KILL` would leave its scenarios running.
+#[cfg(target_os = "linux")]
+fn end_with_hook(gate: &mut Command) {
+    use std::os::unix::process::CommandExt;
+
+    use rustix::process::{Signal, set_parent_process_death_signal};
+
+    // SAFETY: the closure makes one system call, and neither allocates nor locks.
+    unsafe { gate.pre_exec(|| Ok(set_parent_process_death_signal(Some(Signal::TERM))?)) };
 }
 
 /// Ends the gate and its build. It is asked first, since only it can end its scenarios, which

@@ -19,7 +19,7 @@ const SESSIONS: usize = 32;
 pub struct Last {
     pub tree: Stamp,
     pub verdict: Verdict,
-    /// The sessions that have ended a turn on this tree, oldest first.
+    /// The sessions that have ended a turn on this tree and verdict, oldest first.
     pub sessions: Vec<String>,
 }
 

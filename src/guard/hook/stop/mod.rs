@@ -1,17 +1,20 @@
 //! `check_on_stop`: running the gate when the agent wants to end its turn.
 
+mod claim;
 mod gate;
 mod last;
 mod tree;
 mod verdict;
 
+use std::mem::discriminant;
 use std::path::Path;
 use std::time::SystemTime;
 
+pub use self::claim::Claim;
 use self::last::Last;
 use self::verdict::Verdict;
 use super::fail_closed;
-use crate::guard::model::stop_timeout::StopTimeout;
+use crate::guard::model::Project;
 use crate::guard::state::journal::{Entry, GateVerdict};
 
 /// What came of the check at the end of a turn.
@@ -24,11 +27,13 @@ pub struct Checked {
     pub entry: Entry,
 }
 
-/// Checks the project at `root`, unless it is as it was at the last verdict.
+/// Checks `project` in the working tree where its root is `root`, unless that is as it was at
+/// the last verdict.
 ///
-/// The agent is sent back at most once in a turn. It is not sent back at all for a tree that its
-/// session has heard about already, or every question to it would end in the same findings.
-pub fn check(root: &Path, timeout: StopTimeout, session: &str, was_sent_back: bool) -> Checked {
+/// The agent is sent back at most once in a turn. It is not sent back at all for a verdict that its
+/// session has heard already, or every question to it would end in the same findings.
+pub fn check(project: &Project, root: &Path, session: &str, was_sent_back: bool) -> Checked {
+    let timeout = project.settings.stop_timeout;
     fail_closed::wait_for_gate(timeout.of_hook());
     let same_tree = Last::read(root).filter(|last| last.tree.is_current(root));
     let (mut last, reused) = match same_tree {
@@ -36,10 +41,13 @@ pub fn check(root: &Path, timeout: StopTimeout, session: &str, was_sent_back: bo
         earlier => {
             // Taken first, so that an edit during the check does not pass for checked.
             let tree = tree::Stamp::take(root, SystemTime::now());
+            let verdict = gate::run(root, timeout.0);
+            let heard =
+                earlier.filter(|last| discriminant(&last.verdict) == discriminant(&verdict));
             let fresh = Last {
                 tree,
-                verdict: gate::run(root, timeout.0),
-                sessions: earlier.map(|last| last.sessions).unwrap_or_default(),
+                verdict,
+                sessions: heard.map(|last| last.sessions).unwrap_or_default(),
             };
             (fresh, false)
         }
@@ -48,7 +56,10 @@ pub fn check(root: &Path, timeout: StopTimeout, session: &str, was_sent_back: bo
     let is_news = last.note_session(session);
     let send_back = (is_news && !was_sent_back).then(|| last.verdict.for_agent());
     let send_back = send_back.flatten();
-    let told = send_back.is_none().then(|| last.verdict.for_person());
+    let worktree = Some(root).filter(|root| *root != project.root);
+    let told = send_back
+        .is_none()
+        .then(|| last.verdict.for_person(worktree));
     let mut notices = Vec::from_iter(told.flatten());
     notices.extend(last.write(root).err().map(|cause| cause.to_string()));
     Checked {

@@ -1,9 +1,11 @@
 //! The gate's verdict, read from its JSON report, and what the agent and the person are told of it.
 
+use std::path::Path;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::display::{counted, plain, plain_lines};
+use crate::display::{counted, plain, plain_lines, shell_word};
 use crate::guard::wording::{code, shortened};
 
 /// How many findings are listed.
@@ -113,14 +115,18 @@ impl Verdict {
         }
     }
 
-    /// The text for the person when the agent stops. A pass is silent.
-    pub fn for_person(&self) -> Option<String> {
+    /// The text for the person when the agent stops. A pass is silent. `worktree` is where the
+    /// gate ran, if not at the project's root.
+    pub fn for_person(&self, worktree: Option<&Path>) -> Option<String> {
+        let enter = worktree.map_or(String::new(), |folder| {
+            format!("cd {} && ", shell_word(&plain(&folder.to_string_lossy())))
+        });
         let next = match self {
             Self::Fail {
                 proposal: Some(proposal),
                 ..
             } if proposal.state == "waiting" => format!(
-                "A proposal{} waits, with the reason {}. To accept it, run `check-perf accept` in your own terminal.",
+                "A proposal{} waits, with the reason {}. To accept it, run `{enter}check-perf accept` in your own terminal.",
                 if proposal.covers_findings {
                     ""
                 } else {
@@ -128,7 +134,7 @@ impl Verdict {
                 },
                 code(&proposal.reason)
             ),
-            _ => "Run `check-perf` to see more.".to_owned(),
+            _ => format!("Run `{enter}check-perf` to see more."),
         };
         Some(self.account()? + &next)
     }
@@ -199,7 +205,7 @@ mod tests {
         for exit in [None, Some(0), Some(1), Some(2), Some(101)] {
             for text in [report("pass"), report("fail"), String::new()] {
                 let is_pass = exit == Some(0) && text == report("pass");
-                let told = Verdict::of(exit, &text, "").for_person();
+                let told = Verdict::of(exit, &text, "").for_person(None);
                 assert_eq!(told.is_none(), is_pass, "{exit:?} {text}");
             }
         }

@@ -55,6 +55,9 @@ pub enum Entry {
         /// Whether the call was a shell command.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         shell: bool,
+        /// Whether that command was provably read-only.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        read_only: bool,
         /// The files that it is known to have edited.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         edited: Vec<String>,
