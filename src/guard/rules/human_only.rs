@@ -10,7 +10,18 @@ const FLAGS: [&str; 3] = ["--update", "--retire", "--rename"];
 /// The command that accepts a proposal.
 const ACCEPT: &str = "accept";
 /// Commands whose own arguments are never reserved: after one, `accept` is a name or a reason.
-const HARMLESS: [&str; 6] = ["explain", "log", "init", "completions", "propose", "help"];
+const HARMLESS: [&str; 8] = [
+    "explain",
+    "diff",
+    "bisect",
+    "log",
+    "init",
+    "completions",
+    "propose",
+    "help",
+];
+/// The subcommands of `guard` of which the same holds.
+const HARMLESS_IN_GUARD: [&str; 3] = ["check", "journal", "report"];
 /// The subcommands of `guard` that only a person may run. `hook` is one because an agent could
 /// record false evidence with it, and `run` and `probe` because they start commands unchecked.
 const COMMANDS: [&[&str]; 8] = [
@@ -96,13 +107,28 @@ fn possible_arguments<'a>(call: &Call<'_>, command: &'a Command) -> Option<&'a [
     })
 }
 
-/// Whether the arguments only ask for help. With more words, `--help` could be a flag's value, or
-/// belong to the command that `guard run` starts.
+/// Whether the arguments only ask for help. After any other words, `--help` could be a flag's
+/// value, or belong to the command that `guard run` starts.
 fn asks_for_help(words: &[Word]) -> bool {
-    match literals(words).as_deref() {
-        Some(["help", ..]) => true,
-        Some([rest @ .., "--help" | "-h"]) => reserved(words) == Some(rest.join(" ")),
-        _ => false,
+    let is_option = |flag| matches!(flag, "--client" | "--profile");
+    let texts = literals(words);
+    let mut rest = match texts.as_deref() {
+        Some(["help", ..]) => return true,
+        Some([rest @ .., "--help" | "-h"]) => rest,
+        _ => return false,
+    };
+    loop {
+        rest = match rest {
+            [start @ .., flag, _] if is_option(*flag) => start,
+            [start @ .., last]
+                if last
+                    .split_once('=')
+                    .is_some_and(|(flag, _)| is_option(flag)) =>
+            {
+                start
+            }
+            _ => return reserved(words) == Some(rest.join(" ")),
+        };
     }
 }
 
@@ -173,7 +199,11 @@ fn find<T>(words: &[T], is: impl Fn(&T, &str) -> bool) -> Option<String> {
 /// An argument whose value the line does not show, where it could be a reserved one.
 fn hidden_argument(words: &[Word]) -> Option<&Word> {
     let first = words.first()?.literal();
-    if first.is_some_and(|command| HARMLESS.contains(&command)) {
+    let is_harmless = match (first, words.get(1).and_then(Word::literal)) {
+        (Some("guard"), Some(command)) => HARMLESS_IN_GUARD.contains(&command),
+        _ => first.is_some_and(|command| HARMLESS.contains(&command)),
+    };
+    if is_harmless {
         return None;
     }
     let mut after_flag = false;

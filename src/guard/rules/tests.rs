@@ -321,6 +321,37 @@ fn what_the_guard_does_not_know_may_not_be_given_a_protected_path() {
 }
 
 #[test]
+fn a_patch_for_an_unknown_tool_is_judged_by_its_files() {
+    let fixture = protect("");
+    let patch = |key: &str, file: &str| {
+        let text = format!("*** Begin Patch\n*** Delete File: {file}\n*** End Patch");
+        tool("mcp__files__apply", json!({key: text}))
+    };
+    for key in ["patch", "input"] {
+        fixture.refuses(&patch(key, ".perf-baseline.json"), "protected-path", "");
+        fixture.passes(&patch(key, "src/lib.rs"));
+    }
+    fixture.passes(&patch("body", ".perf-baseline.json"));
+}
+
+#[test]
+fn init_may_create_the_settings_and_may_not_edit_them() {
+    let fixture = protect("");
+    fixture.passes(&bash("check-perf init"));
+    fixture.put("check-perf.toml", "");
+    for line in ["check-perf init", "cd src && check-perf init --standalone"] {
+        fixture.refuses(&bash(line), "protected-path", "`check-perf.toml`");
+    }
+    for line in [
+        "check-perf init --help",
+        "cargo run -- init",
+        "cd /elsewhere && check-perf init",
+    ] {
+        fixture.passes(&bash(line));
+    }
+}
+
+#[test]
 fn a_persons_commands_are_refused_however_they_are_called() {
     for (line, word) in [
         (
@@ -392,6 +423,9 @@ fn the_same_words_pass_as_data_and_for_other_programs() {
         "check-perf --only \"$(cat name)\" --format json",
         "check-perf --base=\"$(cat base)\"",
         "check-perf explain \"$(cat name)\"",
+        "check-perf bisect s \"$(git merge-base a b)\" b",
+        "check-perf diff $BASE",
+        "check-perf guard check \"$(cat line)\"",
         "check-perf guard",
         "check-perf guard phase back",
         "check-perf guard bans",
@@ -735,11 +769,18 @@ fn asking_for_help_is_not_a_persons_command() {
             "check-perf guard run -- ./script --help",
             "check-perf guard bans add make --help",
             "check-perf --update --reason --help",
+            "check-perf guard run --profile protect ./script --help",
         ] {
             fixture.refuses(&bash(line), "human-only", "for a person");
         }
     }
-    protect("").passes(&bash("check-perf guard phase set --help"));
+    for line in [
+        "check-perf guard phase set --help",
+        "check-perf guard install --client codex --help",
+        "check-perf guard run --profile=protect -h",
+    ] {
+        protect("").passes(&bash(line));
+    }
 }
 
 #[test]

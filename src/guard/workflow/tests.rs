@@ -76,6 +76,14 @@ fn each_phase_allows_its_own_work() {
         ),
         (write("Cargo.toml"), &[TestSpec, Implementation]),
         (write("/elsewhere/a"), &[Implementation, Verification]),
+        (
+            bash("cargo build && rm -rf ../other"),
+            &[Implementation, Verification],
+        ),
+        (
+            bash("mkdir -p /elsewhere/a && cargo test > /elsewhere/a/log; rm -r dist"),
+            ordinary,
+        ),
         (bash("cargo test"), all),
         (
             bash("RUSTFLAGS=-g cargo test one 2>&1 | tee /elsewhere/log | tail"),

@@ -91,12 +91,17 @@ impl<'a> Work<'a> {
             .count();
         // The files that git or a formatter is given are covered by the command's own activity.
         let mut names_files = redirections > 0;
+        // The arguments of the commands that change files for their own sake.
+        let mut operands = Vec::new();
         for command in &call.line.commands {
             let Some(activity) = classify(call, command, background) else {
                 continue;
             };
             if activity == Activity::Run {
                 names_files = true;
+                if !matches!(command.program(), Some("tee" | "mkdir")) {
+                    operands.extend(texts(command.arguments()));
+                }
                 if only_changes_named_files(call, command) {
                     continue;
                 }
@@ -125,9 +130,22 @@ impl<'a> Work<'a> {
             self.drop_branch_names(call);
         }
         if runs_code {
-            self.items
-                .retain(|item| item.activity != Activity::Write(FileKind::Outside));
+            self.drop_output_files(call, &operands);
         }
+    }
+
+    /// Takes out the writes outside the project, except to the files that are among `operands`.
+    fn drop_output_files(&mut self, call: &Call<'_>, operands: &[&str]) {
+        // In `--target-directory=DIR`, the path is only the value.
+        let values = operands
+            .iter()
+            .filter_map(|word| Some(word.split_once('=')?.1));
+        let words: HashSet<&str> = values.chain(operands.iter().copied()).collect();
+        let changed = paths_named(call, &words);
+        self.items.retain(|item| {
+            item.activity != Activity::Write(FileKind::Outside)
+                || item.path.is_some_and(|path| changed.contains(path))
+        });
     }
 
     /// Takes out the "file" that `git checkout main` seems to write.
@@ -140,11 +158,7 @@ impl<'a> Work<'a> {
             .filter_map(|item| item.command)
             .flat_map(|command| texts(command.arguments()))
             .collect();
-        let targets = call
-            .targets
-            .iter()
-            .filter(|target| words.contains(target.word.as_str()));
-        let branches: HashSet<&Path> = targets.map(|target| target.path.as_path()).collect();
+        let branches = paths_named(call, &words);
         self.items
             .retain(|item| item.path.is_none_or(|path| !branches.contains(path)));
     }
@@ -153,6 +167,13 @@ impl<'a> Work<'a> {
     pub fn has(&self, test: impl Fn(Activity<'a>) -> bool) -> bool {
         self.items.iter().any(|item| test(item.activity))
     }
+}
+
+/// The paths that `call` changes under one of the names in `words`.
+fn paths_named<'a>(call: &'a Call<'_>, words: &HashSet<&str>) -> HashSet<&'a Path> {
+    let targets = call.targets.iter();
+    let named = targets.filter(|target| words.contains(target.word.as_str()));
+    named.map(|target| target.path.as_path()).collect()
 }
 
 /// The activity of a line that the settings list as a whole, such as `cd rust && cargo test`.
