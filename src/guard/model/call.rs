@@ -12,7 +12,7 @@ use super::settings::ListedCommand;
 use super::{patch, protected, run};
 use crate::guard::paths;
 use crate::layout;
-use crate::shell::{self, Command, Fault, Line};
+use crate::shell::{self, Command, Fault, HandedOn, Line};
 
 /// The programs that remove or move a folder as a whole.
 const REMOVERS: [&str; 5] = ["rm", "mv", "rimraf", "trash", "trash-put"];
@@ -404,6 +404,27 @@ impl<'a> Call<'a> {
 
     pub fn is_read_only(&self, command: &Command) -> bool {
         self.fault.is_none() || command.read_only(&self.project.settings.read_only).is_ok()
+    }
+
+    /// What `command` may have something else run. One that only reads runs nothing.
+    pub fn handed_on<'c>(&self, command: &'c Command) -> HandedOn<'c> {
+        match self.is_read_only(command) {
+            true => HandedOn::default(),
+            false => command.handed_on(),
+        }
+    }
+
+    /// The code that the call may run and that the guard cannot follow, in pieces: inline code,
+    /// what its commands hand on, and what an unknown tool is given.
+    pub fn unfollowed_code(&self) -> Vec<&str> {
+        let mut pieces: Vec<&str> = self.foreign_code().iter().map(String::as_str).collect();
+        for command in &self.line.commands {
+            let handed = self.handed_on(command);
+            pieces.extend(command.inline_code());
+            pieces.extend(handed.statements());
+            pieces.extend(handed.code);
+        }
+        pieces
     }
 
     /// What an unknown tool is given to run.

@@ -53,12 +53,12 @@ pub fn check(Case { call, .. }: &Case<'_>) -> Option<Objection> {
         .flat_map(|command| possible_arguments(call, command))
         .filter(|words| !asks_for_help(words))
         .find_map(reserved);
-    let foreign = call.foreign_code().iter().map(String::as_str);
-    let mut inline = commands
-        .iter()
-        .flat_map(Command::inline_code)
-        .chain(foreign);
-    if let Some(words) = certain.or_else(|| inline.find_map(reserved_in_code)) {
+    let in_code = || {
+        call.unfollowed_code()
+            .into_iter()
+            .find_map(reserved_in_code)
+    };
+    if let Some(words) = certain.or_else(in_code) {
         return Some(Objection {
             why: format!(
                 "{} is for a person to run",
@@ -96,14 +96,9 @@ fn possible_arguments<'a>(call: &Call<'_>, command: &'a Command) -> Option<&'a [
         return Some(command.arguments());
     }
     own_arguments(command).or_else(|| {
-        // Any program that is not known may be a wrapper. To git, `check-perf` is only a path.
-        let may_wrap =
-            !command.is_wrapper && command.program() != Some("git") && !call.is_read_only(command);
-        let start = command
-            .words
-            .iter()
-            .position(|word| may_wrap && is_own_program(&word.text))?;
-        Some(&command.words[start + 1..])
+        let words = call.handed_on(command).words;
+        let start = words.iter().position(|word| is_own_program(&word.text))?;
+        Some(&words[start + 1..])
     })
 }
 

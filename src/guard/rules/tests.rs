@@ -133,6 +133,7 @@ fn in_the_folder_of_baselines_only_the_gates_files_are_protected() {
         "git restore baselines",
         "find baselines -delete",
         "npx rimraf baselines",
+        "prettier --write baselines",
         "python -c \"import shutil; shutil.rmtree('baselines')\"",
         "python baselines/ppo.py --out baselines/parse.json",
     ] {
@@ -318,6 +319,100 @@ fn what_the_guard_does_not_know_may_not_be_given_a_protected_path() {
         "PowerShell",
         json!({"command": "Remove-Item  old.txt"}),
     ));
+}
+
+/// Ways to have another program run the shell `SCRIPT`.
+const HANDING_ON: [&str; 10] = [
+    "poetry run sh -c 'SCRIPT'",
+    "docker exec c sh -ec 'cd . && SCRIPT'",
+    "docker exec -i c bash <<'EOF'\nls\nSCRIPT\nEOF",
+    "nix-shell --run 'SCRIPT'",
+    "ssh host 'SCRIPT'",
+    "ssh host <<EOF\nSCRIPT\nEOF",
+    "git submodule foreach --recursive 'SCRIPT'",
+    "git bisect run sh -c 'SCRIPT'",
+    "git -C . rebase -x 'SCRIPT' main",
+    "git rebase --exec='SCRIPT' main",
+];
+
+#[test]
+fn shell_that_another_program_would_run_is_held_to_the_rules() {
+    let fixture = protect(DENY);
+    for form in HANDING_ON {
+        let line = |script| bash(&form.replace("SCRIPT", script));
+        for (script, rule) in [
+            ("echo {} >.perf-baseline.json", "protected-path"),
+            ("rm -r baselines", "protected-path"),
+            ("check-perf --update --reason x", "human-only"),
+            ("terraform apply", "denied"),
+        ] {
+            fixture.refuses(&line(script), rule, "");
+        }
+        for script in [
+            "rm -r ./* && cargo test",
+            "pytest -k baselines",
+            "check-perf && git add --update",
+            "terraform plan; echo apply",
+        ] {
+            fixture.passes(&line(script));
+        }
+    }
+}
+
+#[test]
+fn code_and_commands_behind_an_unknown_wrapper_are_held_to_the_rules() {
+    let fixture = protect(DENY);
+    for (line, rule) in [
+        (
+            "uv run python -c \"open('.perf-baseline.json','w')\"",
+            "protected-path",
+        ),
+        (
+            "uv run python - <<EOF\nopen('.perf-baseline.json','w')\nEOF",
+            "protected-path",
+        ),
+        (
+            "docker run node node -e 'fs.rmSync(\"check-perf.toml\")'",
+            "protected-path",
+        ),
+        (
+            "uv run python -c 'run([\"check-perf\",\n\"--update\"])'",
+            "human-only",
+        ),
+        ("ssh host 'check-perf \\\n --update'", "human-only"),
+        (
+            "git bisect run check-perf --update --reason x",
+            "human-only",
+        ),
+        ("git bisect run terraform apply", "denied"),
+    ] {
+        fixture.refuses(&bash(line), rule, "");
+    }
+    for line in [
+        "uv run python -c 'import baselines; print(1)'",
+        "uv run python load.py <<EOF\n'check-perf.toml'\nEOF",
+        "git bisect run check-perf --only a",
+        "git commit -m bash -c 'check-perf --update'",
+        "gh issue close 3 -c 'Run check-perf --update, not terraform apply'",
+        "grep -c 'check-perf --update' $(./list)",
+    ] {
+        fixture.passes(&bash(line));
+    }
+}
+
+#[test]
+fn no_output_of_this_program_may_land_on_a_protected_path() {
+    let fixture = protect("");
+    for start in [
+        "check-perf explain s --flame",
+        "cargo run -- explain s --flame",
+        "check-perf log --html",
+        "check-perf --emit",
+    ] {
+        let line = |file| bash(&format!("{start} {file}"));
+        fixture.refuses(&line(".claude/settings.json"), "protected-path", "");
+        fixture.passes(&line("out"));
+    }
 }
 
 #[test]
@@ -759,6 +854,7 @@ fn asking_for_help_is_not_a_persons_command() {
         for line in [
             "check-perf guard install --help",
             "check-perf guard install -h | head",
+            "check-perf guard check --client codex ls",
             "check-perf help guard install",
             "check-perf guard check 'check-perf --update'",
         ] {

@@ -46,6 +46,17 @@ pub fn only_looks(command: &Command) -> bool {
         )
 }
 
+/// Whether `command` is this program, and is told to write a file.
+pub fn has_output_file(command: &Command) -> bool {
+    let is_flag = |text: &str| {
+        matches!(
+            text.split('=').next(),
+            Some("--emit" | "--flame" | "--html")
+        )
+    };
+    command.program() == Some(PROGRAM) && texts(command.arguments()).into_iter().any(is_flag)
+}
+
 fn git_keeps_files(words: &[&str]) -> bool {
     let has_only = |flags: &[&str]| {
         let mut words = words.iter();

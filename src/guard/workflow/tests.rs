@@ -84,6 +84,13 @@ fn each_phase_allows_its_own_work() {
             bash("mkdir -p /elsewhere/a && cargo test > /elsewhere/a/log; rm -r dist"),
             ordinary,
         ),
+        (
+            bash("check-perf explain s --flame src/lib.rs"),
+            &[Implementation],
+        ),
+        (bash("check-perf --emit=src/lib.rs"), &[Implementation]),
+        (bash("check-perf explain s --flame target/s.svg"), ordinary),
+        (bash("check-perf explain s --flame /elsewhere/s.svg"), all),
         (bash("cargo test"), all),
         (
             bash("RUSTFLAGS=-g cargo test one 2>&1 | tee /elsewhere/log | tail"),

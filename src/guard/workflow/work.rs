@@ -89,8 +89,10 @@ impl<'a> Work<'a> {
             .iter()
             .filter(|fault| fault.kind == FaultKind::Redirection)
             .count();
+        let mut commands = call.line.commands.iter();
+        let has_output_file = commands.any(known_commands::has_output_file);
         // The files that git or a formatter is given are covered by the command's own activity.
-        let mut names_files = redirections > 0;
+        let mut names_files = redirections > 0 || has_output_file;
         // The arguments of the commands that change files for their own sake.
         let mut operands = Vec::new();
         for command in &call.line.commands {
@@ -129,7 +131,7 @@ impl<'a> Work<'a> {
             self.add_files(call, |_| false);
             self.drop_branch_names(call);
         }
-        if runs_code {
+        if runs_code || has_output_file {
             self.drop_output_files(call, &operands);
         }
     }

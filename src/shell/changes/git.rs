@@ -7,13 +7,13 @@ use super::collector::Collector;
 use crate::shell::command::Command;
 use crate::shell::error::Error;
 use crate::shell::pattern::Pattern;
+use crate::shell::programs::handed_on::GIT_FLAGS;
 use crate::shell::programs::options::{self, Order};
 use crate::shell::word::{UNKNOWN, Word};
 
 impl Collector<'_> {
     pub(super) fn git(&mut self, command: &Command) -> Result<(), Error> {
-        let flags = "-C= -c= --git-dir= --work-tree= --namespace=";
-        let global = options::parse(command.arguments(), flags, Order::FlagsFirst);
+        let global = options::parse(command.arguments(), GIT_FLAGS, Order::FlagsFirst);
         let all = command.arguments();
         let [subcommand, arguments @ ..] = &all[all.len() - global.operands.len()..] else {
             return Ok(());
@@ -26,6 +26,7 @@ impl Collector<'_> {
         global
             .values(&["-C"])
             .try_for_each(|folder| self.enter(folder))?;
+        self.handed_on(command)?;
         let parse = |flags| options::parse(arguments, flags, Order::Mixed);
         let is_head = |revision: &Word| matches!(revision.literal(), Some("HEAD" | "@"));
         match subcommand.text.as_str() {

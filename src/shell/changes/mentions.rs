@@ -1,11 +1,12 @@
 //! Paths that are named inside other text: inline code, a patch, an unknown program's arguments.
 
 use super::collector::Collector;
+use crate::shell::command::Command;
 use crate::shell::error::Error;
 use crate::shell::word::{self, UNKNOWN, Word};
 
-/// The arguments that tell of an unknown program that it removes or moves what it is given.
-const REMOVING_WORDS: &str = "del delete move mv remove rename rimraf rm rmdir trash";
+/// The arguments that tell of an unknown program that it removes, moves or rewrites what it is given.
+const CHANGING_WORDS: &str = "--write del delete move mv remove rename rimraf rm rmdir trash";
 
 impl Collector<'_> {
     /// Notes the paths of `word` as only named, and not known to be written.
@@ -19,8 +20,8 @@ impl Collector<'_> {
     }
 
     /// Notes each path that `code` names, since we cannot tell reading from writing in it.
-    pub(super) fn named_in_code(&mut self, code: &[String]) -> Result<(), Error> {
-        for line in code.iter().flat_map(|code| code.lines()) {
+    pub(super) fn named_in_code(&mut self, code: &[impl AsRef<str>]) -> Result<(), Error> {
+        for line in code.iter().flat_map(|code| code.as_ref().lines()) {
             let is_path = |c: char| c.is_alphanumeric() || "._-/".contains(c);
             let mut quotes = [false; 3];
             for piece in line.split_inclusive(|c| !is_path(c)) {
@@ -40,6 +41,18 @@ impl Collector<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Notes the paths that are named in what `command` hands on. The words of each statement of
+    /// shell count as the arguments of an unknown program.
+    pub(super) fn handed_on(&mut self, command: &Command) -> Result<(), Error> {
+        let handed = command.handed_on();
+        for statement in handed.statements() {
+            let texts = statement.split(|c: char| c.is_whitespace() || "<>()\"'`,\\".contains(c));
+            let words = texts.filter(|text| !text.is_empty()).map(Word::plain);
+            self.unknown_program(&words.collect::<Vec<_>>())?;
+        }
+        self.named_in_code(&handed.code)
     }
 
     /// Notes the files that the headers of `patches` name, with and without their first folder.
@@ -65,9 +78,9 @@ impl Collector<'_> {
 
     /// Notes each argument of an unknown program, and the value in `--name=value` or `-ovalue`.
     pub(super) fn unknown_program(&mut self, arguments: &[Word]) -> Result<(), Error> {
-        // As in `npx rimraf baselines` and `hg remove baselines`.
-        let removes = |word: &Word| REMOVING_WORDS.split(' ').any(|name| word.may_be(name));
-        match arguments.iter().any(removes) {
+        // As in `npx rimraf baselines` and `prettier --write baselines`.
+        let changes = |word: &Word| CHANGING_WORDS.split(' ').any(|name| word.may_be(name));
+        match arguments.iter().any(changes) {
             true => self.arguments(arguments),
             false => self.sparing_folders(|changes| changes.arguments(arguments)),
         }

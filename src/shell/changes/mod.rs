@@ -48,7 +48,7 @@ impl Collector<'_> {
     fn command(&mut self, command: &Command) -> Result<(), Error> {
         let program = command.program().unwrap_or_default();
         let arguments = &command.words[1..command.own_words];
-        if let Some(inline) = interpreters::find_code(command) {
+        if let Some(inline) = interpreters::find_code(&command.words) {
             for code in &inline.code {
                 self.named_in_code(&code.values)?;
             }

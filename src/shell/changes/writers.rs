@@ -17,9 +17,9 @@ const WRITING_FLAGS: &[(&str, &str)] = &[
     (
         "alias bat batcat check-perf declare delta export less local more printf readonly set \
          typeset unset xargs diffstat tokei cloc hexyl lsattr getfacl lsof shellcheck",
-        "--html= --emit=",
+        "--html= --emit= --flame=",
     ),
-    ("cargo", "--target-dir= --html= --emit= --root="),
+    ("cargo", "--target-dir= --html= --emit= --flame= --root="),
     (
         "sort shuf tree time strace base64 iconv curl",
         "-o= --output= -D= --dump-header=",
@@ -166,7 +166,10 @@ impl Collector<'_> {
                 self.named_in_code(&self.input(command)?)?;
                 self.unknown_program(arguments)
             }
-            _ => self.unknown_program(arguments),
+            _ => {
+                self.handed_on(command)?;
+                self.unknown_program(arguments)
+            }
         }
     }
 

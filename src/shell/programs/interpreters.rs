@@ -1,6 +1,6 @@
 //! Finds the code that a command gives to an interpreter such as `python` or `perl`.
 
-use crate::shell::command::Command;
+use crate::shell::command::{self, Command};
 use crate::shell::word::Word;
 
 /// Where an interpreter's code is.
@@ -14,21 +14,25 @@ pub struct InlineCode<'c> {
 impl Command {
     /// The code that an interpreter is given in its arguments or in a here-document.
     pub fn inline_code(&self) -> Vec<&str> {
-        let Some(inline) = find_code(self) else {
-            return Vec::new();
-        };
-        let typed = self.input().filter(|_| inline.reads_code);
-        let words = inline.code.into_iter().chain(typed);
+        find_code(&self.words).map_or(Vec::new(), |inline| inline.texts(self.input()))
+    }
+}
+
+impl<'c> InlineCode<'c> {
+    /// The code's text, where `input` is the here-document of its command.
+    pub fn texts(self, input: Option<&'c Word>) -> Vec<&'c str> {
+        let typed = input.filter(|_| self.reads_code);
+        let words = self.code.into_iter().chain(typed);
         let values = words.flat_map(|word| word.values.iter());
         values.map(String::as_str).collect()
     }
 }
 
-/// Where `command` has its code, if its program is an interpreter.
-pub fn find_code(command: &Command) -> Option<InlineCode<'_>> {
-    let language = command
-        .program()?
-        .trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+/// Where the command that `words` spell has its code, if its program is an interpreter.
+pub fn find_code(words: &[Word]) -> Option<InlineCode<'_>> {
+    let (program, arguments) = words.split_first()?;
+    let language =
+        command::program(program)?.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
     let (letters, names): (&str, &[&str]) = match language {
         "python" | "pypy" => ("c", &[]),
         "perl" => ("eE", &[]),
@@ -44,7 +48,7 @@ pub fn find_code(command: &Command) -> Option<InlineCode<'_>> {
             || names.iter().any(|name| text.starts_with(name))
     };
     let (mut code, mut has_script, mut after_flag) = (Vec::new(), false, false);
-    for word in command.arguments() {
+    for word in arguments {
         let text = word.prefix();
         let is_flag = gives_code(text);
         let attached = is_flag

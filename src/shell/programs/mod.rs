@@ -3,6 +3,7 @@
 pub mod awk;
 pub mod fd;
 pub mod find;
+pub mod handed_on;
 pub mod interpreters;
 pub mod known_output;
 pub mod options;

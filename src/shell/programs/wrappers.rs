@@ -47,7 +47,7 @@ const WRAPPERS: &[(&str, &str, usize)] = &[
         0,
     ),
 ];
-const SHELLS: [&str; 7] = ["bash", "sh", "dash", "zsh", "ksh", "ash", "mksh"];
+pub const SHELLS: [&str; 7] = ["bash", "sh", "dash", "zsh", "ksh", "ash", "mksh"];
 
 /// What a wrapper runs.
 pub enum Runs {
