@@ -42,9 +42,11 @@ fn during(count: fn(Counts) -> u64, work: impl FnOnce()) -> u64 {
     count(runtime::check_perf_all_counts()).wrapping_sub(before)
 }
 
+/// It calls nothing, so a toolchain that counts only the entries of functions fails on it.
 #[inline(never)]
 fn known_loop(rounds: u64) {
-    for round in 0..black_box(rounds) {
-        black_box(round);
+    let mut left = black_box(rounds);
+    while left > 0 {
+        left -= 1;
     }
 }
