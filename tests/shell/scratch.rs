@@ -149,6 +149,7 @@ impl Scratch {
             ("HOME", home.clone()),
             ("TMPDIR", home),
             ("PROJECT", self.root.display().to_string()),
+            ("LANGUAGE", "en".into()),
             ("GIT_CONFIG_NOSYSTEM", "1".into()),
             ("GIT_EDITOR", "true".into()),
             ("GIT_AUTHOR_NAME", "test".into()),

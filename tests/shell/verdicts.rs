@@ -6,6 +6,22 @@ use crate::scratch::{Scratch, Verdict, rule};
 use check_perf::internal::shell::{Allowlist, Host, SIZE_LIMIT, System, powershell};
 
 #[test]
+fn go_loads_no_modules_in_a_workspace() {
+    let scratch = Scratch::new();
+    scratch.write("space/go.work", "use ./app\n");
+    scratch.write("space/app/go.mod", "module app\n");
+    for (text, verdict) in [
+        ("go list ./...", "pass"),
+        ("cd space && go env", "pass"),
+        ("cd space && go list -m all", "read-only"),
+        ("cd space/app && go doc fmt", "read-only"),
+        ("cd \"$unknown\" && go list", "read-only"),
+    ] {
+        assert_eq!(rule(scratch.read_only(text)), verdict, "{text}");
+    }
+}
+
+#[test]
 fn a_refusal_names_the_word_at_fault() {
     let scratch = Scratch::new();
     for (text, word) in [
@@ -19,7 +35,7 @@ fn a_refusal_names_the_word_at_fault() {
         ("sort $x", "$x"),
         ("ls 2>> log", "2>> log"),
         ("PATH=. ls", "PATH="),
-        ("GIT_PAGER=cat git log", "GIT_PAGER="),
+        ("GIT_PAGER=less git log", "GIT_PAGER="),
         ("find . -delete", "-delete"),
         ("awk '{system(1)}'", "system"),
         ("sed 'w a'", "w a"),

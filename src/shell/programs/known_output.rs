@@ -6,7 +6,7 @@
 
 use std::path::Path;
 
-use super::options::{self, Order, Parsed};
+use super::options::{self, Flag, Order, Parsed};
 use crate::shell::budget::Budget;
 use crate::shell::command::{Command, Source};
 use crate::shell::error::{Error, deeper};
@@ -241,7 +241,11 @@ fn counted(program: &str, arguments: &[Word]) -> Option<Lines> {
         let is_digit = |c: char| c.is_ascii_digit() || c == NUMBER;
         word.values.iter().all(|value| value.chars().all(is_digit))
     };
-    if program == "seq" && arguments.iter().all(is_number) {
+    // seq counts up to its last operand, so it prints no sign even if that has one.
+    if let ("seq", [start @ .., end]) = (program, arguments)
+        && start.iter().all(is_number)
+        && (is_number(end) || !end.spreads && is_number(&end.map(|end| end.replacen('-', "", 1))))
+    {
         return many(A_NUMBER);
     }
     let words: Option<Vec<&str>> = arguments.iter().map(Word::literal).collect();
@@ -301,13 +305,18 @@ fn git(arguments: &[Word]) -> Option<Lines> {
 }
 
 /// `git rev-parse` prints a hash or a name for each operand, but repeats one that is no revision.
+/// It also repeats a flag that it does not know, such as `-qq` or `--verify=x`.
 fn rev_parse(parsed: &Parsed) -> Option<Lines> {
     let is_token = |text: &str| {
         let is_plain = |c: char| c.is_ascii_alphanumeric() || "_./~^@{}:".contains(c);
         text.chars().all(is_plain)
     };
     let is_name = |text: &str| is_token(&text.replace('-', ""));
-    if parsed.separator.is_some() || !parsed.operands.iter().all(|word| word.always(is_name)) {
+    let is_known = |flag: &Flag| flag.name == "--short" || flag.word.literal() == Some(&flag.name);
+    if parsed.separator.is_some()
+        || !parsed.flags.iter().all(is_known)
+        || !parsed.operands.iter().all(|word| word.always(is_name))
+    {
         return None;
     }
     let mut lines = many(if parsed.has(&["--abbrev-ref"]) {

@@ -261,7 +261,11 @@ fn listed_wrapper(program: &str, words: &[Word]) -> Option<Wrapping> {
         runs,
         own_words: words.len() - rest.len(),
         environment,
-        clears_variables: program == "env" && !parsed.flags.is_empty(),
+        clears_variables: program == "env"
+            && parsed
+                .flags
+                .iter()
+                .any(|flag| !moves.contains(&&*flag.name)),
         folder: parsed.values(moves).last().cloned(),
         passes_status: waits.contains(&program)
             && parsed.possible_flag.is_none()

@@ -29,7 +29,8 @@ pub fn check(parsed: &Parsed) -> Result<(), Fault> {
         check_query(parsed)?;
     }
     for endpoint in &parsed.operands {
-        let is_url = endpoint.may_start_with("http:") || endpoint.may_start_with("https:");
+        let lower = endpoint.map(str::to_lowercase);
+        let is_url = lower.may_start_with("http:") || lower.may_start_with("https:");
         if is_url && !endpoint.prefix().starts_with("https://api.github.com/") {
             return refuse(&endpoint.text, "may be an address outside GitHub's API");
         }

@@ -1,6 +1,8 @@
 //! Proves one command read-only: its program, each flag and each operand must be on the
 //! allowlist, and a script that it is given must only print.
 
+use std::borrow::Cow;
+
 use super::allowlist::{Allowlist, Entry};
 use super::{gh_api, help};
 use crate::shell::command::Command;
@@ -11,7 +13,7 @@ use crate::shell::programs::find::Search;
 use crate::shell::programs::options::{self, Order, Parsed};
 use crate::shell::programs::readers::{self, AWKS, ReaderArguments};
 use crate::shell::programs::{awk, sed, wrappers};
-use crate::shell::word::Word;
+use crate::shell::word::{NUMBER, Word};
 
 /// The folders in which a program's name still means that program.
 const SYSTEM_FOLDERS: [&str; 4] = ["/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin"];
@@ -59,6 +61,7 @@ fn check_command(command: &Command, allowlist: &Allowlist) -> Result<(), Fault> 
             refuse(&word.text, "is not known to be read-only in find")
         });
     }
+    let arguments = &*as_read_by(program, arguments)?;
     check_arguments(program, arguments, allowlist).map_err(|fault| {
         match &arguments[..arguments.len().min(2)] {
             [flag, module] if flag.may_be("-m") && module.may_be("json.tool") => Fault {
@@ -79,6 +82,42 @@ fn check_command(command: &Command, allowlist: &Allowlist) -> Result<(), Fault> 
     }
 }
 
+/// `arguments` in the form in which they are checked, for a program that reads some of them oddly.
+fn as_read_by<'w>(program: &str, arguments: &'w [Word]) -> Result<Cow<'w, [Word]>, Fault> {
+    match program {
+        "npm" => split_at_equals(arguments).map(Cow::Owned),
+        // sed rejects a negative number as a flag, and then runs nothing. So a script such as
+        // `$((n - 5))p` only matters where its number has no sign.
+        "sed" => {
+            let unsigned = |value: &str| match value.strip_prefix('-') {
+                Some(rest) if rest.starts_with(NUMBER) => rest.to_owned(),
+                _ => value.to_owned(),
+            };
+            Ok(arguments.iter().map(|word| word.map(unsigned)).collect())
+        }
+        _ => Ok(arguments.into()),
+    }
+}
+
+/// `arguments` with each `--flag=text` as two words. npm does that even to a flag that takes no
+/// value, so `--version=init` names a command, and `--json=--logs-dir=x` holds a second flag.
+fn split_at_equals(arguments: &[Word]) -> Result<Vec<Word>, Fault> {
+    let mut words = Vec::new();
+    for word in arguments {
+        match word.prefix().split_once('=') {
+            Some((flag, _)) if flag.starts_with('-') => {
+                let value = word.map(|value| value[flag.len() + 1..].to_owned());
+                if value.may_start_with("-") {
+                    return refuse(&word.text, POSSIBLE_FLAG);
+                }
+                words.extend([Word::plain(flag), value]);
+            }
+            _ => words.push(word.clone()),
+        }
+    }
+    Ok(words)
+}
+
 /// The arguments of Python's `json.tool`, if `program` runs that module with `-I`. Without that
 /// flag, Python would run a `json.py` from the current folder.
 fn json_tool_arguments<'w>(program: &str, arguments: &'w [Word]) -> Option<&'w [Word]> {
@@ -92,6 +131,7 @@ fn json_tool_arguments<'w>(program: &str, arguments: &'w [Word]) -> Option<&'w [
 
 const UNLISTED: &str = "is not on the list of read-only programs";
 const UNLISTED_FLAG: &str = "is not a flag that is known to be read-only";
+const POSSIBLE_FLAG: &str = "could become a flag that writes";
 
 /// Checks the arguments of `name`, which is a program and any subcommands so far.
 fn check_arguments(name: &str, arguments: &[Word], allowlist: &Allowlist) -> Result<(), Fault> {
@@ -154,10 +194,32 @@ fn check_arguments(name: &str, arguments: &[Word], allowlist: &Allowlist) -> Res
     {
         return refuse(&first.text, UNLISTED_FLAG);
     }
-    if name == "gh api" {
-        gh_api::check(&parsed)?;
+    match name {
+        "gh api" => gh_api::check(&parsed)?,
+        "git blame" => check_blamed_revision(&parsed)?,
+        "rustc" => check_rustc_topics(&parsed)?,
+        _ => {}
     }
     check_operands(name, &parsed, entry)
+}
+
+/// Checks the second word after `--`. git blame moves it to the front, where it can be a flag.
+fn check_blamed_revision(parsed: &Parsed) -> Result<(), Fault> {
+    let after = parsed
+        .separator
+        .map_or(&[][..], |at| &parsed.operands[at..]);
+    let is_one_path = after.first().is_some_and(|path| !path.spreads);
+    let mut rest = after.iter().skip(usize::from(is_one_path));
+    rest.find(|word| word.may_start_with("-"))
+        .map_or(Ok(()), |word| refuse(&word.text, POSSIBLE_FLAG))
+}
+
+/// Checks what rustc is asked about: `--print cfg=file` writes, and `@file` reads more flags.
+fn check_rustc_topics(parsed: &Parsed) -> Result<(), Fault> {
+    let mut topics = parsed.values(&["--print", "--explain"]);
+    topics
+        .find(|topic| !topic.always(|text| !text.contains(['=', '@'])))
+        .map_or(Ok(()), |topic| refuse(&topic.text, "can make rustc write"))
 }
 
 fn check_flags(parsed: &Parsed, flags: &str) -> Result<(), Fault> {
@@ -168,7 +230,7 @@ fn check_flags(parsed: &Parsed, flags: &str) -> Result<(), Fault> {
         return refuse(&flag.word.text, UNLISTED_FLAG);
     }
     match parsed.possible_flag {
-        Some(word) => refuse(&word.text, "could become a flag that writes"),
+        Some(word) => refuse(&word.text, POSSIBLE_FLAG),
         None => Ok(()),
     }
 }

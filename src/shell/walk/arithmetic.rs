@@ -2,7 +2,7 @@
 //! each variable in it as arithmetic again, and runs the substitutions of any subscript there.
 
 use super::state::{EVALUATES, Surroundings, Walk};
-use super::variables::{self, integer};
+use super::variables::integer;
 use crate::shell::error::Error;
 use crate::shell::fault::FaultKind;
 use crate::shell::syntax::{self, Part, RawWord};
@@ -31,14 +31,8 @@ impl Walk<'_> {
         for expression in expressions.iter() {
             self.evaluate(expression)?;
         }
-        let is_sum = |text: &String| {
-            text.chars()
-                .all(|c| c.is_ascii_digit() || [NUMBER, ' ', '+'].contains(&c))
-        };
-        Ok(match expressions.iter().all(is_sum) {
-            true => variables::number(),
-            false => integer(),
-        })
+        // Even a sum can be negative, since bash lets it overflow.
+        Ok(integer())
     }
 
     /// Notes that a variable is a number from here on, if `expression` is like `i=0`. The caller

@@ -213,6 +213,7 @@ impl Walk<'_> {
     }
 
     fn declare(&mut self, arguments: &[Word]) -> Result<(), Error> {
+        let mark = self.variables.mark();
         for word in arguments
             .iter()
             .filter(|word| !word.prefix().starts_with('-'))
@@ -232,6 +233,10 @@ impl Walk<'_> {
                 self.variables
                     .add(name, &word::unknown()[..usize::from(word.spreads)])?;
             }
+        }
+        // With `-p`, dash only prints, and assigns nothing.
+        if arguments.iter().any(|word| word.prefix().starts_with("-p")) {
+            self.variables.merge(mark)?;
         }
         Ok(())
     }

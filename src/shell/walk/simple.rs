@@ -1,7 +1,7 @@
 //! Follows simple commands: adds each to the line's list, and then what it runs as a wrapper or
 //! as a function.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::state::{EVALUATES, Output, STEERS, Surroundings, Walk};
@@ -96,8 +96,10 @@ impl Walk<'_> {
         around: &Surroundings,
     ) -> Result<Output, Error> {
         let program = command::program(&words[0]).unwrap_or_default().to_owned();
-        for (name, _) in &environment {
-            if !variables::is_cosmetic(name) && (name != "IFS" || program != "read") {
+        for (name, values) in &environment {
+            let is_harmless =
+                variables::is_cosmetic(name) || variables::turns_pager_off(name, values);
+            if !is_harmless && (name != "IFS" || program != "read") {
                 self.fault(FaultKind::Variable, &format!("{name}="), STEERS);
             }
         }
@@ -146,10 +148,13 @@ impl Walk<'_> {
                 output.extend(self.wrapped(
                     "find",
                     wrapping,
-                    Vec::new(),
+                    environment.clone(),
                     &around.passing_status(false),
                 )?);
             }
+        }
+        if program == "go" {
+            self.check_go_workspace(&words[1..])?;
         }
         let builtin = |walk: &mut Self| walk.builtin(&program, &words[1..], around);
         // With a folder in front, as in `/bin/cd`, it is a program, which cannot change the shell.
@@ -163,6 +168,28 @@ impl Walk<'_> {
             }
         }
         Ok(output)
+    }
+
+    /// Notes a fault if `go` may load the modules of a workspace. It then adds any checksum that
+    /// is missing to `go.work.sum`, where a single module would give an error.
+    fn check_go_workspace(&mut self, arguments: &[Word]) -> Result<(), Error> {
+        let Some(name @ ("doc" | "list" | "mod")) = arguments.first().and_then(Word::literal)
+        else {
+            return Ok(());
+        };
+        let named = self.budget.context.system.variable("GOWORK");
+        let mut found = named.is_some_and(|file| file.ends_with(".work"));
+        for folder in self.folders().iter() {
+            found |= folder.contains(OPEN);
+            for above in Path::new(folder).ancestors() {
+                found |= self.budget.disk(above)?.exists(&above.join("go.work"));
+            }
+        }
+        if found {
+            let why = "may run in a Go workspace, where it can write `go.work.sum`";
+            self.fault(FaultKind::Command, &format!("go {name}"), why);
+        }
+        Ok(())
     }
 
     /// Follows what the wrapper `program` runs.
@@ -239,6 +266,16 @@ impl Walk<'_> {
             None => self.printed(&around.input)?,
         };
         if let Some(arguments) = arguments {
+            if self.variables.is_cleared() {
+                // Without `PATH`, bash looks for programs in the current folder too.
+                self.fault(
+                    FaultKind::Variable,
+                    program,
+                    "may be started without `PATH`",
+                );
+            }
+            // `env -C` and `find -execdir` move without setting `PWD`, which a new shell sets.
+            self.variables.add("PWD", &self.folders())?;
             self.variables.make_all_uncertain()?;
             self.variables.set(PIPEFAIL, word::unknown());
             self.variables.set(

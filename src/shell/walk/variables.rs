@@ -36,7 +36,7 @@ const SPECIAL: &str = "_ CDPATH COLUMNS DIRSTACK EDITOR ENV EUID FCEDIT FIGNORE 
     MAGIC GZIP PATH MANPATH PYTHONPATH NODE_OPTIONS";
 /// The starts of the names of further such variables.
 const SPECIAL_PREFIXES: &str = "BASH COMP_ DYLD_ EPOCH GIT_ GH_ LD_ LESS HIST OPT PROMPT_ XDG_ CARGO RUST \
-    RIPGREP_ TAR_ GAWK AWK";
+    RIPGREP_ TAR_ TEXTDOMAIN GAWK AWK";
 
 pub fn is_special(name: &str) -> bool {
     SPECIAL.split(' ').any(|special| special == name)
@@ -52,6 +52,14 @@ pub fn is_cosmetic(name: &str) -> bool {
         "LANG", "LANGUAGE", "TZ", "NO_COLOR", "CLICOLOR", "COLUMNS", "LINES", "TERM",
     ];
     names.contains(&name) || name.starts_with("LC_")
+}
+
+/// Whether `name` chooses a pager, and each of its `values` means none.
+pub fn turns_pager_off(name: &str, values: &[String]) -> bool {
+    ["PAGER", "GIT_PAGER", "GH_PAGER"].contains(&name)
+        && values
+            .iter()
+            .all(|value| value.is_empty() || value == "cat")
 }
 
 /// The values of any number that is not negative.
@@ -104,12 +112,15 @@ impl<'a> Variables<'a> {
         let inherited = is_name(name) && !is_special(name) || ["HOME", "TMPDIR"].contains(&name);
         let value = inherited.then(|| self.budget.context.system.variable(name));
         match value.flatten() {
-            Some(value) if self.get(CLEARED).iter().any(|state| state == "on") => {
-                Rc::new([UNKNOWN.into(), value])
-            }
+            Some(value) if self.is_cleared() => Rc::new([UNKNOWN.into(), value]),
             Some(value) => Rc::new([value]),
             None => word::unknown(),
         }
+    }
+
+    /// Whether `env` may have removed variables from the environment.
+    pub fn is_cleared(&self) -> bool {
+        self.get(CLEARED).iter().any(|state| state == "on")
     }
 
     pub fn set(&mut self, name: &str, values: Values) {
