@@ -1,4 +1,5 @@
-//! Tells a suite which compiler and target built it, since either can change a count.
+//! Tells a suite which compiler and target built it, since either can change a count, and has the
+//! command linked so that it starts quickly.
 
 use std::env;
 use std::error::Error;
@@ -16,5 +17,12 @@ fn main() -> Result<(), Box<dyn Error>> {
     let (compiler, target) = (String::from_utf8(output.stdout)?, env::var("TARGET")?);
     println!("cargo::rustc-env=CHECK_PERF_COMPILER={}", compiler.trim());
     println!("cargo::rustc-env=CHECK_PERF_TARGET={target}");
+
+    // The hook starts before every tool call. At a fixed address, the loader has no pointers to patch.
+    let is_static =
+        env::var("CARGO_CFG_TARGET_FEATURE").is_ok_and(|all| all.contains("crt-static"));
+    if env::var_os("CARGO_FEATURE_CLI").is_some() && target.ends_with("-linux-gnu") && !is_static {
+        println!("cargo::rustc-link-arg-bins=-no-pie");
+    }
     Ok(())
 }
