@@ -1,4 +1,4 @@
-//! Times check-perf beside its peers, and prints the table in `docs/performance.md`.
+//! Times check-perf beside its peers, and prints the figures of `docs/performance.md`.
 
 mod fixture;
 mod rows;
