@@ -9,19 +9,19 @@ fn a_member_outside_the_workspace_s_folder_is_measured() {
     let project = Project::new();
     project.write(
         "Cargo.toml",
-        "[workspace]\nmembers = ['a', '../shared']\nresolver = '3'\n",
+        "[workspace]\nmembers = ['a', '../common']\nresolver = '3'\n",
     );
     project.add_package("a", "a", "");
-    project.add_package("../shared", "shared", "");
+    project.add_package("../common", "common", "");
     project.replace(
-        "../shared/Cargo.toml",
+        "../common/Cargo.toml",
         "[package]",
         "[package]\nworkspace = '../my project'",
     );
     project.check_perf(&UPDATE).exits(0);
-    project.write("../shared/src/lib.rs", &library(2));
-    assert_eq!(project.findings_in("."), "regression shared n");
-    assert_eq!(project.findings_in("../shared"), "regression shared n");
+    project.write("../common/src/lib.rs", &library(2));
+    assert_eq!(project.findings_in("."), "regression common n");
+    assert_eq!(project.findings_in("../common"), "regression common n");
 }
 
 #[test]
