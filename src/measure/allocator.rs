@@ -31,12 +31,18 @@ use super::trace;
 #[derive(Debug, Default)]
 pub struct CountingAllocator<A = System> {
     pub(super) inner: A,
+    /// Whether `inner` is known to be the system's allocator.
+    #[cfg_attr(check_perf_work, allow(dead_code))]
+    is_system: bool,
 }
 
 impl CountingAllocator {
     /// Counts over the system's allocator.
     pub const fn system() -> Self {
-        Self::new(System)
+        Self {
+            inner: System,
+            is_system: true,
+        }
     }
 }
 
@@ -52,12 +58,15 @@ impl<A> CountingAllocator<A> {
     /// # fn main() { assert_eq!(vec![1, 2].len(), 2); }
     /// ```
     pub const fn new(inner: A) -> Self {
-        Self { inner }
+        Self {
+            inner,
+            is_system: false,
+        }
     }
 }
 
-// Speed shaped this. The common case counts first and then calls `inner`, and a free ends in a
-// jump to it. Everything else, a new peak included, is a jump to one of the `*_indirectly` functions.
+// Speed shaped this. The common case counts first and then ends in a jump to `inner`. Everything
+// else, a new peak included, is a jump to one of the functions below.
 //
 // SAFETY: each call goes to `inner` with its arguments, and its result comes back, unchanged.
 // Recording does not unwind.
@@ -69,7 +78,12 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for CountingAllocator<A> {
         unsafe {
             match recording::direct() {
                 Some(tally) if tally.alloc_below_peak(layout.size()) => {
-                    confirm(self.inner.alloc(layout), layout)
+                    match self.always_grants(layout) {
+                        true => self.inner.alloc(layout),
+                        false => {
+                            Self::alloc_confirmed::<false>(layout.size(), layout.align(), self)
+                        }
+                    }
                 }
                 _ => Self::alloc_indirectly::<false>(layout.size(), layout.align(), self),
             }
@@ -82,7 +96,7 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for CountingAllocator<A> {
         unsafe {
             match recording::direct() {
                 Some(tally) if tally.alloc_below_peak(layout.size()) => {
-                    confirm(self.inner.alloc_zeroed(layout), layout)
+                    Self::alloc_confirmed::<true>(layout.size(), layout.align(), self)
                 }
                 _ => Self::alloc_indirectly::<true>(layout.size(), layout.align(), self),
             }
@@ -120,8 +134,49 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for CountingAllocator<A> {
 // that the common case need not move them to other registers.
 #[cfg(not(check_perf_work))]
 impl<A: GlobalAlloc> CountingAllocator<A> {
+    /// Whether a request that sets no new peak needs no look at its result. The system's allocator
+    /// refuses a small block with a usual alignment only when the process is out of memory.
+    #[inline(always)]
+    fn always_grants(&self, layout: Layout) -> bool {
+        self.is_system && layout.size() <= 4096 && layout.align() <= 16
+    }
+
     /// # Safety
-    /// As for [`GlobalAlloc::alloc`].
+    /// As for [`GlobalAlloc::alloc`], with the size and the alignment of a layout.
+    #[inline(always)]
+    unsafe fn ask<const ZEROED: bool>(&self, size: usize, align: usize) -> *mut u8 {
+        // SAFETY: they came from a layout, and the caller's promises are the ones that `inner` needs.
+        unsafe {
+            let layout = Layout::from_size_align_unchecked(size, align);
+            match ZEROED {
+                true => self.inner.alloc_zeroed(layout),
+                false => self.inner.alloc(layout),
+            }
+        }
+    }
+
+    /// Makes an allocation that has been counted as granted, and corrects that if it is refused.
+    ///
+    /// # Safety
+    /// As for [`Self::ask`].
+    #[inline(never)]
+    unsafe fn alloc_confirmed<const ZEROED: bool>(
+        size: usize,
+        align: usize,
+        this: &Self,
+    ) -> *mut u8 {
+        // SAFETY: the caller's promises are the same.
+        let block = unsafe { this.ask::<ZEROED>(size, align) };
+        if block.is_null()
+            && let Some(tally) = recording::direct()
+        {
+            tally.take_back(size);
+        }
+        block
+    }
+
+    /// # Safety
+    /// As for [`Self::ask`].
     #[cold]
     #[inline(never)]
     unsafe fn alloc_indirectly<const ZEROED: bool>(
@@ -129,17 +184,10 @@ impl<A: GlobalAlloc> CountingAllocator<A> {
         align: usize,
         this: &Self,
     ) -> *mut u8 {
-        // SAFETY: they came from a layout.
-        let layout = unsafe { Layout::from_size_align_unchecked(size, align) };
-        // SAFETY: the caller's promises are the ones that `inner` needs.
-        let block = unsafe {
-            match ZEROED {
-                true => this.inner.alloc_zeroed(layout),
-                false => this.inner.alloc(layout),
-            }
-        };
+        // SAFETY: the caller's promises are the same.
+        let block = unsafe { this.ask::<ZEROED>(size, align) };
         record(AllocatorCall::Alloc {
-            size: layout.size(),
+            size,
             granted: !block.is_null(),
         });
         block
@@ -153,26 +201,6 @@ impl<A: GlobalAlloc> CountingAllocator<A> {
         record(AllocatorCall::Free { size });
         // SAFETY: they came from a layout, and the caller's promises are the ones that `inner` needs.
         unsafe { (this.inner).dealloc(block, Layout::from_size_align_unchecked(size, align)) }
-    }
-}
-
-/// Passes on the result of an allocation that was counted before it was made.
-#[cfg(not(check_perf_work))]
-#[inline(always)]
-fn confirm(block: *mut u8, layout: Layout) -> *mut u8 {
-    #[cold]
-    #[inline(never)]
-    fn refused(size: usize) -> *mut u8 {
-        if let Some(tally) = recording::direct() {
-            tally.take_back(size);
-        }
-        std::ptr::null_mut()
-    }
-
-    if block.is_null() {
-        refused(layout.size())
-    } else {
-        block
     }
 }
 

@@ -48,7 +48,7 @@ pub fn rows(bench: &Bench) -> Result<Vec<Row>> {
             own_time(|| project.command(&plain, &[name])),
             own_time(|| project.command(&counting, &["--check-perf=1", "run", name, "work"])),
         ];
-        let (seconds, paired) = timing::paired(bench.rounds(11), &mut contenders)?;
+        let (seconds, paired) = timing::paired(bench.rounds(41), &mut contenders)?;
         beside.push(format!(
             "`{name}` {} of {}",
             times(paired[1]),
