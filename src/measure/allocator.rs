@@ -138,7 +138,8 @@ impl<A: GlobalAlloc> CountingAllocator<A> {
     /// refuses a small block with a usual alignment only when the process is out of memory.
     #[inline(always)]
     fn always_grants(&self, layout: Layout) -> bool {
-        self.is_system && layout.size() <= 4096 && layout.align() <= 16
+        // One comparison bounds both numbers. With two, the common case takes a further jump.
+        self.is_system && (layout.size() | layout.align()) <= 4096
     }
 
     /// # Safety
@@ -159,6 +160,7 @@ impl<A: GlobalAlloc> CountingAllocator<A> {
     ///
     /// # Safety
     /// As for [`Self::ask`].
+    #[cold]
     #[inline(never)]
     unsafe fn alloc_confirmed<const ZEROED: bool>(
         size: usize,
