@@ -59,6 +59,7 @@ pub struct Tally {
 impl Tally {
     /// Records an allocation before it is made, unless it would set a new peak. It is taken as
     /// granted, so a refusal must be followed by [`Self::take_back`].
+    #[cfg_attr(check_perf_work, allow(dead_code))]
     #[inline(always)]
     pub fn alloc_below_peak(&self, size: usize) -> bool {
         let bytes = self.bytes.get().wrapping_add(size as u64);
@@ -71,6 +72,7 @@ impl Tally {
     }
 
     /// Corrects the record of an allocation that was taken as granted, and then refused.
+    #[cfg_attr(check_perf_work, allow(dead_code))]
     #[cold]
     pub fn take_back(&self, size: usize) {
         self.bytes.set(self.bytes.get().wrapping_sub(size as u64));

@@ -64,17 +64,17 @@ macro_rules! entry_point {
 // bytes. The layout's alignment tells which, and is the same in every call for a block.
 unsafe impl<A: GlobalAlloc> GlobalAlloc for CountingAllocator<A> {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: the caller's promises are the ones that `inner` needs.
         entry_point!(
             ALLOC,
+            // SAFETY: the caller's promises are the ones that `inner` needs.
             allocate(layout, |outer| unsafe { self.inner.alloc(outer) })
         )
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: as in `alloc`.
         entry_point!(
             ALLOC_ZEROED,
+            // SAFETY: as in `alloc`.
             allocate(layout, |outer| unsafe { self.inner.alloc_zeroed(outer) })
         )
     }
