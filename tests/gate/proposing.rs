@@ -147,19 +147,17 @@ fn both_steps_refuse_what_an_update_refuses() {
 
 #[test]
 fn accept_runs_the_suite_and_refuses_a_count_that_does_not_repeat() {
-    // The first run gives the proposed count.
-    let project = Project::with_suite(
+    let project = Project::with_suite(r#".scenario("a", |s| s.measure(|| count!("n", 1)))"#);
+    project
+        .check_perf(&["propose", "--reason", "first"])
+        .exits(0);
+    // The first run still gives the proposed count.
+    project.set_suite(
         r#".scenario("a", |s| {
             let is_first = std::fs::create_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/ran")).is_ok();
             s.measure(|| count!("n", 1 + u64::from(!is_first)));
         })"#,
     );
-    let counts = project.check_perf(&["--emit", "first.json"]);
-    counts.exits(1).says("empty-baseline");
-    std::fs::remove_dir(project.root.join("ran")).unwrap();
-    project
-        .check_perf(&["propose", "--reason", "first", "--from", "first.json"])
-        .exits(0);
     project.check_perf(&["accept"]).exits(1).says("unstable");
     assert!(!project.exists(BASELINE));
 }
