@@ -154,8 +154,8 @@ fn sealed(mut data: Value) -> String {
     json!({"checksum": format!("{checksum:08x}"), "data": data}).to_string()
 }
 
-#[test]
-fn more_reviews_are_restored_than_files_may_be_open() {
+/// A repository whose commit has 101 reviews, and whose working tree has none.
+fn having_lost_many_reviews() -> Project {
     let project = repository();
     let mut data = project.json(&project.reviews()[0])["data"].clone();
     for number in 0..100 {
@@ -166,8 +166,31 @@ fn more_reviews_are_restored_than_files_may_be_open() {
         );
     }
     project.commit("many");
-    let line = "rm -r baselines && ulimit -n 64 && check-perf --from ../counts.json --update --base HEAD --reason back";
-    project.bash(line).exits(0);
+    project.bash("rm -r baselines").exits(0);
+    project
+}
+
+const RESTORE: &str = "check-perf --from ../counts.json --update --base HEAD --reason back";
+
+#[test]
+fn more_reviews_are_restored_than_files_may_be_open() {
+    let project = having_lost_many_reviews();
+    project.bash(&format!("ulimit -n 64 && {RESTORE}")).exits(0);
+    assert_eq!(project.git(&["status", "--short"]), "");
+}
+
+#[test]
+#[ignore = "needs strace"]
+fn a_signal_stops_a_restore_and_the_next_update_finishes_it() {
+    let project = having_lost_many_reviews();
+    // The signal comes with the fifth file, and the delay leaves the command time to act on it.
+    let strace = "strace -o ../trace -e inject=/^rename:signal=TERM:delay_exit=200ms:when=5+";
+    let line = format!("{strace} {RESTORE}; exit $?");
+    project.bash(&line).exits(128 + 15);
+    let restored = project.reviews().len();
+    assert!((4..100).contains(&restored), "{restored}");
+
+    project.bash(RESTORE).exits(0);
     assert_eq!(project.git(&["status", "--short"]), "");
 }
 
