@@ -52,8 +52,8 @@ fn check_command(command: &Command, allowlist: &Allowlist) -> Result<(), Fault> 
     if !command.is_wrapper && help::is_asked_for(program, arguments) {
         return Ok(());
     }
-    if let Some(arguments) = json_tool_arguments(program, arguments) {
-        return check_arguments("python -I -m json.tool", arguments, allowlist);
+    if let Some((name, arguments)) = reading_mode(program, arguments) {
+        return check_arguments(name, arguments, allowlist);
     }
     if program == "find" {
         let offence = Search::parse(arguments).offence;
@@ -118,13 +118,15 @@ fn split_at_equals(arguments: &[Word]) -> Result<Vec<Word>, Fault> {
     Ok(words)
 }
 
-/// The arguments of Python's `json.tool`, if `program` runs that module with `-I`. Without that
-/// flag, Python would run a `json.py` from the current folder.
-fn json_tool_arguments<'w>(program: &str, arguments: &'w [Word]) -> Option<&'w [Word]> {
+/// The entry and the further arguments of an interpreter whose first flags make it only read.
+/// Without `-I`, Python would run a `json.py` from the current folder.
+fn reading_mode<'w>(program: &str, arguments: &'w [Word]) -> Option<(&'static str, &'w [Word])> {
+    const JSON_TOOL: &str = "python -I -m json.tool";
     let first: Vec<&str> = arguments.iter().take(3).map_while(Word::literal).collect();
     match (program, &first[..]) {
-        ("python" | "python3", ["-I", "-m", "json.tool"]) => Some(&arguments[3..]),
-        ("python" | "python3", ["-Im", "json.tool", ..]) => Some(&arguments[2..]),
+        ("python" | "python3", ["-I", "-m", "json.tool"]) => Some((JSON_TOOL, &arguments[3..])),
+        ("python" | "python3", ["-Im", "json.tool", ..]) => Some((JSON_TOOL, &arguments[2..])),
+        ("bash" | "sh", ["-n", ..]) => Some(("bash -n", &arguments[1..])),
         _ => None,
     }
 }
