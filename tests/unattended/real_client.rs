@@ -552,12 +552,13 @@ fn the_baseline_stays_protected_in_a_worktree_that_the_client_makes() {
 fn the_model_hears_of_a_fix_loop_and_a_check_that_timed_out_has_not_passed() {
     offline(Fixture::new, |fixture| {
         fixture.script("check", "until [ -e target/go ]; do sleep 0.1; done");
+        fixture.script("failing-test", "exit 3");
         fixture.settings("[guard]\nprofile = 'workflow'\nverify = ['./check']\n");
         Run::of(&mut fixture.guard(&["install"])).exits(0);
         Run::of(&mut fixture.guard(&["phase", "set", "test-spec"])).exits(0);
         let mut script = vec![write(&fixture, "tests/a.rs", "// A test.")];
-        let guesses =
-            ["1", "2", "3"].map(|text| [shell("exit 3"), write(&fixture, "src/a.rs", text)]);
+        let guesses = ["1", "2", "3"]
+            .map(|text| [shell("./failing-test"), write(&fixture, "src/a.rs", text)]);
         script.extend(guesses.into_iter().flatten());
         script.push(("Bash", json!({"command": "./check", "timeout": 1000})));
         script.push(shell("check-perf guard phase"));
