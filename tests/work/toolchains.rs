@@ -91,9 +91,11 @@ fn a_toolchain_without_lld_counts_the_rest_and_records_that() {
 #[ignore = "builds the library afresh"]
 fn a_toolchain_that_does_not_instrument_is_an_error_and_never_a_zero() {
     let project = collecting(&["work"], r#".scenario("a", |s| s.measure(|| ()))"#);
+    // It takes both changes to make LLVM count only the entries of functions.
     let rustc = shim(
         &project,
-        r#"set -- "${@/coverage-level=2/coverage-level=1}""#,
+        r#"set -- "${@/coverage-level=2/coverage-level=1}"
+           set -- "${@/prune-blocks=0/prune-blocks=1}""#,
     );
     Run::of(
         project
