@@ -47,8 +47,11 @@ pub fn beside(folder: &Path, suffix: &str) -> PathBuf {
 /// Waits until nothing else builds in `folder`, and holds it until the file is dropped.
 pub fn lock(folder: &Path) -> Result<File, Error> {
     let path = beside(folder, ".lock");
+    // Truncating the file would make ext4 write it out when it is closed.
+    let mut options = File::options();
+    options.create(true).write(true).truncate(false);
     let locked = fs::create_dir_all(path.with_file_name(""))
-        .and_then(|()| File::create(&path))
+        .and_then(|()| options.open(&path))
         .and_then(|file| file.lock().map(|()| file));
     Ok(locked.map_err(atomic::Error::at(&path))?)
 }
@@ -67,12 +70,14 @@ pub fn write_cache(path: &Path, cache: &impl Serialize) -> Result<(), Error> {
 
 /// A digest of a file's content or of the names in a folder, or `None` if it cannot be read.
 pub fn digest(path: &Path) -> Option<u64> {
-    let (mut hasher, mut block) = (DefaultHasher::new(), Vec::new());
-    if let Ok(entries) = fs::read_dir(path) {
-        BTreeSet::from_iter(entries.flatten().map(|entry| entry.file_name())).hash(&mut hasher);
+    let (mut hasher, mut block) = (DefaultHasher::new(), Vec::with_capacity(1 << 14));
+    let found = path.metadata().ok()?;
+    if found.is_dir() {
+        let entries = fs::read_dir(path).ok()?.flatten();
+        BTreeSet::from_iter(entries.map(|entry| entry.file_name())).hash(&mut hasher);
         return Some(hasher.finish());
     }
-    let mut file = path.is_file().then(|| File::open(path))?.ok()?;
+    let mut file = found.is_file().then(|| File::open(path))?.ok()?;
     while (&mut file).take(1 << 20).read_to_end(&mut block).ok()? > 0 {
         hasher.write(&block);
         block.clear();
