@@ -96,7 +96,7 @@ pub fn ratio_of_rises([first, second, third]: [f64; 3]) -> f64 {
 /// The logarithm of a number from 1 to 2⁶⁴, found one binary digit at a time.
 ///
 /// std's would link libm, and loading that adds a fifth to the start of each scenario's process,
-/// and a tenth to each decision of the guard.
+/// and more to each decision of the guard.
 fn log2(number: f64) -> f64 {
     let whole = (number as u128).ilog2();
     let (mut sum, mut rest) = (f64::from(whole), number / (1_u128 << whole) as f64);
