@@ -66,7 +66,7 @@ impl<A> CountingAllocator<A> {
 }
 
 // Speed shaped this. The common case counts first and then ends in a jump to `inner`. Everything
-// else, a new peak included, is a jump to one of the functions below.
+// else, a new peak included, is counted once its result is known.
 //
 // SAFETY: each call goes to `inner` with its arguments, and its result comes back, unchanged.
 // Recording does not unwind.
@@ -77,15 +77,12 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for CountingAllocator<A> {
         // SAFETY: the caller's promises are the ones that `inner` needs.
         unsafe {
             match recording::direct() {
-                Some(tally) if tally.alloc_below_peak(layout.size()) => {
-                    match self.always_grants(layout) {
-                        true => self.inner.alloc(layout),
-                        false => {
-                            Self::alloc_confirmed::<false>(layout.size(), layout.align(), self)
-                        }
-                    }
+                Some(tally)
+                    if self.always_grants(layout) && tally.alloc_below_peak(layout.size()) =>
+                {
+                    self.inner.alloc(layout)
                 }
-                _ => Self::alloc_indirectly::<false>(layout.size(), layout.align(), self),
+                _ => Self::alloc_indirectly(layout.size(), layout.align(), self),
             }
         }
     }
@@ -93,14 +90,7 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for CountingAllocator<A> {
     #[inline]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         // SAFETY: as in `alloc`.
-        unsafe {
-            match recording::direct() {
-                Some(tally) if tally.alloc_below_peak(layout.size()) => {
-                    Self::alloc_confirmed::<true>(layout.size(), layout.align(), self)
-                }
-                _ => Self::alloc_indirectly::<true>(layout.size(), layout.align(), self),
-            }
-        }
+        recorded(layout, unsafe { self.inner.alloc_zeroed(layout) })
     }
 
     #[inline]
@@ -143,56 +133,15 @@ impl<A: GlobalAlloc> CountingAllocator<A> {
     }
 
     /// # Safety
-    /// As for [`GlobalAlloc::alloc`], with the size and the alignment of a layout.
-    #[inline(always)]
-    unsafe fn ask<const ZEROED: bool>(&self, size: usize, align: usize) -> *mut u8 {
+    /// As for [`GlobalAlloc::alloc`].
+    #[cold]
+    #[inline(never)]
+    unsafe fn alloc_indirectly(size: usize, align: usize, this: &Self) -> *mut u8 {
         // SAFETY: they came from a layout, and the caller's promises are the ones that `inner` needs.
         unsafe {
             let layout = Layout::from_size_align_unchecked(size, align);
-            match ZEROED {
-                true => self.inner.alloc_zeroed(layout),
-                false => self.inner.alloc(layout),
-            }
+            recorded(layout, this.inner.alloc(layout))
         }
-    }
-
-    /// Makes an allocation that has been counted as granted, and corrects that if it is refused.
-    ///
-    /// # Safety
-    /// As for [`Self::ask`].
-    #[cold]
-    #[inline(never)]
-    unsafe fn alloc_confirmed<const ZEROED: bool>(
-        size: usize,
-        align: usize,
-        this: &Self,
-    ) -> *mut u8 {
-        // SAFETY: the caller's promises are the same.
-        let block = unsafe { this.ask::<ZEROED>(size, align) };
-        if block.is_null()
-            && let Some(tally) = recording::direct()
-        {
-            tally.take_back(size);
-        }
-        block
-    }
-
-    /// # Safety
-    /// As for [`Self::ask`].
-    #[cold]
-    #[inline(never)]
-    unsafe fn alloc_indirectly<const ZEROED: bool>(
-        size: usize,
-        align: usize,
-        this: &Self,
-    ) -> *mut u8 {
-        // SAFETY: the caller's promises are the same.
-        let block = unsafe { this.ask::<ZEROED>(size, align) };
-        record(AllocatorCall::Alloc {
-            size,
-            granted: !block.is_null(),
-        });
-        block
     }
 
     /// # Safety
@@ -204,6 +153,17 @@ impl<A: GlobalAlloc> CountingAllocator<A> {
         // SAFETY: they came from a layout, and the caller's promises are the ones that `inner` needs.
         unsafe { (this.inner).dealloc(block, Layout::from_size_align_unchecked(size, align)) }
     }
+}
+
+/// Counts an allocation that has been granted or refused, and passes its result on.
+#[cfg(not(check_perf_work))]
+#[inline(always)]
+fn recorded(layout: Layout, block: *mut u8) -> *mut u8 {
+    record(AllocatorCall::Alloc {
+        size: layout.size(),
+        granted: !block.is_null(),
+    });
+    block
 }
 
 /// Counts one call, if the window is open.

@@ -57,8 +57,7 @@ pub struct Tally {
 }
 
 impl Tally {
-    /// Records an allocation before it is made, unless it would set a new peak. It is taken as
-    /// granted, so a refusal must be followed by [`Self::take_back`].
+    /// Records an allocation as granted before it is made, unless it would set a new peak.
     #[cfg_attr(check_perf_work, allow(dead_code))]
     #[inline(always)]
     pub fn alloc_below_peak(&self, size: usize) -> bool {
@@ -69,14 +68,6 @@ impl Tally {
             self.bytes.set(bytes);
         }
         below
-    }
-
-    /// Corrects the record of an allocation that was taken as granted, and then refused.
-    #[cfg_attr(check_perf_work, allow(dead_code))]
-    #[cold]
-    pub fn take_back(&self, size: usize) {
-        self.bytes.set(self.bytes.get().wrapping_sub(size as u64));
-        self.refuse(size);
     }
 
     #[inline(always)]
@@ -172,11 +163,8 @@ mod tests {
                     }
                 };
                 match call {
-                    AllocatorCall::Alloc { size, granted } if tally.alloc_below_peak(size) => {
-                        if !granted {
-                            tally.take_back(size);
-                        }
-                    }
+                    AllocatorCall::Alloc { size, granted }
+                        if granted && tally.alloc_below_peak(size) => {}
                     call => tally.record(call),
                 }
                 bytes += change.max(0);
