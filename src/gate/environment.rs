@@ -1,6 +1,6 @@
 //! What a measurement was built with. It explains findings, and never makes or excuses one.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -18,6 +18,10 @@ pub struct Environment {
     pub target: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub profile: Option<String>,
+    /// The project's own settings that decide how fast its code is, such as `release.opt-level`.
+    /// Those at Cargo's defaults are left out. `None` where they are not known.
+    #[serde(skip)]
+    pub build: Option<BTreeMap<String, String>>,
     /// It is stored apart, because the first release refuses a review with one more field.
     #[serde(skip)]
     pub machine: Option<Machine>,
@@ -42,6 +46,10 @@ impl Environment {
             compiler: both(&self.compiler, &other.compiler),
             target: both(&self.target, &other.target),
             profile: both(&self.profile, &other.profile),
+            build: [self, other]
+                .iter()
+                .filter_map(|part| part.build.clone())
+                .reduce(|all, more| all.into_iter().chain(more).collect()),
             machine: self.machine.clone().or_else(|| other.machine.clone()),
         }
     }

@@ -1,6 +1,6 @@
 //! What a measurement says of a scenario beyond its counts: whatever can forbid accepting them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -28,6 +28,9 @@ pub struct Marks {
     /// In a sweep, the bytes of the calls that were too small for `work.bulk_bytes`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub small_bytes: Option<u64>,
+    /// The shared libraries and other programs that it ran, whose steps cannot be counted.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub not_counted: BTreeSet<String>,
 }
 
 /// The counters that differed between a scenario's runs.
@@ -61,6 +64,7 @@ impl Marks {
         self.breaches.append(&mut other.breaches);
         self.sweep = self.sweep.take().or(other.sweep);
         self.small_bytes = self.small_bytes.or(other.small_bytes);
+        self.not_counted.append(&mut other.not_counted);
     }
 
     pub fn is_empty(&self) -> bool {

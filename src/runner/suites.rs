@@ -303,6 +303,7 @@ impl Suites {
                 compiler: listed.compiler,
                 target: listed.target,
                 profile: Some(collectors.describe(bench.profile())),
+                build: None,
                 machine: None,
             };
             let kind = Kind::Bench {
