@@ -154,7 +154,7 @@ pub fn workspace_root(start: &Path) -> Option<PathBuf> {
 }
 
 /// The `Cargo.toml` in `folder`, if there is one.
-fn manifest(folder: &Path) -> Option<Table> {
+pub fn manifest(folder: &Path) -> Option<Table> {
     table(&folder.join("Cargo.toml"))
 }
 

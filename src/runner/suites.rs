@@ -303,7 +303,7 @@ impl Suites {
                 compiler: listed.compiler,
                 target: listed.target,
                 profile: Some(collectors.describe(bench.profile())),
-                build: None,
+                build: Some(speed_settings(spec, &executable)),
                 machine: None,
             };
             let kind = Kind::Bench {
@@ -356,6 +356,16 @@ impl Suites {
         }
         Ok(())
     }
+}
+
+/// The settings that decide how fast the code of `suite` is. Suites in other folders may have
+/// workspaces of their own, so their settings are named after the folder.
+fn speed_settings(spec: &Spec, suite: &Executable) -> BTreeMap<String, String> {
+    let named = |(key, value): (&String, &String)| match &spec.directory {
+        Some(folder) => (format!("{key} in {}", folder.display()), value.clone()),
+        None => (key.clone(), value.clone()),
+    };
+    suite.speed_settings.iter().map(named).collect()
 }
 
 impl Error {

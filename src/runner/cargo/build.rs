@@ -32,7 +32,7 @@ pub struct Build {
     pub target_folder: Option<PathBuf>,
     /// Names a further build of the same suite, which gets a sibling of that folder. Cargo does
     /// not notice a change in what a wrapper adds to rustc's flags, so such a change needs a new name.
-    pub flavour: Option<&'static str>,
+    pub flavour: Option<String>,
     /// More options for cargo, of those that both `cargo bench` and `cargo clean` take.
     pub arguments: Vec<String>,
     /// More variables for cargo.
@@ -58,7 +58,7 @@ pub fn build(folder: &Path, bench: &Bench, build: &Build) -> Result<Vec<Executab
         Some(named) => named.clone(),
         None => place::open(folder, &config)?.join("gate"),
     };
-    if let Some(flavour) = build.flavour {
+    if let Some(flavour) = &build.flavour {
         build_folder = place::beside(&build_folder, &format!("-{flavour}"));
     }
     let job = Job {
@@ -91,7 +91,7 @@ pub fn elsewhere(suite: &Executable) -> Option<Executable> {
         return moved.relocate(&relocation).ok().map(|()| moved);
     };
     let moved = Build {
-        flavour: Some("moved"),
+        flavour: Some("moved".to_owned()),
         relocation: Some(relocation),
         ..Build::default()
     };

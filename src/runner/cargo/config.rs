@@ -12,6 +12,7 @@ use toml::{Table, Value};
 
 use super::error::Error;
 use crate::store::text;
+use crate::{git, layout};
 
 /// How deep `include` may go. Only a circle of files gets there.
 const INCLUDE_DEPTH: usize = 16;
@@ -29,6 +30,16 @@ pub fn cargo_home() -> Option<PathBuf> {
     variable("CARGO_HOME")
         .and_then(|home| std::path::absolute(home).ok())
         .or_else(|| Some(env::home_dir()?.join(".cargo")))
+}
+
+/// Whether git leaves the file at `path` out of every commit.
+pub fn is_ignored(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    git::run(
+        &path.with_file_name(""),
+        &["check-ignore", "--quiet", &name],
+    )
+    .is_ok()
 }
 
 /// A variable's value, unless it is empty.
@@ -197,6 +208,20 @@ impl Config {
             }
         }
         overrides
+    }
+
+    /// The files that are part of the project, strongest first: those in the checkout that git does
+    /// not ignore. Outside a checkout, they are those in `workspace`.
+    pub fn of_project(&self, workspace: &Path) -> Vec<&Table> {
+        let top = layout::checkout_top(workspace).unwrap_or(workspace);
+        let home = cargo_home();
+        let is_own = |path: &Path| {
+            path.starts_with(top)
+                && !home.as_ref().is_some_and(|home| path.starts_with(home))
+                && !is_ignored(path)
+        };
+        let own = self.files.iter().filter(|(path, _)| is_own(path));
+        own.map(|(_, table)| table).collect()
     }
 
     /// What each file has at `keys`, strongest first, with the folder that its paths start from.

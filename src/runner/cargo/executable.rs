@@ -9,8 +9,10 @@ use std::sync::Arc;
 
 use super::config::Config;
 use super::messages::{Artifact, Messages};
+use super::profile;
 use super::relocation::{Mirror, Relocation};
 use super::workspace::Workspace;
+use crate::layout;
 use crate::runner::spec::Bench;
 
 /// Hashers whose default seeds come from addresses or the system. foldhash is hashbrown's default.
@@ -30,6 +32,8 @@ pub struct Executable {
     pub packages: Arc<[Package]>,
     /// The settings that gave rustc flags or overrode the profile, by name.
     pub overrides: BTreeMap<String, String>,
+    /// The project's own settings that decide how fast its code is.
+    pub speed_settings: BTreeMap<String, String>,
     /// The crates in its build that seed their hashers anew in each process.
     pub random_hashers: Vec<&'static str>,
     /// Whether cargo changed `Cargo.lock` to build it.
@@ -77,6 +81,12 @@ impl Finished<'_> {
         };
         let packages: Arc<[Package]> = artifacts.iter().map(package).collect();
         let overrides = self.config.overrides(self.bench.profile());
+        let root = &self.workspace.workspace_root;
+        let speed_settings = profile::speed_settings(
+            &layout::manifest(root).unwrap_or_default(),
+            &self.config.of_project(root),
+            self.bench.profile(),
+        );
         let executable = |artifact: &Artifact| {
             let path = artifact.executable.clone()?;
             Some(Executable {
@@ -85,6 +95,7 @@ impl Finished<'_> {
                 variables: self.variables(artifact),
                 packages: Arc::clone(&packages),
                 overrides: overrides.clone(),
+                speed_settings: speed_settings.clone(),
                 random_hashers: (RANDOM_HASHERS.into_iter())
                     .filter(|name| artifacts.iter().any(|a| a.target.name == *name))
                     .collect(),

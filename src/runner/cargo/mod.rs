@@ -10,6 +10,7 @@ mod executable;
 mod freshness;
 mod messages;
 mod place;
+mod profile;
 mod relocation;
 mod workspace;
 

@@ -92,12 +92,15 @@ fn runtime_source(suites: &[Executable]) -> Option<PathBuf> {
 fn build(subject: &Subject<'_>, setup: &Setup) -> std::io::Result<Build> {
     let mut build = subject.build.clone();
     // Cargo does not see the wrapper's flags. Raise the number whenever they change.
-    build.flavour = Some(match (setup.has_native, setup.is_sampling) {
-        (false, false) => "work1",
-        (true, false) => "native1",
-        (false, true) => "work1-sampled",
-        (true, true) => "native1-sampled",
-    });
+    build.flavour = Some(
+        match (setup.has_native, setup.is_sampling) {
+            (false, false) => "work1",
+            (true, false) => "native1",
+            (false, true) => "work1-sampled",
+            (true, true) => "native1-sampled",
+        }
+        .to_owned(),
+    );
     // An explicit target tells the suite's crates from build scripts and procedural macros.
     if subject.bench.target.is_none() {
         build.arguments.push(format!("--target={}", subject.target));
