@@ -64,6 +64,8 @@ mod layout;
 #[cfg(feature = "cli")]
 mod ledger;
 #[cfg(feature = "cli")]
+mod paths;
+#[cfg(feature = "cli")]
 mod report;
 #[cfg(feature = "cli")]
 mod revision;

@@ -123,8 +123,6 @@ pub fn diff(options: &Options) -> Result<Comparison, Error> {
         notes.push(Note::new("fork", text.name(fork).words(".")));
     }
     let mut comparison = compare(&before.name(), &old, &after.name(), new);
-    // The process ends next. Freeing a million names one by one would only delay the report.
-    std::mem::forget(old);
 
     if comparison.scenarios.is_empty() {
         return Err(Error::Empty);

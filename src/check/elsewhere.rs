@@ -8,11 +8,12 @@ use crate::gate::samples::Samples;
 use crate::gate::selection::{Pattern, Selection};
 use crate::ledger::BaselineName;
 use crate::measure::family::{CEILING_SUFFIX, Family, NATIVE, WORK};
-use crate::revision::beside::{self, Place};
+use crate::revision::beside::{self, Beside};
+use crate::revision::build_dirs::{self, BuildDirs};
 use crate::revision::checkout;
 use crate::revision::commit::Revision;
 use crate::runner::settings::Settings;
-use crate::runner::spec::{Plan, Spec};
+use crate::runner::spec::{Plan, Source, Spec};
 use crate::runner::{self, Build, Suites};
 use crate::settings::{self, Collect};
 
@@ -46,7 +47,7 @@ pub enum Error {
     #[error(transparent)]
     Settings(#[from] settings::Error),
     #[error(transparent)]
-    Place(#[from] beside::Error),
+    BuildDirs(#[from] build_dirs::Error),
     #[error(transparent)]
     Checkout(checkout::Error),
     /// The commit's own files are the cause.
@@ -58,15 +59,21 @@ pub enum Error {
 
 /// Measures commits of one project, each with its own settings.
 pub struct Commits<'a> {
-    place: Place,
+    /// A project with only `command` suites builds nothing.
+    dirs: Option<BuildDirs>,
     baseline: Option<&'a BaselineName>,
 }
 
 impl<'a> Commits<'a> {
     /// `baseline` picks the suites, as for a check.
     pub fn open(root: &Path, baseline: Option<&'a BaselineName>) -> Result<Self, Error> {
-        let place = Place::open(root, &Settings::load(root)?.plan(baseline))?;
-        Ok(Self { place, baseline })
+        let mut suites = Settings::load(root)?.plan(baseline).suites.into_iter();
+        let bench = suites.find(|spec| matches!(spec.source, Source::Bench(_)));
+        let dirs = bench.map(|spec| BuildDirs::open(root, &spec.folder(root)));
+        Ok(Self {
+            dirs: dirs.transpose()?,
+            baseline,
+        })
     }
 
     pub fn measure(&self, revision: &Revision, wanted: Wanted<'_>) -> Result<Counts, Error> {
@@ -74,15 +81,10 @@ impl<'a> Commits<'a> {
             revision: revision.to_string(),
             account,
         };
-        let beside = self
-            .place
-            .check_out(revision)
-            .map_err(|cause| match cause {
-                checkout::Error::NoProject { folder, .. } => {
-                    unmeasurable(format!("it has no folder {}.", folder.display()))
-                }
-                cause => Error::Checkout(cause),
-            })?;
+        let beside = Beside::make(revision, self.dirs.as_ref()).map_err(|cause| match cause {
+            checkout::Error::Incomplete(lack) => unmeasurable(lack.to_string()),
+            cause => Error::Checkout(cause),
+        })?;
         let settings = Settings::load(&beside.root);
         let plan = settings.map_err(|cause| unmeasurable(cause.to_string()))?;
         let counts = measure(
@@ -93,7 +95,7 @@ impl<'a> Commits<'a> {
         );
         Ok(Counts {
             has_borrowed_lock: beside.has_borrowed_lock,
-            ..counts.map_err(|cause| unmeasurable(beside.account(&cause)))?
+            ..counts.map_err(|cause| unmeasurable(beside::account(&cause)))?
         })
     }
 }

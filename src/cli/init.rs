@@ -7,7 +7,7 @@ use super::output::{Error, print, tell};
 use super::place;
 use crate::display::plain;
 use crate::init::{self, Options};
-use crate::revision::paths;
+use crate::paths;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -26,7 +26,7 @@ use self::profile::{Profile, Search, Tree};
 use crate::display::shell_word;
 use crate::gate::selection::Pattern;
 use crate::ledger::BaselineName;
-use crate::revision::beside::{BORROWED_LOCK, Beside};
+use crate::revision::beside::{self, BORROWED_LOCK, Beside};
 use crate::revision::build_dirs::{self, BuildDirs};
 use crate::revision::checkout;
 use crate::revision::commit::{self, Revision};
@@ -120,7 +120,13 @@ fn measure_base(
     today: &Profiles,
     dirs: &BuildDirs,
 ) -> Result<(Profiles, Vec<String>), Error> {
-    let beside = Beside::make(revision, dirs)?;
+    let beside = Beside::make(revision, Some(dirs)).map_err(|cause| match cause {
+        checkout::Error::Incomplete(lack) => Error::Base {
+            revision: revision.to_string(),
+            account: lack.to_string(),
+        },
+        cause => cause.into(),
+    })?;
     let mut notes = Vec::new();
     if beside.has_borrowed_lock {
         notes.push(format!("The base{BORROWED_LOCK}"));
@@ -150,7 +156,7 @@ fn measure_base(
     let profiles = measure().map_err(|cause| Error::Base {
         revision: revision.to_string(),
         account: match cause {
-            profile::Error::Runner(cause) => beside.account(&cause),
+            profile::Error::Runner(cause) => beside::account(&cause),
             other => other.to_string(),
         },
     })?;

@@ -13,8 +13,8 @@ use crate::gate::selection::Pattern;
 use crate::ledger::BaselineName;
 use crate::measure::family::{ALLOC, CEILING_SUFFIX, IO, alloc, work};
 use crate::measure::growth::DEGREE;
+use crate::paths;
 use crate::revision::build_dirs::BuildDirs;
-use crate::revision::paths;
 use crate::runner::settings::Settings;
 use crate::runner::spec::{Plan, Source, Spec};
 use crate::runner::{self, Build, Suites, protocol};
@@ -193,10 +193,10 @@ impl Suite<'_> {
         let reported = own_counts(&trace.counters, &capped);
 
         let origins = Origins::new(self.root, dirs.target(), suites.packages(scenario));
-        let checkout = dirs.checkout();
+        let checkout = crate::layout::checkout_top(self.root).unwrap_or(self.root);
         // The name that the file has, or would have, in the working tree.
         let name = |path: &Path| {
-            let from = if path.starts_with(&checkout) {
+            let from = if path.starts_with(checkout) {
                 self.root
             } else {
                 &dirs.root
@@ -218,10 +218,6 @@ impl Suite<'_> {
                         .and_then(|file| locate(self.folder(scenario), file))
                     else {
                         return (Origin::Standard, None);
-                    };
-                    let path = match &self.build.relocation {
-                        Some(relocation) => relocation.real(&path),
-                        None => path,
                     };
                     let origin = origins.of(&path).clone();
                     let file = (origin == Origin::Own).then(|| name(&path));
@@ -268,8 +264,7 @@ impl Suite<'_> {
             };
             traced.entry(counter).or_insert(unattributed);
         }
-        let is_borrowed =
-            |folder: &&Path| self.root.starts_with(&checkout) && !folder.starts_with(&checkout);
+        let is_borrowed = |folder: &&Path| !folder.starts_with(checkout);
         let borrowed_packages = origins
             .own_folders()
             .filter(is_borrowed)

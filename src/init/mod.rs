@@ -5,6 +5,7 @@
 
 mod error;
 mod manifest;
+mod native;
 mod origin;
 mod settings;
 mod standalone;
@@ -21,7 +22,7 @@ use self::toml_file::TomlFile;
 pub use self::warnings::live_counters;
 use self::workspace::{Package, Workspace};
 use crate::layout;
-use crate::revision::paths;
+use crate::paths;
 use crate::store::{atomic, text};
 
 /// What `init` is asked to do. Each field but `here` is the flag of its name.
@@ -106,7 +107,7 @@ pub fn init(options: &Options) -> Result<Done, Error> {
         Some(source) if source.contains("check_perf") => {}
         Some(_) => return Err(Error::ForeignSuite(suite)),
     }
-    settings::collect_work(&mut settings);
+    let is_new_project = settings::collect_work(&mut settings);
     if !contents.is_empty() {
         let standalone = own.as_ref().map(|own| own.member.folder());
         settings::list_suite(&mut settings, package, standalone, &workspace)?;
@@ -125,7 +126,21 @@ pub fn init(options: &Options) -> Result<Done, Error> {
     let is_exposed = package.is_published() || package.older_rust().is_some();
     let line_for_count = subject.line_for_count(&origin).filter(|_| !is_exposed);
     let mut warnings = Vec::from_iter(warnings::obstacle(package));
-    warnings.extend(warnings::ignored_baseline(&root));
+    let lock_file = own
+        .as_ref()
+        .map(|own| own.member.folder().join("Cargo.lock"));
+    let committed = [root.join(layout::BASELINE)].into_iter().chain(lock_file);
+    warnings.extend(committed.filter_map(|file| warnings::ignored(&root, &file)));
+    let host = own.as_ref().unwrap_or(&subject).member.folder();
+    if is_new_project && native::is_present(host, package) {
+        match native::try_building(&root) {
+            Ok(()) => {
+                settings::collect_native(&mut settings);
+                write_together(Vec::from_iter(edited(&settings)))?;
+            }
+            Err(cause) => warnings.push(warnings::native_fails(&cause)),
+        }
+    }
     warnings.extend(live_counters(&workspace.root)?);
     if line_for_count.is_some() && warnings::has_resolver_1(&workspace)? {
         warnings.push(warnings::resolver_1());

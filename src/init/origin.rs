@@ -7,7 +7,7 @@ use toml_edit::{DocumentMut, InlineTable, Item, TableLike, Value};
 
 use super::error::Error;
 use crate::layout;
-use crate::revision::paths;
+use crate::paths;
 
 pub const LIBRARY: &str = env!("CARGO_PKG_NAME");
 
@@ -173,7 +173,7 @@ pub fn inline(dependency: &Item) -> Option<InlineTable> {
 
 /// Makes a dependency's relative `path`, which was written for the folder `from`, lead to the same
 /// place from the folder `to`.
-pub fn repoint(dependency: &mut dyn TableLike, from: &Path, to: &Path) {
+fn repoint(dependency: &mut dyn TableLike, from: &Path, to: &Path) {
     if let Some(path) = dependency.get("path").and_then(Item::as_str)
         && Path::new(path).is_relative()
     {

@@ -9,19 +9,24 @@ use super::manifest::BENCH;
 use super::toml_file::TomlFile;
 use super::workspace::{Package, Workspace};
 use crate::layout;
-use crate::revision::paths;
+use crate::paths;
 
 /// Turns steps and I/O on for a project that has no baseline yet, unless its settings say what to
-/// collect. A project with a baseline would fail on the new counters.
-pub fn collect_work(settings: &mut TomlFile) {
+/// collect. A project with a baseline would fail on the new counters. Returns whether it did.
+pub fn collect_work(settings: &mut TomlFile) -> bool {
     let holds = |name| settings.folder().join(name).symlink_metadata().is_ok();
-    if !holds(layout::BASELINE) && !holds(layout::BASELINES) {
-        let families = Value::from_iter(["work", "io"]);
-        settings
-            .document
-            .entry("collect")
-            .or_insert(value(families));
+    let is_new = !holds(layout::BASELINE)
+        && !holds(layout::BASELINES)
+        && !settings.document.contains_key("collect");
+    if is_new {
+        settings.document["collect"] = value(Value::from_iter(["work", "io"]));
     }
+    is_new
+}
+
+/// Adds the steps of C code to what [`collect_work`] has turned on.
+pub fn collect_native(settings: &mut TomlFile) {
+    settings.document["collect"] = value(Value::from_iter(["work", "io", "native"]));
 }
 
 /// Makes sure that the gate runs the new suite, without losing any suite that it runs today. The

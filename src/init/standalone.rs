@@ -7,10 +7,9 @@ use std::path::Path;
 use toml_edit::{Array, InlineTable, Item, value};
 
 use super::error::Error;
-use super::origin;
 use super::toml_file::TomlFile;
 use super::workspace::Package;
-use crate::revision::paths;
+use crate::{layout, paths, runner};
 
 /// Fills the empty `manifest` of a crate that depends on `subject`. Cargo reads `[patch]` and
 /// `[profile]` only at a workspace's root, so they are copied from `root`, the subject's.
@@ -22,28 +21,17 @@ pub fn fill(manifest: &mut TomlFile, subject: &Package, root: &TomlFile) -> Resu
     dependency.fmt();
     let mut text = format!(
         "[package]\nname = \"{name}-perf\"\nversion = \"0.0.0\"\nedition = \"2024\"\npublish = false\n\n\
-         # A workspace of its own, so that builds of {name} never see check-perf.\n[workspace]\n"
+         # A workspace of its own, so that builds of {name} never see check-perf.\n\
+         # The gate keeps [patch], [profile] and Cargo.lock equal to those of {name}.\n[workspace]\n"
     );
     if subject.library().is_some() {
         text += &format!("\n[dependencies]\n{name} = {dependency}\n");
     }
 
-    let mut copied = root.document.clone();
-    copied.retain(|key, _| ["patch", "profile"].contains(&key));
-    copied.set_trailing("");
-    let registries = copied.get_mut("patch").and_then(Item::as_table_like_mut);
-    for (_, patches) in registries.into_iter().flat_map(|table| table.iter_mut()) {
-        let patches = patches.as_table_like_mut().into_iter();
-        for (_, patch) in patches.flat_map(|table| table.iter_mut()) {
-            if let Some(patch) = patch.as_table_like_mut() {
-                origin::repoint(patch, root.folder(), &folder);
-            }
-        }
-    }
     manifest.document = TomlFile::parse(manifest.path.clone(), &text)?.document;
-    for (key, item) in copied.iter() {
-        manifest.document.insert(key, item.clone());
-    }
+    let project = layout::manifest(root.folder()).unwrap_or_default();
+    let own = &mut manifest.document;
+    runner::copy_settings(own, &folder, &project, root.folder(), &|_| true);
     Ok(())
 }
 

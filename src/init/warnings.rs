@@ -6,10 +6,11 @@ use std::path::Path;
 use toml_edit::Item;
 
 use super::error::Error;
+use super::native;
 use super::toml_file::TomlFile;
 use super::workspace::{Package, Workspace};
-use crate::revision::paths;
-use crate::{git, layout};
+use crate::paths;
+use crate::runner;
 
 /// Each way in which `count!` is live in the shipped code of the workspace that `folder` is in,
 /// with its cure.
@@ -53,13 +54,23 @@ const RESOLVER_CURE: &str = "Add `resolver = \"2\"` to the root Cargo.toml: unde
 pub const PUBLISHED: &str = "this crate looks published. Its package will hold the suite, which builds there only if \
     check-perf comes from the registry. To keep both out of it, undo these changes and run `check-perf init --standalone`.";
 
-/// A warning if git would leave the baseline out of every commit, as a pattern for hidden files does.
-pub fn ignored_baseline(root: &Path) -> Option<String> {
-    let name = layout::BASELINE;
-    git::run(root, &["check-ignore", "--quiet", name]).ok()?;
-    Some(format!(
-        "git ignores {name}, which must be committed. Add the line `!{name}` to .gitignore."
-    ))
+/// A warning if git would leave `file` out of every commit of the project at `root`.
+pub fn ignored(root: &Path, file: &Path) -> Option<String> {
+    let name = paths::relative(root, file);
+    let pattern = if name.contains('/') { "!/" } else { "!" };
+    runner::is_ignored(file).then(|| {
+        format!("git ignores {name}, which must be committed. Add the line `{pattern}{name}` to .gitignore.")
+    })
+}
+
+/// For a crate whose suite does not build with its C code instrumented.
+pub fn native_fails(cause: &native::Error) -> String {
+    let cause = cause.to_string();
+    format!(
+        "this crate's C code is not counted, because the suite could not be built to count it: {} \
+         When that is mended, add \"native\" to `collect` in check-perf.toml.",
+        cause.lines().next().unwrap_or_default()
+    )
 }
 
 /// For a crate that does not use `count!` yet.

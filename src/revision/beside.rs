@@ -1,21 +1,18 @@
 //! Another commit of the project, checked out and ready to be built beside the working tree.
 
-use std::io;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::PathBuf;
 
-use super::build_dirs::{self, BuildDirs};
+use super::build_dirs::BuildDirs;
 use super::checkout::{self, Checkout};
 use super::commit::Revision;
-use crate::runner::interrupt::TemporaryFolder;
-use crate::runner::spec::{Plan, Source};
+use super::lent;
 use crate::runner::{self, Build};
 
 /// What to tell the user of a revision that was built with a borrowed lock file, after its name.
 pub const BORROWED_LOCK: &str = " has no committed Cargo.lock, so it was built with today's: \
     an upgrade that is only in that file does not show.";
 
-/// A commit's files. They stay until the next commit is checked out in the same place.
+/// A commit's files, which are removed when this is dropped.
 pub struct Beside {
     /// The project's root in the checkout.
     pub root: PathBuf,
@@ -23,84 +20,38 @@ pub struct Beside {
     pub build: Build,
     /// Whether it has no `Cargo.lock` of its own, and got a copy of the working tree's.
     pub has_borrowed_lock: bool,
-    absent_submodules: Vec<String>,
-}
-
-/// Where commits are checked out, one at a time.
-pub enum Place {
-    /// Under Cargo's target folder, where builds are kept for the next command.
-    Cargo(BuildDirs),
-    /// For a project that has only `command` suites, and so perhaps no Cargo at all.
-    Temporary(TemporaryFolder),
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error(transparent)]
-    BuildDirs(#[from] build_dirs::Error),
-    #[error("cannot make a temporary folder for the checkout: {0}")]
-    Temporary(#[from] io::Error),
-}
-
-impl Place {
-    /// The place for the project at `root`, whose suites today are those of `plan`.
-    pub fn open(root: &Path, plan: &Plan) -> Result<Self, Error> {
-        let mut suites = plan.suites.iter();
-        let bench = suites.find(|spec| matches!(spec.source, Source::Bench(_)));
-        Ok(match bench {
-            Some(spec) => Self::Cargo(BuildDirs::open(root, &spec.folder(root))?),
-            None => Self::Temporary(TemporaryFolder::new()?),
-        })
-    }
-
-    pub fn check_out(&self, revision: &Revision) -> Result<Beside, checkout::Error> {
-        match self {
-            Self::Cargo(dirs) => Beside::make(revision, dirs),
-            Self::Temporary(folder) => {
-                let checkout = Checkout::make(revision, &folder.path().join("base"))?;
-                Beside::of(checkout, folder.path().join("target"), false)
-            }
-        }
-    }
+    _checkout: Checkout,
 }
 
 impl Beside {
-    pub fn make(revision: &Revision, dirs: &BuildDirs) -> Result<Self, checkout::Error> {
-        let checkout = Checkout::make(revision, &dirs.checkout())?;
-        let has_borrowed_lock = checkout.borrow_lock_file(&dirs.lock_file())?;
-        Self::of(checkout, dirs.base_target(), has_borrowed_lock)
-    }
-
-    fn of(
-        checkout: Checkout,
-        target_folder: PathBuf,
-        has_borrowed_lock: bool,
-    ) -> Result<Self, checkout::Error> {
+    /// A project that has only `command` suites may have no Cargo at all, and so no `dirs`.
+    pub fn make(revision: &Revision, dirs: Option<&BuildDirs>) -> Result<Self, checkout::Error> {
+        let checkout = Checkout::make(revision, dirs.map(BuildDirs::times).as_deref())?;
+        let mut build = Build {
+            target_folder: Some(checkout.top().join(".git/target")),
+            ..Build::default()
+        };
+        let mut has_borrowed_lock = false;
+        if let Some(dirs) = dirs {
+            build.target_folder = Some(dirs.base_target());
+            build.settings = lent::settings(&checkout, dirs);
+            build.variables.extend(lent::toolchain(&checkout, dirs));
+            has_borrowed_lock = lent::lock_file(&checkout, dirs, &mut build)?;
+        }
         Ok(Self {
-            root: checkout.project()?,
-            build: Build {
-                target_folder: Some(target_folder),
-                relocation: checkout.relocation().map(Arc::new),
-                ..Build::default()
-            },
+            root: checkout.root(),
+            build,
             has_borrowed_lock,
-            absent_submodules: checkout.absent_submodules,
+            _checkout: checkout,
         })
     }
+}
 
-    /// Why the commit could not be measured, given how the runner failed.
-    pub fn account(&self, cause: &runner::Error) -> String {
-        let mut account = match cause {
-            // The runner would advise mending files, and a commit's cannot be.
-            runner::Error::Build(_) => "it has no suite that builds.".to_owned(),
-            other => other.to_string(),
-        };
-        for path in &self.absent_submodules {
-            account += &format!(
-                "\nIts commit of the submodule {path} is not on this machine: \
-                 fetch it, or run `git submodule update --init --recursive`."
-            );
-        }
-        account
+/// Why a commit could not be measured, given how the runner failed.
+pub fn account(cause: &runner::Error) -> String {
+    match cause {
+        // The runner would advise mending files, and a commit's cannot be.
+        runner::Error::Build(_) => "it has no suite that builds.".to_owned(),
+        other => other.to_string(),
     }
 }

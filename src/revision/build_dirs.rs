@@ -1,5 +1,5 @@
-//! The folders in which another revision is checked out and built, and in which the working tree
-//! is built with debug information. All are under Cargo's target folder, which git ignores and
+//! The folders in which another revision is built, and in which the working tree is built
+//! with debug information. All are under Cargo's target folder, which git ignores and
 //! `cargo clean` removes. The gate builds in none of them.
 
 use std::fs::{self, File};
@@ -16,9 +16,11 @@ use crate::store::atomic;
 pub struct BuildDirs {
     /// The project's root in the working tree.
     pub root: PathBuf,
+    /// The folder of a package with a suite, in the working tree.
+    pub package: PathBuf,
     cargo: Metadata,
     folder: PathBuf,
-    /// Two runs would replace each other's checkout.
+    /// Two runs would replace each other's builds.
     _lock: File,
 }
 
@@ -59,6 +61,7 @@ impl BuildDirs {
             .map_err(atomic::Error::at(&path))?;
         Ok(Self {
             root: root.to_path_buf(),
+            package: crate::paths::normal(package),
             cargo,
             folder,
             _lock: lock,
@@ -80,14 +83,12 @@ impl BuildDirs {
         self.folder.join("base")
     }
 
-    /// Where the base is checked out. Cargo looks for a workspace in every folder above a crate,
-    /// and would find the working tree's; but it stops at a `target/package`.
-    pub fn checkout(&self) -> PathBuf {
-        self.folder.join("target/package/base")
+    /// The record of the times that the last checkout's files had.
+    pub fn times(&self) -> PathBuf {
+        self.folder.join("times.json")
     }
 
-    /// The working tree's `Cargo.lock`.
-    pub fn lock_file(&self) -> PathBuf {
-        self.cargo.workspace_root.join("Cargo.lock")
+    pub fn workspace_root(&self) -> &Path {
+        &self.cargo.workspace_root
     }
 }

@@ -1,224 +1,250 @@
-//! Checks a revision out into a folder of its own.
+//! Checks a revision out into a temporary folder, at a path as long as the working tree's.
 //!
-//! Git writes the files through a scratch index. Unlike `git worktree`, that records nothing in the
-//! repository, so there is nothing to clean up after a crash.
+//! The folder is a worktree of the repository, so that a build script can ask git about it. Unlike
+//! `git worktree`, this records nothing in the repository, so a crash leaves nothing to mend there.
 
-use std::fs;
-use std::io;
+use std::fs::{self, File};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use super::commit::Revision;
-use super::manifests;
-use crate::runner::Relocation;
+use super::{manifests, times};
+use crate::git;
 use crate::runner::interrupt::TemporaryFolder;
+use crate::runner::stand_in;
 use crate::store::atomic;
-use crate::{git, layout};
+
+/// The file that marks a folder as such a checkout. It is locked for as long as that is in use.
+const MARK: &str = ".git/check-perf";
+/// How the pointer starts that Git LFS commits in place of a file.
+const POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
 
 /// A folder that holds the files of a revision, with those of its submodules.
 pub struct Checkout {
-    revision: Revision,
-    folder: PathBuf,
-    /// Submodules whose commit is not on this machine. They matter only if the build needs them.
-    pub absent_submodules: Vec<String>,
+    pub revision: Revision,
+    _mark: Option<File>,
+    folder: TemporaryFolder,
 }
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("the base, {revision}, has no folder {}. Name a revision that has the project there.", folder.display())]
-    NoProject { revision: String, folder: PathBuf },
+    #[error(transparent)]
+    Incomplete(#[from] Incomplete),
     #[error("cannot check the revision out: {0}")]
     Git(#[from] git::Error),
     #[error("cannot check the revision out: {0}")]
     Write(#[from] atomic::Error),
 }
 
+/// What a revision lacks on this machine. A scenario might do less without it, and not fail.
+#[derive(Debug, thiserror::Error)]
+pub enum Incomplete {
+    #[error("it has no folder {}.", .0.display())]
+    Project(PathBuf),
+    #[error(
+        "its commit of the submodule {path} is not on this machine. Run `git submodule update --init --recursive`, \
+         or fetch that commit. If no scenario needs the submodule, say so with `git config submodule.{name}.update none`."
+    )]
+    Submodule { path: String, name: String },
+    #[error(
+        "its file {0} is only a pointer of Git LFS. Run `git lfs install`, unset GIT_LFS_SKIP_SMUDGE, \
+         and fetch the commit's files with `git lfs fetch`."
+    )]
+    LargeFile(String),
+}
+
+/// A worktree within the checkout: the whole of it, or a submodule.
+struct Worktree(PathBuf);
+
 impl Checkout {
-    /// Makes `folder` hold `revision`. A folder that holds it already is left alone, so that cargo
-    /// need not build it again.
-    pub fn make(revision: &Revision, folder: &Path) -> Result<Self, Error> {
-        let mut checkout = Self {
+    /// Checks `revision` out. `times` is the file that keeps its files' times for the next checkout.
+    pub fn make(revision: &Revision, times: Option<&Path>) -> Result<Self, Error> {
+        let Revision { top, commit, .. } = revision;
+        let mut mark = None;
+        let folder = stand_in::parent(top).and_then(|parent| {
+            stand_in::make(&parent, top, top.as_os_str().len(), |path| {
+                claim(path).map(|claimed| mark = Some(claimed))
+            })
+        });
+        let checkout = Self {
             revision: revision.clone(),
-            folder: folder.to_path_buf(),
-            absent_submodules: Vec::new(),
+            _mark: mark,
+            folder: folder.map_err(atomic::Error::at(&std::env::temp_dir()))?,
         };
-        let stamp = folder.with_extension("commit");
-        if fs::read(&stamp).is_ok_and(|commit| commit == revision.commit.as_bytes())
-            && folder.is_dir()
-        {
-            return Ok(checkout);
+
+        let git_folder = git::line(top, &["rev-parse", "--absolute-git-dir"])?;
+        let mut files = times::Blobs::new();
+        checkout.export(Path::new(&git_folder), commit, Path::new(""), &mut files)?;
+        for file in files.keys() {
+            manifests::repoint(file, top, checkout.top())?;
         }
-        // The stamp goes first and comes back last: an interrupted checkout is never taken as whole.
-        removed(fs::remove_file(&stamp), &stamp)?;
-        let former = folder.with_extension("former");
-        removed(fs::remove_dir_all(&former), &former)?;
-        removed(fs::rename(folder, &former), folder)?;
-        let git_folder = git::line(&revision.top, &["rev-parse", "--absolute-git-dir"])?;
-        let manifests = checkout.export(Path::new(&git_folder), &revision.commit, Path::new(""))?;
-        for manifest in manifests {
-            manifests::repoint(&manifest, &revision.top, folder)?;
+        if let Some(times) = times {
+            times::keep(checkout.top(), files, times)?;
         }
-        keep_times(&former, folder).map_err(atomic::Error::at(folder))?;
-        removed(fs::remove_dir_all(&former), &former)?;
-        if checkout.absent_submodules.is_empty() {
-            atomic::write(&stamp, revision.commit.as_bytes())?;
+        match checkout.root().is_dir() {
+            true => Ok(checkout),
+            false => Err(Incomplete::Project(revision.prefix.clone()).into()),
         }
-        Ok(checkout)
     }
 
-    /// Makes the checkout appear at a path as long as the working tree's, if that can be arranged.
-    /// A count that depends on the path's length is then the same in both.
-    pub fn relocation(&self) -> Option<Relocation> {
-        let folder = layout::real_path(&self.folder).ok()?;
-        Relocation::new(&folder, self.revision.top.as_os_str().len()).ok()
+    pub fn top(&self) -> &Path {
+        self.folder.path()
     }
 
     /// The project's root in the checkout.
-    pub fn project(&self) -> Result<PathBuf, Error> {
-        let Revision { prefix, .. } = &self.revision;
-        let root: PathBuf = self.folder.join(prefix).components().collect();
-        if !root.is_dir() {
-            return Err(Error::NoProject {
-                revision: self.revision.to_string(),
-                folder: prefix.clone(),
-            });
-        }
-        Ok(root)
+    pub fn root(&self) -> PathBuf {
+        let root = self.top().join(&self.revision.prefix);
+        root.components().collect()
     }
 
-    /// Copies the working tree's lock file in, if the revision has none: cargo would otherwise
-    /// choose the newest dependencies, and their changes would pass for the user's.
-    pub fn borrow_lock_file(&self, lock_file: &Path) -> Result<bool, Error> {
-        let Revision { top, commit, .. } = &self.revision;
-        let Ok(within) = lock_file.strip_prefix(top) else {
-            return Ok(false);
-        };
-        let copy = self.folder.join(within);
-        let listed = git::run(
-            top,
-            &[
-                "--literal-pathspecs",
-                "ls-tree",
-                commit,
-                "--",
-                &within.to_string_lossy(),
-            ],
-        )?;
-        if !listed.is_empty() || !lock_file.exists() || !copy.with_file_name("Cargo.toml").exists()
-        {
-            return Ok(false);
-        }
-        fs::copy(lock_file, &copy).map_err(atomic::Error::at(&copy))?;
-        Ok(true)
+    /// Where the checkout has `path`, if that is in the working tree.
+    pub fn counterpart(&self, path: &Path) -> Option<PathBuf> {
+        let within = path.strip_prefix(&self.revision.top).ok()?;
+        Some(self.top().components().chain(within.components()).collect())
     }
 
-    /// Writes a commit and its submodules at `within`, and returns where their manifests are.
+    /// Writes a commit and its submodules at `within`, and adds their plain files to `files`.
     fn export(
-        &mut self,
+        &self,
         git_folder: &Path,
         commit: &str,
         within: &Path,
-    ) -> Result<Vec<PathBuf>, Error> {
-        let folder = self.folder.join(within);
-        fs::create_dir_all(&folder).map_err(atomic::Error::at(&folder))?;
-        let scratch = TemporaryFolder::new().map_err(atomic::Error::at(&std::env::temp_dir()))?;
-        let git = |arguments: &[&str]| git_apart(git_folder, &folder, scratch.path(), arguments);
-        git(&["read-tree", "--no-recurse-submodules", commit])?;
-        git(&["checkout-index", "--all", "--force"])?;
+        files: &mut times::Blobs,
+    ) -> Result<(), Error> {
+        let tree = Worktree::link(self.top().join(within), git_folder, commit)?;
+        // In a clone without blobs, this one command fetches all that are missing at once.
+        tree.git(&[
+            "read-tree",
+            "-u",
+            "--reset",
+            "--no-recurse-submodules",
+            commit,
+        ])?;
+        let large = tree.git(&["ls-files", "-z", ":(attr:filter=lfs)"])?;
+        if let Some(path) = (large.split_terminator('\0')).find(|p| is_pointer(&tree.0.join(p))) {
+            return Err(Incomplete::LargeFile(within.join(path).display().to_string()).into());
+        }
 
-        let mut manifests = Vec::new();
-        for entry in git(&["ls-files", "--stage", "-z"])?.split_terminator('\0') {
-            let Some((about, path)) = entry.split_once('\t') else {
-                continue;
-            };
-            let within = within.join(path);
+        let entries = tree.git(&["ls-files", "--stage", "-z"])?;
+        for (about, path) in entries.split('\0').filter_map(|e| e.split_once('\t')) {
             match about.split(' ').collect::<Vec<_>>()[..] {
                 ["160000", commit, _] => {
-                    // In the working tree, or else where git keeps one that has since been removed.
-                    let mut homes = vec![self.revision.top.join(&within).join(".git")];
-                    if let Some(name) = submodule_name(&folder, path) {
-                        let kept = ["rev-parse", "--git-path", &format!("modules/{name}")];
-                        homes.push(git(&kept)?.trim_end().into());
-                    }
-                    let has_commit = |home: &&PathBuf| {
-                        git_apart(home, &folder, scratch.path(), &["cat-file", "-e", commit])
-                            .is_ok()
-                    };
-                    match homes.iter().find(has_commit) {
-                        Some(home) => manifests.extend(self.export(home, commit, &within)?),
-                        None => self.absent_submodules.push(within.display().to_string()),
+                    let within = within.join(path);
+                    if let Some(home) = self.home_of_submodule(&tree, path, commit, git_folder)? {
+                        self.export(&home, commit, &within, files)?;
                     }
                 }
                 // Not a link: writing through one could reach the working tree.
-                ["100644" | "100755", ..] if within.ends_with("Cargo.toml") => {
-                    manifests.push(within)
+                ["100644" | "100755", blob, _] => {
+                    files.insert(within.join(path), blob.to_owned());
                 }
                 _ => {}
             }
         }
-        Ok(manifests)
+        Ok(())
     }
-}
 
-/// Gives each file in `folder` that `former` holds unchanged the time that it had there, so that
-/// cargo builds again only the crates that differ between two commits.
-fn keep_times(former: &Path, folder: &Path) -> io::Result<()> {
-    for entry in walkdir::WalkDir::new(folder) {
-        let entry = entry?;
-        let old = former.join(entry.path().strip_prefix(folder).unwrap_or(entry.path()));
-        if entry.file_type().is_file()
-            && let Ok(about) = old.symlink_metadata()
-            && about.is_file()
-            && about.len() == entry.metadata()?.len()
-            && fs::read(&old)? == fs::read(entry.path())?
-        {
-            let file = fs::File::options().write(true).open(entry.path())?;
-            file.set_modified(about.modified()?)?;
+    /// The git folder that holds `commit` of the submodule at `path`, or `None` if git is told
+    /// never to check that submodule out.
+    fn home_of_submodule(
+        &self,
+        tree: &Worktree,
+        path: &str,
+        commit: &str,
+        git_folder: &Path,
+    ) -> Result<Option<PathBuf>, Incomplete> {
+        let within = tree.0.join(path);
+        let within = within.strip_prefix(self.top()).unwrap_or(&within);
+        let name = tree.submodule_name(path);
+        // In the working tree, or else where git keeps one that has since been removed.
+        let homes = [
+            self.revision.top.join(within).join(".git"),
+            git_folder.join("modules").join(&name),
+        ];
+        let holding_commit = |home: PathBuf| {
+            let ask = |arguments: &[&str]| run(self.top(), &home, arguments).ok();
+            ask(&["cat-file", "-e", commit])?;
+            Some(ask(&["rev-parse", "--absolute-git-dir"])?.trim_end().into())
+        };
+        let key = format!("submodule.{name}.update");
+        let update = (tree.git(&["config", &key]))
+            .or_else(|_| tree.git(&["config", "--file=.gitmodules", &key]));
+        match homes.into_iter().find_map(holding_commit) {
+            None if !update.is_ok_and(|update| update.trim_end() == "none") => {
+                let path = within.display().to_string();
+                Err(Incomplete::Submodule { path, name })
+            }
+            home => Ok(home),
         }
     }
-    Ok(())
 }
 
-/// Takes a file that was already absent as removed.
-fn removed(result: io::Result<()>, path: &Path) -> Result<(), atomic::Error> {
-    match result {
-        Err(cause) if cause.kind() != io::ErrorKind::NotFound => {
-            Err(atomic::Error::at(path)(cause))
+impl Worktree {
+    /// Makes `folder` an empty worktree at `commit`, of the repository that `git_folder` belongs to.
+    fn link(folder: PathBuf, git_folder: &Path, commit: &str) -> Result<Self, Error> {
+        let own = folder.join(".git");
+        fs::create_dir_all(&own).map_err(atomic::Error::at(&own))?;
+        let shared = run(&folder, git_folder, &["rev-parse", "--git-common-dir"])?;
+        for (name, text) in [
+            ("HEAD", commit),
+            (
+                "commondir",
+                &folder.join(shared.trim_end()).to_string_lossy(),
+            ),
+            ("gitdir", &own.to_string_lossy()),
+        ] {
+            fs::write(own.join(name), format!("{text}\n")).map_err(atomic::Error::at(&own))?;
         }
-        _ => Ok(()),
+        Ok(Self(folder))
+    }
+
+    fn git(&self, arguments: &[&str]) -> Result<String, git::Error> {
+        run(&self.0, &self.0.join(".git"), arguments)
+    }
+
+    /// What `.gitmodules` calls the submodule at `path`. By default, its name is its path.
+    fn submodule_name(&self, path: &str) -> String {
+        let paths = r"^submodule\..*\.path$";
+        let query = ["config", "--file=.gitmodules", "-z", "--get-regexp", paths];
+        let settings = self.git(&query).unwrap_or_default();
+        let ending = format!(".path\n{path}");
+        let name = (settings.split('\0'))
+            .find_map(|setting| setting.strip_prefix("submodule.")?.strip_suffix(&ending));
+        name.unwrap_or(path).to_owned()
     }
 }
 
-/// What the `.gitmodules` in `folder` calls the submodule at `path`, if anything.
-fn submodule_name(folder: &Path, path: &str) -> Option<String> {
-    let query = [
-        "config",
-        "--file=.gitmodules",
-        "-z",
-        "--get-regexp",
-        r"^submodule\..*\.path$",
-    ];
-    let settings = git::line(folder, &query).ok()?;
-    let ending = format!(".path\n{path}");
-    let mut settings = settings.split('\0');
-    settings.find_map(|setting| {
-        Some(
-            setting
-                .strip_prefix("submodule.")?
-                .strip_suffix(&ending)?
-                .to_owned(),
-        )
-    })
+/// Makes a folder that only this user can read, in place of any that a killed command left there.
+fn claim(folder: &Path) -> io::Result<File> {
+    let path = folder.join(MARK);
+    if let Ok(left) = File::open(&path)
+        && left.try_lock().is_ok()
+    {
+        // If it stays, the name counts as taken.
+        fs::remove_dir_all(folder).ok();
+    }
+    #[cfg_attr(not(unix), allow(unused_mut))]
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.create(folder)?;
+    fs::create_dir(folder.join(".git"))?;
+    // It gets its name once it is locked, so that no other command takes it for a left-over.
+    let mark = tempfile::NamedTempFile::new_in(folder)?;
+    mark.as_file().lock()?;
+    Ok(mark.persist(path)?)
 }
 
-/// Runs git on a repository's objects, with another working tree and index, and without the
-/// settings that would write to the repository, run its hooks or leave files out.
-fn git_apart(
-    git_folder: &Path,
-    tree: &Path,
-    scratch: &Path,
-    arguments: &[&str],
-) -> Result<String, git::Error> {
+fn is_pointer(path: &Path) -> bool {
+    let mut start = [0; POINTER.len()];
+    let read = File::open(path).and_then(|mut file| file.read_exact(&mut start));
+    read.is_ok() && start == POINTER
+}
+
+/// Runs git with `tree` as the working tree of `git_folder`, and without the settings that would
+/// write to the repository, run its hooks or leave files out.
+fn run(tree: &Path, git_folder: &Path, arguments: &[&str]) -> Result<String, git::Error> {
     let mut command = Command::new("git");
     for setting in [
         "core.sparseCheckout",
@@ -228,12 +254,13 @@ fn git_apart(
     ] {
         command.args(["-c", &format!("{setting}=false")]);
     }
+    let no_hooks = format!("core.hooksPath={}", tree.join(".git/none").display());
     command
-        .args(["-c", &format!("core.hooksPath={}", scratch.display())])
+        .args(["-c", &no_hooks])
         .current_dir(tree)
         .env("GIT_DIR", git_folder)
         .env("GIT_WORK_TREE", tree)
-        .env("GIT_INDEX_FILE", scratch.join("index"))
+        .env_remove("GIT_INDEX_FILE")
         .stdin(Stdio::null());
     Ok(String::from_utf8_lossy(&git::output(&mut command, arguments)?).into_owned())
 }

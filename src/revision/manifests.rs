@@ -1,25 +1,32 @@
-//! Makes the paths in a checkout's manifests lead where they led from the working tree.
+//! Makes the paths in a checkout's manifests, and in its files of Cargo's settings, lead where they led from the working tree.
 
 use std::path::{Path, PathBuf};
 
 use toml_edit::visit_mut::{self, VisitMut};
 use toml_edit::{DocumentMut, Item, KeyMut};
 
-use super::paths;
+use crate::paths;
 use crate::store::{atomic, text};
 
-/// Rewrites the checkout's copy of `manifest`, a path from `top`. A path to what the revision
-/// holds leads into `checkout`; any other leads to the one that the working tree uses.
-pub fn repoint(manifest: &Path, top: &Path, checkout: &Path) -> Result<(), atomic::Error> {
-    let copy = checkout.join(manifest);
+/// The keys whose values are paths to sources.
+const KEYS: [&str; 3] = ["path", "directory", "local-registry"];
+
+/// Rewrites the checkout's copy of `file`, a path from `top`, if it is one of Cargo's. A path to what
+/// the revision holds leads into `checkout`; any other leads to the one that the working tree uses.
+pub fn repoint(file: &Path, top: &Path, checkout: &Path) -> Result<(), atomic::Error> {
+    let mut names = ["Cargo.toml", ".cargo/config.toml", ".cargo/config"].into_iter();
+    let name = names.find(|name| file.ends_with(name));
+    let Some(folder) = name.and_then(|name| file.ancestors().nth(name.split('/').count())) else {
+        return Ok(());
+    };
+    let copy = checkout.join(file);
     // A broken manifest may be a test's fixture. If the build needs it, cargo says what is wrong.
     let text = text::read(&copy, text::SETTINGS_LIMIT).ok();
     let Some(mut document) = text.and_then(|text| text.parse::<DocumentMut>().ok()) else {
         return Ok(());
     };
-    let folder = manifest.with_file_name("");
     let mut repointer = Repointer {
-        folder: &folder,
+        folder,
         top,
         checkout,
         changed: false,
@@ -32,7 +39,7 @@ pub fn repoint(manifest: &Path, top: &Path, checkout: &Path) -> Result<(), atomi
 }
 
 struct Repointer<'a> {
-    /// The manifest's folder, from `top`.
+    /// The folder that the file's paths start from, as a path from `top`.
     folder: &'a Path,
     top: &'a Path,
     checkout: &'a Path,
@@ -51,12 +58,7 @@ impl Repointer<'_> {
             Ok(copy) if copy.exists() || !original.exists() => copy,
             _ => original,
         };
-        // Cargo may reach the checkout through a link, and an absolute path into it would then
-        // name a second copy of the package.
-        (right != from(self.checkout)).then(|| match right.starts_with(self.checkout) {
-            true => paths::relative(&self.checkout.join(self.folder), &right).into(),
-            false => right,
-        })
+        (right != from(self.checkout)).then_some(right)
     }
 }
 
@@ -64,7 +66,7 @@ impl VisitMut for Repointer<'_> {
     fn visit_table_like_kv_mut(&mut self, key: KeyMut<'_>, item: &mut Item) {
         match item
             .as_str()
-            .filter(|_| key.get() == "path")
+            .filter(|_| KEYS.contains(&key.get()))
             .and_then(|path| self.correction(path))
         {
             Some(right) => {

@@ -4,6 +4,7 @@ pub mod beside;
 pub mod build_dirs;
 pub mod checkout;
 pub mod commit;
+mod lent;
 mod manifests;
-pub mod paths;
 pub mod range;
+mod times;

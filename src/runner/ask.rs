@@ -29,6 +29,10 @@ pub enum Error {
         "it forked or started a process, and left that running; a scenario must wait for all that it starts"
     )]
     LeftProcesses,
+    #[error(
+        "another command has built again what this one was measuring, so the counts could be of other code. Run the command again"
+    )]
+    Replaced,
     #[error("it reported no counters of its own")]
     NoCounters,
     #[error(
@@ -85,7 +89,11 @@ pub fn ask<T: DeserializeOwned>(
     run: impl FnOnce(&mut Command) -> Result<child::Ended, child::Error>,
 ) -> Result<T, Error> {
     let mut command = suite.command().map_err(child::Error::Io)?;
-    let mut ended = run(command.arg(protocol::FLAG).args(words))?;
+    let ended = run(command.arg(protocol::FLAG).args(words));
+    if suite.is_replaced() {
+        return Err(Error::Replaced);
+    }
+    let mut ended = ended?;
     match protocol::reply(&ended.stdout) {
         Err(protocol::Error::Silent) => Err(Error::Ended(ended.account()?)),
         Err(error) => Err(error.into()),

@@ -108,13 +108,24 @@ mod unix {
     fn watch() -> io::Result<()> {
         let mut watched = groups();
         if watched.is_none() {
-            let mut signals =
-                signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP, SIGQUIT])?;
+            let heeded = [SIGINT, SIGTERM, SIGHUP, SIGQUIT].into_iter();
+            let heeded = heeded.filter(|signal| !is_ignored(*signal));
+            let mut signals = signal_hook::iterator::Signals::new(heeded)?;
             std::thread::Builder::new()
                 .spawn(move || signals.forever().next().map(|signal| end(signal)))?;
             *watched = Some(Vec::new());
         }
         Ok(())
+    }
+
+    /// Whether the command was started with `signal` ignored, as `nohup` starts it.
+    fn is_ignored(signal: i32) -> bool {
+        // SAFETY: all zeros is a valid action, and with no new one the call only reads the present one.
+        unsafe {
+            let mut action: libc::sigaction = std::mem::zeroed();
+            libc::sigaction(signal, std::ptr::null(), &mut action) == 0
+                && action.sa_sigaction == libc::SIG_IGN
+        }
     }
 
     fn end(signal: i32) -> ! {

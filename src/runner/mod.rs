@@ -13,9 +13,10 @@ mod producer;
 pub mod protocol;
 pub mod settings;
 pub mod spec;
+pub mod stand_in;
 mod suites;
 
-pub use self::cargo::{Build, Package, Relocation};
+pub use self::cargo::{Build, Config as CargoConfig, Package, copy_settings, is_ignored};
 pub use self::collecting::missing_family;
 pub use self::collectors::run_as_wrapper;
 pub use self::suites::{Error, Suites};

@@ -33,6 +33,10 @@ const VARIABLES: [(&str, &str); 9] = [
 /// How many unstable scenarios are traced for their cause.
 const MOST_TRACED: usize = 20;
 
+/// By how many bytes the checkout's path is made longer.
+const LONGER: [usize; 2] = [24, 48];
+const PATH: &str = "the length of the checkout's path";
+
 /// One thing that differs between machines.
 enum Factor {
     Cores,
@@ -64,18 +68,24 @@ pub fn dependence(
     // Without one, TMPDIR is not varied.
     let temporary = TemporaryFolder::new().ok();
     let mut factors = BTreeMap::<&Path, Vec<Factor>>::new();
+    let mut mirrors = BTreeMap::<&Path, [Option<Executable>; 2]>::new();
     for (_, suite) in &benched {
+        (mirrors.entry(&suite.path))
+            .or_insert_with(|| LONGER.map(|extra| cargo::in_mirror(suite, extra)));
         let temporary = temporary.as_ref().map(|folder| folder.path());
         (factors.entry(&suite.path)).or_insert_with(|| factors_of(suite, temporary));
     }
     let verdicts = pool::run(benched.len(), suites.jobs(), |job| {
         let (name, suite) = benched[job];
-        examine(
-            suites,
-            name,
-            suite,
-            &factors[&*suite.path],
-            &samples.first()[name],
+        let usual = &samples.first()[name];
+        let follows_folder = || follows_folder(suites, name, &mirrors[&*suite.path], usual);
+        Ok::<_, Error>(
+            match examine(suites, name, suite, &factors[&*suite.path], usual)? {
+                Verdict::Independent if follows_folder() => {
+                    Verdict::DependsOn(vec![PATH.to_owned()])
+                }
+                verdict => verdict,
+            },
         )
     })?;
 
@@ -93,7 +103,7 @@ pub fn dependence(
 /// All that can be varied for `suite` on this machine.
 fn factors_of(suite: &Executable, temporary: Option<&Path>) -> Vec<Factor> {
     let mut factors = Vec::new();
-    factors.extend(cargo::elsewhere(suite).map(|moved| Factor::Path(Box::new(moved))));
+    factors.extend(cargo::elsewhere(suite, LONGER[0]).map(|moved| Factor::Path(Box::new(moved))));
     let has_cores = std::thread::available_parallelism().is_ok_and(|cores| cores.get() > 1);
     factors.extend((has_cores && cfg!(target_os = "linux")).then_some(Factor::Cores));
     let others = VARIABLES.map(|(name, value)| {
@@ -147,6 +157,23 @@ fn examine(
     })
 }
 
+/// Whether a scenario's counts follow the path of its current folder. A mirror's links can change
+/// them too, so what tells is that two mirrors of different lengths disagree.
+fn follows_folder(
+    suites: &Suites,
+    name: &str,
+    mirrors: &[Option<Executable>; 2],
+    usual: &Counters,
+) -> bool {
+    let counts = |index: usize| {
+        let run = suites.count_with(mirrors[index].as_ref()?, Verb::Run, name);
+        run.ok().map(|run| run.counters)
+    };
+    counts(0).is_some_and(|short| {
+        short != *usual && counts(1).is_some_and(|long| long != short) && counts(0) == Some(short)
+    })
+}
+
 impl Factor {
     fn apply(&self, mut suite: Executable) -> Executable {
         match self {
@@ -161,7 +188,7 @@ impl Factor {
     fn name(&self) -> &str {
         match self {
             Self::Cores => "the number of cores",
-            Self::Path(_) => "the length of the checkout's path",
+            Self::Path(_) => PATH,
             Self::Variable(name, _) => name,
         }
     }

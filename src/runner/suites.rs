@@ -102,6 +102,11 @@ impl Suites {
                 }
             }
         }
+        for suite in &mut suites.suites {
+            if let Kind::Bench { executable, .. } = &mut suite.kind {
+                executable.settle();
+            }
+        }
         Ok(suites)
     }
 
@@ -266,7 +271,7 @@ impl Suites {
         for executable in &executables {
             let package = executable.folder.strip_prefix(root);
             let manifest = package.unwrap_or(&executable.folder).join("Cargo.toml");
-            let label = format!("`{}` of {}", bench.name(), manifest.display());
+            let label = format!("`{}` of {}", executable.name, manifest.display());
             let listed = ask::list(executable, timeout).map_err(Error::of_suite(&label))?;
             let is_unknown =
                 |family: &&&Family| !listed.families.iter().any(|name| name == family.name);

@@ -158,3 +158,55 @@ fn a_check_leaves_the_user_s_own_build_alone() {
         && check-perf --update --reason first && cmp target/release/app ../before && check-perf";
     project.bash(line).exits(0);
 }
+
+#[test]
+fn an_update_never_accepts_the_build_of_a_check_that_ran_meanwhile() {
+    // The first run of the scenario stands for the person who edits and checks.
+    let project = Project::with_suite(
+        r#".scenario("a", |s| {
+            if std::fs::rename("../edit", "src/lib.rs").is_ok() {
+                std::process::Command::new("check-perf").arg("--list").output().unwrap();
+            }
+            s.measure(|| count!("n", 0))
+        })
+        .scenario("b", |s| s.measure(|| count!("n", subject::value())))"#,
+    );
+    project.write("check-perf.toml", "jobs = 1\ntimeout = 600");
+    project.write("src/lib.rs", &library(1));
+    project.write("../edit", &library(2));
+    project
+        .bash("check-perf --update --reason first")
+        .exits(2)
+        .says("built again");
+    assert!(!project.exists(".perf-baseline.json"));
+}
+
+#[test]
+fn a_build_script_may_run_cargo_with_a_target_folder_of_its_own() {
+    let project = Project::with_suite(SCENARIO);
+    project.write("src/lib.rs", &library(1));
+    project.write("tool/Cargo.toml", "[package]\nname = 'tool'\n[workspace]");
+    project.write("tool/src/lib.rs", "");
+    project.write(
+        "build.rs",
+        r#"fn main() {
+            let out = std::env::var("OUT_DIR").unwrap();
+            let mut cargo = std::process::Command::new("timeout");
+            cargo.args(["60", env!("CARGO"), "build", "--release", "--target-dir", &out]);
+            assert!(cargo.current_dir("tool").status().unwrap().success());
+        }"#,
+    );
+    project.check_perf(&["--list"]).exits(0);
+}
+
+#[test]
+fn a_hang_up_that_was_ignored_stays_ignored() {
+    let project = Project::new();
+    project.write("m.json", &crate::counts::measurement("a.n=1").to_string());
+    project.write(
+        "check-perf.toml",
+        "[[suite]]\ncommand = ['sh', '-c', 'kill -HUP $PPID; sleep 0.5; cat m.json']",
+    );
+    project.bash("nohup check-perf --list").exits(0);
+    assert_ne!(project.check_perf(&["--list"]).code, Some(0));
+}

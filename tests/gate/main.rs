@@ -30,6 +30,8 @@ mod measurements;
 mod model;
 #[cfg(unix)]
 mod moving;
+#[cfg(unix)]
+mod other_commits;
 mod promises;
 mod proposing;
 mod reading;
@@ -43,5 +45,7 @@ mod roots;
 mod saved_files;
 mod selecting;
 mod setup;
+#[cfg(unix)]
+mod standalone;
 mod suites;
 mod teams;

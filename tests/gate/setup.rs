@@ -17,7 +17,7 @@ pub fn bare_crate(folder: &str) -> Project {
 }
 
 /// Runs `init` with `flags`, which must succeed, and turns the slower families of counters off.
-fn init(project: &Project, folder: &str, flags: &str) -> Run {
+pub fn init(project: &Project, folder: &str, flags: &str) -> Run {
     let run = project.bash(&format!("cd '{folder}' && check-perf init {flags}"));
     if project.exists("check-perf.toml") {
         let settings = project.read("check-perf.toml");
@@ -301,6 +301,38 @@ fn only_a_project_with_no_baseline_and_no_choice_of_its_own_collects_work_and_io
         settings_after_init("check-perf.toml", "collect = []").unwrap(),
         "collect = []"
     );
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs cc from the registry"]
+fn init_counts_c_code_where_the_crate_has_some_and_it_builds() {
+    let project = bare_crate("");
+    append(&project, "Cargo.toml", "[build-dependencies]\ncc = '1'\n");
+    project.write(
+        "build.rs",
+        r#"fn main() { cc::Build::new().file("a.c").compile("a") }"#,
+    );
+    project.write("a.c", "int twice(int n) { return 2 * n; }");
+    let init = |variables: &str| {
+        project.bash(&format!(
+            "rm -f check-perf.toml; CARGO_NET_OFFLINE=false {variables} check-perf init"
+        ))
+    };
+    init("").exits(0);
+    assert_eq!(
+        project.read("check-perf.toml"),
+        "collect = [\"work\", \"io\", \"native\"]\n"
+    );
+
+    project.write(
+        "../old-cc",
+        "case \"$*\" in *sanitize*) exit 1;; esac; exec cc \"$@\"",
+    );
+    init("CC='sh ../old-cc'")
+        .exits(0)
+        .says("C code is not counted");
+    assert!(!project.read("check-perf.toml").contains("native"));
 }
 
 #[test]

@@ -9,20 +9,24 @@ use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use super::config::Config;
+use super::config::{Config, is_ignored};
 use super::error::Error;
 use super::executable::{Executable, Finished};
 use super::messages::Messages;
 use super::relocation::Relocation;
+use super::standalone::{Followed, Standalone};
 use super::workspace::Workspace;
 use super::{coverage, freshness, place};
+use crate::layout;
 use crate::runner::spec::Bench;
 use crate::store::atomic;
-use crate::{git, layout};
 
 /// How often cargo may be called for one build. It takes a call to find that something is out of
 /// date, and what a stale build script made shows only after the script has run again.
 const ATTEMPTS: usize = 4;
+
+/// Tells a wrapper around rustc which folder the build is in.
+pub const FOLDER_VARIABLE: &str = "CHECK_PERF_BUILD_FOLDER";
 
 /// How to build, beyond what the settings say. The default is the gate's own build.
 #[derive(Clone, Debug, Default)]
@@ -35,10 +39,30 @@ pub struct Build {
     pub flavour: Option<String>,
     /// More options for cargo, of those that both `cargo bench` and `cargo clean` take.
     pub arguments: Vec<String>,
+    /// More files of Cargo's settings. They win over those that cargo finds, and the last wins most.
+    pub settings: Vec<PathBuf>,
     /// More variables for cargo.
     pub variables: Vec<(String, OsString)>,
-    /// Where the sources are to appear to be, to the compiler and to the suite.
+    /// Where the sources are to appear to be, to the compiler.
     pub relocation: Option<Arc<Relocation>>,
+}
+
+impl Build {
+    /// The settings that cargo has for this build in `folder`.
+    pub fn config(&self, folder: &Path) -> Result<Config, Error> {
+        Config::load_with(folder, &self.settings)
+    }
+
+    /// A command of cargo's that runs in `folder`, with this build's settings and variables.
+    fn cargo(&self, folder: &Path, verb: &str) -> Command {
+        let mut cargo = layout::cargo();
+        cargo.current_dir(folder).arg(verb);
+        for file in &self.settings {
+            cargo.arg("--config").arg(file);
+        }
+        cargo.envs(self.variables.iter().map(|(name, value)| (name, value)));
+        cargo
+    }
 }
 
 /// One build in progress.
@@ -53,7 +77,7 @@ struct Job<'a> {
 /// Builds the suites that `bench` describes, with cargo running in `folder`.
 pub fn build(folder: &Path, bench: &Bench, build: &Build) -> Result<Vec<Executable>, Error> {
     let folder = &layout::real_path(folder).map_err(Error::running_in(folder))?;
-    let config = Config::load(folder)?;
+    let config = build.config(folder)?;
     let mut build_folder = match &build.target_folder {
         Some(named) => named.clone(),
         None => place::open(folder, &config)?.join("gate"),
@@ -70,14 +94,10 @@ pub fn build(folder: &Path, bench: &Bench, build: &Build) -> Result<Vec<Executab
     job.run(&config)
 }
 
-/// `suite` as it would be in a checkout with a longer path, if that can be arranged here.
-pub fn elsewhere(suite: &Executable) -> Option<Executable> {
-    /// Enough to make the path longer than the temporary folder's, and than the real one.
-    const LONGER: usize = 24;
-
-    let top = suite.folder.ancestors().last()?;
-    let length = std::env::temp_dir().canonicalize().ok()?.as_os_str().len() + LONGER;
-    let relocation = Arc::new(Relocation::new(top, length).ok()?);
+/// `suite` as it would be if its package's path were longer by `extra` bytes or more, if that can
+/// be arranged here. Its current folder stays the real one.
+pub fn elsewhere(suite: &Executable, extra: usize) -> Option<Executable> {
+    let relocation = Arc::new(Relocation::link(&suite.folder, extra).ok()?);
     // Building again is slow, and needed only if the path is in the program itself.
     let holds_path = |(folder, _): &&(PathBuf, Bench)| {
         let program = fs::read(&suite.path).unwrap_or_default();
@@ -86,17 +106,27 @@ pub fn elsewhere(suite: &Executable) -> Option<Executable> {
             .iter()
             .any(|path| program.contains(&*path.to_string_lossy()))
     };
-    let Some((folder, bench)) = suite.recipe.as_deref().filter(holds_path) else {
-        let mut moved = suite.clone();
-        return moved.relocate(&relocation).ok().map(|()| moved);
+    let rebuilt = |(folder, bench): &(PathBuf, Bench)| {
+        let moved = Build {
+            flavour: Some("moved".to_owned()),
+            relocation: Some(Arc::clone(&relocation)),
+            ..Build::default()
+        };
+        let mut suites = build(folder, bench, &moved).ok()?.into_iter();
+        suites.find(|moved| moved.is_same_target(suite))
     };
-    let moved = Build {
-        flavour: Some("moved".to_owned()),
-        relocation: Some(relocation),
-        ..Build::default()
-    };
-    let mut suites = build(folder, bench, &moved).ok()?.into_iter();
-    suites.find(|moved| moved.folder == suite.folder)
+    let rebuilt = suite.recipe.as_deref().filter(holds_path).and_then(rebuilt);
+    let mut moved = rebuilt.unwrap_or_else(|| suite.clone());
+    moved.variation.relocation = Some(relocation);
+    Some(moved)
+}
+
+/// `suite` with a current folder whose path is longer by `extra` bytes or more. All that is in
+/// that folder is a link.
+pub fn in_mirror(suite: &Executable, extra: usize) -> Option<Executable> {
+    let mut moved = suite.clone();
+    moved.variation.relocation = Some(Arc::new(Relocation::mirror(&suite.folder, extra).ok()?));
+    Some(moved)
 }
 
 impl Job<'_> {
@@ -104,9 +134,10 @@ impl Job<'_> {
         let mut lock = place::lock(&self.build_folder)?;
         let name = || self.bench.name().to_owned();
         let mut workspace = self.workspace()?;
-        let lock_file = workspace.lock_file();
-        let lock_file_before = place::digest(&lock_file);
+        let lock_file = config.lock_file(&workspace.workspace_root);
         let is_locked = self.build.target_folder.is_none() && must_keep(&lock_file);
+        let followed = self.follow_subject(&workspace, config, is_locked)?;
+        let lock_file_before = place::digest(&lock_file);
 
         let mut stale = BTreeSet::new();
         for _ in 0..ATTEMPTS {
@@ -139,8 +170,8 @@ impl Job<'_> {
                 config,
                 recipe: (audit.reads_own_path)
                     .then(|| Arc::new((self.folder.to_path_buf(), self.bench.clone()))),
-                rewrote_lock_file: lock_file_before.is_some()
-                    && lock_file_before != place::digest(&lock_file),
+                rewrote_lock_file: followed.as_ref().is_some_and(|own| own.has_new_pins)
+                    || lock_file_before.is_some() && lock_file_before != place::digest(&lock_file),
             };
             return match (messages.succeeded, messages.started) {
                 (true, _) => self.suites(&finished),
@@ -152,25 +183,46 @@ impl Job<'_> {
         Err(Error::Changing(Vec::from_iter(stale).join(", ")))
     }
 
+    /// Gives a standalone suite the versions and settings of the project that it measures.
+    fn follow_subject(
+        &self,
+        workspace: &Workspace,
+        config: &Config,
+        is_locked: bool,
+    ) -> Result<Option<Followed>, Error> {
+        let Some(subject) = workspace.subject() else {
+            return Ok(None);
+        };
+        let theirs = self.build.config(&subject.workspace_root)?;
+        let standalone = Standalone {
+            folder: &workspace.workspace_root,
+            lock_file: &config.lock_file(&workspace.workspace_root),
+            subject: &subject,
+            subject_lock_file: &theirs.lock_file(&subject.workspace_root),
+            is_locked,
+            cargo: &|folder, verb| self.build.cargo(folder, verb),
+        };
+        let turn = place::lock(&self.build_folder.with_file_name("standalone"))?;
+        standalone.follow(turn).map(Some)
+    }
+
     /// The suites of a build that succeeded, if they can be measured.
     fn suites(&self, finished: &Finished<'_>) -> Result<Vec<Executable>, Error> {
-        let mut suites = finished.executables();
+        let suites = finished.executables();
         if suites.is_empty() {
             return Err(self.no_target());
         }
         coverage::require_whole(self.bench.name(), finished.messages, &suites)?;
-        if let Some(relocation) = &self.build.relocation {
-            for suite in &mut suites {
-                // Without a mirror it runs in its real folder, and only the length of that differs.
-                suite.relocate(relocation).ok();
-            }
-        }
         Ok(suites)
     }
 
     fn workspace(&self) -> Result<Workspace, Error> {
-        Workspace::load(self.folder, &self.workspace_cache())?
-            .ok_or_else(|| Error::NotStarted(self.bench.name().to_owned()))
+        Workspace::load(
+            self.build.cargo(self.folder, "metadata"),
+            self.folder,
+            &self.workspace_cache(),
+        )?
+        .ok_or_else(|| Error::NotStarted(self.bench.name().to_owned()))
     }
 
     fn workspace_cache(&self) -> PathBuf {
@@ -240,8 +292,7 @@ impl Job<'_> {
     /// A command of cargo's, with the options that say which build is meant.
     fn cargo(&self, verb: &str) -> Command {
         let Self { bench, build, .. } = self;
-        let mut cargo = layout::cargo();
-        cargo.current_dir(self.folder).arg(verb);
+        let mut cargo = build.cargo(self.folder, verb);
         cargo.arg(format!("--profile={}", bench.profile()));
         cargo.args((bench.target.iter()).map(|target| format!("--target={target}")));
         cargo.args(&build.arguments);
@@ -253,18 +304,17 @@ impl Job<'_> {
                     .arg(relocation.apparent(&manifest));
             }
         }
-        cargo.envs(build.variables.iter().map(|(name, value)| (name, value)));
         cargo.arg("--target-dir").arg(&self.build_folder);
-        // A configured `build.build-dir` would otherwise ignore the target folder.
-        cargo.env("CARGO_BUILD_BUILD_DIR", &self.build_folder);
+        // A configured `build.build-dir` would otherwise ignore the target folder. As a variable,
+        // it would reach a cargo that a build script starts, which would then wait for this one.
+        let folder = toml::Value::from(&*self.build_folder.to_string_lossy());
+        cargo.arg(format!("--config=build.build-dir={folder}"));
+        cargo.env(FOLDER_VARIABLE, &self.build_folder);
         cargo
     }
 }
 
 /// Whether `Cargo.lock` is an input that the build may not change: in CI, unless git ignores it.
 fn must_keep(lock_file: &Path) -> bool {
-    let folder = lock_file.with_file_name("");
-    layout::in_ci()
-        && lock_file.exists()
-        && git::run(&folder, &["check-ignore", "--quiet", "Cargo.lock"]).is_err()
+    layout::in_ci() && lock_file.exists() && !is_ignored(lock_file)
 }

@@ -12,7 +12,7 @@ use toml::{Table, Value};
 
 use super::error::Error;
 use crate::store::text;
-use crate::{git, layout};
+use crate::{git, layout, paths};
 
 /// How deep `include` may go. Only a circle of files gets there.
 const INCLUDE_DEPTH: usize = 16;
@@ -23,6 +23,8 @@ pub struct Config {
     folder: PathBuf,
     /// A file wins over those after it.
     files: Vec<(PathBuf, Table)>,
+    /// How many of the first files were given with `--config`, and so win over variables too.
+    given: usize,
 }
 
 /// The folder of Cargo's downloads and of the user's own settings.
@@ -49,32 +51,40 @@ fn variable(name: &str) -> Option<OsString> {
 
 impl Config {
     pub fn load(folder: &Path) -> Result<Self, Error> {
+        Self::load_with(folder, &[])
+    }
+
+    /// The settings of a cargo that gets each of `given` with `--config`.
+    pub fn load_with(folder: &Path, given: &[PathBuf]) -> Result<Self, Error> {
         let mut config = Self {
             folder: folder.to_path_buf(),
             files: Vec::new(),
+            given: 0,
         };
+        (given.iter().rev()).try_for_each(|path| config.add(path.clone(), 0))?;
+        config.given = config.files.len();
+        (Self::files_for(folder).into_iter()).try_for_each(|path| config.add(path, 0))?;
+        Ok(config)
+    }
+
+    /// The files that cargo finds from `folder`, strongest first.
+    pub fn files_for(folder: &Path) -> Vec<PathBuf> {
         let mut homes: Vec<PathBuf> = folder.ancestors().map(|up| up.join(".cargo")).collect();
         homes.extend(cargo_home().filter(|home| !homes.contains(home)));
-        for home in homes {
+        let file = |home: &PathBuf| {
             let names = ["config", "config.toml"].map(|name| home.join(name));
-            if let Some(path) = names.into_iter().find(|path| path.is_file()) {
-                config.add(path, 0)?;
-            }
-        }
-        Ok(config)
+            names.into_iter().find(|path| path.is_file())
+        };
+        homes.iter().filter_map(file).collect()
     }
 
     /// Adds a file, and then those that it includes, of which the last wins.
     fn add(&mut self, path: PathBuf, depth: usize) -> Result<(), Error> {
-        let invalid = |cause| Error::Config {
-            path: path.clone(),
-            cause,
-        };
         if depth > INCLUDE_DEPTH {
-            return Err(invalid("it includes itself".into()));
+            return Err(Error::in_file(&path)("it includes itself"));
         }
-        let table: Table = toml::from_str(&text::read(&path, text::SETTINGS_LIMIT)?)
-            .map_err(|cause| invalid(cause.to_string()))?;
+        let text = text::read(&path, text::SETTINGS_LIMIT)?;
+        let table: Table = text.parse().map_err(Error::in_file(&path))?;
         let included: Vec<PathBuf> = (table.get("include").and_then(Value::as_array).into_iter())
             .flatten()
             .filter_map(|entry| entry.get("path").unwrap_or(entry).as_str())
@@ -93,6 +103,21 @@ impl Config {
             let (base, path) = self.values(&["build", "target-dir"]).next()?;
             Some(base.join(path.as_str()?))
         })
+    }
+
+    /// The lock file of the workspace at `root`. Before 1.97, Cargo ignores `resolver.lockfile-path`,
+    /// so that counts only if its file is there.
+    pub fn lock_file(&self, root: &Path) -> PathBuf {
+        let named = |files: &[(PathBuf, Table)]| {
+            files.iter().find_map(|(path, table)| {
+                let named = table.get("resolver")?.get("lockfile-path")?.as_str()?;
+                Some(path.parent()?.parent()?.join(named))
+            })
+        };
+        let set = variable("CARGO_RESOLVER_LOCKFILE_PATH").map(|path| self.folder.join(path));
+        let named = (named(&self.files[..self.given]).or(set)).or_else(|| named(&self.files));
+        let named = named.map(|path| paths::normal(&path));
+        (named.filter(|path| path.exists())).unwrap_or_else(|| root.join("Cargo.lock"))
     }
 
     /// The program that cargo would put in front of rustc, such as sccache.

@@ -13,8 +13,23 @@ pub enum Error {
     Read(#[from] text::Error),
     #[error(transparent)]
     Write(#[from] atomic::Error),
-    #[error("cannot use Cargo's settings in {}: {}\nCorrect the file, then run the command again.", path.display(), cause.trim_end())]
-    Config { path: PathBuf, cause: String },
+    #[error("cannot use {}: {}\nCorrect the file, then run the command again.", path.display(), cause.trim_end())]
+    File { path: PathBuf, cause: String },
+    #[error("cargo cannot choose the dependencies of the crate in {}, and says why above.", .0.display())]
+    Unresolved(PathBuf),
+    #[error(
+        "{} is out of date, and because CI is set, a check may not change it. Run `check-perf` at your desk and commit that file.", .0.display()
+    )]
+    OutOfDate(PathBuf),
+    #[error(
+        "the suite would measure {used}, where the project's Cargo.lock has {pinned}, because {} asks for it. \
+         Loosen that requirement, or run `cargo update` on that package in the project.", suite.display()
+    )]
+    OtherVersion {
+        suite: PathBuf,
+        used: String,
+        pinned: String,
+    },
     #[error(
         "{} is in no Cargo package, so nothing was measured. Run `check-perf init` in a crate.", .0.display()
     )]
@@ -52,6 +67,14 @@ pub enum Error {
 }
 
 impl Error {
+    /// For `map_err`: the file of Cargo's at `path` cannot be read.
+    pub(super) fn in_file<Cause: ToString>(path: &Path) -> impl FnOnce(Cause) -> Self {
+        |cause| Self::File {
+            path: path.to_path_buf(),
+            cause: cause.to_string(),
+        }
+    }
+
     /// For `map_err`: cargo could not be run in `folder`.
     pub(super) fn running_in(folder: &Path) -> impl FnOnce(io::Error) -> Self {
         |cause| Self::Io {

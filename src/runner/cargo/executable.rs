@@ -6,11 +6,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use super::config::Config;
 use super::messages::{Artifact, Messages};
 use super::profile;
-use super::relocation::{Mirror, Relocation};
+use super::relocation::Relocation;
 use super::workspace::Workspace;
 use crate::layout;
 use crate::runner::spec::Bench;
@@ -22,10 +23,16 @@ const RANDOM_HASHERS: [&str; 2] = ["ahash", "foldhash"];
 #[derive(Clone, Debug)]
 pub struct Executable {
     pub path: PathBuf,
+    /// The name of its bench target.
+    pub name: String,
     /// Its package's folder.
     pub folder: PathBuf,
     /// Where its shared libraries are.
     libraries: Vec<PathBuf>,
+    /// The files that it runs, as this command's build left them.
+    built: Vec<Built>,
+    /// The programs of its build, which it may start.
+    programs: Vec<PathBuf>,
     /// What cargo would set for it. Of two with one name, the later wins.
     variables: Vec<(String, OsString)>,
     /// Every package of its build, some more than once.
@@ -49,8 +56,8 @@ pub struct Variation {
     /// Variables to set, or with `None` to remove.
     pub variables: Vec<(&'static str, Option<OsString>)>,
     pub has_one_core: bool,
-    /// Where to run in place of the package's folder, with the link that the suite was built through.
-    pub(super) mirror: Option<(Arc<Mirror>, Arc<Relocation>)>,
+    /// Where its package appears to be.
+    pub(super) relocation: Option<Arc<Relocation>>,
 }
 
 #[derive(Debug)]
@@ -89,7 +96,13 @@ impl Finished<'_> {
         );
         let executable = |artifact: &Artifact| {
             let path = artifact.executable.clone()?;
+            let shared = artifacts.iter().filter(|a| a.is("dylib") || a.is("cdylib"));
+            let files = shared.flat_map(|shared| &shared.filenames).chain([&path]);
+            let programs = artifacts.iter().filter(|artifact| artifact.is("bin"));
             Some(Executable {
+                name: artifact.target.name.clone(),
+                built: files.map(Built::now).collect(),
+                programs: programs.filter_map(|own| own.executable.clone()).collect(),
                 folder: artifact.folder().to_path_buf(),
                 libraries: self.libraries(&path),
                 variables: self.variables(artifact),
@@ -107,7 +120,7 @@ impl Finished<'_> {
         };
         let benches = artifacts.iter().filter(|artifact| artifact.is("bench"));
         let mut executables: Vec<Executable> = benches.filter_map(executable).collect();
-        executables.sort_by(|a, b| a.folder.cmp(&b.folder));
+        executables.sort_by(|a, b| (&a.folder, &a.name).cmp(&(&b.folder, &b.name)));
         executables
     }
 
@@ -165,17 +178,43 @@ impl Finished<'_> {
     }
 }
 
+/// A file of a build, as it was at one moment.
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Built {
+    path: PathBuf,
+    modified: Option<SystemTime>,
+}
+
+impl Built {
+    fn now(path: impl Into<PathBuf>) -> Self {
+        let path = path.into();
+        let modified = path.metadata().and_then(|file| file.modified()).ok();
+        Self { path, modified }
+    }
+}
+
 impl Executable {
+    /// Whether `other` is a build of the same bench target.
+    pub fn is_same_target(&self, other: &Self) -> bool {
+        self.folder == other.folder && self.name == other.name
+    }
+
+    /// Whether another command has built it again, and so perhaps from other sources.
+    pub fn is_replaced(&self) -> bool {
+        self.built
+            .iter()
+            .any(|then| Built::now(&then.path) != *then)
+    }
+
+    /// Counts the programs of its build as parts of it from now on. Builds with other features put
+    /// theirs at the same paths, so this has to wait until the command has built all its suites.
+    pub fn settle(&mut self) {
+        self.built.extend(self.programs.iter().map(Built::now));
+    }
+
     /// Whether the project gives the variable `name` its value.
     pub fn sets(&self, name: &str) -> bool {
         self.variables.iter().any(|(own, _)| own == name)
-    }
-
-    /// Has it run where `relocation` makes its package appear.
-    pub(super) fn relocate(&mut self, relocation: &Arc<Relocation>) -> io::Result<()> {
-        let mirror = Arc::new(relocation.mirror(&self.folder)?);
-        self.variation.mirror = Some((mirror, Arc::clone(relocation)));
-        Ok(())
     }
 
     /// The command that starts the suite as under `cargo bench`: in its package's folder, with
@@ -200,24 +239,25 @@ impl Executable {
             let paths = std::env::join_paths(self.libraries.iter().cloned().chain(inherited));
             command.env(variable, paths.map_err(io::Error::other)?);
         }
-        self.variation.apply(&mut command);
+        self.variation.apply(&mut command, &self.folder);
         Ok(command)
     }
 }
 
 impl Variation {
-    fn apply(&self, command: &mut Command) {
+    fn apply(&self, command: &mut Command, package: &Path) {
         for (name, value) in &self.variables {
             match value {
                 Some(value) => command.env(name, value),
                 None => command.env_remove(name),
             };
         }
-        if let Some((mirror, _)) = &self.mirror {
+        if let Some(relocation) = &self.relocation {
+            let folder = relocation.apparent(package);
             command
-                .current_dir(&mirror.folder)
-                .env("CARGO_MANIFEST_DIR", &mirror.folder)
-                .env("CARGO_MANIFEST_PATH", mirror.folder.join("Cargo.toml"));
+                .env("CARGO_MANIFEST_PATH", folder.join("Cargo.toml"))
+                .env("CARGO_MANIFEST_DIR", &folder)
+                .current_dir(folder);
         }
         if self.has_one_core {
             keep_to_one_core(command);

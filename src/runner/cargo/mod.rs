@@ -12,10 +12,11 @@ mod messages;
 mod place;
 mod profile;
 mod relocation;
+mod standalone;
 mod workspace;
 
-pub use self::build::{Build, build, elsewhere};
-pub use self::config::Config;
+pub use self::build::{Build, FOLDER_VARIABLE, build, elsewhere, in_mirror};
+pub use self::config::{Config, is_ignored};
 pub use self::error::Error;
 pub use self::executable::{Executable, Package};
-pub use self::relocation::Relocation;
+pub use self::standalone::copy_settings;

@@ -1,100 +1,73 @@
-//! Makes a folder appear at a path of another length, without copying it.
-//!
-//! A scenario that builds a path from `CARGO_MANIFEST_DIR`, or from its current folder, allocates
-//! as many bytes as that path has. The stand-ins are made of symbolic links, in the temporary folder.
+//! Makes a checkout appear at a longer path, without copying it, to see whether a count depends on
+//! that path. The stand-ins are made of symbolic links, which never lead out of the checkout.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use crate::layout;
 use crate::runner::interrupt::TemporaryFolder;
+use crate::runner::stand_in;
 
-/// How many names are tried for a stand-in. A command that was killed leaves its own behind.
-const NAMES: u32 = 4096;
-/// The longest name that file systems take.
-const LONGEST_NAME: usize = 255;
-
-/// A link to a folder, through which cargo builds what is in it.
+/// The checkout at another path.
 #[derive(Debug)]
 pub struct Relocation {
+    real_top: PathBuf,
     top: PathBuf,
-    link: TemporaryFolder,
-}
-
-/// A real folder in which a suite runs, since a process sees its own folder with links resolved.
-#[derive(Debug)]
-pub struct Mirror {
-    /// The stand-in for the package's folder.
-    pub folder: PathBuf,
-    _top: TemporaryFolder,
+    _holder: TemporaryFolder,
 }
 
 impl Relocation {
-    /// Makes `top` appear at a path of `length` bytes. That fails on Windows, and if the temporary
-    /// folder's own path is too long.
-    pub fn new(top: &Path, length: usize) -> io::Result<Self> {
+    /// One link to the checkout that `package` is in, at a path that is longer by at least `extra`
+    /// bytes. That fails on Windows.
+    pub fn link(package: &Path, extra: usize) -> io::Result<Self> {
+        let relocation = Self::holder(package, extra)?;
+        symlink(&relocation.real_top, &relocation.top)?;
+        Ok(relocation)
+    }
+
+    /// As [`Self::link`], with real folders down to `package` and links to all else that is in
+    /// them. A process needs that, since it sees its own folder with links resolved.
+    pub fn mirror(package: &Path, extra: usize) -> io::Result<Self> {
+        let relocation = Self::holder(package, extra)?;
+        fs::create_dir_all(relocation.apparent(package))?;
+        let way = package.ancestors();
+        for folder in way.take_while(|up| up.starts_with(&relocation.real_top)) {
+            for entry in fs::read_dir(folder)? {
+                let real = entry?.path();
+                if !package.starts_with(&real) {
+                    symlink(&real, &relocation.apparent(&real))?;
+                }
+            }
+        }
+        Ok(relocation)
+    }
+
+    /// The stand-in is inside a folder of its own, which takes what a scenario writes to `..`.
+    fn holder(package: &Path, extra: usize) -> io::Result<Self> {
+        let workspace = layout::workspace_root(package).ok_or(io::ErrorKind::NotFound)?;
+        let real_top = layout::checkout_top(package).unwrap_or(&workspace);
+        if !package.starts_with(real_top) {
+            return Err(io::ErrorKind::Unsupported.into());
+        }
+        let parent = stand_in::parent(real_top)?;
+        let length = real_top.as_os_str().len().max(parent.as_os_str().len()) + extra;
+        let holder = stand_in::make(&parent, real_top, length, |path| fs::create_dir(path))?;
         Ok(Self {
-            link: stand_in(top, length, |path| symlink(top, path))?,
-            top: top.to_path_buf(),
+            real_top: real_top.to_path_buf(),
+            top: holder.path().join("checkout"),
+            _holder: holder,
         })
     }
 
     /// Where `real` appears.
     pub fn apparent(&self, real: &Path) -> PathBuf {
-        rebase(real, &self.top, self.link.path())
+        rebase(real, &self.real_top, &self.top)
     }
 
     /// Where `apparent` really is.
     pub fn real(&self, apparent: &Path) -> PathBuf {
-        rebase(apparent, self.link.path(), &self.top)
+        rebase(apparent, &self.top, &self.real_top)
     }
-
-    /// Makes real folders from the top down to `package`, and links all else that is in them.
-    pub fn mirror(&self, package: &Path) -> io::Result<Mirror> {
-        let length = self.link.path().as_os_str().len();
-        let top = stand_in(package, length, |path| fs::create_dir(path))?;
-        let way = package.strip_prefix(&self.top).map_err(io::Error::other)?;
-        let (mut real, mut folder) = (self.top.clone(), top.path().to_path_buf());
-        for step in way.iter().map(Some).chain([None]) {
-            for entry in fs::read_dir(&real)? {
-                let entry = entry?;
-                if step != Some(&entry.file_name()) {
-                    symlink(&entry.path(), &folder.join(entry.file_name()))?;
-                }
-            }
-            if let Some(step) = step {
-                real.push(step);
-                folder.push(step);
-                fs::create_dir(&folder)?;
-            }
-        }
-        Ok(Mirror { folder, _top: top })
-    }
-}
-
-/// Has `create` make a path of `length` bytes in the temporary folder. Its name follows from `real`,
-/// so that cargo finds its earlier build. Whatever already has a name, whoever made it, is passed over.
-fn stand_in(
-    real: &Path,
-    length: usize,
-    create: impl Fn(&Path) -> io::Result<()>,
-) -> io::Result<TemporaryFolder> {
-    let folder = std::env::temp_dir().canonicalize()?;
-    let room = length.saturating_sub(folder.as_os_str().len() + 1);
-    if !(1..=LONGEST_NAME).contains(&room) {
-        return Err(io::Error::other(
-            "no path in the temporary folder has that length",
-        ));
-    }
-    let first = crc32fast::hash(real.as_os_str().as_encoded_bytes());
-    for number in (0..NAMES).map(|attempt| first.wrapping_add(attempt)) {
-        let name = format!("{:_>room$}", format!("check-perf-{number:08x}"));
-        let path = folder.join(&name[name.len() - room..]);
-        match TemporaryFolder::made_by(|| create(&path).map(|()| path)) {
-            Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists => {}
-            made => return made,
-        }
-    }
-    Err(io::ErrorKind::AlreadyExists.into())
 }
 
 fn rebase(path: &Path, from: &Path, to: &Path) -> PathBuf {

@@ -4,7 +4,7 @@
 //! the manifests and `Cargo.lock` stay as they are. A new member always changes `Cargo.lock`.
 
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 
 use serde::{Deserialize, Serialize};
 
@@ -28,6 +28,7 @@ pub struct Member {
     version: String,
     manifest_path: PathBuf,
     targets: Vec<Target>,
+    dependencies: Vec<Dependency>,
     authors: Vec<String>,
     description: Option<String>,
     homepage: Option<String>,
@@ -46,15 +47,27 @@ struct Target {
     required_features: Vec<String>,
 }
 
+#[derive(Debug, Serialize, Deserialize)]
+struct Dependency {
+    name: String,
+    path: Option<PathBuf>,
+}
+
+/// The project that a standalone suite measures.
+pub struct Subject {
+    pub workspace_root: PathBuf,
+    /// The packages whose dependencies must have the project's versions.
+    pub packages: Vec<String>,
+}
+
 impl Workspace {
     /// The workspace that `folder` is in, or `None` if cargo cannot read it and has said why.
-    pub fn load(folder: &Path, cache: &Path) -> Result<Option<Self>, Error> {
+    pub fn load(mut metadata: Command, folder: &Path, cache: &Path) -> Result<Option<Self>, Error> {
         if let Some(kept) = place::read_cache::<Self>(cache).filter(Self::is_current) {
             return Ok(Some(kept));
         }
-        let output = layout::cargo()
-            .args(["metadata", "--no-deps", "--format-version=1"])
-            .current_dir(folder)
+        let output = metadata
+            .args(["--no-deps", "--format-version=1"])
             .stdin(Stdio::null())
             .stderr(Stdio::inherit())
             .output()
@@ -79,8 +92,39 @@ impl Workspace {
         (self.read_from.iter()).all(|(path, digest)| place::digest(path) == *digest)
     }
 
-    pub fn lock_file(&self) -> PathBuf {
-        self.workspace_root.join("Cargo.lock")
+    /// What this workspace measures, if it is a standalone suite: one crate that ships nothing, or
+    /// that is named as `init --standalone` names one.
+    pub fn subject(&self) -> Option<Subject> {
+        let [suite] = &self.packages[..] else {
+            return None;
+        };
+        let is_from_init = suite.name.ends_with("-perf") && suite.version == "0.0.0";
+        let mut kinds = suite.targets.iter().flat_map(|target| &target.kind);
+        if !is_from_init && !kinds.all(|kind| kind == "bench" || kind == "custom-build") {
+            return None;
+        }
+        let others = (suite.dependencies.iter())
+            .filter(|dependency| dependency.name != env!("CARGO_PKG_NAME"))
+            .filter_map(|used| Some((layout::workspace_root(used.path.as_ref()?)?, &used.name)));
+        let others = Vec::from_iter(others);
+        let around = self
+            .workspace_root
+            .parent()
+            .and_then(layout::workspace_root);
+        let is_around = |(root, _): &&(PathBuf, _)| Some(root) == around.as_ref();
+        Some(match others.iter().find(is_around).or(others.first()) {
+            Some((root, _)) => Subject {
+                workspace_root: root.clone(),
+                packages: (others.iter().filter(|(other, _)| other == root))
+                    .map(|(_, name)| (*name).clone())
+                    .collect(),
+            },
+            // The suite of a binary includes its files, and lists its dependencies itself.
+            None => Subject {
+                workspace_root: around.filter(|_| is_from_init)?,
+                packages: vec![suite.name.clone()],
+            },
+        })
     }
 
     pub fn member(&self, folder: &Path) -> Option<&Member> {
@@ -96,12 +140,12 @@ impl Workspace {
     /// members under `folder`, and the others have no part in the build.
     pub fn select(&self, folder: &Path, bench: &Bench) -> Option<Vec<String>> {
         let is_whole = bench.package.is_none() && self.workspace_root == folder;
-        let chosen: Vec<(&Member, &Target)> = (self.packages.iter())
+        let chosen: Vec<&Member> = (self.packages.iter())
             .filter(|member| match &bench.package {
                 Some(name) => member.name == *name,
                 None => is_whole || member.folder().starts_with(folder),
             })
-            .filter_map(|member| Some((member, member.bench(bench.name())?)))
+            .filter(|member| member.benches(bench.name()).next().is_some())
             .collect();
         let mut options = match &bench.package {
             // It may be a pattern or hold a version, so cargo judges it.
@@ -109,7 +153,7 @@ impl Workspace {
             None if chosen.is_empty() => return None,
             None if is_whole => vec!["--workspace".to_owned()],
             None => (chosen.iter())
-                .map(|(member, _)| format!("--package={}", member.name))
+                .map(|member| format!("--package={}", member.name))
                 .collect(),
         };
         let is_alone = if is_whole {
@@ -117,13 +161,16 @@ impl Workspace {
         } else {
             chosen.len()
         } == 1;
-        for (member, target) in chosen {
-            options.extend(target.required_features.iter().map(|feature| {
-                match is_alone || feature.contains('/') {
-                    true => format!("--features={feature}"),
-                    false => format!("--features={}/{feature}", member.name),
-                }
-            }));
+        for member in chosen {
+            let targets = member.benches(bench.name());
+            options.extend(
+                targets
+                    .flat_map(|target| &target.required_features)
+                    .map(|feature| match is_alone || feature.contains('/') {
+                        true => format!("--features={feature}"),
+                        false => format!("--features={}/{feature}", member.name),
+                    }),
+            );
         }
         Some(options)
     }
@@ -134,11 +181,12 @@ impl Member {
         self.manifest_path.parent().unwrap_or(&self.manifest_path)
     }
 
-    fn bench(&self, name: &str) -> Option<&Target> {
-        let mut benches = self.targets.iter().filter(|t| t.kind == ["bench"]);
-        // Cargo takes a pattern for a target's name.
-        let pattern = glob::Pattern::new(name).ok()?;
-        benches.find(|target| pattern.matches(&target.name))
+    /// The bench targets that `name` stands for. Cargo takes a pattern for it.
+    fn benches(&self, name: &str) -> impl Iterator<Item = &Target> {
+        let pattern = glob::Pattern::new(name).ok();
+        self.targets.iter().filter(move |target| {
+            target.kind == ["bench"] && pattern.as_ref().is_some_and(|p| p.matches(&target.name))
+        })
     }
 
     /// The `CARGO_PKG_*` variables, as cargo sets them for a program of this package.

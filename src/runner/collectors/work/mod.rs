@@ -16,7 +16,7 @@ use serde::Deserialize;
 use self::wrapper::Setup;
 use super::collector::{self, Collector, Kind, Subject};
 use crate::measure::family::{NATIVE, WORK, work::STEPS};
-use crate::runner::cargo::{self, Build, Config, Executable};
+use crate::runner::cargo::{self, Build, Executable};
 use crate::runner::protocol::{Counted, Verb};
 use crate::runner::{ask, child};
 
@@ -63,7 +63,7 @@ struct Proof {
 fn prepare(subject: &Subject<'_>) -> Result<Box<dyn Collector>, Error> {
     let setup = Setup {
         runtime: runtime_source(subject.plain).ok_or(Error::NoRuntime)?,
-        users_wrapper: Config::load(subject.folder)?.rustc_wrapper(),
+        users_wrapper: subject.build.config(subject.folder)?.rustc_wrapper(),
         is_sampling: subject.build.debug_info,
         has_native: subject.families.contains(&&NATIVE),
     };
@@ -145,10 +145,7 @@ fn native_flags(name: &str, target: &str) -> (String, OsString) {
 
 impl Work {
     fn ask(&self, plain: &Executable, words: &[&str]) -> Result<Counted, ask::Error> {
-        let suite = self
-            .suites
-            .iter()
-            .find(|suite| suite.folder == plain.folder);
+        let suite = self.suites.iter().find(|suite| suite.is_same_target(plain));
         let mut suite = suite.ok_or(ask::Error::NoCounters)?.clone();
         suite.variation = plain.variation.clone();
         let run = |command: &mut _| child::run(command, self.timeout);

@@ -93,7 +93,7 @@ fn prepare_runtime(
     rustc: &Path,
     target: Option<&str>,
 ) -> io::Result<(PathBuf, PathBuf)> {
-    let build_folder = std::env::var_os("CARGO_BUILD_BUILD_DIR");
+    let build_folder = std::env::var_os(crate::runner::cargo::FOLDER_VARIABLE);
     let build_folder = build_folder.ok_or_else(|| io::Error::other("no build folder is set"))?;
     let inputs = format!(
         "{}{target:?}{}",
