@@ -36,6 +36,7 @@ impl Beside {
             build.target_folder = Some(dirs.base_target());
             build.settings = lent::settings(&checkout, dirs);
             build.variables.extend(lent::toolchain(&checkout, dirs));
+            lent::outer_workspace(&checkout, dirs)?;
             has_borrowed_lock = lent::lock_file(&checkout, dirs, &mut build)?;
         }
         Ok(Self {

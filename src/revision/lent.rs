@@ -10,8 +10,9 @@ use std::process::{Command, Stdio};
 
 use super::build_dirs::BuildDirs;
 use super::checkout::Checkout;
-use crate::runner::{Build, CargoConfig, is_ignored};
-use crate::store::atomic;
+use crate::layout;
+use crate::runner::{Build, CargoConfig, copy_settings, is_ignored};
+use crate::store::{atomic, text};
 
 /// The files of Cargo's settings that git ignores or that lie above the working tree, and that
 /// cargo would not find from the checkout. The strongest comes last.
@@ -56,6 +57,31 @@ pub fn toolchain(checkout: &Checkout, dirs: &BuildDirs) -> Option<(String, OsStr
     Some((VARIABLE.to_owned(), name.into()))
 }
 
+/// Gives a member of a workspace whose root is outside the repository that root's settings, since
+/// in the checkout it is a workspace by itself.
+pub fn outer_workspace(checkout: &Checkout, dirs: &BuildDirs) -> Result<(), atomic::Error> {
+    let root = dirs.workspace_root();
+    let (None, Some(folder)) = (
+        checkout.counterpart(root),
+        checkout.counterpart(&dirs.package),
+    ) else {
+        return Ok(());
+    };
+    let path = folder.join("Cargo.toml");
+    // A manifest that cannot be read stops the build, which says why.
+    let text = text::read(&path, text::SETTINGS_LIMIT).ok();
+    let own = text
+        .filter(|_| !path.is_symlink())
+        .and_then(|text| text.parse().ok());
+    let (Some(mut own), Some(outer)) = (own, layout::manifest(root)) else {
+        return Ok(());
+    };
+    match copy_settings(&mut own, &folder, &outer, root, &|_| true) {
+        true => atomic::write_unsynced(&path, own.to_string().as_bytes()),
+        false => Ok(()),
+    }
+}
+
 /// Copies the working tree's lock file in if the revision has none, and says whether it did. Cargo
 /// would otherwise choose the newest dependencies, and their changes would pass for the user's.
 pub fn lock_file(
@@ -63,7 +89,8 @@ pub fn lock_file(
     dirs: &BuildDirs,
     build: &mut Build,
 ) -> Result<bool, atomic::Error> {
-    let Some(workspace) = checkout.counterpart(dirs.workspace_root()) else {
+    let inside = |folder: &Path| checkout.counterpart(folder);
+    let Some(workspace) = inside(dirs.workspace_root()).or_else(|| inside(&dirs.package)) else {
         return Ok(false);
     };
     // Settings that cannot be read stop the build, which says why.

@@ -93,6 +93,19 @@ fn each_commit_has_its_own_toolchain_file_and_lock_file() {
 }
 
 #[test]
+fn a_member_of_a_workspace_outside_the_repository_keeps_that_workspace_s_profile() {
+    let project = Project::with_suite(
+        r#".scenario("a", |s| s.measure(|| count!("n", u8::from(cfg!(debug_assertions)))))"#,
+    );
+    project.write(
+        "../Cargo.toml",
+        "workspace.members = ['my project']\nprofile.release.debug-assertions = true",
+    );
+    project.commit("first");
+    project.check_perf(&["diff", "HEAD"]).exits(0);
+}
+
+#[test]
 fn a_commit_whose_submodule_is_absent_is_not_measured_unless_git_is_told_to_skip_it() {
     let project = counting_data();
     project.write(".gitmodules", "[submodule \"rows\"]\npath = data\n");
