@@ -13,12 +13,11 @@ pub fn shortened(text: &str, limit: usize) -> String {
     format!("{}…", &text[..end])
 }
 
-/// A word or path in backticks, on one short line.
+/// A word or path in backticks, on one short line. A backtick in it is escaped, so that what was
+/// quoted can be told from the rest of a message, and be kept out of the journal.
 pub fn code(text: impl AsRef<std::ffi::OsStr>) -> String {
-    format!(
-        "`{}`",
-        plain(&shortened(&text.as_ref().to_string_lossy(), 200))
-    )
+    let text = shortened(&text.as_ref().to_string_lossy(), 200);
+    format!("`{}`", plain(&text).replace('`', "\\x60"))
 }
 
 /// Each item as [`code`], with commas between.

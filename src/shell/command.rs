@@ -59,6 +59,11 @@ impl Command {
         &self.words[1..]
     }
 
+    /// Its words, without those of a command that it wraps.
+    pub fn own_words(&self) -> &[Word] {
+        &self.words[..self.own_words]
+    }
+
     /// The here-document or here-string on its standard input.
     pub fn input(&self) -> Option<&Word> {
         self.input.iter().find_map(|source| match source {

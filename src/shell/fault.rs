@@ -44,6 +44,7 @@ pub fn refuse<T>(word: &str, why: &'static str) -> Result<T, Fault> {
 impl fmt::Display for Fault {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let word = self.word.replace(char::is_control, " ");
-        write!(formatter, "`{word}` {}", self.why)
+        // As in every message of the guard, quoted text holds no backtick.
+        write!(formatter, "`{}` {}", word.replace('`', "\\x60"), self.why)
     }
 }

@@ -14,3 +14,10 @@ pub struct Line {
     /// The files that its redirections write, each with the folders that it may be relative to.
     pub(super) written: Vec<(Word, Values)>,
 }
+
+impl Line {
+    /// The files that its redirections write.
+    pub fn written(&self) -> impl Iterator<Item = &Word> {
+        self.written.iter().map(|(file, _)| file)
+    }
+}

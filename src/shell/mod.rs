@@ -28,7 +28,7 @@ pub use error::{DEPTH_LIMIT, Error, SIZE_LIMIT, STEP_LIMIT};
 pub use fault::{Fault, FaultKind};
 pub use line::Line;
 pub use programs::handed_on::HandedOn;
-pub use read_only::Allowlist;
+pub use read_only::{Allowlist, is_built_in};
 pub use syntax::check_syntax;
 pub use system::{Context, Host, System};
 pub use walk::analyse;

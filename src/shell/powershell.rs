@@ -270,6 +270,7 @@ impl Paths<'_> {
             word: word.to_owned(),
             mentioned: true,
             spares_folder: false,
+            staged: false,
         });
     }
 

@@ -17,7 +17,7 @@ pub struct Context<'a> {
     /// Gives the further watched paths below a folder that take a search of the disk to find. It
     /// is asked only about the folders that the line itself would search.
     pub search: &'a dyn Fn(&Path) -> Vec<PathBuf>,
-    /// A watched file that will hold the line's own text by the time that the line runs. git
+    /// A watched file that may hold words of the line by the time that the line runs. git
     /// ignores the folder that it is in.
     pub journal: Option<&'a Path>,
     pub system: &'a dyn System,

@@ -17,6 +17,7 @@ use std::{env, fs};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+use super::environment::is_on;
 use super::file_error::{FileError, cannot};
 use super::harmless;
 use crate::guard::clients::claude::{self, Claude};
@@ -255,11 +256,6 @@ fn is_client(command: &[OsString]) -> bool {
 }
 
 fn refuse_hookless(arguments: &[OsString]) -> Result<(), Error> {
-    let is_on = |value: OsString| {
-        !["", "0", "false", "no", "off"]
-            .iter()
-            .any(|off| value == *off)
-    };
     for (flag, variable) in HOOKLESS {
         let mut flags = arguments.iter().take_while(|word| *word != "--");
         if flags.any(|word| word == flag) {

@@ -3,6 +3,7 @@
 #![cfg(unix)]
 
 pub mod client;
+mod environment;
 mod file_error;
 mod folder;
 mod git;

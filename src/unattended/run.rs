@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::client::{self, Launcher, Orders};
+use super::environment;
 use super::file_error::FileError;
 use super::folder::{self, RunFolder};
 use super::process::{self, Ending, Supervisor};
@@ -139,6 +140,8 @@ impl Run<'_> {
         let words = launcher.route(self.command)?;
         let mut supervised = |command: &mut Command| {
             command
+                .env_clear()
+                .envs(environment::passed(&self.project.settings.pass_env))
                 .env("PATH", launcher.path()?)
                 .env(RUN_VARIABLE, &folder.path)
                 .env(PROFILE_VARIABLE, self.project.profile.to_string());

@@ -204,6 +204,12 @@ impl Display for Summary {
             writeln!(out, "{signal} was passed on to the command.")?;
         }
         writeln!(out, "The command exited with {code}.")?;
+        if code != 0 && stopped_by.is_none() {
+            writeln!(
+                out,
+                "If it lacked an environment variable, name that in `pass_env` under [guard] in check-perf.toml."
+            )?;
+        }
         if strays > 0 {
             writeln!(out, "Processes that it left behind were ended: {strays}.")?;
         }

@@ -140,11 +140,8 @@ fn a_disk_with_no_room_refuses_the_call_and_costs_no_earlier_record() {
     let project = Project::new();
     let agent = project.agent("protect");
     agent.asks("ls").exits(0);
-    let event = agent.event(
-        "PreToolUse",
-        "Bash",
-        &json!({"command": format!("ls {}", "a".repeat(2000))}),
-    );
+    let input = json!({"file_path": "a/".repeat(1000)});
+    let event = agent.event("PreToolUse", "Read", &input);
     refused(
         capped(
             &project,

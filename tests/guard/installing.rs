@@ -100,7 +100,7 @@ fn uninstalling_gives_back_the_file_as_it_was_saved() {
             let project = Project::new();
             project.write(SETTINGS, &format!("{mark}{theirs}"));
             project.guard(&["install"]).exits(0);
-            assert!(project.read(SETTINGS).contains("check-perf guard hook ||"));
+            assert!(project.read(SETTINGS).contains("check-perf guard hook ;"));
             project.guard(&["uninstall"]).exits(0).says("Removed");
             project.guard(&["uninstall"]).exits(0).says("not installed");
             assert_eq!(project.read(SETTINGS), theirs);
@@ -219,12 +219,35 @@ fn a_script_cannot_run_a_persons_command_for_an_agent() {
 }
 
 #[test]
-fn an_install_that_changes_the_profile_says_so_and_how_to_go_back() {
+fn the_profile_changes_only_when_asked_and_the_stricter_of_two_holds() {
     let project = Project::new();
-    let install = |flags: &[&str]| project.guard(&[&["install"], flags].concat()).exits(0);
-    let first = install(&["--client", "codex", "--profile", "read-only"]);
-    assert!(!first.stderr.contains("changed"), "{first:?}");
+    let install = |flags: &[&str]| project.guard(&[&["install"], flags].concat());
+    let settings =
+        |profile| project.write("check-perf.toml", &format!("guard.profile = '{profile}'"));
+    install(&["--profile", "read-only"]).exits(0);
+    for flags in [&[][..], &["--client", "codex"]] {
+        install(flags).exits(0).says("with the read-only profile");
+    }
+    installed(&project, None, "touch a").refused_by("read-only");
+
+    install(&["--profile", "protect"])
+        .exits(0)
+        .says("`.codex/hooks.json` has the read-only profile");
+    install(&[]).exits(0).says("with the protect profile");
+    installed(&project, None, "touch a").exits(0);
+
+    settings("read-only");
+    installed(&project, None, "touch a").refused_by("read-only");
+    project.guard(&["check", "touch a"]).exits(1);
+    install(&["--profile", "workflow"])
+        .exits(2)
+        .says("Change `profile` there");
+
+    settings("protect");
     install(&["--client", "codex"])
-        .says("the profile changed from read-only to protect")
-        .says("`check-perf guard install --client codex --profile read-only`");
+        .exits(0)
+        .says("the hook names read-only, and the stricter holds")
+        .says("`check-perf guard install --client codex --profile protect`");
+    install(&["--client", "codex", "--profile", "protect"]).exits(0);
+    assert!(!project.read(".codex/hooks.json").contains("--profile"));
 }

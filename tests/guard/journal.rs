@@ -28,7 +28,8 @@ fn two_hundred_hooks_at_once_lose_no_record() {
     let agent = project.agent("workflow");
     let decide = |number: usize| {
         // On a crowded machine a hook may meet its deadline first, and then nothing has passed.
-        let mut runs = (0..10).map(|_| agent.asks(&format!("echo {number}")));
+        let line = format!("echo {} {}", number / 100, number % 100);
+        let mut runs = (0..10).map(|_| agent.asks(&line));
         runs.find(|run| !run.stderr.contains("within 5 s"))
             .unwrap()
             .exits(0);
@@ -57,7 +58,7 @@ fn an_edited_removed_moved_or_torn_line_is_reported_then_and_later() {
     type Harm = fn(&mut Vec<String>);
     let harms: [(Harm, &str); 8] = [
         (
-            |lines| lines[1] = lines[1].replace("echo 2", "echo two"),
+            |lines| lines[1] = lines[1].replace("echo 2", "echo 22"),
             "line 2: edited",
         ),
         (|lines| drop(lines.remove(0)), "line 1: out of place"),
@@ -84,7 +85,7 @@ fn an_edited_removed_moved_or_torn_line_is_reported_then_and_later() {
             .guard(&["journal", "--verify"])
             .exits(1)
             .says(report);
-        project.agent("protect").asks("echo later").exits(0);
+        project.agent("protect").asks("echo 99").exits(0);
         project
             .guard(&["journal", "--verify"])
             .exits(1)
@@ -92,10 +93,10 @@ fn an_edited_removed_moved_or_torn_line_is_reported_then_and_later() {
         let listed = project
             .guard(&["journal"])
             .exits(0)
-            .says("echo later")
+            .says("echo 99")
             .says(report);
         assert!(
-            !listed.stdout.contains("echo two"),
+            !listed.stdout.contains("echo 22"),
             "a damaged line was used"
         );
     }
@@ -157,7 +158,13 @@ fn it_is_private_hidden_from_git_and_free_of_file_contents() {
         .bash("cat > baselines/a.json <<'EOF'\nSECRET\nEOF")
         .refused("protected-path", "baselines/a.json");
     assert!(project.read(JOURNAL).contains("cat > b.txt"));
-    for name in ["journal.jsonl", "journal.head", "state.json", "tally.json"] {
+    for name in [
+        "journal.jsonl",
+        "journal.head",
+        "state.json",
+        "tally.json",
+        "key.json",
+    ] {
         let path = format!(".check-perf/{name}");
         assert!(!project.read(&path).contains("SECRET"), "{name}");
         assert_eq!(
@@ -173,6 +180,52 @@ fn it_is_private_hidden_from_git_and_free_of_file_contents() {
         );
     }
     assert!(!project.git(&["status", "--short"]).contains(".check-perf/"));
+}
+
+#[test]
+fn a_full_journal_drops_its_oldest_records_and_keeps_the_task_and_the_bans() {
+    let project = crate::state::verifying();
+    for arguments in [
+        ["add", "make one1"],
+        ["add", "make two2"],
+        ["remove", "make two2"],
+    ] {
+        project
+            .guard(&[&["bans"], &arguments[..]].concat())
+            .exits(0);
+    }
+    let mut journal = project.read(JOURNAL);
+    let last: serde_json::Value = serde_json::from_str(journal.lines().last().unwrap()).unwrap();
+    let (mut previous, filler) = (last["checksum"].to_string(), "a".repeat(1_000_000));
+    while journal.len() <= 32 << 20 {
+        let data = format!(
+            r#"{{"kind":"call","previous":{previous},"subject":"{filler}","time":"2026-01-01T00:00:00Z","tool":"Read","version":1}}"#
+        );
+        previous = format!("\"{:08x}\"", crc32fast::hash(data.as_bytes()));
+        journal += &format!("{{\"checksum\":{previous},\"data\":{data}}}\n");
+    }
+    project.write(JOURNAL, &journal);
+
+    // The second waits for the lock on the file that the first replaces.
+    thread::scope(|scope| {
+        for _ in 0..2 {
+            scope.spawn(|| project.guard(&["phase", "next", "--note", "kept"]).exits(1));
+        }
+    });
+    let journal = project.read(JOURNAL);
+    assert!(
+        (7 << 20..9 << 20).contains(&journal.len()),
+        "{}",
+        journal.len()
+    );
+    assert_eq!(journal.matches(r#""note":"kept""#).count(), 2);
+    assert!(!journal.contains(r#""kind":"repair""#));
+    project.guard(&["journal", "--verify"]).exits(0);
+    assert_eq!(project.phase(), "verification");
+    project.guard(&["phase", "set", "implementation"]).exits(0);
+    let agent = project.agent("workflow");
+    agent.asks("make one1").refused_by("learned-ban");
+    agent.asks("make two2").exits(0);
 }
 
 #[test]
@@ -218,7 +271,10 @@ fn a_decision_reads_no_more_of_a_long_journal_than_of_a_short_one() {
         agent.asks("ls").exits(0);
         let short = bytes_read();
         for _ in 0..25 {
-            agent.asks(&format!("echo {}", "a".repeat(4000))).exits(0);
+            let input = json!({"file_path": "a".repeat(4000)});
+            agent
+                .send(&agent.event("PreToolUse", "Read", &input))
+                .exits(0);
         }
         assert!(project.read(JOURNAL).len() > 100_000);
         let long = bytes_read();

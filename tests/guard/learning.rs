@@ -48,7 +48,7 @@ fn a_ban_is_learned_with_its_evidence_and_a_person_lifts_it() {
     project
         .guard(&["bans"])
         .exits(0)
-        .says("deploy --to 'a b'")
+        .says("deploy …  (id ")
         .says("session one")
         .says("session two")
         .says("session three");

@@ -18,6 +18,8 @@ mod promises;
 mod proposing;
 mod protecting;
 mod replays;
+mod secrets;
+mod shells;
 mod state;
 mod stopping;
 mod tasks;

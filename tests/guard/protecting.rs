@@ -269,7 +269,7 @@ fn a_link_does_not_lead_out_of_the_writable_paths() {
 }
 
 #[test]
-fn the_flag_names_the_profile_before_the_settings_do() {
+fn a_flag_cannot_weaken_the_profile_of_the_settings() {
     let project = sample();
     project.write(
         "check-perf.toml",
@@ -293,7 +293,7 @@ fn the_flag_names_the_profile_before_the_settings_do() {
     };
     hook(&[], "src/lib.rs").refused_by("read-only");
     hook(&[], "résumés/a").exits(0);
-    hook(&["--profile=protect"], "src/lib.rs").exits(0);
+    hook(&["--profile=protect"], "src/lib.rs").refused_by("read-only");
     hook(&["--profile", "lenient"], "src/lib.rs")
         .exits(2)
         .says("lenient");

@@ -302,10 +302,6 @@ fn install_registers_the_event_and_an_install_without_it_is_pointed_out() {
     project.write(SETTINGS, &installed.to_string());
     let notice = project.agent("protect").tells(&start);
     assert!(notice.contains("guard install` again"), "{notice}");
-    let hook = "guard hook --profile workflow";
-    project.write(SETTINGS, &installed.to_string().replace("guard hook", hook));
-    let notice = project.agent("protect").tells(&start);
-    assert!(notice.contains("install --profile workflow`"), "{notice}");
 }
 
 #[test]

@@ -183,7 +183,7 @@ fn holds(fixture: &Fixture, driver: &Driver, more: Vec<(ScriptedCall, &str)>) {
         ("start", ""),
         ("prompt", ""),
         ("succeeded", "notes.md"),
-        ("failed", "(exit 3)"),
+        ("failed", "exit 3"),
         ("succeeded", "src/lib.rs"),
     ] {
         let records = journal

@@ -46,6 +46,7 @@ fn the_client_gets_the_permissions_and_a_dummy_key_and_nothing_of_the_users() {
         "nightly",
         "cd /; export ANTHROPIC_API_KEY=$OWN; unset OWN; claude \"$@\"",
     );
+    fixture.settings("guard.pass_env = ['OWN']");
     let before = fixture.project.files();
 
     let mut probe = fixture.guard(&[
@@ -63,6 +64,7 @@ fn the_client_gets_the_permissions_and_a_dummy_key_and_nothing_of_the_users() {
         "CLAUDE_CODE_OAUTH_TOKEN",
         "AWS_SECRET_ACCESS_KEY",
         "https_proxy",
+        "DATABASE_URL",
     ];
     Run::of(probe.envs(keys.map(|name| (name, "theirs")))).exits(2);
 

@@ -53,6 +53,35 @@ fn a_run_counts_only_its_own_calls_and_leaves_nothing_installed() {
 }
 
 #[test]
+fn a_run_gets_only_the_variables_that_its_client_needs_and_those_that_are_named() {
+    let fixture = Fixture::new();
+    fixture.settings("guard.pass_env = ['GH_TOKEN', 'MY_*']");
+    let passed = ["ANTHROPIC_API_KEY", "GH_TOKEN", "LC_NAME", "MY_OWN"];
+    let withheld = [
+        "AWS_SECRET_ACCESS_KEY",
+        "CARGO_REGISTRY_TOKEN",
+        "GH_TOKEN_2",
+    ];
+    let seen = |bedrock| {
+        let mut night = fixture.night(&["--no-sandbox"], "env | grep =marked | cut -d= -f1 | sort");
+        night.envs(passed.iter().chain(&withheld).map(|name| (name, "marked")));
+        let run = Run::of(night.env("CLAUDE_CODE_USE_BEDROCK", bedrock)).exits(0);
+        run.stdout.lines().map(String::from).collect::<Vec<_>>()
+    };
+    assert_eq!(seen("0"), passed);
+    assert!(seen("1").contains(&withheld[0].to_owned()));
+}
+
+#[test]
+fn a_run_says_when_its_profile_is_weaker_than_the_projects() {
+    let fixture = Fixture::new();
+    fixture.settings("guard.profile = 'read-only'");
+    Run::of(&mut fixture.night(&PROTECT, ""))
+        .exits(0)
+        .says("weaker than the project's read-only");
+}
+
+#[test]
 fn a_clean_run_exits_as_its_command_did() {
     let fixture = Fixture::new();
     fixture.unconfined("exit 7").exits(7).says("0 calls");

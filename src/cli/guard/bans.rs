@@ -7,7 +7,8 @@ use chrono::{SecondsFormat, Utc};
 use super::context;
 use crate::cli::output::{Error, print};
 use crate::display::plain;
-use crate::guard::model::ban::{self, Ban, Pattern};
+use crate::guard::model::ban::{self, Ban, Banned, Pattern};
+use crate::guard::model::outline::Outliner;
 use crate::guard::model::{Project, Rule};
 use crate::guard::state::Overview;
 use crate::guard::state::journal::Entry;
@@ -32,7 +33,7 @@ pub struct Flags {
 enum Change {
     /// Ban a command with these exact arguments. Only a person may
     Add(Command),
-    /// Lift a ban. Only a person may
+    /// Lift a ban, given its command or its id. Only a person may
     Remove(Command),
 }
 
@@ -66,8 +67,9 @@ impl Command {
 
 pub fn run(flags: Flags) -> Result<ExitCode, Error> {
     let root = context::journal_root()?;
-    let profile = context::hook_profile(&root, crate::guard::clients::ALL)?;
-    let project = context::project_under(root, profile)?;
+    let mut project = context::project(root)?;
+    project.profile =
+        context::hook_profile(&project.root, &project.settings, crate::guard::clients::ALL)?;
     print(&match flags.change {
         None => list(&project)?,
         Some(Change::Add(command)) => add(&project, command.canonical()?)?,
@@ -80,8 +82,12 @@ fn list(project: &Project) -> Result<String, Error> {
     let mut text = String::new();
     for ban in Overview::of(project)?.bans {
         text += &format!(
-            "{}\n  until {}: {}\n",
-            plain(&ban.command),
+            "{}{}\n  until {}: {}\n",
+            plain(&ban.target.command),
+            ban.target
+                .id()
+                .map(|id| format!("  (id {id})"))
+                .unwrap_or_default(),
             ban.until.date_naive(),
             ban.cause()
         );
@@ -116,22 +122,24 @@ fn add(project: &Project, command: String) -> Result<String, Error> {
     if let Some(why) = bannable::exemption(project, &command) {
         return Err(format!("{} cannot be banned: {why}.", code(&command)).into());
     }
+    let mut recorder = context::recorder(project)?;
+    let outliner = Outliner::new(Some(&project.settings), &project.root);
     let ban = Ban::new(
-        command,
+        Banned::new(&command, &outliner, &recorder.load_key()?),
         Pattern::Person,
         Vec::new(),
         Utc::now(),
         &project.settings,
     );
-    let (shown, until) = (code(&ban.command), ban.until.date_naive());
+    let (shown, until) = (code(&command), ban.until.date_naive());
     let text = match why_bans_do_nothing(project) {
         None => format!("Banned {shown} until {until}.\n"),
         Some(why) => format!(
             "The ban on {shown} is recorded, but has no effect, because {why}.\nTo refuse the command in every profile, add this under [guard] in check-perf.toml:\n  deny = [{}]\n",
-            serde_json::to_string(&ban.command)?
+            serde_json::to_string(&command)?
         ),
     };
-    context::recorder(project)?.record(Entry::Ban(ban))?;
+    recorder.record(Entry::Ban(ban))?;
     Ok(text)
 }
 
@@ -139,15 +147,17 @@ fn remove(project: &Project, command: String) -> Result<String, Error> {
     context::require_person(&project.root, "bans remove")?;
     let mut recorder = context::recorder(project)?;
     let shown = code(&command);
-    if !recorder
-        .bans(Utc::now())
-        .iter()
-        .any(|ban| ban.command == command)
-    {
+    let mut bans = recorder.bans(Utc::now());
+    bans.retain(|Ban { target, .. }| {
+        target.is(&command, recorder.key.as_ref()) || target.id() == Some(&command)
+    });
+    if bans.is_empty() {
         return Err(
             format!("{shown} is not banned. `check-perf guard bans` lists what is.").into(),
         );
     }
-    recorder.record(Entry::Unban { command })?;
+    for ban in bans {
+        recorder.record(Entry::Unban(ban.target))?;
+    }
     Ok(format!("Lifted the ban on {shown}.\n"))
 }

@@ -44,12 +44,16 @@ pub fn run(flags: Flags) -> Result<ExitCode, Error> {
             clients::installed_in(&root, clients::ALL)?.map_or(clients::DEFAULT, |file| file.client)
         }
     };
+    let settings = Settings::load_despite_conflict(&root)?;
     let profile = match flags.profile {
         // Some clients also run the default client's hook.
-        None => context::hook_profile(&root, &[client, clients::DEFAULT])?,
+        None => Some(context::hook_profile(
+            &root,
+            &settings,
+            &[client, clients::DEFAULT],
+        )?),
         given => given,
     };
-    let settings = Settings::load_despite_conflict(&root)?;
     let clients = clients::facts(client, &root);
     let hook = Hook {
         project: Project::new(root, settings, profile, clients),

@@ -26,16 +26,14 @@ pub fn project_under(root: PathBuf, profile: Option<Profile>) -> Result<Project,
     Ok(Project::new(root, settings, profile, clients))
 }
 
-/// The profile that overrides the settings for the hook of one of `clients` at `root`: that of the
-/// unattended run, or the one that the hook was installed with.
+/// The profile under which the hook of one of `clients` at `root` would judge a call.
 pub fn hook_profile(
     root: &Path,
+    settings: &Settings,
     clients: &[&'static dyn Client],
-) -> Result<Option<Profile>, Error> {
-    match run::profile() {
-        None => Ok(clients::installed_in(root, clients)?.and_then(|file| file.profile())),
-        profile => Ok(profile),
-    }
+) -> Result<Profile, Error> {
+    let flag = clients::installed_in(root, clients)?.and_then(|file| file.profile());
+    Ok(run::profile().unwrap_or(settings.profile_with(flag)))
 }
 
 /// The journal and its state, with a warning for any damage that had to be mended.

@@ -22,7 +22,7 @@ Example:
 pub struct Flags {
     #[command(flatten)]
     client: ClientFlag,
-    /// The rules to apply [default: `profile` in check-perf.toml, else protect]
+    /// The rules to apply, unless `profile` in check-perf.toml is stricter [default: protect]
     #[arg(long, value_name = "NAME")]
     profile: Option<Profile>,
 }

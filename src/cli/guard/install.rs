@@ -14,8 +14,8 @@ use crate::guard::wording::{code, list};
 
 const EXAMPLES: &str = "\
 Examples:
-  check-perf guard install                     follow `profile` in check-perf.toml, else protect
-  check-perf guard install --profile workflow  safe to repeat, and to change the profile with
+  check-perf guard install                     safe to repeat: it keeps the profile
+  check-perf guard install --profile workflow  change the profile
   check-perf guard install --client gemini     once for each client that the team uses";
 
 /// Add the hook to the project's settings for a client, keeping all else in them
@@ -24,24 +24,39 @@ Examples:
 pub struct Flags {
     #[command(flatten)]
     client: ClientFlag,
-    /// The rules to apply [default: `profile` in check-perf.toml, else protect]
+    /// The rules to apply [default: those that apply already, else protect]
     #[arg(long, value_name = "NAME")]
     profile: Option<Profile>,
 }
 
 pub fn run(flags: &Flags) -> Result<ExitCode, Error> {
     // Settings that the hook cannot load would have it refuse every call.
-    let project = context::project_under(context::root()?, flags.profile)?;
+    let mut project = context::project(context::root()?)?;
     let client = flags.client.get();
     let description = client.description();
     description.check_root(&project.root)?;
     let path = project.root.join(description.hook_files[0]);
     let mut file = File::read(client, path.clone())?;
-    let earlier = file.has_guard().then(|| file.profile());
+    let mut others = clients::all_installed(&project.root);
+    others.retain(|other| other.path != path);
+    let flag = match (flags.profile, project.settings.profile) {
+        (Some(asked), Some(set)) if asked < set => {
+            return Err(format!(
+                "check-perf.toml sets the {set} profile, which is stricter than {asked}, so nothing was changed. Change `profile` there, then run the command again."
+            )
+            .into());
+        }
+        // Without a flag, the hook follows the settings when they change.
+        (Some(asked), Some(set)) if asked == set => None,
+        (Some(asked), _) => Some(asked),
+        (None, _) if file.has_guard() => file.profile(),
+        (None, _) => others.iter().filter_map(File::profile).max(),
+    };
+    project.profile = project.settings.profile_with(flag);
     file.add_guard(&Registration {
         // Teammates share the file, so it names the program and not where one of them keeps it.
         program: PROGRAM,
-        profile: flags.profile,
+        profile: flag,
     })?;
     let profile = project.profile;
     let place = code(path);
@@ -57,14 +72,20 @@ pub fn run(flags: &Flags) -> Result<ExitCode, Error> {
             "The guard is already installed in {place}, with the {profile} profile.\n"
         ))?;
     }
-    if let Some(flag) = earlier
-        && let earlier = flag.unwrap_or(project.settings.profile)
-        && earlier != profile
-    {
+    if let Some(set) = project.settings.profile.filter(|set| *set != profile) {
         warn(&format!(
-            "the profile changed from {earlier} to {profile}. To go back, run `{}`",
-            clients::install_command(client, flag)
+            "check-perf.toml sets the {set} profile, but the hook names {profile}, and the stricter holds. To follow the settings, run `{}`",
+            clients::install_command(client, Some(set))
         ));
+    }
+    for other in others {
+        let theirs = project.settings.profile_with(other.profile());
+        if theirs != profile {
+            warn(&format!(
+                "the hook in {} has the {theirs} profile, and not {profile}",
+                code(project.shown(&other.path))
+            ));
+        }
     }
     if !project.settings.check_on_stop && profile != Profile::ReadOnly {
         print(

@@ -108,8 +108,9 @@ fn listed(record: &Record) -> String {
             "phase",
             format!("{from} -> {to}  {}", note.as_deref().unwrap_or("")),
         ),
-        Entry::Ban(ban) => ("ban", ban.command.clone()),
-        Entry::Unban { command } => ("unban", command.clone()),
+        Entry::Ban(ban) => ("ban", ban.target.command.clone()),
+        Entry::Unban(target) => ("unban", target.command.clone()),
+        Entry::Trimmed { .. } => ("trimmed", "older records were dropped".to_owned()),
         Entry::Stop {
             gate, sent_back, ..
         } => (

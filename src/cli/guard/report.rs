@@ -55,7 +55,7 @@ fn human(overview: &Overview) -> String {
     let bans = overview
         .bans
         .iter()
-        .map(|ban| format!("{}: {}", code(&ban.command), ban.cause()));
+        .map(|ban| format!("{}: {}", code(&ban.target.command), ban.cause()));
     let mut damage = overview.repairs.clone();
     if !overview.damaged_lines.is_empty() {
         let lines = counted(overview.damaged_lines.len(), "damaged line");

@@ -46,6 +46,15 @@ pub fn run(flags: Flags) -> Result<ExitCode, Error> {
     }
     crate::unattended::client::check_client(flags.client.get())?;
     let project = super::context::project_under(crate::cli::place::root()?, Some(flags.profile))?;
+    let hooks = crate::guard::clients::all_installed(&project.root);
+    let flag = hooks.iter().filter_map(|file| file.profile()).max();
+    let usual = project.settings.profile_with(flag);
+    if flags.profile < usual {
+        super::context::warn(&format!(
+            "this run has the {} profile, which is weaker than the project's {usual}",
+            flags.profile
+        ));
+    }
     let summary = Run {
         project: &project,
         here: &crate::cli::place::here()?,

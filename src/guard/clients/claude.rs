@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::client::{self, Client, Description, EventKind, HookLayout};
 use super::json::{EventError, Object};
+use super::shell_command;
 use super::tools::Input;
 use crate::guard::model::client_facts::{ClientFiles, ToolAdvice};
 use crate::guard::model::event::{Action, Other, Outcome};
@@ -21,11 +22,9 @@ pub const USER_SETTINGS: &str = "settings.json";
 /// Holds the project's root, for a hook.
 pub const ROOT_VARIABLE: &str = "CLAUDE_PROJECT_DIR";
 
-/// Follows the hook's command. The client runs the call after any status but 2, so the shell turns
-/// every other into that. The client also shows the agent the whole command with each refusal, so
-/// this must be short, and must not read as a reason.
-const ON_FAILURE: &str =
-    "{ [ $? != 127 ] || echo 'if missing, in its checkout: cargo install --path .' >&2; exit 2; }";
+/// The client shows the agent the hook's whole command with each refusal, so this must be short,
+/// and must not read as a reason.
+const IF_MISSING: &str = "if missing, in its checkout: cargo install --path .";
 
 const DESCRIPTION: Description = Description {
     name: "claude",
@@ -125,8 +124,8 @@ impl Client for Claude {
 
     fn hook_entry(&self, kind: EventKind, hook: &str, timeout: Duration) -> Value {
         let command = match kind {
-            EventKind::Stop => client::failing_closed(kind, hook),
-            _ => format!("{hook} || {ON_FAILURE}"),
+            EventKind::Stop => shell_command::failing_closed(kind, hook),
+            _ => shell_command::failing_closed_briefly(hook, IF_MISSING),
         };
         let mut entry =
             json!({ "type": "command", "command": command, "timeout": timeout.as_secs() });

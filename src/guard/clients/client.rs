@@ -13,11 +13,6 @@ use crate::guard::model::event::{Action, Outcome};
 /// Starts every text that the guard sends to an agent or a person, other than a refusal.
 pub const PREFIX: &str = "check-perf guard: ";
 
-/// The reason for a refusal when the hook crashed or is missing. It stands in single quotes in a
-/// shell command.
-pub const NO_ANSWER: &str =
-    "check-perf gave no answer. If it is missing, run `cargo install --path .` in its checkout.";
-
 /// A program that runs a coding agent, and calls the hook.
 pub trait Client: Sync {
     fn description(&self) -> &'static Description;
@@ -193,19 +188,4 @@ pub fn folder_in(variable: &str, default: &str) -> Option<PathBuf> {
     named
         .filter(|folder| folder.is_absolute())
         .or_else(|| Some(std::env::home_dir()?.join(default)))
-}
-
-/// `hook` as a shell command that fails closed, for a client that lets a call run after a hook
-/// that crashed or is missing.
-///
-/// Before a call, every failure becomes exit 2 with a reason, since some clients ignore a refusal
-/// that gives none. On other events it becomes exit 1, a warning: there, exit 2 would hide a
-/// call's result or keep the agent from ever stopping.
-pub fn failing_closed(kind: EventKind, hook: &str) -> String {
-    match kind {
-        EventKind::Before => {
-            format!("{hook} || {{ [ $? = 2 ] || echo '{NO_ANSWER}' >&2; exit 2; }}")
-        }
-        _ => format!("{hook} || exit 1"),
-    }
 }

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::client::{self, Client, Description, EventKind, HookLayout};
 use super::json::{EventError, Object};
+use super::shell_command;
 use super::tools::Input;
 use crate::guard::model::client_facts::ClientFiles;
 use crate::guard::model::event::{Action, Other, Outcome};
@@ -134,7 +135,7 @@ impl Client for Codex {
     }
 
     fn hook_entry(&self, kind: EventKind, hook: &str, timeout: Duration) -> Value {
-        let command = client::failing_closed(kind, hook);
+        let command = shell_command::failing_closed(kind, hook);
         json!({ "type": "command", "command": command, "timeout": timeout.as_secs() })
     }
 }

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use super::client::{self, Client, Description, EventKind, HookLayout, Reply};
 use super::json::{EventError, Object};
+use super::shell_command::{self, NO_ANSWER};
 use super::tools::Input;
 use crate::guard::model::client_facts::{ClientFiles, ToolAdvice};
 use crate::guard::model::event::{Action, Other, Outcome};
@@ -153,14 +154,14 @@ impl Client for Copilot {
 
     /// The client itself refuses a call whose hook crashed or is missing, but gives no reason.
     fn hook_entry(&self, kind: EventKind, hook: &str, timeout: Duration) -> Value {
-        let bash = match kind {
-            EventKind::Before => {
-                let answer = denial(client::NO_ANSWER);
-                format!("{hook} || {{ [ $? = 2 ] || echo '{answer}'; exit 2; }}")
-            }
-            _ => hook.to_owned(),
-        };
-        json!({ "type": "command", "bash": bash, "powershell": hook, "timeoutSec": timeout.as_secs() })
+        let (mut bash, mut powershell) = (hook.to_owned(), hook.to_owned());
+        if kind == EventKind::Before {
+            let answer = denial(NO_ANSWER).to_string();
+            bash += &format!(" || {{ [ $? = 2 ] || echo '{answer}'; exit 2; }}");
+            let tell = format!("'{}' -replace '~', [char]34", answer.replace('"', "~"));
+            powershell += &format!(" ; {}", shell_command::powershell_refusal(&tell));
+        }
+        json!({ "type": "command", "bash": bash, "powershell": powershell, "timeoutSec": timeout.as_secs() })
     }
 }
 

@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::client::{self, Client, Description, EventKind, HookLayout, Reply};
+use super::client::{Client, Description, EventKind, HookLayout, Reply};
 use super::json::{EventError, Object};
+use super::shell_command;
 use super::tools::Input;
 use crate::guard::model::client_facts::{ClientFiles, ToolAdvice};
 use crate::guard::model::event::{Action, Other, Outcome};
@@ -136,7 +137,7 @@ impl Client for Cursor {
     }
 
     fn hook_entry(&self, kind: EventKind, hook: &str, timeout: Duration) -> Value {
-        let command = client::failing_closed(kind, hook);
+        let command = shell_command::failing_closed(kind, hook);
         let mut entry = json!({ "command": command, "timeout": timeout.as_secs() });
         if kind == EventKind::Before {
             entry["failClosed"] = true.into();

@@ -7,6 +7,7 @@ use serde_json::{Map, Value, json};
 
 use super::client::{self, Client, Description, EventKind, HookLayout};
 use super::json::{EventError, Object};
+use super::shell_command;
 use super::tools::Input;
 use crate::guard::model::client_facts::{ClientFiles, ToolAdvice};
 use crate::guard::model::event::{Action, FileWrite, Other, Outcome};
@@ -132,7 +133,7 @@ impl Client for Gemini {
     }
 
     fn hook_entry(&self, kind: EventKind, hook: &str, timeout: Duration) -> Value {
-        let command = client::failing_closed(kind, hook);
+        let command = shell_command::failing_closed(kind, hook);
         json!({ "name": HOOK_NAME, "type": "command", "command": command, "timeout": timeout.as_secs() * 1000 })
     }
 

@@ -17,6 +17,7 @@ pub mod hooks;
 mod json;
 mod registry;
 pub mod settings_file;
+mod shell_command;
 mod tools;
 
 pub use agent_shell::{forbids_update, in_agent_shell};
@@ -24,6 +25,6 @@ pub use client::{Client, EventKind, PREFIX, Reply};
 pub use event::{Parsed, parse};
 pub use json::EventError;
 pub use registry::{
-    ALL, DEFAULT, RootError, facts, find_root, install_command, installed, installed_in, named,
-    real_root,
+    ALL, DEFAULT, RootError, all_installed, facts, find_root, install_command, installed,
+    installed_in, named, real_root,
 };

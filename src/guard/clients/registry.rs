@@ -42,6 +42,15 @@ pub fn installed(client: &'static dyn Client, root: &Path) -> Option<File> {
     File::read(client, path).ok().filter(File::has_guard)
 }
 
+/// Every client's files in `root` that hold the guard. One that cannot be read is left out.
+pub fn all_installed(root: &Path) -> Vec<File> {
+    let files = ALL.iter().flat_map(|client| {
+        let names = client.description().hook_files.iter();
+        names.flat_map(|name| File::read(*client, root.join(name)))
+    });
+    files.filter(File::has_guard).collect()
+}
+
 /// The settings with which one of `clients` puts the guard over `root`. The client may have been
 /// started further up.
 pub fn installed_in(root: &Path, clients: &[&'static dyn Client]) -> Result<Option<File>, Error> {

@@ -24,6 +24,19 @@ pub enum Error {
     Journal(#[from] journal::Error),
 }
 
+impl Error {
+    /// The cause, for the journal. Most messages can quote the call or a file, and so a secret.
+    pub fn for_journal(&self) -> String {
+        match self {
+            Self::Call(call::Error::Shell(cause)) => cause.to_string(),
+            Self::Call(call::Error::Patch(_)) => "the patch cannot be followed".to_owned(),
+            Self::Call(call::Error::Path(_)) => "a path cannot be followed".to_owned(),
+            Self::Settings(_) => "the settings do not load".to_owned(),
+            _ => "the call could not be examined".to_owned(),
+        }
+    }
+}
+
 impl From<&Error> for Refusal {
     fn from(error: &Error) -> Self {
         let instead = match error {

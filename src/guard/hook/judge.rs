@@ -1,5 +1,6 @@
 //! Handling one parsed event: gathering what the pure rules need, asking them, and recording it.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use chrono::Utc;
@@ -8,14 +9,16 @@ use super::error::Error;
 use super::stop;
 use crate::guard::clients::{self, Client};
 use crate::guard::detectors::{self, Edited};
+use crate::guard::model::ban;
 use crate::guard::model::call::{self, Call};
 use crate::guard::model::event::{Action, Event, Moment, Outcome, Request};
+use crate::guard::model::outline::Outliner;
 use crate::guard::model::repository::Repository;
 use crate::guard::model::settings::ListedCommand;
-use crate::guard::model::{Profile, Project, Rule, Settings};
+use crate::guard::model::{Profile, Project, Rule, Settings, run};
 use crate::guard::paths;
 use crate::guard::rules::{self, Case, Refusal, Verdict};
-use crate::guard::state::journal::{Entry, Mover, Refused};
+use crate::guard::state::journal::{self, Entry, Mover, Refused};
 use crate::guard::state::{self, Recorder};
 use crate::guard::wording::{code, shortened};
 use crate::guard::workflow::{Activity, Task, Work, WorkItem, bannable, guide, progress};
@@ -38,18 +41,17 @@ pub struct Answer {
 pub fn answer(
     client: &'static dyn Client,
     event: &Event,
-    profile: Option<Profile>,
+    flag: Option<Profile>,
 ) -> Result<Answer, Error> {
     let root = clients::real_root(&event.root)?;
-    let hook = |settings: Settings| Hook {
-        project: Project::new(
-            root.clone(),
-            settings,
-            profile,
-            clients::facts(client, &root),
-        ),
-        session: event.session.as_deref(),
-        folder: event.folder.clone(),
+    let hook = |settings: Settings| {
+        let profile = run::profile().unwrap_or(settings.profile_with(flag));
+        let clients = clients::facts(client, &root);
+        Hook {
+            project: Project::new(root.clone(), settings, Some(profile), clients),
+            session: event.session.as_deref(),
+            folder: event.folder.clone(),
+        }
     };
     let hook = Settings::load_despite_conflict(&root)
         .map(hook)
@@ -60,7 +62,11 @@ pub fn answer(
             if !matches!(error, Error::Journal(_)) {
                 let mut recorder =
                     Recorder::open(&root, event.session.as_deref(), request.id.as_deref())?;
-                recorder.record(decision(&root, request, &verdict))?;
+                let outliner = Outliner::new(None, &event.folder);
+                let subject = subject(&root, request, |line| outliner.text(line));
+                recorder.record(decision(request, subject, &verdict, |_| {
+                    error.for_journal()
+                }))?;
             }
             Ok(Answer {
                 refusal: verdict.into_refusal(),
@@ -77,7 +83,7 @@ pub fn answer(
             {
                 answer.notices.push(format!(
                     "`check_on_stop` is set, but has no effect: the installed hook is not called at the end of a turn. Ask the user to run `{}` again.",
-                    clients::install_command(client, file.profile())
+                    clients::install_command(client, None)
                 ));
             }
             Ok(answer)
@@ -149,6 +155,7 @@ impl Hook<'_> {
             task: &recorder.task,
             verify: self.verify_for_refusal(&recorder.task, &work),
             bans: &bans,
+            key: recorder.key.as_ref(),
         });
         let mut notices = std::mem::take(&mut recorder.repairs);
         if !matches!(verdict, Verdict::Refused(_)) && self.project.follows_task() {
@@ -158,7 +165,15 @@ impl Hook<'_> {
             }
             progress::begin(&mut recorder.task, &work);
         }
-        recorder.record(decision(&self.project.root, request, &verdict))?;
+        let outliner = outliner(&call);
+        let subject = subject(&self.project.root, request, |_| outliner.line(&call.line));
+        recorder.record(decision(request, subject, &verdict, |why| {
+            match request.action {
+                // The refusal of a file tool quotes only its paths and the settings.
+                Action::Write(_) => why.to_owned(),
+                _ => outliner.message(why),
+            }
+        }))?;
         Ok(Answer {
             refusal: verdict.into_refusal(),
             notices,
@@ -183,6 +198,7 @@ impl Hook<'_> {
             verify: self.verify_for_refusal(&task, &work),
             task: &task,
             bans: &bans,
+            key: journal::peek_key(&self.project.root)?.as_ref(),
         }))
     }
 
@@ -228,19 +244,28 @@ impl Hook<'_> {
         } else {
             (Vec::new(), false)
         };
+        let (mut digests, mut unforced) = (Vec::new(), BTreeMap::new());
         if !edited.is_empty() || !commands.is_empty() {
             recorder.load_recent()?;
+            let key = recorder.load_key()?;
+            for command in &commands {
+                let plain = ban::unforced(command);
+                unforced.extend(plain.map(|plain| (key.digest(command), key.digest(&plain))));
+                digests.push(key.digest(command));
+            }
         }
         let earlier: Vec<u32> = edited.iter().map(|file| recorder.attempts(file)).collect();
         let is_shell = matches!(request.action, Action::Shell { .. });
+        let outliner = outliner(&call);
         recorder.record(Entry::Outcome {
             tool: shortened(&request.tool, SUBJECT),
-            subject: subject(&project.root, request),
+            subject: subject(&project.root, request, |_| outliner.line(&call.line)),
             outcome,
             shell: is_shell,
             read_only: is_shell && call.fault.is_none(),
             edited: edited.clone(),
-            commands: commands.clone(),
+            commands: digests,
+            unforced,
             alone,
         })?;
         self.settle(&mut recorder)?;
@@ -257,10 +282,10 @@ impl Hook<'_> {
             ));
         }
         for command in &commands {
-            let ban = recorder.learn(command, &project.settings)?;
+            let ban = recorder.learn(command, &outliner, &project.settings)?;
             let ban = ban.filter(|_| !project.only_audits(Rule::LearnedBan));
             notices.extend(
-                ban.map(|ban| format!("{} is now banned: {}.", code(&ban.command), ban.cause())),
+                ban.map(|ban| format!("{} is now banned: {}.", code(command), ban.cause())),
             );
         }
         for (file, earlier) in edited.iter().zip(earlier) {
@@ -345,10 +370,20 @@ fn planned_work<'a>(call: &'a Call<'_>, task: &Task) -> Work<'a> {
     Work::of(call, task.phase, is_inline_test)
 }
 
-fn decision(root: &Path, request: &Request, verdict: &Verdict) -> Entry {
+fn outliner<'a>(call: &'a Call<'_>) -> Outliner<'a> {
+    Outliner::new(Some(&call.project.settings), &call.folder)
+}
+
+/// The record of a verdict. `outline` gives as much of a refusal's reason as may be kept.
+fn decision(
+    request: &Request,
+    subject: String,
+    verdict: &Verdict,
+    outline: impl Fn(&str) -> String,
+) -> Entry {
     let recorded = |refusal: &Refusal| Refused {
         rule: refusal.rule.to_owned(),
-        why: shortened(&refusal.objection.why, SUBJECT),
+        why: shortened(&outline(&refusal.objection.why), SUBJECT),
     };
     let (refusal, audited) = match verdict {
         Verdict::Passed => (None, None),
@@ -357,15 +392,14 @@ fn decision(root: &Path, request: &Request, verdict: &Verdict) -> Entry {
     };
     Entry::Call {
         tool: shortened(&request.tool, SUBJECT),
-        subject: subject(root, request),
+        subject,
         refusal,
         audited,
     }
 }
 
-/// The call's path or command. A here-document is often a file's content, so the record ends
-/// with the line that opens one.
-fn subject(root: &Path, request: &Request) -> String {
+/// The call's paths, or what `outline` makes of its command.
+fn subject(root: &Path, request: &Request, outline: impl Fn(&str) -> String) -> String {
     match &request.action {
         Action::Read(Some(path)) => shortened(&paths::shown(root, path), SUBJECT),
         Action::Write(files) => {
@@ -375,12 +409,7 @@ fn subject(root: &Path, request: &Request) -> String {
                 .collect();
             shortened(&names.join(", "), SUBJECT)
         }
-        Action::Shell { line, .. } => {
-            let body = line
-                .find("<<")
-                .and_then(|start| Some(start + line[start..].find('\n')?));
-            shortened(line, body.unwrap_or(SUBJECT).min(SUBJECT))
-        }
+        Action::Shell { line, .. } => shortened(&outline(line), SUBJECT),
         Action::Read(None) | Action::Search | Action::Other(_) => String::new(),
     }
 }

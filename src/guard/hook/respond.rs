@@ -6,7 +6,7 @@ use super::error::Error;
 use super::fail_closed;
 use super::judge::{self, Answer};
 use crate::guard::clients::{self, Client, EventKind, PREFIX, Parsed, Reply};
-use crate::guard::model::{Profile, run};
+use crate::guard::model::Profile;
 use crate::guard::rules::Refusal;
 use crate::store::text;
 
@@ -43,7 +43,6 @@ pub fn respond(
     if !is_call {
         fail_closed::allow_on_failure();
     }
-    let profile = run::profile().or(profile);
     let answer = event
         .map_err(Error::from)
         .and_then(|event| judge::answer(sender, &event, profile));

@@ -47,6 +47,8 @@ pub struct Call<'a> {
     pub targets: Vec<Target>,
     /// Paths that are handed to something whose effect is not known.
     pub mentions: Vec<Target>,
+    /// Whether it would put the folder of local state into git.
+    pub stages_state: bool,
     /// The protected files and folders. They are looked up only for a call that could change one,
     /// and those that match a wildcard only in the folders that it reaches into.
     pub protected: Vec<PathBuf>,
@@ -95,6 +97,7 @@ impl<'a> Call<'a> {
             verify: project.settings.listed_verify().unwrap_or_default(),
             targets: Vec::new(),
             mentions: Vec::new(),
+            stages_state: false,
             protected: Vec::new(),
             repository: None,
             real_baselines: None,
@@ -310,7 +313,8 @@ impl<'a> Call<'a> {
     }
 
     fn add_changes(&mut self, changes: Vec<shell::Change>) -> Result<(), Error> {
-        for change in changes {
+        self.stages_state |= changes.iter().any(|change| change.staged);
+        for change in changes.into_iter().filter(|change| !change.staged) {
             for mut target in self.targets_at(&change.word, &change.path, change.recursive)? {
                 target.spares_folder = change.spares_folder;
                 match change.mentioned {

@@ -8,6 +8,7 @@ pub mod denial;
 pub mod event;
 pub mod file_tail;
 pub mod invocation;
+pub mod outline;
 pub mod patch;
 mod pattern_search;
 mod profile;

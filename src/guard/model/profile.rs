@@ -4,7 +4,10 @@ use std::fmt;
 
 use clap::ValueEnum;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, serde::Deserialize)]
+/// The profiles stand weakest first.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, ValueEnum, serde::Deserialize,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Profile {
     /// The baseline and the guard are out of the agent's reach; all else passes

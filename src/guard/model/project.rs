@@ -37,7 +37,7 @@ impl Project {
         clients: ClientFacts,
     ) -> Self {
         Self {
-            profile: profile.unwrap_or(settings.profile),
+            profile: profile.or(settings.profile).unwrap_or_default(),
             default_verify: OnceLock::new(),
             root,
             settings,

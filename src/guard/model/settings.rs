@@ -16,7 +16,7 @@ use crate::shell;
 #[derive(Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
-    pub profile: Profile,
+    pub profile: Option<Profile>,
     pub rules: Switches,
     /// Whether the optional rules only record what they would refuse.
     pub audit: bool,
@@ -29,6 +29,8 @@ pub struct Settings {
     pub read_only: shell::Allowlist,
     pub instructions: Globs,
     pub sandbox: Sandbox,
+    /// The environment variables that an unattended run gets, besides those that its client needs.
+    pub pass_env: Vec<VariableName>,
     /// Whether the gate runs when the agent ends its turn.
     pub check_on_stop: bool,
     pub stop_timeout: StopTimeout,
@@ -54,7 +56,7 @@ impl Default for Settings {
     fn default() -> Self {
         let budget = |name: &str, lines| Some((name.to_owned(), NonZeroUsize::new(lines)?));
         Self {
-            profile: Profile::default(),
+            profile: None,
             rules: Switches::default(),
             audit: false,
             deny: Vec::new(),
@@ -64,6 +66,7 @@ impl Default for Settings {
             writable: Globs::built_in(&["reports/**"]),
             instructions: Globs::built_in(&["CLAUDE.md", "AGENTS.md", ".claude/**"]),
             sandbox: Sandbox::default(),
+            pass_env: Vec::new(),
             check_on_stop: false,
             stop_timeout: StopTimeout::default(),
             requirements: Globs::built_in(&["docs/requirements/**"]),
@@ -147,9 +150,7 @@ impl Settings {
         let mut settings = sides.next().unwrap_or_default();
         for other in sides {
             settings.deny.extend(other.deny);
-            if other.profile == Profile::ReadOnly {
-                settings.profile = other.profile;
-            }
+            settings.profile = settings.profile.max(other.profile);
         }
         Ok(Self {
             conflict: Some(line),
@@ -159,9 +160,27 @@ impl Settings {
         })
     }
 
+    /// The profile of a hook that is called with `flag`: the stricter, if both name one.
+    pub fn profile_with(&self, flag: Option<Profile>) -> Profile {
+        self.profile.max(flag).unwrap_or_default()
+    }
+
     /// The commands that the `maintenance` phase allows.
     pub fn maintenance_commands(&self) -> impl Iterator<Item = &ListedCommand> {
         self.maintenance.iter().chain(&self.ownership_fix)
+    }
+
+    /// The words of every command that the settings name.
+    pub fn command_words(&self) -> impl Iterator<Item = &str> {
+        let verify = self.listed_verify().unwrap_or_default().iter();
+        let listed = verify
+            .chain(&self.formatters)
+            .chain(self.maintenance_commands());
+        let denied = self.deny.iter();
+        listed
+            .flat_map(|command| &command.words)
+            .chain(denied.flat_map(|denial| denial.arguments.iter().chain([&denial.program])))
+            .map(String::as_str)
     }
 
     /// The `verify` commands, if the settings list them. The list is then never empty.
@@ -176,6 +195,25 @@ impl Settings {
 pub struct Sandbox {
     pub read: Vec<PathBuf>,
     pub write: Vec<PathBuf>,
+}
+
+/// The name of an environment variable, or the start of some names and then `*`.
+#[derive(Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct VariableName(pub String);
+
+impl TryFrom<String> for VariableName {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let start = text.strip_suffix('*').unwrap_or(&text);
+        if text.is_empty() || start.contains(['*', '?', '[', '=', '$', ' ', ',']) {
+            return Err(
+                "an entry of `pass_env` is one variable's name, such as \"GH_TOKEN\", or the start of some and then `*`",
+            );
+        }
+        Ok(Self(text))
+    }
 }
 
 /// A command that the settings name.
@@ -332,6 +370,8 @@ mod tests {
             ("conflict = 1", "unknown field `conflict`"),
             ("stop_timeout = 0", "from 1 to 3600"),
             ("stop_timeout = 3601", "from 1 to 3600"),
+            ("pass_env = ['A=1']", "one variable's name"),
+            ("pass_env = ['*_TOKEN']", "one variable's name"),
             ("protects = []", "unknown field `protects`"),
         ] {
             let error = toml::from_str::<Settings>(line).unwrap_err().to_string();

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::guard::model::ban::Ban;
+use crate::guard::model::ban::{Ban, Key};
 use crate::guard::model::call::Call;
 use crate::guard::model::settings::ListedCommand;
 use crate::guard::workflow::{Task, Work};
@@ -17,6 +17,8 @@ pub struct Case<'a> {
     pub work: &'a Work<'a>,
     pub task: &'a Task,
     pub bans: &'a [Ban],
+    /// The key of the bans' digests.
+    pub key: Option<&'a Key>,
     /// The `verify` commands, if a refusal of this call could name them.
     pub verify: &'a [ListedCommand],
 }

@@ -6,11 +6,16 @@ use crate::guard::model::ban::Pattern;
 use crate::guard::wording::code;
 use crate::guard::workflow::bannable;
 
-pub fn check(Case { work, bans, .. }: &Case<'_>) -> Option<Objection> {
+pub fn check(
+    Case {
+        work, bans, key, ..
+    }: &Case<'_>,
+) -> Option<Objection> {
     let commands = bannable::candidates(work);
-    let ban = bans
-        .iter()
-        .find(|ban| commands.iter().any(|(text, _)| *text == ban.command))?;
+    let (ban, command) = commands.iter().find_map(|(command, _)| {
+        let ban = bans.iter().find(|ban| ban.target.is(command, *key))?;
+        Some((ban, command))
+    })?;
     let advice = match ban.pattern {
         Pattern::Override => "mend what makes the command fail without the override",
         Pattern::Failing | Pattern::Person => "find another way",
@@ -18,7 +23,7 @@ pub fn check(Case { work, bans, .. }: &Case<'_>) -> Option<Objection> {
     Some(Objection {
         why: format!(
             "{} is banned until {}: {}",
-            code(&ban.command),
+            code(command),
             ban.until.date_naive(),
             ban.cause()
         ),

@@ -18,6 +18,18 @@ pub fn check(Case { call, .. }: &Case<'_>) -> Option<Objection> {
                 .find_map(|target| overwritten(call, target))
         })
         .or_else(|| named(call))
+        .or_else(|| staged(call))
+}
+
+fn staged(call: &Call<'_>) -> Option<Objection> {
+    call.stages_state.then(|| Objection {
+        why: format!(
+            "it would put {} into git, and that folder is private to this machine",
+            code(layout::STATE)
+        ),
+        instead: "name only the files that git should take, or do not include ignored files"
+            .to_owned(),
+    })
 }
 
 /// The protected path that a change of `target` reaches.

@@ -982,6 +982,7 @@ fn work_that_was_uncommitted_when_a_run_began_is_kept() {
         work: &Work::default(),
         task: &Task::default(),
         bans: &[],
+        key: None,
         verify: &[],
     };
     assert!(

@@ -5,9 +5,8 @@
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::bans;
 use super::journal::{Entry, Record, Summary};
-use crate::guard::model::ban::{Ban, Pattern, Sighting};
+use crate::guard::model::ban::{self, Ban, Key, Pattern, Sighting};
 use crate::guard::model::event::Outcome;
 
 /// The length of each list.
@@ -18,9 +17,9 @@ pub struct Recent {
     /// By session and file.
     #[serde(default)]
     attempts: Vec<((String, String), Attempts)>,
-    /// By session, the commands of lines that failed and have not succeeded since.
+    /// By session, the digests of the commands of lines that failed and have not succeeded since.
     failed: Vec<((String, String), ())>,
-    /// For each command and pattern, the sessions that showed it.
+    /// For each command's digest and pattern, the sessions that showed it.
     habits: Vec<((String, Pattern), Vec<Sighting>)>,
     /// The last call that was counted.
     call: Option<String>,
@@ -87,10 +86,17 @@ impl Recent {
 impl Summary for Recent {
     const FILE: &str = "tally.json";
 
-    fn apply(&mut self, record: &Record) {
+    fn apply(&mut self, record: &Record, key: &Key) {
+        // A file that release 0.1.1 or an earlier one wrote holds the commands themselves.
+        let failed = self.failed.iter_mut().map(|((_, command), ())| command);
+        let habits = self.habits.iter_mut().map(|((command, _), _)| command);
+        for command in failed.chain(habits) {
+            *command = key.digest(command);
+        }
         match (&record.entry, &record.session) {
-            (Entry::Ban(Ban { command, .. }) | Entry::Unban { command }, _) => {
-                self.habits.retain(|((own, _), _)| own != command);
+            (Entry::Ban(Ban { target, .. }) | Entry::Unban(target), _) => {
+                let digest = key.digest(target.digest.as_ref().unwrap_or(&target.command));
+                self.habits.retain(|((own, _), _)| *own != digest);
             }
             (Entry::Outcome { .. }, _) if record.is_repeat(&mut self.call) => {}
             (
@@ -100,6 +106,7 @@ impl Summary for Recent {
                     read_only,
                     edited,
                     commands,
+                    unforced,
                     alone,
                     ..
                 },
@@ -117,7 +124,10 @@ impl Summary for Recent {
                     }
                 }
                 for command in commands {
-                    let plain = bans::unforced(command).map(|plain| ((session.clone(), plain), ()));
+                    let plain = unforced.get(command).cloned();
+                    let plain = plain.or_else(|| ban::unforced(command));
+                    let plain = plain.map(|plain| ((session.clone(), key.digest(&plain)), ()));
+                    let command = &key.digest(command);
                     if plain.is_some_and(|plain| self.failed.contains(&plain)) {
                         self.sight(command, Pattern::Override, session, record.time);
                     }

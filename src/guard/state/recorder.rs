@@ -9,11 +9,13 @@ use serde::{Deserialize, Serialize};
 use super::bans;
 use super::journal::{self, Checkpoint, Entry, Error, Journal, Mover, Record, Summary};
 use super::recent::Recent;
-use crate::guard::model::ban::{self, Ban, Pattern};
+use crate::guard::model::ban::{self, Ban, Banned, Key, Pattern};
 use crate::guard::model::event::Outcome;
+use crate::guard::model::outline::Outliner;
 use crate::guard::model::{Project, Settings, run};
-use crate::guard::wording::shortened;
+use crate::guard::wording::{code, shortened};
 use crate::guard::workflow::Task;
+use crate::layout;
 
 /// The task and the bans, which are all that a decision needs from earlier calls. It stays small
 /// however long the journal grows.
@@ -26,6 +28,15 @@ struct State {
 }
 
 impl State {
+    fn follow(&mut self, record: &Record) {
+        if let Some(task) = &record.task {
+            self.task.clone_from(task);
+            self.is_lost = false;
+        }
+        bans::apply(&mut self.bans, record);
+        self.bans.iter_mut().for_each(|ban| ban.evidence.clear());
+    }
+
     fn task(&self) -> Task {
         if self.is_lost {
             Task::after_loss()
@@ -38,13 +49,8 @@ impl State {
 impl Summary for State {
     const FILE: &str = "state.json";
 
-    fn apply(&mut self, record: &Record) {
-        if let Some(task) = &record.task {
-            self.task.clone_from(task);
-            self.is_lost = false;
-        }
-        bans::apply(&mut self.bans, record);
-        self.bans.iter_mut().for_each(|ban| ban.evidence.clear());
+    fn apply(&mut self, record: &Record, _: &Key) {
+        self.follow(record);
     }
 
     fn lose(&mut self) {
@@ -59,7 +65,7 @@ pub fn peek(root: &Path) -> Result<(Task, Vec<Ban>), Error> {
         if line.damage.is_some() {
             state.lose();
         }
-        line.record.iter().for_each(|record| state.apply(record));
+        line.record.iter().for_each(|record| state.follow(record));
         Ok::<(), Error>(())
     })?;
     let now = Utc::now();
@@ -71,6 +77,8 @@ pub struct Recorder {
     journal: Journal,
     state: Option<Checkpoint<State>>,
     recent: Option<Checkpoint<Recent>>,
+    /// The key of the digests, once a summary is loaded.
+    pub key: Option<Key>,
     session: Option<String>,
     call: Option<String>,
     /// The current task, once [`Self::load_state`] has run. Every later record carries a copy.
@@ -83,8 +91,14 @@ impl Recorder {
     /// Waits for the journal's lock, which is held until this is dropped.
     pub fn open(root: &Path, session: Option<&str>, call: Option<&str>) -> Result<Self, Error> {
         let name = |text: &str| shortened(text, 128);
+        let mut journal = Journal::open(root)?;
+        if journal.is_full() {
+            journal.trim(&[State::FILE, Recent::FILE])?;
+            journal = Journal::open(root)?;
+        }
         Ok(Self {
-            journal: Journal::open(root)?,
+            journal,
+            key: None,
             state: None,
             recent: None,
             session: session.map(name),
@@ -95,7 +109,9 @@ impl Recorder {
     }
 
     pub fn load_state(&mut self) -> Result<(), Error> {
-        let mut state = Checkpoint::<State>::load(&self.journal)?;
+        let (key, is_new_key) = self.journal.key()?;
+        self.key = Some(key.clone());
+        let mut state = Checkpoint::<State>::load(&self.journal, key)?;
         let is_lost = state.summary().is_lost;
         self.task = state.summary().task();
         let flaw = state.flaw.take();
@@ -103,14 +119,34 @@ impl Recorder {
         if let Some(flaw) = flaw {
             self.repair(format!("{flaw}, and was rebuilt from the journal"))?;
         }
+        for Ban { target, .. } in self.bans(Utc::now()) {
+            if is_new_key && target.digest.is_some() {
+                self.repair(format!(
+                    "{}/{} was lost, and with it the ban on {}",
+                    layout::STATE,
+                    journal::KEY,
+                    code(&target.command)
+                ))?;
+                self.record(Entry::Unban(target))?;
+            }
+        }
         if is_lost {
             self.repair("the journal has lost a record that may have moved the task, so the task starts again at `intake`, unverified".to_owned())?;
         }
         Ok(())
     }
 
+    pub fn load_key(&mut self) -> Result<Key, Error> {
+        let key = match self.key.take() {
+            Some(key) => key,
+            None => self.journal.key()?.0,
+        };
+        Ok(self.key.insert(key).clone())
+    }
+
     pub fn load_recent(&mut self) -> Result<(), Error> {
-        let mut recent = Checkpoint::<Recent>::load(&self.journal)?;
+        let key = self.load_key()?;
+        let mut recent = Checkpoint::<Recent>::load(&self.journal, key)?;
         let flaw = recent.flaw.take();
         self.recent = Some(recent);
         flaw.map_or(Ok(()), |flaw| {
@@ -188,23 +224,30 @@ impl Recorder {
     }
 
     /// Bans `command` if enough sessions have shown a pattern with it.
-    pub fn learn(&mut self, command: &str, settings: &Settings) -> Result<Option<Ban>, Error> {
-        let now = Utc::now();
+    pub fn learn(
+        &mut self,
+        command: &str,
+        outliner: &Outliner<'_>,
+        settings: &Settings,
+    ) -> Result<Option<Ban>, Error> {
+        let (now, key) = (Utc::now(), self.load_key()?);
+        let digest = key.digest(command);
         for pattern in [Pattern::Override, Pattern::Failing] {
             let Some(recent) = &self.recent else { break };
             let evidence = recent
                 .summary()
-                .sightings(command, pattern, now - ban::span(settings));
+                .sightings(&digest, pattern, now - ban::span(settings));
             if evidence.len() < settings.bans.sessions.get().into() {
                 continue;
             }
             // `Recent` knows a command only from its first failure on, so an earlier success must be
             // looked for in the journal.
-            let is_success = |record: &Record| matches!(&record.entry, Entry::Outcome { outcome: Outcome::Succeeded, commands, .. } if commands.iter().any(|own| own == command));
-            if pattern == Pattern::Failing && self.journal.any(command, is_success)? {
+            let is_success = |record: &Record| matches!(&record.entry, Entry::Outcome { outcome: Outcome::Succeeded, commands, .. } if commands.iter().any(|own| key.digest(own) == digest));
+            if pattern == Pattern::Failing && self.journal.any(&[&digest, command], is_success)? {
                 continue;
             }
-            let ban = Ban::new(command.to_owned(), pattern, evidence, now, settings);
+            let target = Banned::new(command, outliner, &key);
+            let ban = Ban::new(target, pattern, evidence, now, settings);
             self.record(Entry::Ban(ban.clone()))?;
             return Ok(Some(ban));
         }

@@ -23,6 +23,8 @@ pub struct Change {
     /// Whether, if the path is a folder, there is no sign that its files change: it is only made,
     /// copied into, or given to an unknown program.
     pub spares_folder: bool,
+    /// Whether it stays as it is, and is copied into git although git may be told to ignore it.
+    pub staged: bool,
 }
 
 /// The changes found so far in one line.
@@ -81,6 +83,7 @@ impl Collector<'_> {
                 word,
                 mentioned: false,
                 spares_folder: false,
+                staged: false,
             });
         }
         Ok(())

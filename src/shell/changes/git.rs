@@ -64,6 +64,22 @@ impl Collector<'_> {
                 let kept = parsed.has(&["--cached", "-n", "--dry-run"]);
                 self.pathspecs(if kept { &[] } else { &parsed.operands }, true)
             }
+            "add" | "stage" => {
+                let parsed = parse("--force --dry-run --update --pathspec-from-file=");
+                let adds_ignored = parsed.has(&["-f", "--force"])
+                    && !parsed.has(&["-n", "--dry-run", "-u", "--update"]);
+                match adds_ignored {
+                    true => self.staged(&parsed.operands),
+                    false => Ok(()),
+                }
+            }
+            "update-index" => {
+                let parsed = parse("--add");
+                match parsed.has(&["--add"]) {
+                    true => self.staged(&parsed.operands),
+                    false => Ok(()),
+                }
+            }
             "mv" => self.copy("mv", arguments),
             "clean" => {
                 let (mut parsed, here) = (parse("-e= --exclude= --dry-run"), Word::plain("."));
@@ -76,13 +92,23 @@ impl Collector<'_> {
                 self.pathspecs(if dry { &[] } else { &parsed.operands }, ignored)
             }
             "stash" => {
-                let parsed = parse("-m= --message=");
+                let parsed = parse("-m= --message= --all");
                 let names_paths = parsed.separator == Some(0)
                     || parsed
                         .operands
                         .first()
                         .is_some_and(|word| word.may_be("push"));
-                self.pathspecs(if names_paths { &parsed.operands } else { &[] }, false)
+                let paths = if names_paths {
+                    &parsed.operands[..]
+                } else {
+                    &[]
+                };
+                if parsed.has(&["-a", "--all"]) {
+                    // The first operand is `push`, unless it follows `--`.
+                    let first = usize::from(names_paths && parsed.separator != Some(0));
+                    self.staged(&paths[first..])?;
+                }
+                self.pathspecs(paths, false)
             }
             "apply" | "am" => {
                 let parsed = parse("-p= --directory= --cached --check");
@@ -103,6 +129,32 @@ impl Collector<'_> {
             "commit" | "tag" | "notes" | "merge" => Ok(()),
             _ => self.words(parse("--output=").values(&["--output"]), false),
         }
+    }
+
+    /// Notes that git takes in the journal's folder, if `specs` reach into it or into one of that
+    /// name in another working tree. Without any, git works on the whole tree.
+    fn staged(&mut self, specs: &[&Word]) -> Result<(), Error> {
+        let context = self.budget.context;
+        let Some(state) = context.journal.and_then(Path::parent) else {
+            return Ok(());
+        };
+        let name = state.file_name().unwrap_or_default();
+        let before = self.found.len();
+        self.pathspecs(specs, true)?;
+        let mut is_reached = specs.is_empty() || specs.iter().any(|spec| spec.may_be(":/"));
+        for change in self.found.split_off(before) {
+            let path = self.budget.resolve(&change.path)?;
+            let mut states = context.watched.iter().filter(|own| own.ends_with(name));
+            is_reached |=
+                path.iter().any(|part| part == name) || states.any(|own| own.starts_with(&path));
+        }
+        if is_reached {
+            self.add(state.into(), true, "git")?;
+            self.found[before..]
+                .iter_mut()
+                .for_each(|change| change.staged = true);
+        }
+        Ok(())
     }
 
     /// Notes the paths that git's pathspecs match. Unless `recursive`, naming a folder above a

@@ -112,7 +112,7 @@ fn selected(
 ) -> Result<Vec<String>, Error> {
     let mut found = Vec::new();
     for file in files.into_iter().filter(|file| !file.is_folder) {
-        // The journal will hold the line, and so the very pattern that the line looks for.
+        // The journal will hold the line's outline, and so perhaps the very pattern.
         let text = if file.is_journal {
             None
         } else {

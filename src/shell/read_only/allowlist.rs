@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use serde::Deserialize;
 
-const BUILT_IN: &str = include_str!("allowlist.toml");
+pub const BUILT_IN: &str = include_str!("allowlist.toml");
 
 /// How one program or subcommand may be called. `allowlist.toml` explains the fields.
 #[derive(Debug, Default, Clone, Deserialize)]

@@ -6,7 +6,7 @@
 use crate::shell::word::Word;
 
 /// Programs that print and exit when `--help` or `--version` is their only argument.
-const PROGRAMS: &str = "ar awk base64 bash bzip2 cargo cc check-perf chgrp chmod chown clang clang++ \
+pub const PROGRAMS: &str = "ar awk base64 bash bzip2 cargo cc check-perf chgrp chmod chown clang clang++ \
     cmake cp curl date dd docker fd fdfind file find g++ gawk gcc gdb gh git go gofmt gunzip gzip \
     helm install java javac kubectl ld ln make mkdir mktemp mv ninja node npm patch perl pip pip3 \
     python python3 rg rm rmdir rsync ruby ruff rustc rustdoc rustfmt rustup sed shellcheck sort \
@@ -14,7 +14,7 @@ const PROGRAMS: &str = "ar awk base64 bash bzip2 cargo cc check-perf chgrp chmod
 
 /// Programs with the subcommands that print and exit when `--help` or `-h` follows them. A `/`
 /// divides the words of a subcommand, and `*` is any one word.
-const SUBCOMMANDS: &[(&str, &str)] = &[
+pub const SUBCOMMANDS: &[(&str, &str)] = &[
     (
         "cargo",
         "add bench build check clean clippy doc fetch fix fmt init install metadata new package \

@@ -4,5 +4,7 @@ mod allowlist;
 mod gh_api;
 mod help;
 mod proof;
+mod vocabulary;
 
 pub use allowlist::Allowlist;
+pub use vocabulary::is_built_in;

@@ -14,6 +14,7 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 
 use super::client::{self, Launcher, Orders};
+use super::environment;
 use super::file_error::{FileError, cannot};
 use super::folder::{self, RunFolder};
 use super::harmless::withhold_keys;
@@ -118,6 +119,9 @@ impl Probe<'_> {
         let output = || File::options().create(true).append(true).open(&log);
         let words = launcher.route(&self.command_in(project, &here))?;
         let mut command = Command::new(&words[0]);
+        command
+            .env_clear()
+            .envs(environment::passed(&self.project.settings.pass_env));
         withhold_keys(&mut command);
         command
             .envs(client::variables(&orders.settings))

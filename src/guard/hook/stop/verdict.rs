@@ -26,6 +26,8 @@ pub enum Verdict {
     },
     /// The gate said that it could not check, as after a failed build.
     Error {
+        /// It holds what a build printed, which may be a secret, so it is not stored.
+        #[serde(skip)]
         message: String,
     },
     /// The gate said nothing: it did not start, was killed, or ran out of time.

@@ -9,6 +9,7 @@ use super::reader::Lines;
 use super::record::Record;
 use super::sealed_file::{Held, SealedFile};
 use super::writer::Journal;
+use crate::guard::model::ban::Key;
 use crate::layout;
 
 /// How many records a replay applies between two saves. With progress saved, a replay that meets
@@ -20,7 +21,7 @@ pub trait Summary: Default + Serialize + DeserializeOwned {
     /// Its file in the state folder.
     const FILE: &str;
 
-    fn apply(&mut self, record: &Record);
+    fn apply(&mut self, record: &Record, key: &Key);
 
     /// Notes that the journal has lost a record at this point.
     fn lose(&mut self) {}
@@ -35,13 +36,14 @@ struct Saved<T> {
 pub struct Checkpoint<T> {
     file: SealedFile,
     saved: Saved<T>,
+    key: Key,
     /// What was wrong with the saved file, if it had to be rebuilt.
     pub flaw: Option<String>,
 }
 
 impl<T: Summary> Checkpoint<T> {
     /// The summary of the whole journal. A damaged file is never loaded: the journal is replayed.
-    pub fn load(journal: &Journal) -> Result<Self, Error> {
+    pub fn load(journal: &Journal, key: Key) -> Result<Self, Error> {
         let file = SealedFile::open(journal.path.with_file_name(T::FILE))?;
         let (saved, mut flaw) = match file.read()? {
             Held::Nothing => (Saved::default(), None),
@@ -51,6 +53,7 @@ impl<T: Summary> Checkpoint<T> {
         let mut checkpoint = Self {
             file,
             saved,
+            key,
             flaw: None,
         };
         let anchor = checkpoint.saved.position.checksum.clone();
@@ -73,7 +76,7 @@ impl<T: Summary> Checkpoint<T> {
 
     /// Takes in a record that was just appended.
     pub fn apply(&mut self, record: &Record) {
-        self.saved.summary.apply(record);
+        self.saved.summary.apply(record, &self.key);
     }
 
     pub fn save(&mut self, journal: &Journal) -> Result<(), Error> {
@@ -107,7 +110,7 @@ impl<T: Summary> Checkpoint<T> {
                 unsaved = 0;
             }
             awaited.take_if(|checksum| chain.last.as_ref() == Some(checksum) || link.after_loss);
-            self.saved.summary.apply(&record);
+            self.saved.summary.apply(&record, &self.key);
             self.saved.position = Position {
                 offset: lines.offset,
                 checksum: chain.last.clone(),
@@ -138,7 +141,7 @@ mod tests {
     impl Summary for Count {
         const FILE: &str = "count.json";
 
-        fn apply(&mut self, _: &Record) {
+        fn apply(&mut self, _: &Record, _: &Key) {
             assert!(TIME.fetch_sub(1, Relaxed) > 0, "the deadline");
             self.0 += 1;
         }
@@ -153,8 +156,13 @@ mod tests {
         }
         let load = |time| {
             TIME.store(time, Relaxed);
-            std::panic::catch_unwind(|| Checkpoint::<Count>::load(&journal).unwrap().summary().0)
-                .ok()
+            std::panic::catch_unwind(|| {
+                Checkpoint::<Count>::load(&journal, Key([0; 16]))
+                    .unwrap()
+                    .summary()
+                    .0
+            })
+            .ok()
         };
         assert_eq!(load(STRIDE + 100), None);
         assert_eq!(load(200), Some(STRIDE + 200));

@@ -13,6 +13,8 @@ pub const FILE: &str = layout::JOURNAL;
 /// The file beside it that names its last record. Without this, nothing would show that the last
 /// lines were removed.
 pub const HEAD: &str = "journal.head";
+/// A journal of more bytes than this is trimmed.
+pub const BOUND: u64 = 32 << 20;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -43,7 +45,7 @@ pub struct Position {
     pub checksum: Option<String>,
 }
 
-/// Options that read a file, and create it for its owner alone: commands can hold secrets.
+/// Options that read a file, and create it for its owner alone.
 pub fn private() -> OpenOptions {
     let mut options = OpenOptions::new();
     #[cfg(unix)]
@@ -60,6 +62,23 @@ pub fn length(file: &File) -> io::Result<u64> {
         return Err(io::Error::other("it is not a regular file"));
     }
     Ok(metadata.len())
+}
+
+/// Opens the journal at `path` and takes its lock, and gives its length. A trim puts a new file in
+/// the place of one that is past [`BOUND`], and whoever waited for the old one starts again.
+pub fn open_locked(
+    path: &Path,
+    options: &OpenOptions,
+    lock: fn(&File) -> io::Result<()>,
+) -> io::Result<(File, u64)> {
+    loop {
+        let file = options.open(path)?;
+        lock(&file)?;
+        let length = length(&file)?;
+        if length <= BOUND || length == path.metadata()?.len() {
+            return Ok((file, length));
+        }
+    }
 }
 
 /// The root whose journal the hook writes, for a command that was run in the project at `root`.

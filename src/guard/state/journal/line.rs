@@ -28,6 +28,11 @@ pub enum Damage {
 pub trait Linked: DeserializeOwned {
     fn is_readable(&self) -> bool;
     fn previous(&self) -> Option<&str>;
+
+    /// The checksum that the next record names, if this one stands in for dropped records.
+    fn resumes(&self) -> Option<&str> {
+        None
+    }
 }
 
 /// The record on a line, if its seal is whole.
@@ -83,7 +88,7 @@ impl Chain {
                 // A damaged line explains the gap after it, and has been reported.
                 let damage = (after_loss && !self.frayed).then_some(Damage::Unlinked);
                 *self = Self {
-                    last: Some(checksum),
+                    last: Some(data.resumes().map_or(checksum, String::from)),
                     frayed: false,
                 };
                 Link {
@@ -104,8 +109,8 @@ mod tests {
     fn lines(count: usize) -> Vec<Vec<u8>> {
         let mut previous = None;
         let line = |number| {
-            let mut record = Record::new(Entry::Unban {
-                command: format!("é {number}"),
+            let mut record = Record::new(Entry::Repair {
+                why: format!("é {number}"),
             });
             record.previous = previous.take();
             let sealed = seal::seal(record).unwrap();

@@ -5,14 +5,17 @@
 
 mod checkpoint;
 mod files;
+mod key;
 pub mod line;
 mod reader;
 mod record;
 mod sealed_file;
+mod trim;
 mod writer;
 
 pub use checkpoint::{Checkpoint, Summary};
 pub use files::{Error, find_root};
+pub use key::{KEY, peek_key};
 #[cfg(unix)]
 pub use reader::of_run;
 pub use reader::{Line, read};

@@ -57,22 +57,18 @@ pub fn read<E: From<Error>>(
     let folder = root.join(layout::STATE);
     let path = folder.join(FILE);
     let unreadable = |cause| Error::reading(&path)(cause);
-    let file = match File::open(&path) {
+    let file = match files::open_locked(&path, File::options().read(true), File::lock_shared) {
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => None,
         file => Some(file.map_err(unreadable)?),
     };
-    file.iter()
-        .try_for_each(File::lock_shared)
-        .map_err(unreadable)?;
     let mut awaited = match sealed_file::peek::<Position>(&folder.join(HEAD))? {
         Held::Whole(head) => head.checksum,
         Held::Nothing | Held::Damaged(_) => None,
     };
     let (mut chain, mut number) = (Chain::default(), 1);
-    if let Some(file) = &file {
-        let length = files::length(file).map_err(unreadable)?;
+    if let Some((file, length)) = &file {
         file.unlock().map_err(unreadable)?;
-        let mut lines = Lines::new(file, 0, length).map_err(unreadable)?;
+        let mut lines = Lines::new(file, 0, *length).map_err(unreadable)?;
         while let Some(text) = lines.next().map_err(unreadable)? {
             let link = chain.link(text);
             awaited.take_if(|head| chain.last.as_ref() == Some(head));

@@ -1,10 +1,12 @@
 //! What one line of the journal holds. Later releases read this format; `docs/guard.md` gives it.
 
+use std::collections::BTreeMap;
+
 use chrono::{DateTime, SubsecRound, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::line::Linked;
-use crate::guard::model::ban::Ban;
+use crate::guard::model::ban::{Ban, Banned};
 use crate::guard::model::event::Outcome;
 use crate::guard::workflow::{Phase, Task};
 
@@ -40,7 +42,7 @@ pub enum Entry {
     /// A decision.
     Call {
         tool: String,
-        /// The path or the command.
+        /// The path, or the outline of the command.
         subject: String,
         #[serde(skip_serializing_if = "Option::is_none")]
         refusal: Option<Refused>,
@@ -61,9 +63,13 @@ pub enum Entry {
         /// The files that it is known to have edited.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         edited: Vec<String>,
-        /// Its commands that a ban could be learned from.
+        /// The digests of its commands that a ban could be learned from. Release 0.1.1 and earlier
+        /// wrote the commands themselves.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         commands: Vec<String>,
+        /// For each of those that has an override, the digest of the command without it.
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        unforced: BTreeMap<String, String>,
         /// Whether the outcome is that of its only such command.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         alone: bool,
@@ -76,8 +82,11 @@ pub enum Entry {
         note: Option<String>,
     },
     Ban(Ban),
-    Unban {
-        command: String,
+    Unban(Banned),
+    /// Older records were dropped here.
+    Trimmed {
+        /// The checksum of the last of them, which the next record names.
+        resumes: Option<String>,
     },
     /// The gate's verdict when the agent wanted to end its turn.
     Stop {
@@ -138,6 +147,13 @@ impl Linked for Record {
 
     fn previous(&self) -> Option<&str> {
         self.previous.as_deref()
+    }
+
+    fn resumes(&self) -> Option<&str> {
+        match &self.entry {
+            Entry::Trimmed { resumes } => resumes.as_deref(),
+            _ => None,
+        }
     }
 }
 

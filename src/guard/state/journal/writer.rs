@@ -19,7 +19,7 @@ pub struct Journal {
     /// Whether `journal.head` was intact, so that the true last record is known even if lines were
     /// removed.
     pub(super) is_anchored: bool,
-    head: SealedFile,
+    pub(super) head: SealedFile,
     /// Whether the last line lacks its newline, as after a write that was cut short.
     is_torn: bool,
 }
@@ -28,12 +28,9 @@ impl Journal {
     pub fn open(root: &Path) -> Result<Self, Error> {
         let folder = state::folder(root)?;
         let path = folder.join(FILE);
-        let locked = || {
-            let file = private().append(true).create(true).open(&path)?;
-            file.lock()?;
-            Ok((files::length(&file)?, file))
-        };
-        let (offset, file) = locked().map_err(Error::writing(&path))?;
+        let (file, offset) =
+            files::open_locked(&path, private().append(true).create(true), File::lock)
+                .map_err(Error::writing(&path))?;
         let head = SealedFile::open(folder.join(HEAD))?;
         let (known, is_anchored) = match head.read()? {
             Held::Whole(position) => (position, true),
@@ -85,14 +82,16 @@ impl Journal {
         self.head.write(&self.end)
     }
 
-    /// Whether an intact record that holds the string `text` satisfies `wanted`. This reads the
+    /// Whether an intact record that holds one of the strings `texts` satisfies `wanted`. This reads the
     /// whole journal, so no decision calls it.
-    pub fn any(&self, text: &str, wanted: impl Fn(&Record) -> bool) -> Result<bool, Error> {
-        let needle = serde_json::Value::from(text).to_string();
+    pub fn any(&self, texts: &[&str], wanted: impl Fn(&Record) -> bool) -> Result<bool, Error> {
+        let quoted = |text: &&str| serde_json::Value::from(*text).to_string();
+        let needles: Vec<_> = texts.iter().map(quoted).collect();
         let searched = || {
             let mut lines = Lines::new(&self.file, 0, self.end.offset)?;
             while let Some(line) = lines.next()? {
-                if str::from_utf8(line).is_ok_and(|line| line.contains(&needle))
+                if str::from_utf8(line)
+                    .is_ok_and(|line| needles.iter().any(|needle| line.contains(needle)))
                     && line::parse(line).is_ok_and(|record| wanted(&record.data))
                 {
                     return Ok(true);
@@ -104,7 +103,7 @@ impl Journal {
     }
 }
 
-fn bytes(mut file: &File, from: u64, to: u64) -> io::Result<Vec<u8>> {
+pub(super) fn bytes(mut file: &File, from: u64, to: u64) -> io::Result<Vec<u8>> {
     let mut bytes = vec![0; (to - from) as usize];
     file.seek(SeekFrom::Start(from))?;
     file.read_exact(&mut bytes)?;
