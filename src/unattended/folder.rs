@@ -61,8 +61,13 @@ impl RunFolder {
         })
     }
 
-    /// Tells the hook which `files` had uncommitted work, and copies them.
-    pub fn keep_uncommitted(&self, root: &Path, files: &[PathBuf]) -> Result<(), FileError> {
+    /// Tells the hook which `files` had uncommitted work, and copies them. Returns those that
+    /// there was no room for.
+    pub fn keep_uncommitted(
+        &self,
+        root: &Path,
+        files: &[PathBuf],
+    ) -> Result<Vec<PathBuf>, FileError> {
         let (mut list, mut sized) = (String::new(), Vec::new());
         for file in files {
             let path = root.join(file);
@@ -77,15 +82,16 @@ impl RunFolder {
         let path = self.path.join(UNCOMMITTED);
         fs::write(&path, list).map_err(cannot("write", &path))?;
         sized.sort();
-        let mut total = 0;
+        let (mut total, mut uncopied) = (0, Vec::new());
         for (size, file) in sized {
             total += size;
             if total > MOST_SAVED {
-                break;
+                uncopied.push(file.clone());
+            } else {
+                copy(&root.join(file), &self.path.join("saved").join(file))?;
             }
-            copy(&root.join(file), &self.path.join("saved").join(file))?;
         }
-        Ok(())
+        Ok(uncopied)
     }
 
     /// Keeps the copy of `file` beyond the run, if there is one, and says where.

@@ -16,12 +16,17 @@ use crate::guard::model::Project;
 use crate::guard::model::run::{PROFILE_VARIABLE, RUN_VARIABLE};
 use crate::guard::state::journal;
 
+/// How many uncommitted files that have no copy the sandbox makes read-only. Each needs a mount.
+const MOST_UNCOPIED: usize = 1_000;
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("the agent's instructions have edits that are not committed:\n{}Nobody has reviewed what the run would follow. Commit or stash them, then start it again.", listed(.0))]
     Uncommitted(Vec<PathBuf>),
     #[error("the agent's instructions are not in a git repository:\n{}Nothing shows that they were reviewed. Run `git init`, commit them, then start the run again.", listed(.0))]
     NoRepository(Vec<PathBuf>),
+    #[error("there is too much uncommitted work to keep a copy of, so the run could destroy files such as:\n{}Commit them, let git ignore them, or give the run a tree of its own with `git worktree add`.", listed(.0.rchunks(5).next().unwrap_or_default()))]
+    Uncopied(Vec<PathBuf>),
     #[error(transparent)]
     Client(#[from] client::Error),
     #[error(transparent)]
@@ -75,9 +80,12 @@ impl Run<'_> {
             });
         }
         let uncommitted = tree.uncommitted();
-        folder.keep_uncommitted(&self.project.root, &uncommitted)?;
+        let uncopied = folder.keep_uncommitted(&self.project.root, &uncommitted)?;
+        if !uncopied.is_empty() && (!self.sandboxed || uncopied.len() > MOST_UNCOPIED) {
+            return Err(Error::Uncopied(uncopied));
+        }
 
-        let ending = self.start(folder, &tree, supervisor)?;
+        let ending = self.start(folder, &tree, &uncopied, supervisor)?;
 
         placeholders::remove(&folder.path)?;
         // Where nothing can be compared, every copy is kept.
@@ -126,6 +134,7 @@ impl Run<'_> {
         &self,
         folder: &RunFolder,
         tree: &TreeState,
+        uncopied: &[PathBuf],
         supervisor: &mut Supervisor,
     ) -> Result<Ending, Error> {
         let orders = Orders {
@@ -158,6 +167,7 @@ impl Run<'_> {
                 .protected()
                 .iter()
                 .chain(&tree.protected_elsewhere)
+                .chain(uncopied)
                 .map(|path| self.project.root.join(path))
                 .collect(),
             further: &self.project.settings.sandbox,

@@ -141,6 +141,19 @@ fn a_verdict_stands_until_any_file_changes_with_or_without_git() {
 }
 
 #[test]
+fn a_verdict_does_not_outlast_the_compiler_or_cargos_settings_outside_the_project() {
+    let project = gated("check_on_stop = true");
+    let agent = project.agent("protect");
+    project.mock("rustc", "echo one");
+    assert_eq!(agent.stops(false), (Ending::Silent, true));
+    assert_eq!(agent.stops(false), (Ending::Silent, false));
+    project.mock("rustc", "echo two");
+    assert_eq!(agent.stops(false), (Ending::Silent, true));
+    project.write("../.cargo/config.toml", "");
+    assert_eq!(agent.stops(false), (Ending::Silent, true));
+}
+
+#[test]
 fn an_edit_during_the_check_is_not_taken_for_checked() {
     let project = gated("check_on_stop = true");
     project.write("edits", "");

@@ -173,6 +173,52 @@ fn the_home_folder_shows_only_what_client_and_toolchain_need() {
 
 #[test]
 #[ignore = "needs bubblewrap"]
+fn the_clients_records_of_other_sessions_are_out_of_reach_and_the_projects_own_are_kept() {
+    let fixture = Fixture::new();
+    let root = fixture.project.root.to_str().unwrap();
+    let own = root.replace(|letter: char| !letter.is_ascii_alphanumeric(), "-");
+    let others = [
+        ".claude/history.jsonl",
+        ".claude/file-history/a/b",
+        &format!(".claude/projects/{own}-other/a.jsonl"),
+    ]
+    .map(|file| fixture.at_home(file, "private\n"));
+    let earlier = fixture.at_home(&format!(".claude/projects/{own}/a.jsonl"), "private\n");
+    let script = format!(
+        "grep -rl private ~/.claude; rm -rf ~/.claude/*/*/b; echo > ~/.claude/projects/{own}/new"
+    );
+    let run = fixture.confined(&script).exits(0);
+    assert_eq!(run.stdout.trim_end(), earlier.to_str().unwrap());
+    assert!(others.iter().all(|file| file.exists()));
+    assert!(earlier.with_file_name("new").exists());
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn uncommitted_work_that_is_too_large_to_copy_cannot_be_destroyed() {
+    let fixture = Fixture::new();
+    let data = fs::File::create(fixture.project.root.join("data")).unwrap();
+    data.set_len(257 << 20).unwrap();
+    let attempts = "rm data; true > data; true";
+    fixture.confined(attempts).exits(0).says("0 files changed");
+    fixture.unconfined(attempts).exits(2).says("  data\n");
+    assert_eq!(data.metadata().unwrap().len(), 257 << 20);
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn the_settings_that_a_run_is_given_are_not_written_to_the_disk() {
+    let fixture = Fixture::new();
+    let mut night = fixture.night(
+        &[],
+        "grep -c hidden \"$settings\"; stat -f -c %T \"$settings\"",
+    );
+    let run = Run::of(night.args(["--settings", r#"{"env": {"KEY": "hidden"}}"#])).exits(0);
+    assert_eq!(run.stdout, "1\ntmpfs\n");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
 fn settings_and_the_command_open_further_paths() {
     let fixture = Fixture::new();
     fixture.at_home("data/in.txt", "input\n");

@@ -145,6 +145,11 @@ fn view_of(bounds: &Bounds) -> Result<View, Error> {
     needs::show_toolchains(&mut view);
     needs::show_command(&mut view, bounds.command, bounds.here);
     protected.extend(needs::show_client(&mut view));
+    let empty = run.join("empty");
+    fs::write(&empty, "").map_err(cannot("write", &empty))?;
+    let main = bounds.repository.and_then(|git| git.shared.parent());
+    let own = Vec::from_iter([root, bounds.here].into_iter().chain(main));
+    needs::hide_other_sessions(&mut view, &own, &empty);
     if let Some(target) = std::env::var_os("CARGO_TARGET_DIR").filter(|it| !it.is_empty()) {
         let target = bounds.here.join(target);
         fs::create_dir_all(&target).map_err(cannot("create", &target))?;
@@ -186,7 +191,8 @@ fn view_of(bounds: &Bounds) -> Result<View, Error> {
     view.set(&root.join(layout::STATE), Access::Write);
     view.set(run.parent().unwrap_or(run), Access::Read);
     view.set(&root.join(layout::STATE).join("saved"), Access::Read);
-    view.set(&bounds.launcher.merged(), Access::Write);
+    // A caller's settings may hold keys, so their merged copy stays in memory.
+    view.set(&bounds.launcher.merged(), Access::Hidden);
     if let Some(repository) = bounds.repository {
         exclude_placeholders(&mut view, repository, run)?;
     }

@@ -67,6 +67,21 @@ const CLIENT_INSTRUCTIONS: [&str; 9] = [
     "skills",
 ];
 
+/// What the client keeps of all its sessions, whichever project they were in.
+const CLIENT_RECORDS: [&str; 9] = [
+    "backups",
+    "debug",
+    "file-history",
+    "paste-cache",
+    "plans",
+    "session-env",
+    "shell-snapshots",
+    "tasks",
+    "todos",
+];
+/// After this many characters, the client cuts the name of a project's folder and adds a hash.
+const LONGEST_PROJECT_NAME: usize = 200;
+
 /// The path in a variable, if it is absolute.
 pub fn variable(name: &str) -> Option<PathBuf> {
     let path = PathBuf::from(env::var_os(name)?);
@@ -181,4 +196,42 @@ pub fn show_client(view: &mut View) -> Vec<PathBuf> {
         view.reveal(path, Access::Read);
     }
     kept.into()
+}
+
+/// Hides the client's prompts and records of earlier sessions, and its transcripts and memory for
+/// every folder but those in `own` and their worktrees. `empty` is an empty file.
+pub fn hide_other_sessions(view: &mut View, own: &[&Path], empty: &Path) {
+    let Some(folder) = claude::user_folder().filter(|folder| folder.is_absolute()) else {
+        return;
+    };
+    view.set(
+        &folder.join("history.jsonl"),
+        Access::Replaced(empty.into()),
+    );
+    let projects = folder.join("projects").read_dir();
+    let others = projects.into_iter().flatten().flatten().filter(|entry| {
+        let name = entry.file_name();
+        !own.iter()
+            .any(|path| is_named_for(&name.to_string_lossy(), path))
+    });
+    let records = CLIENT_RECORDS.map(|name| folder.join(name));
+    for path in others.map(|entry| entry.path()).chain(records) {
+        if path.is_dir() {
+            view.set(&path, Access::Hidden);
+        }
+    }
+}
+
+/// Whether the client would keep the sessions in `path`, or in a worktree of its own there, under
+/// `name`. It writes a dash for each UTF-16 unit that is no ASCII letter or digit.
+fn is_named_for(name: &str, path: &Path) -> bool {
+    let spelled = |unit| match u8::try_from(unit) {
+        Ok(byte) if byte.is_ascii_alphanumeric() => char::from(byte),
+        _ => '-',
+    };
+    let own: String = path.to_string_lossy().encode_utf16().map(spelled).collect();
+    match own.get(..LONGEST_PROJECT_NAME) {
+        Some(start) => name.starts_with(start),
+        None => name == own || name.starts_with(&format!("{own}--claude-worktrees-")),
+    }
 }

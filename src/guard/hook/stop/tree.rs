@@ -8,6 +8,7 @@ use std::fs::{self, File, Metadata};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
@@ -60,7 +61,8 @@ fn digest(root: &Path, taken: SystemTime) -> io::Result<u64> {
         })
         .collect();
     variables.sort();
-    (root, variables).hash(&mut walk.hasher);
+    (root, variables, compiler(root)).hash(&mut walk.hasher);
+    walk.pending.extend(cargo_settings(root));
     walk.pending.push(std::env::current_exe()?);
 
     for _ in 0..MOST_FILES {
@@ -73,6 +75,22 @@ fn digest(root: &Path, taken: SystemTime) -> io::Result<u64> {
         }
     }
     Err(io::Error::other("too many files"))
+}
+
+/// What the compiler for `root` says of itself, if there is one. It can be updated in place.
+fn compiler(root: &Path) -> Option<Vec<u8>> {
+    let mut rustc = Command::new(std::env::var_os("RUSTC").unwrap_or("rustc".into()));
+    // A project in another language must not make rustup fetch a toolchain.
+    rustc.arg("-vV").env("RUSTUP_AUTO_INSTALL", "0");
+    Some(rustc.current_dir(root).output().ok()?.stdout)
+}
+
+/// Where Cargo looks for settings for a build in `root`.
+fn cargo_settings(root: &Path) -> impl Iterator<Item = PathBuf> {
+    let named = std::env::var_os("CARGO_HOME").map(PathBuf::from);
+    let home = named.or_else(|| Some(std::env::home_dir()?.join(".cargo")));
+    let folders = root.ancestors().map(|up| up.join(".cargo")).chain(home);
+    folders.flat_map(|folder| ["config", "config.toml"].map(|name| folder.join(name)))
 }
 
 /// The folder that holds the project at `root` with its neighbours: its repository, or else the
