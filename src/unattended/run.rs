@@ -8,11 +8,11 @@ use super::client::{self, Launcher, Orders};
 use super::environment;
 use super::file_error::FileError;
 use super::folder::{self, RunFolder};
-use super::process::{self, Ending, Supervisor};
 use super::sandbox::{self, Bounds, Bubblewrap, placeholders};
 use super::summary::{self, Changed, Summary};
 use super::tree_state::{self, TreeState};
 use crate::guard::model::Project;
+use crate::guard::model::process::{self, Ending, Kind, Supervisor};
 use crate::guard::model::run::{PROFILE_VARIABLE, RUN_VARIABLE};
 use crate::guard::state::journal;
 
@@ -89,11 +89,11 @@ impl Run<'_> {
 
         placeholders::remove(&folder.path)?;
         // Where nothing can be compared, every copy is kept.
-        let after = tree.after().or_else(|error| {
+        let after = tree.after().or_else(|error| -> Result<_, Error> {
             uncommitted
                 .iter()
                 .try_for_each(|file| folder.rescue(file).map(drop))?;
-            Err(error)
+            Err(error.into())
         })?;
         let mut changed = Vec::new();
         for (path, change) in tree.before.changes_to(&after) {
@@ -147,17 +147,17 @@ impl Run<'_> {
         };
         let launcher = Launcher::create(&folder.path, &orders)?;
         let words = launcher.route(self.command)?;
-        let mut supervised = |command: &mut Command| {
+        let mut supervised = |command: &mut Command, kind| {
             command
                 .env_clear()
                 .envs(environment::passed(&self.project.settings.pass_env))
                 .env("PATH", launcher.path()?)
                 .env(RUN_VARIABLE, &folder.path)
                 .env(PROFILE_VARIABLE, self.project.profile.to_string());
-            Ok(supervisor.run(command, self.sandboxed, None)?)
+            Ok(supervisor.run(command, kind, None)?)
         };
         if !self.sandboxed {
-            return supervised(Command::new(&words[0]).args(&words[1..]));
+            return supervised(Command::new(&words[0]).args(&words[1..]), Kind::Foreign);
         }
         let mut confined = Bubblewrap::find()?.confine(&Bounds {
             root: &self.project.root,
@@ -174,6 +174,6 @@ impl Run<'_> {
             launcher: &launcher,
             command: self.command,
         })?;
-        supervised(confined.command.args(&words))
+        supervised(confined.command.args(&words), Kind::Sandbox)
     }
 }

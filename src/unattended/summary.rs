@@ -4,10 +4,10 @@ use std::collections::HashSet;
 use std::fmt::{self, Display, Formatter};
 use std::path::{Path, PathBuf};
 
-use super::process::Ending;
-use super::snapshot::Change;
 use crate::display::{counted, plain};
+use crate::guard::model::process::Ending;
 use crate::guard::model::{Profile, Project};
+use crate::guard::paths::fingerprint::Change;
 use crate::guard::state::journal::{Entry, GateVerdict, Record};
 use crate::guard::wording;
 
@@ -199,6 +199,7 @@ impl Display for Summary {
             code,
             stopped_by,
             strays,
+            ..
         } = self.ending;
         if let Some(signal) = stopped_by.and_then(signal_hook::low_level::signal_name) {
             writeln!(out, "{signal} was passed on to the command.")?;

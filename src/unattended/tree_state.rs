@@ -3,17 +3,17 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::file_error::FileError;
 use super::git::{self, Status, WorkingTree};
-use super::snapshot::{Scope, Snapshot};
+use super::scope::Scope;
 use crate::guard::model::repository::Repository;
 use crate::guard::model::{Project, protected};
+use crate::guard::paths::fingerprint::{self, Snapshot};
 use crate::layout;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
-    File(#[from] FileError),
+    Snapshot(#[from] fingerprint::Error),
     #[error(transparent)]
     Git(#[from] git::Error),
 }

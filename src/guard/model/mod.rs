@@ -11,6 +11,7 @@ pub mod invocation;
 pub mod outline;
 pub mod patch;
 mod pattern_search;
+pub mod process;
 mod profile;
 mod project;
 pub mod protected;

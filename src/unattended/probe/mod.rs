@@ -9,7 +9,7 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde_json::json;
 
@@ -18,10 +18,10 @@ use super::environment;
 use super::file_error::{FileError, cannot};
 use super::folder::{self, RunFolder};
 use super::harmless::withhold_keys;
-use super::process::{self, Supervisor};
 use super::summary::shown;
 use super::tree_state::{self, TreeState};
 use crate::guard::model::Project;
+use crate::guard::model::process::{self, Kind, Supervisor};
 use crate::layout;
 use model::{Answer, Model, ScriptedCall};
 use report::{Fate, Report, Trial};
@@ -131,12 +131,8 @@ impl Probe<'_> {
             .stdin(File::open(&prompt).map_err(cannot("read", &prompt))?)
             .stdout(output().map_err(cannot("write", &log))?)
             .stderr(output().map_err(cannot("write", &log))?);
-        let started = Instant::now();
-        if supervisor
-            .run(&mut command, false, Some(LIMIT))?
-            .stopped_by
-            .is_some()
-        {
+        let ending = supervisor.run(&mut command, Kind::Foreign, Some(LIMIT))?;
+        if ending.stopped_by.is_some() {
             return Err(Error::Interrupted);
         }
 
@@ -148,7 +144,7 @@ impl Probe<'_> {
             .lines()
             .chain(objection.iter().flat_map(|it| it.text.lines()));
         let mut said: Vec<_> = lines.map(shown).collect();
-        if started.elapsed() >= LIMIT {
+        if ending.is_late {
             said.push(format!("(stopped after {} seconds)", LIMIT.as_secs()));
         }
         said.drain(..said.len().saturating_sub(MOST_LINES_SHOWN));

@@ -3,22 +3,19 @@
 //! Git is not asked: a build also reads files that it ignores, and a project need not be in a
 //! repository. Every doubt counts as a change, which costs only another run of the gate.
 
-use std::collections::HashSet;
-use std::fs::{self, File, Metadata};
+use std::fs::{self, Metadata};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
+use crate::guard::paths::fingerprint::{Evidence, Scope, Snapshot, Times};
 use crate::layout;
 use crate::store::text;
 
 const MANIFEST: &str = "Cargo.toml";
-/// A tree with more files than this always counts as changed.
-const MOST_FILES: usize = 500_000;
 /// The longest time over which a file system gives two writes the same time.
 const CLOCK_TICK: Duration = Duration::from_secs(3);
 /// How the names of the environment variables start that choose a toolchain or steer a build.
@@ -37,23 +34,17 @@ impl Stamp {
     pub fn take(root: &Path, now: SystemTime) -> Self {
         Self {
             taken: now,
-            digest: digest(root, now).ok(),
+            digest: digest(root, now),
         }
     }
 
     /// Whether the project is certainly as it was.
     pub fn is_current(&self, root: &Path) -> bool {
-        self.digest.is_some() && self.digest == digest(root, self.taken).ok()
+        self.digest.is_some() && self.digest == digest(root, self.taken)
     }
 }
 
-fn digest(root: &Path, taken: SystemTime) -> io::Result<u64> {
-    let mut walk = Walk {
-        hasher: DefaultHasher::new(),
-        recent: taken.checked_sub(CLOCK_TICK).unwrap_or(taken),
-        pending: vec![top(root).to_path_buf(), root.to_path_buf()],
-        entered: HashSet::new(),
-    };
+fn digest(root: &Path, taken: SystemTime) -> Option<u64> {
     let mut variables: Vec<_> = std::env::vars_os()
         .filter(|(name, _)| {
             let name = name.to_string_lossy();
@@ -61,20 +52,41 @@ fn digest(root: &Path, taken: SystemTime) -> io::Result<u64> {
         })
         .collect();
     variables.sort();
-    (root, variables, compiler(root)).hash(&mut walk.hasher);
-    walk.pending.extend(cargo_settings(root));
-    walk.pending.push(std::env::current_exe()?);
+    let root = root.canonicalize().ok()?;
+    let starts = [
+        top(&root).into(),
+        root.clone(),
+        std::env::current_exe().ok()?,
+    ];
+    let starts = starts.into_iter().chain(cargo_settings(&root));
+    let starts = starts
+        .flat_map(fs::canonicalize)
+        .chain(proposals(&root))
+        .collect();
+    let inputs = Inputs {
+        root: &root,
+        recent: taken.checked_sub(CLOCK_TICK).unwrap_or(taken),
+    };
+    let files = Snapshot::take(&inputs, &root, starts).ok()?;
+    let mut hasher = DefaultHasher::new();
+    (&root, variables, compiler(&root), files).hash(&mut hasher);
+    Some(hasher.finish())
+}
 
-    for _ in 0..MOST_FILES {
-        let Some(path) = walk.pending.pop() else {
-            return Ok(walk.hasher.finish());
-        };
-        // A broken link, or what we may not read, is just as closed to the gate.
-        if let Err(cause) = walk.visit(&path) {
-            (&path, cause.kind()).hash(&mut walk.hasher);
-        }
-    }
-    Err(io::Error::other("too many files"))
+/// The only local state that shows in a report.
+fn proposals(root: &Path) -> impl Iterator<Item = PathBuf> {
+    let entries = fs::read_dir(root.join(layout::STATE))
+        .into_iter()
+        .flatten()
+        .flatten();
+    entries
+        .filter(|entry| {
+            entry
+                .file_name()
+                .to_string_lossy()
+                .starts_with(layout::PROPOSAL)
+        })
+        .map(|entry| entry.path())
 }
 
 /// What the compiler for `root` says of itself, if there is one. It can be updated in place.
@@ -101,67 +113,39 @@ fn top(root: &Path) -> &Path {
     repository.or(holding(MANIFEST).last()).unwrap_or(root)
 }
 
-struct Walk {
-    hasher: DefaultHasher,
+/// What the gate could read. Every path has its links resolved, so no folder is entered twice.
+struct Inputs<'a> {
+    root: &'a Path,
     /// A file that changed after this could change again and keep its times, so it is read.
     recent: SystemTime,
-    pending: Vec<PathBuf>,
-    /// The folders that were listed, with their links resolved.
-    entered: HashSet<PathBuf>,
 }
 
-impl Walk {
-    fn visit(&mut self, path: &Path) -> io::Result<()> {
-        let metadata = path.metadata()?;
-        if metadata.is_dir() {
-            return self.list(path);
-        }
-        path.hash(&mut self.hasher);
-        if !metadata.is_file() {
-            return Ok(());
-        }
-        let identity = identity(&metadata);
-        (metadata.len(), metadata.modified()?, identity).hash(&mut self.hasher);
-        if identity.is_none_or(|(changed, _)| changed >= self.recent) {
-            self.read(path)?;
-        }
+impl Scope for Inputs<'_> {
+    const MOST_FILES: usize = 500_000;
+
+    fn omits(&self, path: &Path) -> bool {
+        path.ends_with(layout::STATE)
+    }
+
+    fn enters(&self, folder: &Path) -> bool {
+        folder == self.root || !is_output(folder)
+    }
+
+    fn leads_to(&self, path: &Path, metadata: &Metadata) -> Vec<PathBuf> {
+        let mut paths =
+            Vec::from_iter((metadata.is_symlink() && !is_output(path)).then(|| path.into()));
         if path.ends_with(MANIFEST) || path.ends_with(layout::SETTINGS) {
-            self.pending.extend(named_folders(path));
+            paths.extend(named_folders(path));
         }
-        Ok(())
+        // A broken link is just as closed to the gate.
+        paths.into_iter().flat_map(fs::canonicalize).collect()
     }
 
-    fn list(&mut self, folder: &Path) -> io::Result<()> {
-        let real = folder.canonicalize()?;
-        // The project's own folder is entered first, whatever it holds.
-        if !self.entered.is_empty() && is_output(folder) {
-            return Ok(());
+    fn evidence(&self, times: &Times) -> Evidence {
+        match times.changed.is_none_or(|changed| changed >= self.recent) {
+            true => Evidence::Both,
+            false => Evidence::Times,
         }
-        let is_state = folder.ends_with(layout::STATE);
-        if !is_state {
-            (folder, &real).hash(&mut self.hasher);
-        }
-        if !self.entered.insert(real.clone()) {
-            return Ok(());
-        }
-        let mut names = fs::read_dir(&real)?
-            .map(|entry| Ok(entry?.file_name()))
-            .collect::<io::Result<Vec<_>>>()?;
-        // Of the local state, only a proposal shows in a report.
-        names.retain(|name| !is_state || name.to_string_lossy().starts_with(layout::PROPOSAL));
-        names.sort();
-        self.pending
-            .extend(names.iter().map(|name| real.join(name)));
-        Ok(())
-    }
-
-    fn read(&mut self, path: &Path) -> io::Result<()> {
-        let (mut file, mut block) = (File::open(path)?, Vec::new());
-        while file.by_ref().take(1 << 20).read_to_end(&mut block)? > 0 {
-            self.hasher.write(&block);
-            block.clear();
-        }
-        Ok(())
     }
 }
 
@@ -197,23 +181,11 @@ fn named_folders(file: &Path) -> Vec<PathBuf> {
     folders
 }
 
-/// When a file last changed, by a time that no program can set, and the file's number.
-#[cfg(unix)]
-fn identity(metadata: &Metadata) -> Option<(SystemTime, u64)> {
-    use std::os::unix::fs::MetadataExt;
-
-    let seconds = metadata.ctime().try_into().ok()?;
-    let changed = Duration::new(seconds, metadata.ctime_nsec().try_into().ok()?);
-    Some((SystemTime::UNIX_EPOCH.checked_add(changed)?, metadata.ino()))
-}
-
-#[cfg(not(unix))]
-fn identity(_metadata: &Metadata) -> Option<(SystemTime, u64)> {
-    None
-}
-
 #[cfg(all(test, unix))]
 mod tests {
+    use std::fs::File;
+    use std::io;
+
     use super::*;
 
     fn write(path: &Path, content: &str) {

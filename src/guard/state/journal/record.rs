@@ -1,4 +1,4 @@
-//! What one line of the journal holds. Later releases read this format; `docs/guard.md` gives it.
+//! What one line of the journal holds. Later releases read this format; `docs/journal.md` gives it.
 
 use std::collections::BTreeMap;
 

@@ -1,6 +1,5 @@
-//! Running a command to its end: signals are passed on, and nothing that it started outlives it.
+//! The supervisor on Unix, which passes signals on and ends what a command leaves behind.
 
-use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -10,31 +9,15 @@ use rustix::io::Errno;
 use rustix::process::{self, Pid, Signal, WaitOptions};
 use signal_hook::iterator::Signals;
 
+use super::terms::{Ending, Error, Kind};
+
 /// The signals that ask a run to end.
 const STOPPING: [Signal; 4] = [Signal::HUP, Signal::INT, Signal::QUIT, Signal::TERM];
 /// How long a command has to end after one of them.
 const GRACE: Duration = Duration::from_secs(10);
+/// How long a tidy command has to end once it is past its limit.
+const LATE_GRACE: Duration = Duration::from_secs(2);
 const POLL: Duration = Duration::from_millis(20);
-
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error("cannot start {}: {cause}. Check the command after `--`.", program.display())]
-    Start { program: OsString, cause: io::Error },
-    #[error("a signal came before the command was started")]
-    Interrupted,
-    #[error("cannot watch over the command: {0}")]
-    Watch(#[from] io::Error),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Ending {
-    /// The exit code as a shell gives it: after a signal, 128 plus the signal's number.
-    pub code: u8,
-    /// The first signal that asked for the end.
-    pub stopped_by: Option<i32>,
-    /// How many processes outlived the command, and were ended.
-    pub strays: usize,
-}
 
 /// Runs commands and ends what they leave behind. While one exists, signals are queued for it and
 /// do not end this process, so that its owner can always clean up.
@@ -56,14 +39,11 @@ impl Supervisor {
         })
     }
 
-    /// Runs `command` to its end, or kills it at `limit`.
-    ///
-    /// `sandboxed` says that `command` is bubblewrap, which a signal would end without passing
-    /// it on.
+    /// Runs `command` to its end, or ends it at `limit`.
     pub fn run(
         &mut self,
         command: &mut Command,
-        sandboxed: bool,
+        kind: Kind,
         limit: Option<Duration>,
     ) -> Result<Ending, Error> {
         if self.signals.pending().next().is_some() {
@@ -71,10 +51,10 @@ impl Supervisor {
         }
         // SAFETY: the closure makes two system calls, and neither allocates nor locks.
         unsafe {
-            command.pre_exec(|| {
+            command.pre_exec(move || {
                 process::setsid()?;
                 #[cfg(target_os = "linux")]
-                process::set_parent_process_death_signal(Some(Signal::KILL))?;
+                process::set_parent_process_death_signal(Some(last_word(kind)))?;
                 Ok(())
             });
         }
@@ -83,23 +63,24 @@ impl Supervisor {
             cause,
         })?;
         let leader = Pid::from_child(&child);
-        let ending = self.wait(leader, sandboxed, limit);
+        let ending = self.wait(leader, kind, limit);
+        if kind == Kind::Tidy {
+            if !matches!(ending, Ok(Ending { is_late: false, .. })) {
+                sent(process::kill_process_group(leader, Signal::KILL))?;
+            }
+            return Ok(ending?);
+        }
         let strays = self.end_all(leader)?;
         Ok(Ending {
             // The sandbox's own first process may be the last to go.
-            strays: if sandboxed { 0 } else { strays },
+            strays: if kind == Kind::Sandbox { 0 } else { strays },
             ..ending?
         })
     }
 
-    fn wait(
-        &mut self,
-        leader: Pid,
-        sandboxed: bool,
-        limit: Option<Duration>,
-    ) -> io::Result<Ending> {
-        let mut deadline = limit.map(|limit| Instant::now() + limit);
-        let mut stopped_by = None;
+    fn wait(&mut self, leader: Pid, kind: Kind, limit: Option<Duration>) -> io::Result<Ending> {
+        let limit = limit.map(|limit| Instant::now() + limit);
+        let (mut deadline, mut stopped_by, mut is_late) = (None, None, false);
         loop {
             while let Some((pid, status)) = process::wait(WaitOptions::NOHANG)? {
                 if pid == leader {
@@ -107,13 +88,14 @@ impl Supervisor {
                     let code = status.exit_status().or(signalled);
                     return Ok(Ending {
                         code: code.map_or(u8::MAX, |code| code as u8),
+                        is_late,
                         stopped_by,
                         strays: 0,
                     });
                 }
             }
             for signal in self.signals.pending().filter_map(Signal::from_named_raw) {
-                let groups = if sandboxed {
+                let groups = if kind == Kind::Sandbox {
                     children(leader)
                 } else {
                     vec![leader]
@@ -125,6 +107,10 @@ impl Supervisor {
                     stopped_by = Some(signal.as_raw());
                     deadline = Some(Instant::now() + GRACE);
                 }
+            }
+            if !is_late && limit.is_some_and(|limit| Instant::now() >= limit) {
+                sent(process::kill_process_group(leader, last_word(kind)))?;
+                (deadline, is_late) = (Some(Instant::now() + LATE_GRACE), true);
             }
             if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
                 sent(process::kill_process_group(leader, Signal::KILL))?;
@@ -155,6 +141,14 @@ impl Supervisor {
                 }
             }
         }
+    }
+}
+
+/// The signal that ends a command at its limit, or when this process is killed.
+fn last_word(kind: Kind) -> Signal {
+    match kind {
+        Kind::Tidy => Signal::TERM,
+        Kind::Foreign | Kind::Sandbox => Signal::KILL,
     }
 }
 
