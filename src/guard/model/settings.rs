@@ -200,6 +200,7 @@ pub struct Sandbox {
 /// The name of an environment variable, or the start of some names and then `*`.
 #[derive(Debug, Deserialize)]
 #[serde(try_from = "String")]
+#[cfg_attr(not(unix), allow(dead_code))]
 pub struct VariableName(pub String);
 
 impl TryFrom<String> for VariableName {
