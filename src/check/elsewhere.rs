@@ -9,7 +9,7 @@ use crate::gate::selection::{Pattern, Selection};
 use crate::ledger::BaselineName;
 use crate::measure::family::{CEILING_SUFFIX, Family, NATIVE, WORK};
 use crate::revision::beside::{self, Beside};
-use crate::revision::build_dirs::{self, BuildDirs};
+use crate::revision::build_dirs::BuildDirs;
 use crate::revision::checkout;
 use crate::revision::commit::Revision;
 use crate::runner::settings::Settings;
@@ -47,7 +47,7 @@ pub enum Error {
     #[error(transparent)]
     Settings(#[from] settings::Error),
     #[error(transparent)]
-    BuildDirs(#[from] build_dirs::Error),
+    BuildDirs(#[from] runner::BuildError),
     #[error(transparent)]
     Checkout(checkout::Error),
     /// The commit's own files are the cause.

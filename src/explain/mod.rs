@@ -27,7 +27,7 @@ use crate::display::shell_word;
 use crate::gate::selection::Pattern;
 use crate::ledger::BaselineName;
 use crate::revision::beside::{self, BORROWED_LOCK, Beside};
-use crate::revision::build_dirs::{self, BuildDirs};
+use crate::revision::build_dirs::BuildDirs;
 use crate::revision::checkout;
 use crate::revision::commit::{self, Revision};
 use crate::runner::Build;
@@ -48,7 +48,7 @@ pub enum Error {
     #[error(transparent)]
     Profile(#[from] profile::Error),
     #[error(transparent)]
-    BuildDirs(#[from] build_dirs::Error),
+    BuildDirs(#[from] crate::runner::BuildError),
     #[error(transparent)]
     Revision(#[from] commit::Error),
     #[error(transparent)]

@@ -192,7 +192,11 @@ impl Suite<'_> {
         let capped = counts(&trace.capped);
         let reported = own_counts(&trace.counters, &capped);
 
-        let origins = Origins::new(self.root, dirs.target(), suites.packages(scenario));
+        let origins = Origins::new(
+            self.root,
+            &dirs.workspace.target_folder,
+            suites.packages(scenario),
+        );
         let checkout = crate::layout::checkout_top(self.root).unwrap_or(self.root);
         // The name that the file has, or would have, in the working tree.
         let name = |path: &Path| {

@@ -24,8 +24,8 @@ pub enum Error {
     Unexpected { path: PathBuf, key: &'static str },
     #[error("cannot run cargo: {0}")]
     NoCargo(#[from] io::Error),
-    #[error("cargo cannot read this crate. Correct that, then run `check-perf init` again:\n{0}")]
-    Metadata(String),
+    #[error(transparent)]
+    Cargo(#[from] crate::runner::BuildError),
     #[error("--path {} holds no Cargo.toml. Name the folder of check-perf's source.", .0.display())]
     NoLibrary(PathBuf),
     #[error("the path {} is not UTF-8, as Cargo.toml needs", .0.display())]

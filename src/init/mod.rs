@@ -7,22 +7,24 @@ mod error;
 mod manifest;
 mod native;
 mod origin;
+mod package;
 mod settings;
 mod standalone;
 mod toml_file;
 mod warnings;
-mod workspace;
 
 use std::path::{Path, PathBuf};
+
+use cargo_metadata::Package;
 
 use self::error::Error;
 use self::manifest::Manifests;
 use self::origin::Origin;
 use self::toml_file::TomlFile;
 pub use self::warnings::live_counters;
-use self::workspace::{Package, Workspace};
 use crate::layout;
 use crate::paths;
+use crate::runner::Workspace;
 use crate::store::{atomic, text};
 
 /// What `init` is asked to do. Each field but `here` is the flag of its name.
@@ -61,7 +63,7 @@ pub fn init(options: &Options) -> Result<Done, Error> {
         .ok_or_else(|| Error::NoPackage(subject.member.path.clone()))?;
     let root = root_after_init(&options.here, &workspace);
     let mut settings = TomlFile::open(root.join(layout::SETTINGS))?;
-    let is_first_use = package.uses_of_library().next().is_none();
+    let is_first_use = package::uses_of_library(package).next().is_none();
 
     let mut contents = Vec::new();
     let mut own = match &options.standalone {
@@ -73,9 +75,8 @@ pub fn init(options: &Options) -> Result<Done, Error> {
             standalone::exclude(subject.root_mut(), &folder);
             Some(own_crate(&folder, package, subject.root(), &mut contents)?)
         }
-        None => match package.older_rust() {
+        None => match package::older_rust(package) {
             Some(theirs) if is_first_use && !options.in_crate => {
-                let theirs = theirs.to_owned();
                 return Err(Error::OlderRust { theirs });
             }
             _ => None,
@@ -96,7 +97,7 @@ pub fn init(options: &Options) -> Result<Done, Error> {
     let needs_proof = named.is_some() || is_guess;
     let origin = known.or(named).unwrap_or_else(Origin::of_this_command);
 
-    let edition = own.as_ref().map_or(&*package.edition, |_| "2024");
+    let edition = own.as_ref().map_or(package.edition.as_str(), |_| "2024");
     let host = own.as_mut().unwrap_or(&mut subject);
     host.add_dependency(&origin)?;
     let suite = host.add_bench(edition)?;
@@ -123,7 +124,7 @@ pub fn init(options: &Options) -> Result<Done, Error> {
     contents.extend(edited(&settings));
     let files = write_together(contents)?;
 
-    let is_exposed = package.is_published() || package.older_rust().is_some();
+    let is_exposed = package::is_published(package) || package::older_rust(package).is_some();
     let line_for_count = subject.line_for_count(&origin).filter(|_| !is_exposed);
     let mut warnings = Vec::from_iter(warnings::obstacle(package));
     let lock_file = own
@@ -148,7 +149,7 @@ pub fn init(options: &Options) -> Result<Done, Error> {
     if let Some(folder) = origin.library_folder().filter(|_| is_guess) {
         warnings.push(warnings::local_library(&folder));
     }
-    if package.is_published() && is_first_use && own.is_none() {
+    if package::is_published(package) && is_first_use && own.is_none() {
         warnings.push(warnings::PUBLISHED.to_owned());
     }
     Ok(Done {

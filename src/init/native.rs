@@ -3,7 +3,8 @@
 use std::path::Path;
 use std::process::Stdio;
 
-use super::workspace::Package;
+use cargo_metadata::Package;
+
 use crate::layout;
 use crate::measure::family::{NATIVE, WORK};
 use crate::runner::settings::Settings;

@@ -2,14 +2,15 @@
 
 use std::path::Path;
 
+use cargo_metadata::Package;
 use toml_edit::{InlineTable, Item, Value, value};
 
 use super::error::Error;
 use super::manifest::BENCH;
 use super::toml_file::TomlFile;
-use super::workspace::{Package, Workspace};
 use crate::layout;
 use crate::paths;
+use crate::runner::Workspace;
 
 /// Turns steps and I/O on for a project that has no baseline yet, unless its settings say what to
 /// collect. A project with a baseline would fail on the new counters. Returns whether it did.
@@ -54,7 +55,7 @@ pub fn list_suite(
         let text = |key| suite.get(key).and_then(Item::as_str);
         !suite.contains_key("command")
             && text("bench").is_none_or(|name| name == BENCH)
-            && text("package").is_none_or(|name| name == package.name)
+            && text("package").is_none_or(|name| name == *package.name)
             && reaches(
                 &paths::normal(&root.join(text("directory").unwrap_or_default())),
                 text("package").is_some(),
@@ -69,7 +70,7 @@ pub fn list_suite(
         settings.push("suite", InlineTable::new())?;
     }
     let suite = match is_inside {
-        true => ("package", package.name.clone()),
+        true => ("package", package.name.to_string()),
         false => ("directory", paths::relative(&root, folder)),
     };
     settings.push("suite", InlineTable::from_iter([suite]))

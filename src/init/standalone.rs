@@ -4,11 +4,12 @@
 
 use std::path::Path;
 
+use cargo_metadata::Package;
 use toml_edit::{Array, InlineTable, Item, value};
 
 use super::error::Error;
+use super::package;
 use super::toml_file::TomlFile;
-use super::workspace::Package;
 use crate::{layout, paths, runner};
 
 /// Fills the empty `manifest` of a crate that depends on `subject`. Cargo reads `[patch]` and
@@ -16,7 +17,7 @@ use crate::{layout, paths, runner};
 pub fn fill(manifest: &mut TomlFile, subject: &Package, root: &TomlFile) -> Result<(), Error> {
     let folder = manifest.folder().to_path_buf();
     let name = &subject.name;
-    let path = paths::relative(&folder, &subject.manifest_path.with_file_name(""));
+    let path = paths::relative(&folder, subject.manifest_path.with_file_name("").as_ref());
     let mut dependency = InlineTable::from_iter([("path", path)]);
     dependency.fmt();
     let mut text = format!(
@@ -24,7 +25,7 @@ pub fn fill(manifest: &mut TomlFile, subject: &Package, root: &TomlFile) -> Resu
          # A workspace of its own, so that builds of {name} never see check-perf.\n\
          # The gate keeps [patch], [profile] and Cargo.lock equal to those of {name}.\n[workspace]\n"
     );
-    if subject.library().is_some() {
+    if package::library(subject).is_some() {
         text += &format!("\n[dependencies]\n{name} = {dependency}\n");
     }
 

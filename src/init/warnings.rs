@@ -3,14 +3,16 @@
 use std::fs;
 use std::path::Path;
 
+use cargo_metadata::{DependencyKind, Package};
 use toml_edit::Item;
 
 use super::error::Error;
 use super::native;
+use super::package;
 use super::toml_file::TomlFile;
-use super::workspace::{Package, Workspace};
 use crate::paths;
 use crate::runner;
+use crate::runner::Workspace;
 
 /// Each way in which `count!` is live in the shipped code of the workspace that `folder` is in,
 /// with its cure.
@@ -19,8 +21,9 @@ pub fn live_counters(folder: &Path) -> Result<Vec<String>, Error> {
     let unifies = has_resolver_1(&workspace)?;
     let mut warnings = Vec::new();
     for package in &workspace.packages {
-        let uses = package.uses_of_library();
-        for dependency in uses.filter(|used| used.kind.is_none() && !used.optional) {
+        let uses = package::uses_of_library(package);
+        for dependency in uses.filter(|used| used.kind == DependencyKind::Normal && !used.optional)
+        {
             let mut features = dependency.features.iter();
             let (cause, cure) = if dependency.uses_default_features {
                 (
@@ -107,7 +110,7 @@ pub fn has_resolver_1(workspace: &Workspace) -> Result<bool, Error> {
 /// Why a suite cannot call the code of `package` as it stands, with the cure.
 pub fn obstacle(package: &Package) -> Option<String> {
     let name = &package.name;
-    if package.library().is_some() {
+    if package::library(package).is_some() {
         let place = own_allocator(package)?;
         return Some(format!(
             "{place} sets a `#[global_allocator]`, and a program can have only one, so a suite that calls {name} will not compile. \
@@ -117,7 +120,7 @@ pub fn obstacle(package: &Package) -> Option<String> {
     }
     let mut targets = package.targets.iter();
     Some(
-        match targets.any(|target| target.is("cdylib") || target.is("staticlib")) {
+        match targets.any(|target| target.is_cdylib() || target.is_staticlib()) {
             true => format!(
                 "{name} is built only for other languages, so a suite cannot call it. Add \"rlib\" to `crate-type` under [lib]."
             ),
@@ -131,8 +134,8 @@ pub fn obstacle(package: &Package) -> Option<String> {
 
 /// The file and line at which the package's library sets a global allocator outside its tests.
 fn own_allocator(package: &Package) -> Option<String> {
-    let library = package.library()?;
-    let sources = library.src_path.parent()?;
+    let library = package::library(package)?;
+    let sources = library.src_path.parent()?.as_std_path();
     let is_another_target = |path: &Path| {
         let mut others = package.targets.iter().map(|target| &target.src_path);
         (path != library.src_path && others.any(|other| other == path))
@@ -153,7 +156,7 @@ fn own_allocator(package: &Package) -> Option<String> {
             .take_while(|line| *line != "#[cfg(test)]");
         let index =
             shipped.position(|line| line.starts_with("#[") && line.contains("global_allocator"))?;
-        let path = paths::relative(package.manifest_path.parent()?, file.path());
+        let path = paths::relative(package.manifest_path.parent()?.as_ref(), file.path());
         Some(format!("{path}:{}", index + 1))
     })
 }

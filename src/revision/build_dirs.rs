@@ -1,16 +1,11 @@
-//! The folders in which another revision is built, and in which the working tree is built
-//! with debug information. All are under Cargo's target folder, which git ignores and
-//! `cargo clean` removes. The gate builds in none of them.
+//! The folders in which another revision is built, and in which the working tree is built with
+//! debug information. They lie beside the gate's own, in Cargo's target folder.
 
-use std::fs::{self, File};
-use std::io;
+use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
 
-use serde::Deserialize;
-
-use crate::layout;
-use crate::store::atomic;
+use crate::paths;
+use crate::runner::{BuildError, Workspace, place};
 
 /// The folders of one project, locked for as long as this value lives.
 pub struct BuildDirs {
@@ -18,59 +13,24 @@ pub struct BuildDirs {
     pub root: PathBuf,
     /// The folder of a package with a suite, in the working tree.
     pub package: PathBuf,
-    cargo: Metadata,
+    pub workspace: Workspace,
     folder: PathBuf,
     /// Two runs would replace each other's builds.
     _lock: File,
 }
 
-#[derive(Deserialize)]
-struct Metadata {
-    target_directory: PathBuf,
-    workspace_root: PathBuf,
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error("`cargo metadata` did not name the target folder: {0}")]
-    Metadata(#[from] io::Error),
-    #[error(transparent)]
-    Write(#[from] atomic::Error),
-}
-
 impl BuildDirs {
-    /// Finds and locks the folders, waiting for any other command that uses them. `package` is the
-    /// folder of a package with a suite.
-    pub fn open(root: &Path, package: &Path) -> Result<Self, Error> {
-        let output = layout::cargo()
-            .args(["metadata", "--no-deps", "--format-version=1"])
-            .current_dir(package)
-            .stderr(Stdio::inherit())
-            .output()?;
-        let cargo: Metadata = serde_json::from_slice(&output.stdout).map_err(io::Error::from)?;
-        // Debug information holds absolute paths, yet cargo reuses a build from a project's copy or
-        // former place. So each place has a folder of its own.
-        let place = crc32fast::hash(root.as_os_str().as_encoded_bytes());
-        let folder = cargo
-            .target_directory
-            .join(format!("check-perf/{place:08x}"));
-        let path = folder.join("lock");
-        let lock = fs::create_dir_all(&folder)
-            .and_then(|()| File::create(&path))
-            .and_then(|file| file.lock().map(|()| file))
-            .map_err(atomic::Error::at(&path))?;
+    /// Finds and locks the folders, waiting for any other command that uses them.
+    pub fn open(root: &Path, package: &Path) -> Result<Self, BuildError> {
+        let workspace = Workspace::read(package)?;
+        let folder = place::open(&workspace)?;
         Ok(Self {
             root: root.to_path_buf(),
-            package: crate::paths::normal(package),
-            cargo,
+            package: paths::normal(package),
+            _lock: place::lock(&folder.join("revisions"))?,
+            workspace,
             folder,
-            _lock: lock,
         })
-    }
-
-    /// Cargo's target folder, which holds all of the others.
-    pub fn target(&self) -> &Path {
-        &self.cargo.target_directory
     }
 
     /// Where the working tree is built with debug information.
@@ -78,7 +38,8 @@ impl BuildDirs {
         self.folder.join("traced")
     }
 
-    /// Where the base is built, with and without debug information.
+    /// Where the base is built, with and without debug information. The name is as long as that of
+    /// the gate's own folder, since a count can hold the length of `OUT_DIR`.
     pub fn base_target(&self) -> PathBuf {
         self.folder.join("base")
     }
@@ -86,9 +47,5 @@ impl BuildDirs {
     /// The record of the times that the last checkout's files had.
     pub fn times(&self) -> PathBuf {
         self.folder.join("times.json")
-    }
-
-    pub fn workspace_root(&self) -> &Path {
-        &self.cargo.workspace_root
     }
 }

@@ -60,7 +60,7 @@ pub fn toolchain(checkout: &Checkout, dirs: &BuildDirs) -> Option<(String, OsStr
 /// Gives a member of a workspace whose root is outside the repository that root's settings, since
 /// in the checkout it is a workspace by itself.
 pub fn outer_workspace(checkout: &Checkout, dirs: &BuildDirs) -> Result<(), atomic::Error> {
-    let root = dirs.workspace_root();
+    let root = &dirs.workspace.root;
     let (None, Some(folder)) = (
         checkout.counterpart(root),
         checkout.counterpart(&dirs.package),
@@ -90,14 +90,14 @@ pub fn lock_file(
     build: &mut Build,
 ) -> Result<bool, atomic::Error> {
     let inside = |folder: &Path| checkout.counterpart(folder);
-    let Some(workspace) = inside(dirs.workspace_root()).or_else(|| inside(&dirs.package)) else {
+    let Some(workspace) = inside(&dirs.workspace.root).or_else(|| inside(&dirs.package)) else {
         return Ok(false);
     };
     // Settings that cannot be read stop the build, which says why.
     let (Ok(today), Ok(then)) = (CargoConfig::load(&dirs.package), build.config(&workspace)) else {
         return Ok(false);
     };
-    let today = today.lock_file(dirs.workspace_root());
+    let today = today.lock_file(&dirs.workspace.root);
     let mut own = then.lock_file(&workspace);
     if !own.starts_with(checkout.top()) {
         own = (checkout.counterpart(&own)).unwrap_or(checkout.top().join(".git/Cargo.lock"));

@@ -16,7 +16,10 @@ pub mod spec;
 pub mod stand_in;
 mod suites;
 
-pub use self::cargo::{Build, Config as CargoConfig, Package, copy_settings, is_ignored};
+pub use self::cargo::{
+    Build, Config as CargoConfig, Error as BuildError, Package, Workspace, copy_settings,
+    is_ignored, place, rust_version,
+};
 pub use self::collecting::missing_family;
 pub use self::collectors::run_as_wrapper;
 pub use self::suites::{Error, Suites};

@@ -1,4 +1,4 @@
-//! Calls cargo until its build of a suite is of the sources on the disk. A warm build is one call.
+//! Calls cargo until its build of a suite is of the sources on the disk.
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
@@ -78,9 +78,10 @@ struct Job<'a> {
 pub fn build(folder: &Path, bench: &Bench, build: &Build) -> Result<Vec<Executable>, Error> {
     let folder = &layout::real_path(folder).map_err(Error::running_in(folder))?;
     let config = build.config(folder)?;
+    let workspace = Workspace::read_with(&mut build.cargo(folder, "metadata"), folder)?;
     let mut build_folder = match &build.target_folder {
         Some(named) => named.clone(),
-        None => place::open(folder, &config)?.join("gate"),
+        None => place::open(&workspace)?.join("gate"),
     };
     if let Some(flavour) = &build.flavour {
         build_folder = place::beside(&build_folder, &format!("-{flavour}"));
@@ -91,7 +92,7 @@ pub fn build(folder: &Path, bench: &Bench, build: &Build) -> Result<Vec<Executab
         build,
         build_folder,
     };
-    job.run(&config)
+    job.run(&workspace, &config)
 }
 
 /// `suite` as it would be if its package's path were longer by `extra` bytes or more, if that can
@@ -130,43 +131,41 @@ pub fn in_mirror(suite: &Executable, extra: usize) -> Option<Executable> {
 }
 
 impl Job<'_> {
-    fn run(&self, config: &Config) -> Result<Vec<Executable>, Error> {
+    fn run(&self, workspace: &Workspace, config: &Config) -> Result<Vec<Executable>, Error> {
         let mut lock = place::lock(&self.build_folder)?;
         let name = || self.bench.name().to_owned();
-        let mut workspace = self.workspace()?;
-        let lock_file = config.lock_file(&workspace.workspace_root);
+        let selection =
+            (workspace.select(self.folder, self.bench)).ok_or_else(|| self.no_target())?;
+        let lock_file = config.lock_file(&workspace.root);
         let is_locked = self.build.target_folder.is_none() && must_keep(&lock_file);
-        let followed = self.follow_subject(&workspace, config, is_locked)?;
+        let followed = self.follow_subject(workspace, config, is_locked)?;
         let lock_file_before = place::digest(&lock_file);
 
         let mut stale = BTreeSet::new();
         for _ in 0..ATTEMPTS {
             self.clean(&stale)?;
-            let selection = self.select(&mut workspace)?;
             let start = self.now(&mut lock)?;
             let mut cargo = self.cargo_bench();
             cargo.args(&selection).args(is_locked.then_some("--locked"));
             let mut messages = Messages::of(&mut cargo).map_err(Error::running_in(self.folder))?;
             if let Some(relocation) = &self.build.relocation {
                 for artifact in &mut messages.artifacts {
-                    artifact.manifest_path = relocation.real(&artifact.manifest_path);
+                    let real = relocation.real(artifact.manifest_path.as_ref());
+                    artifact.manifest_path = (*real.to_string_lossy()).into();
                 }
             }
-            let root = &workspace.workspace_root;
+            let root = &workspace.root;
             let audit = freshness::audit(&messages, &self.build_folder, root, start)?;
             stale = audit.stale;
-            if !workspace.is_current() {
-                workspace = self.workspace()?;
-            }
-            // Even a failure may come from a stale crate, or from an outdated list of members.
-            if !stale.is_empty() || self.select(&mut workspace)? != selection {
+            // Even a failure may come from a stale crate.
+            if !stale.is_empty() {
                 continue;
             }
             let finished = Finished {
                 messages: &messages,
                 bench: self.bench,
                 build_folder: &self.build_folder,
-                workspace: &workspace,
+                workspace,
                 config,
                 recipe: (audit.reads_own_path)
                     .then(|| Arc::new((self.folder.to_path_buf(), self.bench.clone()))),
@@ -195,8 +194,8 @@ impl Job<'_> {
         };
         let theirs = self.build.config(&subject.workspace_root)?;
         let standalone = Standalone {
-            folder: &workspace.workspace_root,
-            lock_file: &config.lock_file(&workspace.workspace_root),
+            folder: &workspace.root,
+            lock_file: &config.lock_file(&workspace.root),
             subject: &subject,
             subject_lock_file: &theirs.lock_file(&subject.workspace_root),
             is_locked,
@@ -214,31 +213,6 @@ impl Job<'_> {
         }
         coverage::require_whole(self.bench.name(), finished.messages, &suites)?;
         Ok(suites)
-    }
-
-    fn workspace(&self) -> Result<Workspace, Error> {
-        Workspace::load(
-            self.build.cargo(self.folder, "metadata"),
-            self.folder,
-            &self.workspace_cache(),
-        )?
-        .ok_or_else(|| Error::NotStarted(self.bench.name().to_owned()))
-    }
-
-    fn workspace_cache(&self) -> PathBuf {
-        let name = crc32fast::hash(self.folder.as_os_str().as_encoded_bytes());
-        place::beside(&self.build_folder, &format!(".workspace-{name:08x}.json"))
-    }
-
-    /// The options that select the packages. Before it says that there are none, it asks cargo afresh.
-    fn select(&self, workspace: &mut Workspace) -> Result<Vec<String>, Error> {
-        if let Some(selection) = workspace.select(self.folder, self.bench) {
-            return Ok(selection);
-        }
-        let cache = self.workspace_cache();
-        fs::remove_file(&cache).map_err(atomic::Error::at(&cache))?;
-        *workspace = self.workspace()?;
-        (workspace.select(self.folder, self.bench)).ok_or_else(|| self.no_target())
     }
 
     fn no_target(&self) -> Error {

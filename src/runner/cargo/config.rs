@@ -1,6 +1,6 @@
 //! Reads Cargo's own settings: the `.cargo/config.toml` files, and the variables that override them.
 //!
-//! Stable Cargo has no command that prints them, and a warm check has no time to ask one.
+//! Stable Cargo has no command that prints them. `cargo-config2` reads neither profiles nor `include`.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::env;
@@ -94,15 +94,6 @@ impl Config {
             .collect();
         self.files.push((path, table));
         (included.into_iter().rev()).try_for_each(|path| self.add(path, depth + 1))
-    }
-
-    /// The target folder, if the settings name one.
-    pub fn target_folder(&self) -> Option<PathBuf> {
-        let named = variable("CARGO_TARGET_DIR").or_else(|| variable("CARGO_BUILD_TARGET_DIR"));
-        named.map(|path| self.folder.join(path)).or_else(|| {
-            let (base, path) = self.values(&["build", "target-dir"]).next()?;
-            Some(base.join(path.as_str()?))
-        })
     }
 
     /// The lock file of the workspace at `root`. Before 1.97, Cargo ignores `resolver.lockfile-path`,

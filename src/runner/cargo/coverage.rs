@@ -12,8 +12,8 @@ use super::messages::Messages;
 pub fn require_whole(name: &str, messages: &Messages, suites: &[Executable]) -> Result<(), Error> {
     let artifacts = messages.artifacts.iter();
     let copies: BTreeSet<&String> = (artifacts.clone())
-        .filter(|artifact| artifact.target.name == "check_perf" && artifact.is("lib"))
-        .map(|artifact| &artifact.package_id)
+        .filter(|artifact| artifact.target.name == "check_perf" && artifact.target.is_lib())
+        .map(|artifact| &artifact.package_id.repr)
         .collect();
     if copies.len() > 1 {
         return Err(Error::SecondLibrary {
@@ -21,7 +21,7 @@ pub fn require_whole(name: &str, messages: &Messages, suites: &[Executable]) -> 
             copies: copies.into_iter().cloned().collect(),
         });
     }
-    let has_dylib = { artifacts }.any(|artifact| artifact.is("dylib"));
+    let has_dylib = { artifacts }.any(|artifact| artifact.target.is_dylib());
     let is_shared = |suite: &Executable| {
         let mut flags = suite.overrides.values();
         // Reading a whole program is slow, so it is done only where there is cause.

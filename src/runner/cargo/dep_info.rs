@@ -5,9 +5,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use cargo_metadata::{Artifact, BuildScript};
 use walkdir::{DirEntry, WalkDir};
 
-use super::messages::{Artifact, ScriptRun};
 use crate::git;
 
 /// The lists of sources that rustc wrote during one build.
@@ -59,7 +59,7 @@ impl DepInfo {
         let name = artifact.target.name.replace('-', "_");
         let main = fs::canonicalize(&artifact.target.src_path).ok()?;
         let is_main = |source: &PathBuf| {
-            source.file_name() == artifact.target.src_path.file_name()
+            source.file_name() == artifact.target.src_path.as_std_path().file_name()
                 && fs::canonicalize(source).is_ok_and(|source| source == main)
         };
         // A crate that is built both for the host and for the target has two.
@@ -84,8 +84,9 @@ fn sources(text: &str) -> impl Iterator<Item = String> {
 }
 
 /// The file in which cargo keeps what a build script printed, in either of its layouts.
-pub fn script_output(run: &ScriptRun) -> Option<PathBuf> {
-    let places = ["output", "run/stdout"].map(|name| run.out_dir.with_file_name(name));
+pub fn script_output(run: &BuildScript) -> Option<PathBuf> {
+    let places =
+        ["output", "run/stdout"].map(|name| run.out_dir.as_std_path().with_file_name(name));
     places.into_iter().find(|path| path.is_file())
 }
 

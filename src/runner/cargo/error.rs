@@ -15,6 +15,8 @@ pub enum Error {
     Write(#[from] atomic::Error),
     #[error("cannot use {}: {}\nCorrect the file, then run the command again.", path.display(), cause.trim_end())]
     File { path: PathBuf, cause: String },
+    #[error("cargo cannot read this crate. Correct that, then run the command again:\n{0}")]
+    Unreadable(String),
     #[error("cargo cannot choose the dependencies of the crate in {}, and says why above.", .0.display())]
     Unresolved(PathBuf),
     #[error(

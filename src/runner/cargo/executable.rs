@@ -8,11 +8,13 @@ use std::process::Command;
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use cargo_metadata::Artifact;
+
 use super::config::Config;
-use super::messages::{Artifact, Messages};
+use super::messages::{Messages, folder};
 use super::profile;
 use super::relocation::Relocation;
-use super::workspace::Workspace;
+use super::workspace::{self, Workspace};
 use crate::layout;
 use crate::runner::spec::Bench;
 
@@ -83,27 +85,34 @@ impl Finished<'_> {
     pub fn executables(&self) -> Vec<Executable> {
         let artifacts = &self.messages.artifacts;
         let package = |artifact: &Artifact| Package {
-            id: artifact.package_id.clone(),
-            folder: artifact.folder().to_path_buf(),
+            id: artifact.package_id.repr.clone(),
+            folder: folder(artifact).to_path_buf(),
         };
         let packages: Arc<[Package]> = artifacts.iter().map(package).collect();
         let overrides = self.config.overrides(self.bench.profile());
-        let root = &self.workspace.workspace_root;
+        let root = &self.workspace.root;
         let speed_settings = profile::speed_settings(
             &layout::manifest(root).unwrap_or_default(),
             &self.config.of_project(root),
             self.bench.profile(),
         );
         let executable = |artifact: &Artifact| {
-            let path = artifact.executable.clone()?;
-            let shared = artifacts.iter().filter(|a| a.is("dylib") || a.is("cdylib"));
-            let files = shared.flat_map(|shared| &shared.filenames).chain([&path]);
-            let programs = artifacts.iter().filter(|artifact| artifact.is("bin"));
+            let path = PathBuf::from(artifact.executable.clone()?);
+            let shared = artifacts
+                .iter()
+                .filter(|a| a.target.is_dylib() || a.target.is_cdylib());
+            let files = shared
+                .flat_map(|shared| &shared.filenames)
+                .map(|file| file.as_std_path())
+                .chain([&*path]);
+            let programs = artifacts.iter().filter(|artifact| artifact.target.is_bin());
             Some(Executable {
                 name: artifact.target.name.clone(),
                 built: files.map(Built::now).collect(),
-                programs: programs.filter_map(|own| own.executable.clone()).collect(),
-                folder: artifact.folder().to_path_buf(),
+                programs: programs
+                    .filter_map(|own| Some(own.executable.clone()?.into()))
+                    .collect(),
+                folder: folder(artifact).to_path_buf(),
                 libraries: self.libraries(&path),
                 variables: self.variables(artifact),
                 packages: Arc::clone(&packages),
@@ -118,7 +127,9 @@ impl Finished<'_> {
                 path,
             })
         };
-        let benches = artifacts.iter().filter(|artifact| artifact.is("bench"));
+        let benches = artifacts
+            .iter()
+            .filter(|artifact| artifact.target.is_bench());
         let mut executables: Vec<Executable> = benches.filter_map(executable).collect();
         executables.sort_by(|a, b| (&a.folder, &a.name).cmp(&(&b.folder, &b.name)));
         executables
@@ -132,13 +143,19 @@ impl Finished<'_> {
         } = self.messages;
         let linked = scripts.iter().flat_map(|run| &run.linked_paths);
         let mut folders: Vec<PathBuf> = linked
-            .map(|path| path.split_once('=').map_or(&**path, |(_kind, path)| path))
+            .map(|path| {
+                path.as_str()
+                    .split_once('=')
+                    .map_or(path.as_str(), |(_kind, path)| path)
+            })
             .map(PathBuf::from)
             .filter(|folder| folder.starts_with(self.build_folder))
             .collect();
-        let shared = artifacts.iter().filter(|a| a.is("dylib") || a.is("cdylib"));
+        let shared = artifacts
+            .iter()
+            .filter(|a| a.target.is_dylib() || a.target.is_cdylib());
         let files = shared.flat_map(|artifact| &artifact.filenames);
-        folders.extend(files.filter_map(|file| Some(file.parent()?.to_path_buf())));
+        folders.extend(files.filter_map(|file| Some(file.parent()?.into())));
         if !folders.is_empty() {
             // Cargo's older layout has the program in `deps`, and libraries there or just above.
             folders.extend(program.ancestors().skip(1).take(2).map(Path::to_path_buf));
@@ -152,23 +169,25 @@ impl Finished<'_> {
         let scripts = self.messages.scripts.iter();
         for run in scripts.filter(|run| run.package_id == suite.package_id) {
             (run.env.iter()).for_each(|(name, value)| set(name, value.into()));
-            set("OUT_DIR", run.out_dir.clone().into());
+            set("OUT_DIR", run.out_dir.as_str().into());
         }
         let artifacts = self.messages.artifacts.iter();
-        for own in artifacts.filter(|own| own.package_id == suite.package_id && own.is("bin")) {
+        for own in artifacts.filter(|own| own.package_id == suite.package_id && own.target.is_bin())
+        {
             if let Some(program) = &own.executable {
                 set(
                     &format!("CARGO_BIN_EXE_{}", own.target.name),
-                    program.into(),
+                    program.as_str().into(),
                 );
             }
         }
-        let member = self.workspace.member(suite.folder());
-        for (name, value) in member.into_iter().flat_map(|member| member.variables()) {
+        let mut members = self.workspace.packages.iter();
+        let member = members.find(|member| member.manifest_path == suite.manifest_path);
+        for (name, value) in member.into_iter().flat_map(workspace::variables) {
             set(&name, value.into());
         }
-        set("CARGO_MANIFEST_DIR", suite.folder().into());
-        set("CARGO_MANIFEST_PATH", suite.manifest_path.clone().into());
+        set("CARGO_MANIFEST_DIR", folder(suite).into());
+        set("CARGO_MANIFEST_PATH", suite.manifest_path.as_str().into());
         if std::env::var_os("CARGO").is_none()
             && let Ok(cargo) = which::which("cargo")
         {

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use super::config::cargo_home;
 use super::dep_info::{self, DepInfo, Inputs};
 use super::error::Error;
-use super::messages::Messages;
+use super::messages::{Messages, folder};
 use super::place;
 
 /// How many records one path keeps. Cargo links the builds of a program with different features
@@ -97,18 +97,18 @@ pub fn audit(
     for artifact in messages
         .artifacts
         .iter()
-        .filter(|a| !is_download(a.folder()))
+        .filter(|a| !is_download(folder(a)))
     {
-        packages.insert(&artifact.package_id, artifact.folder());
+        packages.insert(&artifact.package_id, folder(artifact));
         if let Some(path) = artifact.filenames.first() {
-            let product = Product::at(path, &artifact.package_id, artifact.folder());
+            let product = Product::at(path.as_ref(), &artifact.package_id.repr, folder(artifact));
             judge(product, !artifact.fresh, &|| dep_info.of(artifact));
         }
     }
     for run in &messages.scripts {
         if let Some(package) = packages.get(&run.package_id) {
-            let output = dep_info::script_output(run).unwrap_or_else(|| run.out_dir.clone());
-            let product = Product::at(&output, &run.package_id, package);
+            let output = dep_info::script_output(run).unwrap_or_else(|| run.out_dir.clone().into());
+            let product = Product::at(&output, &run.package_id.repr, package);
             let read = product.made;
             judge(product, read >= start, &|| {
                 Some(Inputs {

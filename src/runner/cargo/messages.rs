@@ -1,10 +1,10 @@
 //! Runs a build, and collects what cargo's JSON messages say of it.
 
 use std::io::{self, BufRead, BufReader, IsTerminal};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
-use serde::Deserialize;
+use cargo_metadata::{Artifact, BuildScript, Message};
 
 use crate::runner::interrupt::ProcessGroup;
 
@@ -14,47 +14,16 @@ pub struct Messages {
     pub succeeded: bool,
     /// Whether it got as far as building, rather than stopping at a manifest or an option.
     pub started: bool,
+    /// The crates that were compiled, now or earlier.
     pub artifacts: Vec<Artifact>,
-    pub scripts: Vec<ScriptRun>,
+    /// The build scripts that were run, now or earlier.
+    pub scripts: Vec<BuildScript>,
 }
 
-/// A crate that was compiled, now or earlier.
-#[derive(Debug, Deserialize)]
-pub struct Artifact {
-    pub package_id: String,
-    pub manifest_path: PathBuf,
-    pub target: Target,
-    pub filenames: Vec<PathBuf>,
-    pub executable: Option<PathBuf>,
-    /// Whether cargo kept an earlier build of it.
-    pub fresh: bool,
-}
-
-#[derive(Debug, Deserialize)]
-pub struct Target {
-    pub name: String,
-    pub kind: Vec<String>,
-    pub src_path: PathBuf,
-}
-
-/// A build script that was run, now or earlier.
-#[derive(Debug, Deserialize)]
-pub struct ScriptRun {
-    pub package_id: String,
-    pub linked_paths: Vec<String>,
-    pub env: Vec<(String, String)>,
-    pub out_dir: PathBuf,
-}
-
-impl Artifact {
-    /// Its package's folder.
-    pub fn folder(&self) -> &Path {
-        self.manifest_path.parent().unwrap_or(&self.manifest_path)
-    }
-
-    pub fn is(&self, kind: &str) -> bool {
-        self.target.kind.iter().any(|own| own == kind)
-    }
+/// The folder of a crate's package.
+pub fn folder(artifact: &Artifact) -> &Path {
+    let manifest = artifact.manifest_path.as_std_path();
+    manifest.parent().unwrap_or(manifest)
 }
 
 impl Messages {
@@ -70,22 +39,20 @@ impl Messages {
     }
 
     fn listen(cargo: &mut Child) -> io::Result<Self> {
-        const START: &[u8] = br#"{"reason":""#;
+        const NEEDED: [&str; 2] = ["compiler-artifact", "build-script-executed"];
 
         let mut messages = Self::default();
         let output = cargo.stdout.take().into_iter();
         for line in output.flat_map(|output| BufReader::new(output).split(b'\n')) {
             let line = line?;
-            // What a procedural macro prints arrives here too, and is no message.
-            let Some(reason) = line.strip_prefix(START) else {
-                continue;
-            };
-            if reason.starts_with(b"compiler-artifact\"") {
-                messages.artifacts.push(serde_json::from_slice(&line)?);
-            } else if reason.starts_with(b"build-script-executed\"") {
-                messages.scripts.push(serde_json::from_slice(&line)?);
-            } else if reason.starts_with(b"build-finished\"") {
-                messages.started = true;
+            let has = |reason| line.starts_with(format!(r#"{{"reason":"{reason}""#).as_bytes());
+            match serde_json::from_slice(&line) {
+                Ok(Message::CompilerArtifact(artifact)) => messages.artifacts.push(artifact),
+                Ok(Message::BuildScriptExecuted(script)) => messages.scripts.push(script),
+                Ok(Message::BuildFinished(_)) => messages.started = true,
+                Err(cause) if NEEDED.into_iter().any(has) => return Err(cause.into()),
+                // What a procedural macro prints arrives here too.
+                _ => {}
             }
         }
         messages.succeeded = cargo.wait()?.success();

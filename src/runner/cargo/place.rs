@@ -12,18 +12,14 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::config::Config;
 use super::error::Error;
-use crate::layout;
+use super::workspace::Workspace;
 use crate::store::atomic;
 
-/// Makes the gate's folder for the workspace that `folder` is in, and returns it.
-pub fn open(folder: &Path, config: &Config) -> Result<PathBuf, Error> {
-    let workspace =
-        layout::workspace_root(folder).ok_or_else(|| Error::NoPackage(folder.to_path_buf()))?;
-    let target = config.target_folder();
-    let target = target.unwrap_or_else(|| workspace.join("target"));
-    let name = crc32fast::hash(workspace.as_os_str().as_encoded_bytes());
+/// Makes the gate's folder for `workspace`, and returns it.
+pub fn open(workspace: &Workspace) -> Result<PathBuf, Error> {
+    let target = &workspace.target_folder;
+    let name = crc32fast::hash(workspace.root.as_os_str().as_encoded_bytes());
     let place = target.join(format!("check-perf/{name:08x}"));
     if !place.is_dir() {
         let is_new = !target.exists();

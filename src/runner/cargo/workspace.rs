@@ -1,56 +1,21 @@
 //! A workspace's packages as `cargo metadata` describes them, and the choice of those to build.
-//!
-//! Asking cargo would cost a warm check half as much again, so its answer is kept for as long as
-//! the manifests and `Cargo.lock` stay as they are. A new member always changes `Cargo.lock`.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use serde::{Deserialize, Serialize};
+use cargo_metadata::{Metadata, Package, Target};
 
 use super::error::Error;
-use super::place;
 use crate::layout;
 use crate::runner::spec::Bench;
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 pub struct Workspace {
-    pub workspace_root: PathBuf,
-    packages: Vec<Member>,
-    /// The files that this answer came from, each with its digest.
-    #[serde(default)]
-    read_from: Vec<(PathBuf, Option<u64>)>,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Member {
-    name: String,
-    version: String,
-    manifest_path: PathBuf,
-    targets: Vec<Target>,
-    dependencies: Vec<Dependency>,
-    authors: Vec<String>,
-    description: Option<String>,
-    homepage: Option<String>,
-    repository: Option<String>,
-    license: Option<String>,
-    license_file: Option<String>,
-    readme: Option<String>,
-    rust_version: Option<String>,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-struct Target {
-    name: String,
-    kind: Vec<String>,
-    #[serde(default, rename = "required-features")]
-    required_features: Vec<String>,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-struct Dependency {
-    name: String,
-    path: Option<PathBuf>,
+    pub root: PathBuf,
+    /// Cargo's target folder.
+    pub target_folder: PathBuf,
+    /// The members, with all that they inherit from the workspace filled in.
+    pub packages: Vec<Package>,
 }
 
 /// The project that a standalone suite measures.
@@ -61,56 +26,54 @@ pub struct Subject {
 }
 
 impl Workspace {
-    /// The workspace that `folder` is in, or `None` if cargo cannot read it and has said why.
-    pub fn load(mut metadata: Command, folder: &Path, cache: &Path) -> Result<Option<Self>, Error> {
-        if let Some(kept) = place::read_cache::<Self>(cache).filter(Self::is_current) {
-            return Ok(Some(kept));
-        }
-        let output = metadata
-            .args(["--no-deps", "--format-version=1"])
-            .stdin(Stdio::null())
-            .stderr(Stdio::inherit())
-            .output()
-            .map_err(Error::running_in(folder))?;
-        if !output.status.success() {
-            return Ok(None);
-        }
-        let mut workspace: Self = serde_json::from_slice(&output.stdout)
-            .map_err(|cause| Error::running_in(folder)(cause.into()))?;
-        let manifests = workspace.packages.iter().map(|p| p.manifest_path.clone());
-        // A manifest that appears on the way up can put `folder` in another workspace.
-        let above = folder.ancestors().map(|up| up.join("Cargo.toml"));
-        let own = ["Cargo.toml", "Cargo.lock"].map(|name| workspace.workspace_root.join(name));
-        workspace.read_from = (manifests.chain(above).chain(own))
-            .map(|path| (path.clone(), place::digest(&path)))
-            .collect();
-        place::write_cache(cache, &workspace)?;
-        Ok(Some(workspace))
+    /// The workspace that `folder` is in.
+    pub fn read(folder: &Path) -> Result<Self, Error> {
+        Self::read_with(layout::cargo().current_dir(folder).arg("metadata"), folder)
     }
 
-    pub fn is_current(&self) -> bool {
-        (self.read_from.iter()).all(|(path, digest)| place::digest(path) == *digest)
+    /// As [`Self::read`], with a `cargo metadata` that has settings of its own.
+    pub(super) fn read_with(metadata: &mut Command, folder: &Path) -> Result<Self, Error> {
+        layout::workspace_root(folder).ok_or_else(|| Error::NoPackage(folder.to_path_buf()))?;
+        metadata.args(["--no-deps", "--format-version=1"]);
+        let output = (metadata.stdin(Stdio::null()).output()).map_err(Error::running_in(folder))?;
+        if !output.status.success() {
+            let cause = String::from_utf8_lossy(&output.stderr);
+            return Err(Error::Unreadable(cause.trim().to_owned()));
+        }
+        let metadata: Metadata = serde_json::from_slice(&output.stdout)
+            .map_err(|cause| Error::running_in(folder)(cause.into()))?;
+        Ok(Self {
+            root: metadata.workspace_root.into(),
+            target_folder: metadata.target_directory.into(),
+            packages: metadata.packages,
+        })
+    }
+
+    /// Whether any member has a bench target that `name` stands for.
+    pub fn has_bench(&self, name: &str) -> bool {
+        (self.packages.iter()).any(|package| benches(package, name).next().is_some())
     }
 
     /// What this workspace measures, if it is a standalone suite: one crate that ships nothing, or
     /// that is named as `init --standalone` names one.
-    pub fn subject(&self) -> Option<Subject> {
+    pub(super) fn subject(&self) -> Option<Subject> {
         let [suite] = &self.packages[..] else {
             return None;
         };
-        let is_from_init = suite.name.ends_with("-perf") && suite.version == "0.0.0";
-        let mut kinds = suite.targets.iter().flat_map(|target| &target.kind);
-        if !is_from_init && !kinds.all(|kind| kind == "bench" || kind == "custom-build") {
+        let is_from_init = suite.name.ends_with("-perf") && suite.version.to_string() == "0.0.0";
+        let ships_nothing =
+            (suite.targets.iter()).all(|own| own.is_bench() || own.is_custom_build());
+        if !is_from_init && !ships_nothing {
             return None;
         }
         let others = (suite.dependencies.iter())
             .filter(|dependency| dependency.name != env!("CARGO_PKG_NAME"))
-            .filter_map(|used| Some((layout::workspace_root(used.path.as_ref()?)?, &used.name)));
+            .filter_map(|used| {
+                let root = layout::workspace_root(used.path.as_ref()?.as_ref())?;
+                Some((root, &used.name))
+            });
         let others = Vec::from_iter(others);
-        let around = self
-            .workspace_root
-            .parent()
-            .and_then(layout::workspace_root);
+        let around = self.root.parent().and_then(layout::workspace_root);
         let is_around = |(root, _): &&(PathBuf, _)| Some(root) == around.as_ref();
         Some(match others.iter().find(is_around).or(others.first()) {
             Some((root, _)) => Subject {
@@ -122,15 +85,9 @@ impl Workspace {
             // The suite of a binary includes its files, and lists its dependencies itself.
             None => Subject {
                 workspace_root: around.filter(|_| is_from_init)?,
-                packages: vec![suite.name.clone()],
+                packages: vec![suite.name.to_string()],
             },
         })
-    }
-
-    pub fn member(&self, folder: &Path) -> Option<&Member> {
-        self.packages
-            .iter()
-            .find(|member| member.folder() == folder)
     }
 
     /// Cargo's options that select the packages of `bench`, with the features that their bench
@@ -138,14 +95,14 @@ impl Workspace {
     ///
     /// At the workspace's root, that is every member, wherever it is. Anywhere else it is the
     /// members under `folder`, and the others have no part in the build.
-    pub fn select(&self, folder: &Path, bench: &Bench) -> Option<Vec<String>> {
-        let is_whole = bench.package.is_none() && self.workspace_root == folder;
-        let chosen: Vec<&Member> = (self.packages.iter())
+    pub(super) fn select(&self, folder: &Path, bench: &Bench) -> Option<Vec<String>> {
+        let is_whole = bench.package.is_none() && self.root == folder;
+        let chosen: Vec<&Package> = (self.packages.iter())
             .filter(|member| match &bench.package {
-                Some(name) => member.name == *name,
-                None => is_whole || member.folder().starts_with(folder),
+                Some(name) => *member.name == *name,
+                None => is_whole || member.manifest_path.starts_with(folder),
             })
-            .filter(|member| member.benches(bench.name()).next().is_some())
+            .filter(|member| benches(member, bench.name()).next().is_some())
             .collect();
         let mut options = match &bench.package {
             // It may be a pattern or hold a version, so cargo judges it.
@@ -156,62 +113,65 @@ impl Workspace {
                 .map(|member| format!("--package={}", member.name))
                 .collect(),
         };
-        let is_alone = if is_whole {
-            self.packages.len()
-        } else {
-            chosen.len()
-        } == 1;
+        let is_alone = chosen.len() == 1 && (!is_whole || self.packages.len() == 1);
         for member in chosen {
-            let targets = member.benches(bench.name());
+            let required = benches(member, bench.name()).flat_map(|own| &own.required_features);
             options.extend(
-                targets
-                    .flat_map(|target| &target.required_features)
-                    .map(|feature| match is_alone || feature.contains('/') {
-                        true => format!("--features={feature}"),
-                        false => format!("--features={}/{feature}", member.name),
-                    }),
+                required.map(|feature| match is_alone || feature.contains('/') {
+                    true => format!("--features={feature}"),
+                    false => format!("--features={}/{feature}", member.name),
+                }),
             );
         }
         Some(options)
     }
 }
 
-impl Member {
-    fn folder(&self) -> &Path {
-        self.manifest_path.parent().unwrap_or(&self.manifest_path)
-    }
+/// The bench targets of `package` that `name` stands for. Cargo takes a pattern for it.
+fn benches<'a>(package: &'a Package, name: &str) -> impl Iterator<Item = &'a Target> + use<'a> {
+    let pattern = glob::Pattern::new(name).ok();
+    package.targets.iter().filter(move |target| {
+        target.is_bench() && pattern.as_ref().is_some_and(|p| p.matches(&target.name))
+    })
+}
 
-    /// The bench targets that `name` stands for. Cargo takes a pattern for it.
-    fn benches(&self, name: &str) -> impl Iterator<Item = &Target> {
-        let pattern = glob::Pattern::new(name).ok();
-        self.targets.iter().filter(move |target| {
-            target.kind == ["bench"] && pattern.as_ref().is_some_and(|p| p.matches(&target.name))
-        })
+/// The `CARGO_PKG_*` variables, as cargo sets them for a program of `package`.
+pub(super) fn variables(package: &Package) -> [(String, String); 14] {
+    fn text(value: &Option<impl ToString>) -> String {
+        value.as_ref().map(ToString::to_string).unwrap_or_default()
     }
+    let version = &package.version;
+    [
+        ("NAME", package.name.to_string()),
+        ("VERSION", version.to_string()),
+        ("VERSION_MAJOR", version.major.to_string()),
+        ("VERSION_MINOR", version.minor.to_string()),
+        ("VERSION_PATCH", version.patch.to_string()),
+        ("VERSION_PRE", version.pre.to_string()),
+        ("AUTHORS", package.authors.join(":")),
+        ("DESCRIPTION", text(&package.description)),
+        ("HOMEPAGE", text(&package.homepage)),
+        ("REPOSITORY", text(&package.repository)),
+        ("LICENSE", text(&package.license)),
+        ("LICENSE_FILE", text(&package.license_file)),
+        ("README", text(&package.readme)),
+        ("RUST_VERSION", rust_version(package).unwrap_or_default()),
+    ]
+    .map(|(name, value)| (format!("CARGO_PKG_{name}"), value))
+}
 
-    /// The `CARGO_PKG_*` variables, as cargo sets them for a program of this package.
-    pub fn variables(&self) -> Vec<(String, String)> {
-        let release = self.version.split('+').next().unwrap_or_default();
-        let (numbers, pre) = release.split_once('-').unwrap_or((release, ""));
-        let number = |place| numbers.split('.').nth(place);
-        let authors = self.authors.join(":");
-        [
-            ("NAME", Some(&*self.name)),
-            ("VERSION", Some(&self.version)),
-            ("VERSION_MAJOR", number(0)),
-            ("VERSION_MINOR", number(1)),
-            ("VERSION_PATCH", number(2)),
-            ("VERSION_PRE", Some(pre)),
-            ("AUTHORS", Some(&authors)),
-            ("DESCRIPTION", self.description.as_deref()),
-            ("HOMEPAGE", self.homepage.as_deref()),
-            ("REPOSITORY", self.repository.as_deref()),
-            ("LICENSE", self.license.as_deref()),
-            ("LICENSE_FILE", self.license_file.as_deref()),
-            ("README", self.readme.as_deref()),
-            ("RUST_VERSION", self.rust_version.as_deref()),
-        ]
-        .map(|(name, value)| (format!("CARGO_PKG_{name}"), value.unwrap_or("").to_owned()))
-        .into()
-    }
+/// The package's `rust-version` as it is written. `cargo_metadata` adds a `.0` to a short one.
+pub fn rust_version(package: &Package) -> Option<String> {
+    let whole = package.rust_version.as_ref()?.to_string();
+    let folder = package.manifest_path.parent()?.as_std_path();
+    let own = layout::manifest(folder)?;
+    let root = layout::manifest(&layout::workspace_root(folder)?)?;
+    let inherited = || {
+        root.get("workspace")?
+            .get("package")?
+            .get("rust-version")?
+            .as_str()
+    };
+    let written = own.get("package")?.get("rust-version")?.as_str();
+    Some(written.or_else(inherited).map_or(whole, str::to_owned))
 }
