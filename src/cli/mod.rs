@@ -30,7 +30,7 @@ Exit codes:
   1  findings
   2  could not check";
 
-/// A merge gate on exact counts of allocations and named events.
+/// A merge gate on exact counts of steps, I/O, allocations and named events.
 ///
 /// With no command it builds and runs the project's suites, and compares every counter with the
 /// baseline. Any difference fails, even an improvement. A check changes no file of the project's.
@@ -63,9 +63,6 @@ pub fn command() -> clap::Command {
 
 /// Runs the command that the process's arguments name, and returns its exit code.
 pub fn main() -> ExitCode {
-    if let Some(code) = guard::early() {
-        return code;
-    }
     let result = match crate::runner::run_as_wrapper() {
         Some(result) => {
             result.map_err(|cause| format!("cannot pass cargo's call on to rustc: {cause}").into())

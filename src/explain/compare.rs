@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, VecDeque};
 
-use imara_diff::{Algorithm, Diff, InternedInput};
+use similar::{Algorithm, DiffTag};
 
 use super::names;
 use super::sites::{Callee, Counts, Site, Sites};
@@ -152,17 +152,10 @@ fn spots<'a>(base: &'a Sites, now: &'a Sites) -> (Spots<'a>, Spots<'a>) {
             spots.0.entry(file).or_default(),
             spots.1.entry(file).or_default(),
         );
-        let mut lines = InternedInput::default();
-        lines.update_before(old.iter().map(String::as_str));
-        lines.update_after(new.iter().map(String::as_str));
-        let diff = Diff::compute(Algorithm::Histogram, &lines);
-        let rewritten = diff.hunks().map(|hunk| {
-            (
-                hunk.before.start as usize,
-                hunk.before.len(),
-                hunk.after.len(),
-            )
-        });
+        let diff = similar::capture_diff_slices(Algorithm::Patience, old, new);
+        let rewritten = (diff.iter().map(|change| change.as_tag_tuple()))
+            .filter(|(tag, ..)| *tag != DiffTag::Equal)
+            .map(|(_, before, after)| (before.start, before.len(), after.len()));
         // An empty stretch at the end brings in the lines after the last change.
         for (start, removed, added) in rewritten.chain([(old.len(), 0, 0)]) {
             let kept = (old_spots.len()..start).map(Spot::Kept);

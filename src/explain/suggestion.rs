@@ -8,11 +8,7 @@ pub fn suggest(name: &str, known: &[String]) -> String {
     let mut near = known.clone();
     near.retain(|known| known.to_lowercase().contains(&lower));
     if near.is_empty() {
-        let likeness = |known: &str| strsim::normalized_damerau_levenshtein(name, known);
-        near = known.clone();
-        near.retain(|known| likeness(known) >= 0.6);
-        near.sort_by(|a, b| likeness(b).total_cmp(&likeness(a)));
-        near.truncate(3);
+        near = similar::get_close_matches(name, &known, 3, 0.6);
     }
     let list = |names: &[&str]| {
         let shown: Vec<_> = names.iter().take(MOST).map(|n| format!("{n:?}")).collect();

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use super::client::ClientFlag;
-use crate::guard::clients::{self, Client};
+use crate::guard::clients::Client;
 use crate::guard::hook::{self, Response, fail_closed};
 use crate::guard::model::Profile;
 
@@ -25,26 +25,6 @@ pub struct Flags {
     /// The rules to apply, unless `profile` in check-perf.toml is stricter [default: protect]
     #[arg(long, value_name = "NAME")]
     profile: Option<Profile>,
-}
-
-/// Runs the hook if it was called as `guard install` calls it. Building the whole command line's
-/// parser would take longer than the decision; any other spelling goes through it.
-pub fn early() -> Option<ExitCode> {
-    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
-    let words: Vec<_> = arguments
-        .iter()
-        .map(|word| word.to_str())
-        .collect::<Option<_>>()?;
-    let (client, rest) = match words.strip_prefix(&["guard", "hook"])? {
-        ["--client", name, rest @ ..] => (clients::named(name)?, rest),
-        rest => (clients::DEFAULT, rest),
-    };
-    let profile = match rest {
-        [] => None,
-        ["--profile", name] => Some(Profile::named(name)?),
-        _ => return None,
-    };
-    Some(run(client, profile))
 }
 
 impl Flags {

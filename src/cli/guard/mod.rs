@@ -14,8 +14,6 @@ mod run;
 
 use std::process::ExitCode;
 
-pub use hook::early;
-
 use super::output::Error;
 
 const EXAMPLES: &str = "\
