@@ -80,3 +80,79 @@ fn the_json_report_of_0_1_keeps_its_fields() {
         }
     }
 }
+
+/// The project of 0.1.1. Its proposal is stored apart, since git ignores the folder that it waits in.
+fn with_the_proposal_of_0_1_1() -> Project {
+    let project = released("0.1.1");
+    project.write(".check-perf/proposal.json", &project.read("proposal.json"));
+    project
+}
+
+#[test]
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+#[ignore = "needs Rust 1.95, since steps depend on the compiler"]
+fn a_suite_written_for_0_1_1_gives_the_counts_that_0_1_1_accepted() {
+    released("0.1.1")
+        .untouched_by(|project| project.bash("env -u TZ check-perf"))
+        .exits(0)
+        .says("in 7 scenarios");
+}
+
+#[test]
+fn the_files_of_0_1_1_open_whole() {
+    let project = with_the_proposal_of_0_1_1();
+    let log = project.check_perf(&["log", "--format", "json"]).exits(0);
+    let mut then = project.json("log.json");
+    for review in then["reviews"].as_array_mut().unwrap() {
+        review.as_object_mut().unwrap().remove("commit");
+    }
+    assert_eq!(log.json(), then);
+    project
+        .check_perf(&["log"])
+        .says("| Proposed-by: test <test@example.com>, from an agent")
+        .says("renamed from lines");
+
+    project
+        .check_perf(&["--from", "measured.json"])
+        .exits(0)
+        .says("in 7 scenarios");
+    let report = project.check_perf(&["--from", "proposed.json", "--format", "json"]);
+    let (then, now) = (project.json("report.json"), report.exits(1).json());
+    for field in ["version", "verdict", "partial", "findings", "proposal"] {
+        assert_eq!(now[field], then[field], "{field}");
+    }
+
+    let mut measured = project.json("measured.json");
+    measured["scenarios"]["tz"]["zones"] = 1.into();
+    measured["scenarios"]["sum/1600"]["work.steps"] = 999_999.into();
+    measured["machine"]["cores"] = 64.into();
+    project
+        .feed(&measured, &[])
+        .exits(1)
+        .says("The counts of tz were seen to change with TZ")
+        .says("the number of cores was 2, and is 64")
+        .says("declared linear, but fits");
+}
+
+#[test]
+fn the_files_of_0_1_1_can_be_built_on() {
+    let project = with_the_proposal_of_0_1_1();
+    project.commit("as released");
+    let mut measured = project.json("proposed.json");
+    measured.as_object_mut().unwrap().remove("commit");
+    project.write("../proposed.json", &measured.to_string());
+    let from = ["--from", "../proposed.json"];
+    project
+        .check_perf(&[&["accept"], &from[..]].concat())
+        .exits(0)
+        .says("accepted: 1 scenario");
+    project
+        .check_perf(&[&["--base", "HEAD"], &from[..]].concat())
+        .exits(0)
+        .says("A third row.");
+    project
+        .check_perf(&["log", "lines"])
+        .says("rows: 1 -> 2")
+        .says("rows: 2 -> 3");
+    assert_eq!(project.git(&["diff", "--stat", "baselines"]), "");
+}
