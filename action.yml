@@ -35,7 +35,7 @@ runs:
       run: bash "$GITHUB_ACTION_PATH/scripts/action" locate
 
     - id: cache
-      uses: actions/cache/restore@v5
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ steps.locate.outputs.folder }}
         key: ${{ steps.locate.outputs.key }}
@@ -47,7 +47,7 @@ runs:
 
     # Saved before the check, since `actions/cache` would save nothing after a red gate.
     - if: steps.cache.outputs.cache-hit != 'true'
-      uses: actions/cache/save@v5
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ steps.locate.outputs.folder }}
         key: ${{ steps.locate.outputs.key }}
@@ -65,7 +65,7 @@ runs:
       run: bash "$GITHUB_ACTION_PATH/scripts/action" check
 
     - if: ${{ !cancelled() && inputs.artifact != '' && steps.check.outputs.measurement != '' }}
-      uses: actions/upload-artifact@v7
+      uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
       with:
         name: ${{ inputs.artifact }}
         path: ${{ steps.check.outputs.measurement }}
