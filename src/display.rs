@@ -36,19 +36,33 @@ pub fn plain(text: &str) -> Cow<'_, str> {
     }
 }
 
+/// Makes users' text safe at the start of a line, where GitHub's runner takes `::` for a command.
+pub fn line_start(text: String) -> String {
+    match text.trim_start() {
+        start if start.starts_with("::") => format!("\\{text}"),
+        _ => text,
+    }
+}
+
+/// JSON that reads back the same, and holds no command to GitHub's runner.
+pub fn json(text: &str) -> String {
+    text.replace(LOG_COMMAND, "##\\u005b")
+}
+
 /// As [`plain`], but keeping line ends.
 pub fn plain_lines(text: &str) -> String {
     text.lines()
-        .map(|line| plain(&line.replace('\t', "    ")).into_owned())
+        .map(|line| line_start(plain(&line.replace('\t', "    ")).into_owned()))
         .collect::<Vec<_>>()
         .join("\n")
 }
 
 /// A string in double quotes that JSON and TOML both read back as `text`.
 pub fn quoted(text: &str) -> String {
-    let json = serde_json::Value::from(text).to_string();
-    replace_hidden(&json, |letter| format!("\\u{:04x}", u32::from(letter)))
-        .replace(LOG_COMMAND, "##\\u005b")
+    let string = serde_json::Value::from(text).to_string();
+    json(&replace_hidden(&string, |letter| {
+        format!("\\u{:04x}", u32::from(letter))
+    }))
 }
 
 /// One word of shell that stands for `text`.

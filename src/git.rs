@@ -75,6 +75,50 @@ pub fn is_clean(folder: &Path) -> bool {
     run(folder, &status).is_ok_and(|changes| changes.is_empty())
 }
 
+/// Whether `id` is the id of a commit that this repository has.
+pub fn has_commit(folder: &Path, id: &str) -> bool {
+    id.bytes().all(|letter| letter.is_ascii_hexdigit())
+        && run(folder, &["cat-file", "-e", &format!("{id}^{{commit}}")]).is_ok()
+}
+
+/// The parents of `commit`, if it is a merge that HEAD does not contain.
+pub fn merged_elsewhere(folder: &Path, commit: &str) -> Result<Vec<String>, Error> {
+    let range = format!("HEAD..{commit}");
+    let listed = line(
+        folder,
+        &["rev-list", "--parents", "--topo-order", "-1", &range, "--"],
+    )?;
+    let parents = Vec::from_iter(listed.split(' ').skip(1).map(str::to_owned));
+    Ok(if parents.len() > 1 {
+        parents
+    } else {
+        Vec::new()
+    })
+}
+
+/// The paths that a command prints with `-z`.
+pub fn paths(folder: &Path, arguments: &[&str]) -> Result<Vec<String>, Error> {
+    let listed = line(folder, arguments)?;
+    Ok(listed.split_terminator('\0').map(str::to_owned).collect())
+}
+
+/// How to compare the working tree with a commit, whatever the user's settings say.
+const DIFF: &str = "--no-optional-locks --literal-pathspecs -c diff.autoRefreshIndex=true diff --no-color --no-renames --no-relative --no-ext-diff --ignore-submodules=untracked";
+
+/// The tracked files that differ between `commit` and the working tree, from the top of the repository.
+pub fn changed_since(folder: &Path, commit: &str) -> Result<Vec<String>, Error> {
+    let arguments = DIFF.split(' ').chain(["--name-only", "-z", commit, "--"]);
+    paths(folder, &Vec::from_iter(arguments))
+}
+
+/// How what is under `path` differs from `commit`, inside submodules too.
+pub fn patch(folder: &Path, commit: &str, path: &str) -> Result<Vec<u8>, Error> {
+    let arguments = DIFF
+        .split(' ')
+        .chain(["--submodule=diff", commit, "--", path]);
+    run(folder, &Vec::from_iter(arguments))
+}
+
 /// A file of a commit.
 pub struct Blob {
     /// From the top of the repository.
@@ -138,6 +182,20 @@ pub fn contents(folder: &Path, blobs: &[&Blob]) -> Result<Vec<Vec<u8>>, Error> {
         .iter()
         .map(|blob| next().ok_or_else(|| unreadable(&blob.path)))
         .collect()
+}
+
+/// The content of `blob` as a checkout of `commit` would have it, after filters such as Git LFS's.
+pub fn checked_out(folder: &Path, commit: &str, blob: &Blob) -> Result<Vec<u8>, Error> {
+    let (attributes, file) = (
+        format!("attr.tree={commit}"),
+        format!("{commit}:{}", blob.path),
+    );
+    // Git looks up the file's attributes by its path from where it runs.
+    let top = line(folder, &["rev-parse", "--show-toplevel"])?;
+    run(
+        Path::new(&top),
+        &["-c", &attributes, "cat-file", "--filters", &file],
+    )
 }
 
 /// Fails unless `within`, a path from `folder`, is absent at `commit` or a plain folder.

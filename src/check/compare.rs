@@ -9,48 +9,45 @@ use super::options::Options;
 use super::proposal_notice;
 use super::source::{Rigour, Source};
 use crate::display::quoted;
+use crate::gate::baseline::Baseline;
 use crate::gate::document;
 use crate::gate::environment::Environment;
 use crate::gate::finding::Finding;
 use crate::gate::heads::{Heads, Standing};
 use crate::gate::reconcile::{self, Evidence};
 use crate::gate::vanished::Vanished;
-use crate::ledger::{self, Ledger};
+use crate::ledger::{self, Ledger, Since};
 use crate::report::advice;
-use crate::report::outcome::{Comparison, Outcome};
+use crate::report::outcome::{Comparison, Note, Outcome};
+
+/// What a check reads of the ledger.
+struct Stored {
+    baseline: Option<Baseline>,
+    heads: Heads,
+    since: Option<Since>,
+}
 
 /// Measures the project, and compares the counts with its baseline.
 pub fn check(options: &Options) -> Result<Outcome, Error> {
     let (mut source, ledger) = Source::open(options)?;
-    // In a large project, reading these two is most of a check's time.
-    let (heads, baseline) = std::thread::scope(|scope| {
-        let baseline = scope.spawn(|| ledger.read_baseline());
-        (
-            ledger.read_heads(&[]),
-            baseline
-                .join()
-                .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-        )
-    });
-    let heads = heads?;
-    let baseline = baseline.map_err(|error| with_divergence(error, &heads))?;
-    let since = options
-        .base
-        .as_deref()
-        .map(|base| ledger.since(base))
-        .transpose()?;
+    let read = read(&ledger, options);
+    let Stored {
+        baseline,
+        heads,
+        since,
+    } = source.emit_despite(options, &ledger, read)?;
 
     let selection = source.select(options, baseline.as_ref(), &heads)?;
     let samples = source.measure(options, &selection, baseline.as_ref(), Rigour::Check)?;
 
     let evidence = Evidence {
         samples: &samples,
+        build: source.environment().build.as_ref(),
         baseline: baseline.as_ref(),
         heads: &heads,
         selection: &selection,
     };
-    let lost = since.iter().flat_map(|since| &since.lost);
-    let findings = reconcile::reconcile(evidence, lost.map(|lost| &*lost.path));
+    let findings = reconcile::reconcile(evidence, since.iter().flat_map(Since::missing));
     let mut comparison = comparison(
         &options.root,
         &ledger,
@@ -66,6 +63,10 @@ pub fn check(options: &Options) -> Result<Outcome, Error> {
     comparison
         .notes
         .extend(notes::of_run(options, &source, &samples));
+    if evidence.build.is_none() && heads.build.latest().is_some() {
+        let text = "The measurement does not tell the build's settings, so they were not compared. One from `check-perf --emit` does.";
+        comparison.notes.push(Note::new("build-unknown", text));
+    }
     if !comparison.findings.is_empty() {
         let vanished = Vanished::find(evidence, |_| false);
         let traceable = |name: &str| {
@@ -85,9 +86,30 @@ pub fn check(options: &Options) -> Result<Outcome, Error> {
         proposal_notice::add(&mut comparison, options, &ledger, evidence);
     }
     comparison.measured = samples.into_first();
-    // The process ends next. Freeing a million names one by one would only delay the report.
-    std::mem::forget((baseline, heads));
     Ok(Outcome::Compared(comparison))
+}
+
+fn read(ledger: &Ledger, options: &Options) -> Result<Stored, Error> {
+    // In a large project, reading these two is most of a check's time.
+    let (heads, baseline) = std::thread::scope(|scope| {
+        let baseline = scope.spawn(|| ledger.read_baseline());
+        (
+            ledger.read_heads(&[]),
+            baseline
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+        )
+    });
+    let heads = heads?;
+    Ok(Stored {
+        baseline: baseline.map_err(|error| with_divergence(error, &heads))?,
+        since: options
+            .base
+            .as_deref()
+            .map(|base| ledger.since(base))
+            .transpose()?,
+        heads,
+    })
 }
 
 /// A conflicted file stops the check, but the reviews can still say what the conflict is about.

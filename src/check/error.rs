@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::{output_file, proposal_file};
+use super::{output_file, proposal_file, provenance};
 use crate::display::plain;
 use crate::gate::proposal::Mismatch;
 use crate::gate::{accept, measurement, selection};
@@ -26,6 +26,17 @@ pub enum Error {
          Measure with `check-perf --emit FILE`, and `--shard` to spread the work, or take the family out of `collect`."
     )]
     NotCollected(&'static str),
+    #[error(
+        "scenario {scenario:?} sets a ceiling on {counter:?}, and `{family}` is not collected for it, so any count would pass. \
+         Add \"{family}\" to `collect` in check-perf.toml and measure with `check-perf`, or remove the `at_most`."
+    )]
+    IdleCeiling {
+        scenario: String,
+        counter: String,
+        family: &'static str,
+    },
+    #[error(transparent)]
+    Provenance(#[from] provenance::Error),
     #[error(transparent)]
     Gap(#[from] measurement::Gap),
     #[error(transparent)]

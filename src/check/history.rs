@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
+use crate::gate::build_settings::BuildChange;
 use crate::gate::heads::Heads;
 use crate::gate::history::{self, Commit, Record};
 use crate::gate::review::ReviewId;
@@ -42,7 +43,7 @@ pub fn records(
         history::retain(&mut records, |name| {
             exact.map_or_else(|| pattern.matches(name), |exact| exact == name)
         });
-        if records.is_empty() {
+        if records.iter().all(|record| record.changes.is_empty()) {
             return Err(Error::UnknownScenario {
                 baseline: ledger.baseline.clone(),
                 scenario: scenario.to_owned(),
@@ -79,7 +80,14 @@ pub(super) fn accepted_since(
     if selection.is_partial() {
         history::retain(&mut reviews, |name| selection.includes(name));
     }
+    let build = (heads.build.latest())
+        .filter(|now| !reviews.is_empty() && base_heads.build.latest() != Some(now))
+        .map(|now| BuildChange {
+            before: base_heads.build.latest().cloned(),
+            after: now.clone(),
+        });
     Ok(Accepted {
+        build,
         base: base.to_owned(),
         changes: history::net(&reviews, &base_heads, heads),
         reviews,

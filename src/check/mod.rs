@@ -14,6 +14,7 @@ pub mod output_file;
 mod proposal_file;
 mod proposal_notice;
 mod propose;
+mod provenance;
 mod source;
 mod update;
 

@@ -1,7 +1,6 @@
 //! What a report says about the circumstances of a run. None of it changes a verdict.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 
 use super::options::Options;
 use super::source::Source;
@@ -12,12 +11,13 @@ use crate::gate::heads::{Heads, Standing};
 use crate::gate::machine::Difference;
 use crate::gate::marks::Cause;
 use crate::gate::samples::Samples;
+use crate::layout;
 use crate::ledger::Ledger;
 use crate::report::advice::Advice;
 use crate::report::outcome::{Comparison, Note};
 use crate::report::phrase::Phrase;
+use crate::report::wording;
 use crate::runner::Suites;
-use crate::{git, layout};
 
 /// The notes that a check and an update share.
 pub fn of_run(options: &Options, source: &Source, samples: &Samples) -> Vec<Note> {
@@ -27,30 +27,14 @@ pub fn of_run(options: &Options, source: &Source, samples: &Samples) -> Vec<Note
         let text = Phrase::from("This is about the project at ").name(&root);
         notes.push(Note::new("root", text.words(".")));
     }
-    match source {
-        Source::Suites(suites) => notes.extend(of_suites(suites, samples)),
-        Source::Files(measurement) => {
-            let text = about_commits(&measurement.commits().collect(), &options.root);
-            notes.extend(text.map(|text| Note::new("other-commit", text)));
-        }
-    }
+    notes.extend(source.doubt.clone());
+    notes.extend(
+        source
+            .suites()
+            .into_iter()
+            .flat_map(|suites| of_suites(suites, samples)),
+    );
     notes
-}
-
-/// A warning, unless the parts of a measurement are all of the commit that is checked out.
-fn about_commits(commits: &BTreeSet<&str>, root: &Path) -> Option<Phrase> {
-    let short = Phrase::list(commits.iter().map(|id| id.get(..10).unwrap_or(id)));
-    if commits.len() > 1 {
-        let text = Phrase::from("The measurement's parts are of different commits, ").then(short);
-        return Some(text.words(", so some are from another run."));
-    }
-    let (commit, head) = (commits.first()?, git::head(root)?);
-    (**commit != head).then(|| {
-        (Phrase::from("The measurement is of commit ").then(short))
-            .words(", and HEAD is ")
-            .name(&head[..10])
-            .words(". That is as it should be if CI measured a merge of this branch. Otherwise these may be another branch's counts.")
-    })
 }
 
 fn of_suites(suites: &Suites, samples: &Samples) -> Vec<Note> {
@@ -84,6 +68,12 @@ pub fn of_acceptance(environment: &Environment, samples: &Samples, heads: &Heads
         .filter(|(name, counters)| heads.standing(name) != Standing::Accepted(counters));
     let changed: Vec<&str> = changed.map(|(name, _)| name.as_str()).collect();
     let mut notes = Vec::new();
+    let not_counted = wording::not_counted(&samples.not_counted());
+    notes.extend(
+        not_counted
+            .into_iter()
+            .map(|text| Note::new("not-counted", text)),
+    );
     let others = other_targets(&changed, heads, environment);
     if let (false, Some(target)) = (others.is_empty(), &environment.target) {
         let text = (Phrase::from("This overwrites counts that were accepted on ").then(Phrase::list(others)))
@@ -122,10 +112,12 @@ pub fn explain_failure(failed: &mut Comparison, source: &Source, ledger: &Ledger
     let environment = source.environment();
 
     let reviews = changed.iter().flat_map(|name| heads.of(name));
-    let reviews: BTreeSet<_> = reviews.map(|head| &head.review.id).collect();
+    let reviews: BTreeMap<_, _> = reviews
+        .map(|head| (&head.review.id, &head.review.environment.machine))
+        .collect();
     let (mut differences, mut depends_on) = (BTreeSet::new(), BTreeMap::new());
-    for review in reviews {
-        match ledger.read_machine(review) {
+    for (review, machine) in reviews {
+        match (machine.clone()).map_or_else(|| ledger.read_machine(review), |own| Ok(Some(own))) {
             Ok(Some(then)) => {
                 let now = environment.machine.iter();
                 differences.extend(now.flat_map(|now| now.differences_from(&then)));

@@ -52,11 +52,15 @@ fn notice(
     let is_selected =
         |name: &str| patterns.is_empty() || patterns.iter().any(|only| only.matches(name));
     let mismatches = proposal.mismatches(evidence);
-    if mismatches.iter().any(|odd| is_selected(&odd.scenario)) {
+    if mismatches
+        .iter()
+        .any(|odd| odd.scenario.as_deref().is_none_or(is_selected))
+    {
         return Some(Notice::Stale(proposal.into()));
     }
     let is_covered = |finding: &Finding| match &finding.scenario {
         Some(name) => finding.kind != Kind::Unstable && proposal.scenarios.contains_key(name),
+        None if finding.kind == Kind::BuildChanged => proposal.build.is_some(),
         None => finding.kind == Kind::EmptyBaseline || proposal.base.is_some(),
     };
     Some(Notice::Waiting {

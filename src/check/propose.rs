@@ -11,6 +11,7 @@ use super::error::Error;
 use super::options::Options;
 use super::proposal_file::ProposalFile;
 use super::update::{Acceptance, Measured, Purpose, acceptor, require_person, required_reason};
+use crate::gate::build_settings::BuildReview;
 use crate::gate::proposal::{Proposal, Version};
 use crate::report::outcome::{Outcome, Update};
 use crate::report::proposal::accept_command;
@@ -51,20 +52,21 @@ pub fn propose(options: &Options, reason: Option<&str>) -> Result<Submission, Er
             return Ok(Submission::Unchanged { withdrew });
         }
         Break(refusal) => return Ok(Submission::Refused(Box::new(refusal))),
-        Continue(plan) if plan.changes.is_empty() => {
+        Continue(plan) if !plan.needs_review() => {
             return Err(Error::OnlyRepair(options.command_line().update(&[], &[])));
         }
         Continue(plan) => plan,
     };
 
     let proposal = Proposal {
-        version: Version::FIRST,
+        version: Version::NEWEST,
         date: Utc::now().trunc_subsecs(0),
         reason,
         proposed_by: acceptor(&options.root),
         baseline: measured.ledger.baseline.clone(),
         only: options.only.iter().map(|only| only.text.clone()).collect(),
         base: options.base.clone(),
+        build: plan.build.as_ref().map(BuildReview::change),
         scenarios: Proposal::scenarios_of(&plan.changes),
     };
     let lock = file.lock()?;
@@ -100,7 +102,7 @@ pub fn accept(
     }
     options.base = options.base.or(proposal.base.clone());
     let acceptance = Acceptance::of_reason(Some(proposal.reason.as_str()), preview);
-    let (reason, purpose) = (proposal.reason_for_review(), Purpose::Accept(&proposal));
+    let (reason, purpose) = (proposal.reason.clone(), Purpose::Accept(&proposal));
     let (measured, stored) = Measured::new(&options, &acceptance, reason, purpose)?;
     let outcome = measured.accept(stored)?;
 

@@ -3,20 +3,23 @@
 use super::error::Error;
 use super::options::Options;
 use super::output_file;
+use super::provenance::Tree;
 use crate::gate::baseline::Baseline;
 use crate::gate::counters::ByName;
 use crate::gate::environment::Environment;
 use crate::gate::heads::Heads;
 use crate::gate::machine::Machine;
-use crate::gate::measurement::{DIRTY, Measurement};
+use crate::gate::measurement::Measurement;
 use crate::gate::reconcile;
 use crate::gate::samples::Samples;
 use crate::gate::selection::Selection;
+use crate::gate::sources::Sources;
 use crate::gate::sweep::Sweep;
-use crate::git;
 use crate::ledger::Ledger;
+use crate::measure::family::Family;
+use crate::report::outcome::Note;
 use crate::runner::settings::Settings;
-use crate::runner::{self, Build, Suites, probe};
+use crate::runner::{self, Build, Suites, further, probe};
 use crate::store::atomic;
 
 /// How often a check runs a scenario again after a mismatch, to tell an unstable counter from a changed one.
@@ -26,7 +29,18 @@ const REPEATS: usize = 10;
 /// The same, where hash order may differ. This sees a count that is off in 3% of runs 99.7% of the time.
 const REPEATS_WITH_RANDOM_HASHER: usize = 200;
 
-pub enum Source {
+pub struct Source {
+    counts: Counts,
+    /// The families that the target has, and that no other baseline collects. If a ceiling on one
+    /// of their counters is not checked here, it is checked nowhere.
+    collectable: Vec<&'static Family>,
+    /// What `--emit` says that it has measured.
+    sources: Option<Sources>,
+    /// Why `--from` may not be of the sources that are here.
+    pub doubt: Option<Note>,
+}
+
+enum Counts {
     Suites(Suites),
     Files(Measurement),
 }
@@ -47,7 +61,9 @@ impl Source {
         // A slip in `[guard]` would otherwise show only when the hook next refuses a call.
         crate::guard::Settings::load(root)?;
         let mut name = options.baseline.as_ref();
-        let source = if options.from.is_empty() {
+        let mut source = if options.from.is_empty() {
+            // This comes before the build, so that an edit made during it is not taken for measured.
+            let mut sources = sources_to_emit(options)?;
             let chosen = name.is_none().then(|| settings.target_with_suites());
             let (target, chosen) = chosen.flatten().unzip();
             name = name.or(chosen);
@@ -55,18 +71,44 @@ impl Source {
             // A `command` suite need not name its target, yet what chose the baseline must be known.
             suites.environment.target = suites.environment.target.or(target.cloned());
             suites.environment.machine = Some(this_machine(options, &suites));
-            Self::Suites(suites)
+            if suites
+                .names()
+                .filter_map(|name| suites.executable(name))
+                .any(|suite| suite.rewrote_lock_file)
+            {
+                sources = sources_to_emit(options)?;
+            }
+            Self {
+                counts: Counts::Suites(suites),
+                collectable: Vec::new(),
+                sources,
+                doubt: None,
+            }
         } else {
-            Self::Files(runner::files::join(&options.from)?)
+            let measurement = runner::files::join(&options.from)?;
+            let mut doubt = None;
+            if let Some(measured) = &measurement.sources
+                && let Some(tree) = Tree::open(options)?
+            {
+                doubt = tree.admit(measured)?;
+            }
+            Self {
+                sources: measurement.sources.clone(),
+                counts: Counts::Files(measurement),
+                collectable: Vec::new(),
+                doubt,
+            }
         };
         if name.is_none() {
             name = settings.baseline_for(source.environment())?;
         }
-        if let Self::Files(measurement) = &source
+        if let Counts::Files(measurement) = &source.counts
             && let Some(family) = runner::missing_family(&settings.plan_of(name), measurement)
         {
             return Err(Error::NotCollected(family.name));
         }
+        source.collectable = runner::families_on(source.environment());
+        (source.collectable).retain(|family| !settings.collects_elsewhere(name, family));
         let ledger = match options.baseline {
             Some(_) => Ledger::new(root, name),
             None => Ledger::of_target(root, name, source.environment().target.as_deref()),
@@ -75,24 +117,26 @@ impl Source {
     }
 
     pub fn environment(&self) -> &Environment {
-        match self {
-            Self::Suites(suites) => &suites.environment,
-            Self::Files(measurement) => &measurement.environment,
+        match &self.counts {
+            Counts::Suites(suites) => &suites.environment,
+            Counts::Files(measurement) => &measurement.environment,
         }
     }
 
     pub fn suites(&self) -> Option<&Suites> {
-        match self {
-            Self::Suites(suites) => Some(suites),
-            Self::Files(_) => None,
+        match &self.counts {
+            Counts::Suites(suites) => Some(suites),
+            Counts::Files(_) => None,
         }
     }
 
     /// The scenarios that can be measured.
     pub fn names(&self) -> Vec<&str> {
-        match self {
-            Self::Suites(suites) => suites.names().collect(),
-            Self::Files(measurement) => measurement.scenarios.keys().map(String::as_str).collect(),
+        match &self.counts {
+            Counts::Suites(suites) => suites.names().collect(),
+            Counts::Files(measurement) => {
+                measurement.scenarios.keys().map(String::as_str).collect()
+            }
         }
     }
 
@@ -103,13 +147,13 @@ impl Source {
         heads: &Heads,
     ) -> Result<Selection, Error> {
         let mut known = self.names();
-        if let Self::Files(measurement) = self {
+        if let Counts::Files(measurement) = &self.counts {
             known.extend(measurement.marks.keys().map(String::as_str));
         }
         known.extend(reconcile::recorded(baseline, heads));
-        let sweeps: Vec<&Sweep> = match self {
-            Self::Suites(suites) => suites.sweeps.iter().collect(),
-            Self::Files(measurement) => measurement
+        let sweeps: Vec<&Sweep> = match &self.counts {
+            Counts::Suites(suites) => suites.sweeps.iter().collect(),
+            Counts::Files(measurement) => measurement
                 .marks
                 .values()
                 .flat_map(|marks| &marks.sweep)
@@ -133,8 +177,8 @@ impl Source {
         baseline: Option<&Baseline>,
         rigour: Rigour,
     ) -> Result<Samples, Error> {
-        let samples = match self {
-            Self::Suites(suites) => match run(suites, selection, baseline, rigour) {
+        let samples = match &mut self.counts {
+            Counts::Suites(suites) => match run(suites, selection, baseline, rigour) {
                 Err(runner::Error::Scenario { name, cause }) => {
                     let mut nothing = Samples::default();
                     nothing.marks_of(&name).failed = Some(cause.to_string());
@@ -143,7 +187,7 @@ impl Source {
                 }
                 samples => samples?,
             },
-            Self::Files(measurement) => Measurement {
+            Counts::Files(measurement) => Measurement {
                 scenarios: std::mem::take(&mut measurement.scenarios),
                 marks: std::mem::take(&mut measurement.marks),
                 ..Measurement::default()
@@ -158,7 +202,43 @@ impl Source {
         };
         let names = self.suites().into_iter().flat_map(Suites::names);
         self.emit(options, &samples, names.filter(is_new_elsewhere).collect())?;
+        self.require_ceilings_checked(&samples)?;
         Ok(samples)
+    }
+
+    fn require_ceilings_checked(&self, samples: &Samples) -> Result<(), Error> {
+        for scenario in samples.first().keys() {
+            for counter in samples
+                .marked(scenario)
+                .iter()
+                .flat_map(|marks| &marks.uncollected)
+            {
+                if let Some(family) = self.collectable.iter().find(|family| family.has(counter)) {
+                    return Err(Error::IdleCeiling {
+                        scenario: scenario.clone(),
+                        counter: counter.clone(),
+                        family: family.name,
+                    });
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Passes on what was read of the ledger. If that failed, `--emit` still gets its measurement,
+    /// since accepting one is what mends most ledgers.
+    pub fn emit_despite<T>(
+        &mut self,
+        options: &Options,
+        ledger: &Ledger,
+        read: Result<T, Error>,
+    ) -> Result<T, Error> {
+        if read.is_err() && options.emit.is_some() {
+            let baseline = ledger.read_baseline().ok().flatten();
+            let selection = self.select(options, baseline.as_ref(), &Heads::default())?;
+            self.measure(options, &selection, baseline.as_ref(), Rigour::Check)?;
+        }
+        read
     }
 
     fn emit(
@@ -175,13 +255,7 @@ impl Source {
             let marks = measurement.marks.entry(name.to_owned()).or_default();
             marks.in_other_shard = true;
         }
-        measurement.commit = match self {
-            Self::Suites(_) => git::head(root).map(|commit| match git::is_clean(root) {
-                true => commit,
-                false => commit + DIRTY,
-            }),
-            Self::Files(read) => read.commit.clone(),
-        };
+        measurement.sources = self.sources.clone();
         Ok(output_file::save(
             root,
             "--emit",
@@ -189,6 +263,17 @@ impl Source {
             &measurement.render()?,
         )?)
     }
+}
+
+/// The sources that are in the working tree, if `--emit` is to name them.
+fn sources_to_emit(options: &Options) -> Result<Option<Sources>, Error> {
+    if options.emit.is_none() {
+        return Ok(None);
+    }
+    Ok(Tree::open(options)?
+        .as_ref()
+        .map(Tree::sources)
+        .transpose()?)
 }
 
 /// Removes the file of an earlier `--emit`, unless this run reads it.
@@ -250,6 +335,7 @@ fn run(
             depends_on = probe::dependence(suites, &changed, &mut samples)?;
         }
     }
+    further::measure(suites, &mut samples)?;
     probe::blame(suites, &mut samples);
     if let Some(machine) = &mut suites.environment.machine {
         machine.depends_on = depends_on;

@@ -14,11 +14,12 @@ use super::source::{Rigour, Source};
 use crate::display::plain;
 use crate::gate::accept::{self, Decision, Plan, Retiring};
 use crate::gate::baseline::Baseline;
+use crate::gate::build_settings::BuildReview;
 use crate::gate::environment::Environment;
 use crate::gate::heads::Heads;
 use crate::gate::proposal::Proposal;
 use crate::gate::reconcile::Evidence;
-use crate::gate::review::{Acceptor, Reason, Review, ReviewId, Via};
+use crate::gate::review::{Acceptor, Reason, Review, Version, Via};
 use crate::gate::samples::Samples;
 use crate::gate::selection::Selection;
 use crate::gate::{delta, document};
@@ -158,7 +159,7 @@ impl<'m> Measured<'m> {
                 measured: ledger.baseline,
             });
         }
-        let stored = Stored::read(&ledger, options)?;
+        let stored = source.emit_despite(options, &ledger, Stored::read(&ledger, options))?;
         let selection = source.select(options, stored.baseline.as_ref(), &stored.heads)?;
         let samples = source.measure(
             options,
@@ -205,6 +206,7 @@ impl<'m> Measured<'m> {
     fn evidence<'a>(&'a self, stored: &'a Stored) -> Evidence<'a> {
         Evidence {
             samples: &self.samples,
+            build: self.environment.build.as_ref(),
             baseline: stored.baseline.as_ref(),
             heads: &stored.heads,
             selection: &self.selection,
@@ -227,7 +229,11 @@ impl<'m> Measured<'m> {
             entries: &self.ledger.read_retirements()?,
             today,
         };
-        let decision = accept::decide(self.evidence(stored), &retiring)?;
+        let mut decision = accept::decide(self.evidence(stored), &retiring)?;
+        if let (Decision::Accept(plan), Purpose::Propose) = (&mut decision, self.purpose) {
+            // Recording the settings for the first time changes nothing that needs a proposal.
+            plan.build.take_if(|build| build.before.is_none());
+        }
         if let (Decision::Accept(_), Purpose::Accept(proposal)) = (&decision, self.purpose) {
             let mismatches = proposal.mismatches(self.evidence(stored));
             if !mismatches.is_empty() {
@@ -258,7 +264,7 @@ impl<'m> Measured<'m> {
                 }))
             }
             Decision::Accept(plan)
-                if plan.changes.is_empty() && plan.baseline.is_none() && stored.lost.is_empty() =>
+                if !plan.needs_review() && plan.baseline.is_none() && stored.lost.is_empty() =>
             {
                 Break(Outcome::Updated(self.unchanged()))
             }
@@ -279,6 +285,7 @@ impl<'m> Measured<'m> {
     pub fn planned(&self, stored: &Stored, plan: &Plan) -> Update {
         Update {
             changes: delta::of_review(plan.changes.clone()),
+            build: plan.build.as_ref().map(BuildReview::change),
             repairs: plan.repairs(stored.baseline.as_ref()),
             ..self.unchanged()
         }
@@ -287,16 +294,25 @@ impl<'m> Measured<'m> {
     fn write(&self, lock: &Lock, stored: &Stored, plan: Plan) -> Result<Outcome, Error> {
         let update = self.planned(stored, &plan);
         (self.acceptance.preview)(&update)?;
-        let accepted = plan.changes.len();
+        let needs_review = plan.needs_review();
+        let mut not_counted = self.samples.not_counted();
+        not_counted.retain(|name, _| plan.changes.contains_key(name));
         let review = Review {
-            version: Review::needed_version(&plan.changes),
+            version: Version::NEWEST,
             date: Utc::now().trunc_subsecs(3),
             reason: self.reason.clone(),
             accepted_by: acceptor(&self.options.root),
+            proposed_by: match self.purpose {
+                Purpose::Accept(proposal) => Some(proposal.proposed_by.clone()),
+                Purpose::Update | Purpose::Propose => None,
+            },
             environment: self.environment.clone(),
+            machine: self.environment.machine.clone(),
+            build: plan.build,
+            not_counted,
             scenarios: plan.changes,
         };
-        let review = (accepted > 0).then(|| seal::seal(review)).transpose()?;
+        let review = needs_review.then(|| seal::seal(review)).transpose()?;
 
         self.ledger.restore(lock, &stored.lost)?;
         let uninterrupted = interrupt::defer()?;
@@ -304,10 +320,6 @@ impl<'m> Measured<'m> {
             .write(lock, review.as_ref(), plan.baseline.as_ref())?;
         drop(uninterrupted);
         Ok(Outcome::Updated(Update {
-            machine: (review
-                .as_ref()
-                .filter(|_| self.environment.machine.is_some()))
-            .map(|review| self.ledger.machine_path(&ReviewId::of(review))),
             review: review.map(|review| self.ledger.review_path(&review)),
             restored: stored.lost.iter().map(|lost| lost.path.clone()).collect(),
             wrote_baseline: plan.baseline.is_some(),

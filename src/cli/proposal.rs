@@ -98,6 +98,7 @@ pub fn propose(flags: ProposeFlags) -> Result<ExitCode, Error> {
         } => proposal::kept(
             &human::preview(&update, all),
             update.changes.len(),
+            update.build.as_ref(),
             replaced,
             &command,
         ),

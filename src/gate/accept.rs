@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use chrono::NaiveDate;
 
 use super::baseline::Baseline;
+use super::build_settings::BuildReview;
 use super::counters::{ByName, Counters, Scenarios};
 use super::delta::Delta;
 use super::finding::{Detail, Finding, Kind};
@@ -42,8 +43,9 @@ pub enum Decision {
 
 #[derive(Debug)]
 pub struct Plan {
-    /// The content of the new review. None is written when this is empty.
+    /// What the new review does to scenarios, and to the build's settings.
     pub changes: ByName<Change>,
+    pub build: Option<BuildReview>,
     /// What the file must become, where it is anything else now.
     pub baseline: Option<Baseline>,
 }
@@ -76,6 +78,11 @@ pub enum Error {
 }
 
 impl Plan {
+    /// Whether there is anything to accept, beyond repairing the file.
+    pub fn needs_review(&self) -> bool {
+        !self.changes.is_empty() || self.build.is_some()
+    }
+
     /// What changes in `file` that the new review does not account for.
     pub fn repairs(&self, file: Option<&Baseline>) -> Vec<Delta> {
         let (Some(_), Some(next)) = (file, &self.baseline) else {
@@ -164,7 +171,11 @@ pub fn decide(evidence: Evidence<'_>, retiring: &Retiring<'_>) -> Result<Decisio
     }
     let baseline =
         Baseline::new(next_scenarios(evidence)).filter(|next| Some(next) != evidence.baseline);
-    Ok(Decision::Accept(Plan { changes, baseline }))
+    Ok(Decision::Accept(Plan {
+        changes,
+        build: evidence.build_review(),
+        baseline,
+    }))
 }
 
 /// For each scenario that `--retire` names, the argument that does so.
@@ -204,7 +215,12 @@ fn flagged<'a>(
         let group: Vec<&str> = reconcile::recorded(baseline, heads)
             .filter(|name| pattern.matches(name) && !renamed.contains_key(*name))
             .collect();
-        if group.is_empty() {
+        // An update that is repeated finds the group retired already.
+        if group.is_empty()
+            && !heads
+                .standings()
+                .any(|(name, _)| pattern.matches(name) && !renamed.contains_key(name))
+        {
             return Err(Error::Unknown(argument.clone()));
         }
         for name in group {

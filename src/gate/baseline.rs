@@ -18,7 +18,7 @@ pub struct Baseline {
 impl Baseline {
     pub fn new(scenarios: Scenarios) -> Option<Self> {
         (!scenarios.is_empty()).then_some(Self {
-            version: Version::FIRST,
+            version: Version::NEWEST,
             scenarios,
         })
     }

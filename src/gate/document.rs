@@ -4,6 +4,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::counters::DUPLICATE;
+use crate::display;
 
 /// The `version` field of a format whose latest version is `LATEST`. Each format counts its own
 /// versions, from 1, and reading a later one fails.
@@ -28,9 +29,11 @@ pub enum Error {
 }
 
 impl<const LATEST: u64> Version<LATEST> {
-    /// The version that every release reads.
-    pub const FIRST: Self = Self(1);
     pub const NEWEST: Self = Self(LATEST);
+
+    pub fn number(self) -> u64 {
+        self.0
+    }
 
     /// Reads a file of this format.
     pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Error> {
@@ -74,9 +77,9 @@ pub fn has_text(text: &str) -> bool {
     text.chars().any(char::is_alphanumeric)
 }
 
-/// A file's text: one value a line, and a final line end.
+/// A file's text: one value a line, and a final line end. It is safe to print in a CI log.
 pub fn render(value: &impl Serialize) -> Result<String, serde_json::Error> {
-    Ok(serde_json::to_string_pretty(value)? + "\n")
+    Ok(display::json(&serde_json::to_string_pretty(value)?) + "\n")
 }
 
 impl<'de, const LATEST: u64> Deserialize<'de> for Version<LATEST> {

@@ -1,9 +1,10 @@
-//! What a measurement was built with. It explains findings, and never makes or excuses one.
+//! What a measurement was built with. Only `build` can make a finding; the rest explains them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use super::build_settings::BuildSettings;
 use super::machine::Machine;
 
 /// What joins the values of a field when suites were built differently.
@@ -18,11 +19,10 @@ pub struct Environment {
     pub target: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub profile: Option<String>,
-    /// The project's own settings that decide how fast its code is, such as `release.opt-level`.
-    /// Those at Cargo's defaults are left out. `None` where they are not known.
+    /// The project's own settings, or `None` where they are not known. Files hold this and the
+    /// machine beside the environment.
     #[serde(skip)]
-    pub build: Option<BTreeMap<String, String>>,
-    /// It is stored apart, because the first release refuses a review with one more field.
+    pub build: Option<BuildSettings>,
     #[serde(skip)]
     pub machine: Option<Machine>,
 }
@@ -78,12 +78,12 @@ impl Environment {
 }
 
 /// The values of one field in two parts of a measurement, as one value.
-pub fn both(a: &Option<String>, b: &Option<String>) -> Option<String> {
+fn both(a: &Option<String>, b: &Option<String>) -> Option<String> {
     let values: BTreeSet<&str> = parts(a).chain(parts(b)).collect();
     (!values.is_empty()).then(|| Vec::from_iter(values).join(AND))
 }
 
 /// The values that [`both`] has joined.
-pub fn parts(field: &Option<String>) -> impl Iterator<Item = &str> {
+fn parts(field: &Option<String>) -> impl Iterator<Item = &str> {
     field.iter().flat_map(|values| values.split(AND))
 }

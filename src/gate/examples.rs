@@ -35,6 +35,7 @@ impl World {
     pub fn evidence(&self) -> Evidence<'_> {
         Evidence {
             samples: &self.samples,
+            build: None,
             baseline: self.baseline.as_ref(),
             heads: &self.heads,
             selection: &self.selection,
@@ -121,14 +122,18 @@ pub fn accepting(scenarios: Scenarios) -> ByName<Change> {
 
 pub fn sealed(on: u32, scenarios: ByName<Change>) -> Sealed<Review> {
     let review = Review {
-        version: super::review::Version::FIRST,
+        version: super::review::Version::NEWEST,
         date: day(on).and_time(NaiveTime::MIN).and_utc(),
         reason: "a test".to_owned().try_into().unwrap(),
         accepted_by: Acceptor {
             identity: None,
             via: Via::Script,
         },
+        proposed_by: None,
         environment: Default::default(),
+        machine: None,
+        build: None,
+        not_counted: ByName::new(),
         scenarios,
     };
     seal(review).unwrap()

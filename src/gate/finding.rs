@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::counters::Count;
 use super::marks::Cause;
-use super::review::ReviewId;
+use super::review_id::ReviewId;
 use super::sweep::Excess;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -28,6 +28,7 @@ pub enum Kind {
     EmptyBaseline,
     Growth,
     Regression,
+    BuildChanged,
     Unstable,
     Diverged,
     Unreviewed,
@@ -62,6 +63,12 @@ pub enum Detail {
         ceiling: Count,
     },
     Growth(Box<Excess>),
+    /// A setting of the build has another value. `None` stands for Cargo's default.
+    Setting {
+        setting: String,
+        before: Option<String>,
+        after: Option<String>,
+    },
     Heads {
         reviews: Vec<ReviewId>,
     },
@@ -131,6 +138,7 @@ impl Kind {
             Self::EmptyBaseline => "the baseline is absent or has no scenarios",
             Self::Growth => "a count grows faster with the size than its sweep declares",
             Self::Regression => "a count rose",
+            Self::BuildChanged => "a setting that decides how fast the code runs has changed",
             Self::Unstable => "repeated runs gave different counts",
             Self::Diverged => "merged branches accepted different counts",
             Self::Unreviewed => "the baseline and its reviews do not agree",
@@ -144,6 +152,7 @@ impl Kind {
         match self {
             Self::Growth => "growth",
             Self::Regression => "regression",
+            Self::BuildChanged => "build-changed",
             Self::Improvement => "improvement",
             Self::MissingKey => "missing-key",
             Self::OrphanKey => "orphan-key",

@@ -1,10 +1,11 @@
-//! Heads: for each scenario, the reviews of it that none supersedes.
+//! A scenario's latest reviews, its heads. There is one, unless a merge brought in another.
 
 use std::collections::HashSet;
 use std::rc::Rc;
 
 use chrono::{DateTime, Utc};
 
+use super::build_settings::BuildHeads;
 use super::counters::{ByName, Counters};
 use super::environment::Environment;
 use super::review::{Review, ReviewId};
@@ -13,7 +14,10 @@ use crate::store::seal::Sealed;
 /// The heads of every scenario. Reviews are added one by one, in any order, and only the counters
 /// of heads are kept. So a long history costs little more memory than a short one.
 #[derive(Debug, Default)]
-pub struct Heads(ByName<ScenarioHeads>);
+pub struct Heads {
+    scenarios: ByName<ScenarioHeads>,
+    pub build: BuildHeads,
+}
 
 /// The heads of one scenario, and the reviews of it that are known to be superseded.
 #[derive(Debug, Default)]
@@ -55,16 +59,24 @@ impl Heads {
         let Review {
             date,
             environment,
+            machine,
+            build,
             scenarios,
             ..
         } = review.data;
+        if let Some(build) = build {
+            self.build.add(id.clone(), build);
+        }
         let origin = Rc::new(Origin {
             id,
             date,
-            environment,
+            environment: Environment {
+                machine,
+                ..environment
+            },
         });
         for (name, change) in scenarios.0 {
-            let line = self.0.entry(name).or_default();
+            let line = self.scenarios.entry(name).or_default();
             line.superseded.extend(change.supersedes);
             if let Err(place) = line
                 .heads
@@ -86,14 +98,14 @@ impl Heads {
 
     /// Every scenario that a review names, retired ones included.
     pub fn standings(&self) -> impl Iterator<Item = (&str, Standing<'_>)> {
-        self.0
+        self.scenarios
             .iter()
             .map(|(name, line)| (name.as_str(), Standing::of(&line.heads)))
     }
 
     /// Oldest first.
     pub fn of(&self, scenario: &str) -> &[Head] {
-        self.0.get(scenario).map_or(&[], |line| &line.heads)
+        self.scenarios.get(scenario).map_or(&[], |line| &line.heads)
     }
 
     pub fn standing(&self, scenario: &str) -> Standing<'_> {

@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use chrono::{DateTime, Utc};
 
+use super::build_settings::{BuildChange, BuildReview};
+use super::counters::ByName;
 use super::delta::{self, Delta};
 use super::heads::Heads;
 use super::review::{Acceptor, Reason, Review, ReviewId};
@@ -16,6 +18,10 @@ pub struct Record {
     pub date: DateTime<Utc>,
     pub reason: Reason,
     pub accepted_by: Acceptor,
+    pub proposed_by: Option<Acceptor>,
+    pub build: Option<BuildChange>,
+    /// For each scenario that ran a shared library or another program, their names.
+    pub not_counted: ByName<BTreeSet<String>>,
     /// The commit that added the review, if it was looked for and there is one.
     pub commit: Option<Commit>,
     pub changes: Vec<Delta>,
@@ -43,6 +49,9 @@ pub fn records(reviews: Vec<Sealed<Review>>) -> Vec<Record> {
         date: review.date,
         reason: review.reason,
         accepted_by: review.accepted_by,
+        proposed_by: review.proposed_by,
+        build: review.build.as_ref().map(BuildReview::change),
+        not_counted: review.not_counted,
         commit: None,
         changes: delta::of_review(review.scenarios),
     };
@@ -89,7 +98,8 @@ impl<'a> Lineage<'a> {
     }
 }
 
-/// Keeps only the history of the scenarios that ever had a name for which `is_wanted` holds.
+/// Keeps only the history of the scenarios that ever had a name for which `is_wanted` holds. A
+/// change of the build's settings is part of every scenario's history.
 pub fn retain(records: &mut Vec<Record>, is_wanted: impl Fn(&str) -> bool) {
     let mut kept = vec![HashSet::new(); records.len()];
     for lineage in lineages(records) {
@@ -103,8 +113,10 @@ pub fn retain(records: &mut Vec<Record>, is_wanted: impl Fn(&str) -> bool) {
         record
             .changes
             .retain(|change| kept.contains(&change.scenario));
+        record.not_counted.retain(|name, _| kept.contains(name));
     }
-    records.retain(|record| !record.changes.is_empty());
+    let changes_build = |build: &BuildChange| build.before.is_some();
+    records.retain(|record| !record.changes.is_empty() || record.build.iter().any(changes_build));
 }
 
 /// What `records` changed in all, where `base` is the state without them and `now` the state with
@@ -151,6 +163,7 @@ fn in_order(reviews: Vec<Sealed<Review>>) -> Vec<(ReviewId, Review)> {
             .scenarios
             .values()
             .flat_map(|change| &change.supersedes)
+            .chain(review.build.iter().flat_map(|build| &build.supersedes))
             .collect();
         for earlier in earlier
             .into_iter()

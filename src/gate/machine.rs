@@ -1,7 +1,7 @@
 //! What is known of the machine that took a measurement. It explains a count that differs from
 //! one machine to the next, and never makes or excuses a finding.
 //!
-//! It is committed beside a review, so it holds no path and no variable's value.
+//! It is committed in a review, so it holds no path and no variable's value.
 
 use serde::{Deserialize, Serialize};
 

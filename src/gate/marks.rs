@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::counters::{ByName, Count, Counters};
-use super::sweep::Sweep;
+use super::sweep::{Point, Sweep};
 
 /// The marks of one scenario. Most scenarios have none.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,6 +28,15 @@ pub struct Marks {
     /// In a sweep, the bytes of the calls that were too small for `work.bulk_bytes`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub small_bytes: Option<u64>,
+    /// In a sweep, the real counts of the counters that have ceilings.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub capped: Counters,
+    /// At a sweep's largest size, what its further sizes counted, if they were needed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub further: Vec<Point>,
+    /// The counters that it gives ceilings, and whose families were not collected.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub uncollected: BTreeSet<String>,
     /// The shared libraries and other programs that it ran, whose steps cannot be counted.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub not_counted: BTreeSet<String>,
@@ -65,6 +74,15 @@ impl Marks {
         self.sweep = self.sweep.take().or(other.sweep);
         self.small_bytes = self.small_bytes.or(other.small_bytes);
         self.not_counted.append(&mut other.not_counted);
+    }
+
+    /// The scenario as one size of a sweep, given its counters.
+    pub fn point(&self, counters: &Counters) -> Point {
+        Point {
+            counters: counters.clone(),
+            capped: self.capped.clone(),
+            small_bytes: self.small_bytes.unwrap_or(0),
+        }
     }
 
     pub fn is_empty(&self) -> bool {

@@ -2,24 +2,24 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::build_settings::BuildSettings;
 use super::counters::{ByName, Scenarios};
 use super::document::{self, Error};
-use super::environment::{self, Environment};
+use super::environment::Environment;
 use super::machine::Machine;
 use super::marks::Marks;
 use super::samples::Samples;
+use super::sources::{Edits, Sources};
 
-/// The versions of this format. The second adds `commit`, `machine` and `marks`.
-pub type Version = document::Version<2>;
-
-/// What follows a commit's id when the working tree had changes that were not in it.
-pub const DIRTY: &str = "-dirty";
+/// The versions of this format. The second adds `commit`, `machine` and `marks`, and the third adds
+/// `edits`, `build` and more marks.
+pub type Version = document::Version<3>;
 
 #[derive(Debug, Default)]
 pub struct Measurement {
     pub environment: Environment,
-    /// The commit that was checked out.
-    pub commit: Option<String>,
+    /// `None` outside a repository.
+    pub sources: Option<Sources>,
     pub scenarios: Scenarios,
     pub marks: ByName<Marks>,
 }
@@ -37,6 +37,10 @@ struct File<S> {
     #[serde(skip_serializing_if = "Option::is_none")]
     commit: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    edits: Option<Edits>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    build: Option<BuildSettings>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     machine: Option<Machine>,
     scenarios: S,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -47,7 +51,7 @@ impl Measurement {
     pub fn new(environment: Environment, samples: &Samples) -> Self {
         Self {
             environment,
-            commit: None,
+            sources: None,
             scenarios: samples.first().clone(),
             marks: samples.marks(),
         }
@@ -61,15 +65,23 @@ impl Measurement {
         }
         let file: File<Scenarios> = Version::parse(text)?;
         let is_second = file.commit.is_some() || file.machine.is_some() || file.marks.is_some();
-        if is_second && file.version == Version::FIRST {
+        if is_second && file.version.number() < 2 {
             return invalid("`commit`, `machine` and `marks` need version 2");
+        }
+        if (file.edits.is_some() || file.build.is_some()) && file.version.number() < 3 {
+            return invalid("`edits` and `build` need version 3");
+        }
+        // Version 2 could hold the commits of several parts.
+        if file.commit.iter().any(|commit| commit.contains(" + ")) {
+            return invalid("its parts were of different commits");
         }
         let measurement = Self {
             environment: Environment {
+                build: file.build,
                 machine: file.machine,
                 ..file.environment
             },
-            commit: file.commit,
+            sources: file.commit.map(|commit| Sources::read(&commit, file.edits)),
             scenarios: file.scenarios,
             marks: file.marks.unwrap_or_default(),
         };
@@ -104,28 +116,26 @@ impl Measurement {
         })
     }
 
-    /// The file's text, in the first version unless it has a commit or a mark to tell of.
     pub fn render(&self) -> Result<String, serde_json::Error> {
         let marks = (!self.marks.is_empty()).then(|| self.marks.clone());
-        let is_second = self.commit.is_some() || marks.is_some();
         document::render(&File {
-            version: if is_second {
-                Version::NEWEST
-            } else {
-                Version::FIRST
-            },
+            version: Version::NEWEST,
             environment: self.environment.clone(),
-            commit: self.commit.clone(),
-            machine: self.environment.machine.clone().filter(|_| is_second),
+            commit: self.sources.as_ref().map(Sources::label),
+            edits: (self.sources.as_ref()).and_then(|sources| sources.edits.clone()),
+            build: self.environment.build.clone(),
+            machine: self.environment.machine.clone(),
             scenarios: &self.scenarios,
             marks,
         })
     }
 
-    /// Adds another part of the same measurement, which has none of this one's scenarios.
+    /// Adds another part of the same measurement, which is of the same sources and has none of
+    /// this one's scenarios.
     pub fn join(mut self, part: Self) -> Self {
         self.environment = self.environment.join(&part.environment);
-        self.commit = environment::both(&self.commit, &part.commit);
+        let sources = self.sources.into_iter().chain(part.sources);
+        self.sources = sources.max_by_key(|sources| sources.edits.is_some());
         self.scenarios.extend(part.scenarios.0);
         for (name, marks) in part.marks.0 {
             let own = self.marks.entry(name).or_default();
@@ -137,11 +147,6 @@ impl Measurement {
             }
         }
         self
-    }
-
-    /// The ids of the commits that its parts are of.
-    pub fn commits(&self) -> impl Iterator<Item = &str> {
-        environment::parts(&self.commit).map(|commit| commit.trim_end_matches(DIRTY))
     }
 
     /// Its counts, or why a scenario that `is_wanted` has none.

@@ -3,6 +3,7 @@
 
 pub mod accept;
 pub mod baseline;
+pub mod build_settings;
 pub mod counters;
 mod date;
 pub mod delta;
@@ -19,8 +20,10 @@ pub mod reconcile;
 pub mod rename;
 pub mod retirement;
 pub mod review;
+mod review_id;
 pub mod samples;
 pub mod selection;
+pub mod sources;
 pub mod sweep;
 pub mod vanished;
 

@@ -8,19 +8,17 @@ use std::fmt;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
+use super::build_settings::BuildChange;
 use super::counters::{ByName, Count, Counters};
 use super::document::{self, Error};
 use super::heads::{Heads, Standing};
 use super::reconcile::Evidence;
 use super::review::{Acceptor, Change, Reason};
 use super::selection::Pattern;
-use crate::display::{plain, quoted};
+use crate::display::quoted;
 
-/// The versions of this format.
-pub type Version = document::Version<1>;
-
-/// What starts the line that names the proposer in a review's reason.
-const TRAILER: &str = "Proposed-by:";
+/// The versions of this format. The second adds `build`.
+pub type Version = document::Version<2>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -35,6 +33,9 @@ pub struct Proposal {
     pub only: Vec<String>,
     /// The `--base` that it was measured with.
     pub base: Option<String>,
+    /// How it changes the settings of the build.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub build: Option<BuildChange>,
     /// The scenarios whose counts it changes.
     pub scenarios: ByName<Proposed>,
 }
@@ -51,7 +52,8 @@ pub struct Proposed {
 /// One way in which accepting a measurement would not be what was proposed.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Mismatch {
-    pub scenario: String,
+    /// `None` for the build's settings.
+    pub scenario: Option<String>,
     pub cause: Cause,
 }
 
@@ -69,12 +71,14 @@ pub enum Cause {
     Unproposed,
     /// Other counts were accepted since, so the reason was given for another change.
     Superseded,
+    /// The build's settings do not change as the proposal says.
+    Build,
 }
 
 impl Proposal {
     pub fn parse(text: &str) -> Result<Self, Error> {
         let proposal: Self = Version::parse(text)?;
-        if proposal.scenarios.is_empty() {
+        if proposal.scenarios.is_empty() && proposal.build.is_none() {
             return Err(Error::Invalid("it proposes no change".into()));
         }
         Ok(proposal)
@@ -98,31 +102,36 @@ impl Proposal {
         self.only.iter().cloned().map(Pattern::from).collect()
     }
 
-    /// The reason that a review keeps: the proposal's, and a last line that names the proposer.
-    /// A field of its own would make the review unreadable to earlier releases.
-    pub fn reason_for_review(&self) -> Reason {
-        let proposer = self.proposed_by.to_string();
-        self.reason
-            .with_paragraph(&format!("{TRAILER} {}", plain(&proposer)))
-    }
-
     /// Whether any of its changes is still to be made: neither accepted nor superseded since.
     pub fn is_open(&self, heads: &Heads) -> bool {
-        self.scenarios.iter().any(|(name, proposed)| {
-            heads.standing(name) != Standing::Accepted(&proposed.after)
-                && heads.last_accepted(name) == proposed.before.as_ref()
-        })
+        let is_due = |proposed: &BuildChange| {
+            let due = heads.build.review_of(&proposed.after);
+            due.is_some_and(|due| due.before == proposed.before)
+        };
+        self.build.iter().any(is_due)
+            || self.scenarios.iter().any(|(name, proposed)| {
+                heads.standing(name) != Standing::Accepted(&proposed.after)
+                    && heads.last_accepted(name) == proposed.before.as_ref()
+            })
     }
 
     /// Every way in which the selected scenarios differ from this proposal. If there is none, an
     /// update would write only changes that are in it.
     pub fn mismatches(&self, evidence: Evidence<'_>) -> Vec<Mismatch> {
-        let mut mismatches = Vec::new();
+        let is_as_proposed = match (evidence.build_change(), &self.build) {
+            // The proposed settings may have been accepted meanwhile.
+            (None, Some(proposed)) => evidence.build == Some(&proposed.after),
+            (due, proposed) => due == *proposed,
+        };
+        let mut mismatches = Vec::from_iter((!is_as_proposed).then_some(Mismatch {
+            scenario: None,
+            cause: Cause::Build,
+        }));
         for (name, proposed, measured) in self.scenarios.beside(evidence.samples.first()) {
             if evidence.selection.includes(name) {
                 let causes = causes(name, proposed, measured, evidence.heads);
                 mismatches.extend(causes.into_iter().map(|cause| Mismatch {
-                    scenario: name.to_owned(),
+                    scenario: Some(name.to_owned()),
                     cause,
                 }));
             }
@@ -176,8 +185,12 @@ impl fmt::Display for Mismatch {
             Cause::Unmeasured => "it was proposed, and is no longer measured",
             Cause::Unproposed => "it has changed, and is not in the proposal",
             Cause::Superseded => "other counts have been accepted since the proposal",
+            Cause::Build => "the build's settings do not change as proposed",
         };
-        write!(formatter, "{}: {cause}", quoted(&self.scenario))
+        match &self.scenario {
+            Some(scenario) => write!(formatter, "{}: {cause}", quoted(scenario)),
+            None => formatter.write_str(cause),
+        }
     }
 }
 
@@ -210,7 +223,7 @@ mod tests {
             let then = random_scenarios(&mut random);
             let proposed = disturb(&then, &mut random);
             let proposal = Proposal {
-                version: Version::FIRST,
+                version: Version::NEWEST,
                 date: DateTime::UNIX_EPOCH,
                 reason: "why".to_owned().try_into().unwrap(),
                 proposed_by: Acceptor {
@@ -220,6 +233,7 @@ mod tests {
                 baseline: String::new(),
                 only: Vec::new(),
                 base: None,
+                build: None,
                 scenarios: changes(&then, &proposed),
             };
             let [reviewed, measured] = [then, proposed].map(|same| match random.bool() {

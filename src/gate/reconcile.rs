@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 
 use super::baseline::Baseline;
+use super::build_settings::{BuildChange, BuildReview, BuildSettings};
 use super::counters::Counters;
 use super::environment::{Drift, Environment};
 use super::finding::{Detail, Finding, Kind};
 use super::heads::{Heads, Standing};
 use super::samples::Samples;
 use super::selection::Selection;
-use super::sweep::Point;
 use crate::measure::family::CEILING_SUFFIX;
 
 /// What a check compares, and what an update starts from.
@@ -17,6 +17,8 @@ use crate::measure::family::CEILING_SUFFIX;
 pub struct Evidence<'a> {
     /// The runs of the selected scenarios.
     pub samples: &'a Samples,
+    /// The settings that they were built with, if those are known.
+    pub build: Option<&'a BuildSettings>,
     pub baseline: Option<&'a Baseline>,
     pub heads: &'a Heads,
     pub selection: &'a Selection,
@@ -31,6 +33,16 @@ impl<'a> Evidence<'a> {
             .collect();
         names.retain(|name| self.selection.includes(name));
         names.into_iter().collect()
+    }
+
+    /// What a review must say of the build's settings, if the reviews do not hold them yet.
+    pub fn build_review(&self) -> Option<BuildReview> {
+        self.heads.build.review_of(self.build?)
+    }
+
+    /// How the build's settings differ from those that were accepted, if any were.
+    pub fn build_change(&self) -> Option<BuildChange> {
+        Some(self.build_review()?.change()).filter(|change| change.before.is_some())
     }
 }
 
@@ -63,6 +75,12 @@ pub fn reconcile<'a>(evidence: Evidence<'_>, lost: impl Iterator<Item = &'a str>
             },
         )
     }));
+    findings.extend(
+        evidence
+            .build_change()
+            .iter()
+            .flat_map(BuildChange::findings),
+    );
     for name in evidence.names() {
         let held = Baseline::scenarios(evidence.baseline).get(name);
         findings.extend(against_measurement(name, held, evidence.samples));
@@ -124,20 +142,8 @@ pub fn forbidden(name: &str, held: Option<&Counters>, samples: &Samples) -> Vec<
         finding(Kind::Regression, &counter, Detail::Breach { ceiling })
     });
 
-    let point = |name: String| {
-        Some(Point {
-            counters: samples.first().get(&name)?,
-            small_bytes: samples.marked(&name)?.small_bytes.unwrap_or(0),
-        })
-    };
-    let sweep = marks
-        .sweep
-        .as_ref()
-        .filter(|sweep| sweep.scenarios().next_back().as_deref() == Some(name));
-    let excesses = sweep.and_then(|sweep| {
-        Some(sweep.excesses(&sweep.scenarios().map(point).collect::<Option<Vec<_>>>()?))
-    });
-    let excesses = excesses.into_iter().flatten();
+    let sweep = samples.sweep_ending_in(name).into_iter();
+    let excesses = sweep.flat_map(|(sweep, points)| sweep.excesses(&points, &marks.further));
     let growth = excesses
         .map(|(counter, excess)| finding(Kind::Growth, &counter, Detail::Growth(Box::new(excess))));
     growth.chain(breaches).collect()

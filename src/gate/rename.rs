@@ -72,11 +72,19 @@ pub fn resolve(
     if evidence.selection.is_partial() {
         return Err(Error::Partial);
     }
-    let known = reconcile::recorded(evidence.baseline, evidence.heads)
+    let known: BTreeSet<&str> = reconcile::recorded(evidence.baseline, evidence.heads)
         .filter(|name| evidence.heads.standing(name) != Standing::Retired)
         .collect();
     for argument in arguments {
-        for rename in read(argument, &known, evidence)? {
+        // An update that was killed may have written its review. Repeating it then renames no more.
+        let done = already_done(argument, evidence);
+        let mut known = known.clone();
+        known.retain(|name| !done.contains(*name));
+        let renames = match read(argument, &known, evidence) {
+            Err(Error::NoMatch(_)) if !done.is_empty() => continue,
+            renames => renames?,
+        };
+        for rename in renames {
             let other_new = by_old.insert(rename.old.clone(), rename.new.clone());
             let other_old = by_new.insert(rename.new.clone(), rename.old.clone());
             let cause = (other_new.filter(|new| *new != rename.new).map(Cause::Twice))
@@ -90,6 +98,21 @@ pub fn resolve(
         }
     }
     Ok(by_old)
+}
+
+/// The new names of the renames that `argument` stands for and that a review has made already.
+fn already_done(argument: &str, evidence: Evidence<'_>) -> BTreeSet<String> {
+    let (heads, measured) = (evidence.heads, evidence.samples.first());
+    let former = (heads.standings())
+        .filter(|(name, standing)| *standing == Standing::Retired && !measured.contains_key(*name))
+        .map(|(name, _)| name);
+    let renames = read(argument, &former.collect(), evidence).unwrap_or_default();
+    let is_done = |Rename { old, new }: &Rename| heads.renamed_to(old) == Some(new);
+    renames
+        .into_iter()
+        .filter(is_done)
+        .map(|rename| rename.new)
+        .collect()
 }
 
 /// The renames that one argument stands for. Names may hold `=` themselves, so each `=` is tried,

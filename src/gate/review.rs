@@ -1,18 +1,23 @@
 //! A review: the sealed record of one acceptance.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
+use super::build_settings::BuildReview;
 use super::counters::{ByName, Counters};
 use super::document::{self, Error, has_text};
 use super::environment::Environment;
+use super::machine::Machine;
 use super::retirement::Retirement;
+pub use super::review_id::ReviewId;
 use crate::store::seal::{self, Sealed};
 
-/// The versions of this format. Version 2 adds [`Change::renamed_to`].
-pub type Version = document::Version<2>;
+/// The versions of this format. The second adds [`Change::renamed_to`], and the third adds
+/// `proposed_by`, `machine`, `build` and `not_counted`.
+pub type Version = document::Version<3>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -21,7 +26,17 @@ pub struct Review {
     pub date: DateTime<Utc>,
     pub reason: Reason,
     pub accepted_by: Acceptor,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub proposed_by: Option<Acceptor>,
     pub environment: Environment,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub machine: Option<Machine>,
+    /// Only a review that changes the build's settings, or first records them, has this.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub build: Option<BuildReview>,
+    /// For each of its scenarios that ran a shared library or another program, their names.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub not_counted: ByName<BTreeSet<String>>,
     pub scenarios: ByName<Change>,
 }
 
@@ -63,20 +78,7 @@ pub enum Via {
 #[serde(try_from = "String")]
 pub struct Reason(String);
 
-/// A review's date and checksum. It comes from the content, so a renamed or copied file is the
-/// same review, and branches need no counter in common.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct ReviewId(String);
-
 impl Review {
-    /// The earliest version that can hold `changes`, so that earlier releases read all they can.
-    pub fn needed_version(changes: &ByName<Change>) -> Version {
-        match changes.values().any(|change| change.renamed_to.is_some()) {
-            true => Version::NEWEST,
-            false => Version::FIRST,
-        }
-    }
-
     pub fn parse(text: &str) -> Result<Sealed<Self>, Error> {
         seal::unseal(text).map_err(|error| match error {
             seal::Error::Json(cause) => Version::diagnose(text, cause),
@@ -87,22 +89,13 @@ impl Review {
 
 impl ReviewId {
     pub fn of(review: &Sealed<Review>) -> Self {
-        Self(format!(
-            "{}-{}",
-            review.data.date.format("%Y%m%dT%H%M%SZ"),
-            review.checksum
-        ))
+        Self::new(review.data.date, &review.checksum)
     }
 }
 
 impl Reason {
     pub fn as_str(&self) -> &str {
         &self.0
-    }
-
-    /// This reason, with `paragraph` below it.
-    pub fn with_paragraph(&self, paragraph: &str) -> Self {
-        Self(format!("{}\n\n{}", self.0, paragraph.trim()))
     }
 }
 
@@ -113,12 +106,6 @@ impl TryFrom<String> for Reason {
         has_text(&text)
             .then(|| Self(text.trim().to_owned()))
             .ok_or("the reason has no text in it")
-    }
-}
-
-impl fmt::Display for ReviewId {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.0)
     }
 }
 

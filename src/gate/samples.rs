@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::counters::{ByName, Count, Counters, Scenarios};
 use super::marks::{Cause, Instability, Marks};
+use super::sweep::{Point, Sweep};
 use crate::measure::family::alloc;
 
 /// Each scenario's first run, and whatever later runs differed from it. The first run is always
@@ -103,6 +104,17 @@ impl Samples {
         self.marks.get(scenario)
     }
 
+    /// The sweep whose largest size is `scenario`, with a point for each of its sizes.
+    pub fn sweep_ending_in(&self, scenario: &str) -> Option<(&Sweep, Vec<Point>)> {
+        let sweep = self.marked(scenario)?.sweep.as_ref()?;
+        sweep
+            .scenarios()
+            .next_back()
+            .filter(|last| last == scenario)?;
+        let point = |name: String| Some(self.marked(&name)?.point(self.first.get(&name)?));
+        Some((sweep, sweep.scenarios().map(point).collect::<Option<_>>()?))
+    }
+
     /// A scenario's marks, to add to.
     pub fn marks_of(&mut self, scenario: &str) -> &mut Marks {
         self.marks.entry(scenario.to_owned()).or_default()
@@ -119,6 +131,14 @@ impl Samples {
         }
         marks.retain(|_, marks| !marks.is_empty());
         marks
+    }
+
+    /// For each scenario that ran a shared library or another program, their names.
+    pub fn not_counted(&self) -> ByName<BTreeSet<String>> {
+        (self.marks.iter())
+            .filter(|(_, marks)| !marks.not_counted.is_empty())
+            .map(|(name, marks)| (name, marks.not_counted.clone()))
+            .collect()
     }
 
     fn marked_unstable(&self, scenario: &str) -> Option<&Instability> {

@@ -1,5 +1,11 @@
 //! Sweeps: scenarios that are one piece of work at several sizes, and whether their counters grow
 //! faster than their author declared. `measure::growth` has the arithmetic.
+//!
+//! Three counts cannot always tell. One that starts to rise only at the largest size may have
+//! crossed a threshold, and a small rise in a `Constant` sweep may be the luck of a lookup. Such a
+//! count is *in doubt*, and two *further* sizes beyond the largest decide.
+
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
@@ -26,10 +32,34 @@ struct Declaration {
 }
 
 /// What one size of a sweep counted.
-pub struct Point<'a> {
-    pub counters: &'a Counters,
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Point {
+    pub counters: Counters,
+    /// The real counts of the counters that have ceilings.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub capped: Counters,
     /// The bytes of the calls that were too small for `work.bulk_bytes`.
+    #[serde(default)]
     pub small_bytes: u64,
+}
+
+/// One counter at each size of a sweep, and then at each further size that was measured.
+struct Series {
+    counts: Vec<u64>,
+    /// How far a rise may be off and mean nothing.
+    grain: u64,
+}
+
+/// What one probe of the declared sizes says of a counter.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reading {
+    Within,
+    TooFast,
+    /// It fell, and then rose a little. This passes, unless further sizes show growth.
+    Wavering,
+    /// It rose late, or only a little. This fails, unless further sizes clear it.
+    Suspect,
 }
 
 /// A counter that grows faster than its sweep declares.
@@ -46,6 +76,12 @@ pub struct Excess {
 
 /// The most sizes that a sweep may have. Every pair of them is looked at.
 const MOST_SIZES: usize = 1_000;
+/// A lookup can cost this many times as much for one key or size as for another, and this many
+/// grains more.
+const LUCK: u64 = 3;
+const LUCKY_GRAINS: u64 = 8;
+/// A counter has a ceiling because it varies. It is taken to vary by one part in this many.
+const SPREAD: u64 = 4;
 
 impl Sweep {
     /// The names of its scenarios, in order of size.
@@ -55,51 +91,161 @@ impl Sweep {
             .map(|size| format!("{}/{size}", self.name))
     }
 
-    /// Each counter that grows too fast, given a point for each size.
-    pub fn excesses(&self, points: &[Point<'_>]) -> Vec<(String, Excess)> {
-        let probes = self.growth.probes(&self.sizes);
+    /// The sizes that decide a count which is in doubt.
+    pub fn further_sizes(&self) -> [u64; 2] {
+        let largest = self.sizes.last().copied().unwrap_or(0);
+        [2, 4].map(|factor| largest.saturating_mul(factor))
+    }
+
+    /// Whether some counter is in doubt, given a point for each size.
+    pub fn is_in_doubt(&self, points: &[Point]) -> bool {
+        counters(points).any(|counter| {
+            let readings = self.readings(counter, points, &[]);
+            let any = |wanted| readings.iter().any(|(reading, ..)| *reading == wanted);
+            !any(Reading::TooFast) && (any(Reading::Suspect) || any(Reading::Wavering))
+        })
+    }
+
+    /// Each counter that grows too fast, given a point for each size, and for each further size if
+    /// those were measured.
+    pub fn excesses(&self, points: &[Point], further: &[Point]) -> Vec<(String, Excess)> {
         let excess = |counter: &String| {
-            let count = |point: &Point<'_>| point.counters.get(counter).map_or(0, |count| count.0);
-            let own_name = counter.strip_suffix(CEILING_SUFFIX).unwrap_or(counter);
-            let grain = Counter::named(own_name).map_or(1, |counter| counter.grain);
-            let too_fast = |probe: &Probe| {
-                let at = |count: &dyn Fn(&Point<'_>) -> u64| {
-                    probe.places.map(|place| count(&points[place]))
-                };
-                let is_within = |counts| Some(self.ratio(counts, grain)? <= probe.highest_ratio);
-                let mut counts = at(&count);
-                // Calls that have only just become large enough to count are no growth, so
-                // unless the large ones clear themselves, calls of all sizes decide.
-                if counter == work::BULK_BYTES && counts[2] > 0 && is_within(counts) != Some(true) {
-                    counts = at(&|point| count(point).saturating_add(point.small_bytes));
-                }
-                let sizes = probe.places.map(|place| self.sizes[place]);
-                (!is_within(counts)?).then_some((sizes, counts))
+            let grows = |(reading, probe, series): &(Reading, Probe, Series)| match reading {
+                Reading::Within => false,
+                Reading::TooFast => true,
+                doubt => self
+                    .goes_on(probe, series)
+                    .unwrap_or(*doubt == Reading::Suspect),
             };
-            let (sizes, counts) = probes.iter().find_map(too_fast)?;
+            let (_, probe, series) = self
+                .readings(counter, points, further)
+                .into_iter()
+                .find(grows)?;
+            let sizes = probe.places.map(|place| self.sizes[place]);
             let excess = Excess {
                 sweep: self.name.clone(),
                 declared: self.growth.word(),
-                fits: format!("n^{:.1}", power(sizes, counts)),
+                fits: format!("n^{:.1}", power(sizes, series.at(probe.places))),
                 sizes: self.sizes.clone(),
-                counts: points.iter().map(|point| Count(count(point))).collect(),
+                counts: points
+                    .iter()
+                    .map(|point| Count(point.count(counter)))
+                    .collect(),
             };
             Some((counter.clone(), excess))
         };
-        let counters = points
-            .last()
-            .into_iter()
-            .flat_map(|point| point.counters.keys());
-        counters.filter_map(excess).collect()
+        counters(points).filter_map(excess).collect()
     }
 
-    /// A counter's ratio of rises, with the benefit of its `grain`. A counter that has not begun
-    /// to rise by the second size has only one point to show, and so no rate, unless it was
-    /// declared not to rise at all.
-    fn ratio(&self, [first, second, third]: [u64; 3], grain: u64) -> Option<f64> {
+    /// What each probe says of `counter`, with the series that it was read from.
+    fn readings(
+        &self,
+        counter: &str,
+        points: &[Point],
+        further: &[Point],
+    ) -> Vec<(Reading, Probe, Series)> {
+        let own_name = counter.strip_suffix(CEILING_SUFFIX).unwrap_or(counter);
+        let grain = Counter::named(own_name).map_or(1, |counter| counter.grain);
+        let spread = points.first().and_then(|point| point.capped.get(own_name));
+        let series = |count: &dyn Fn(&Point) -> u64| Series {
+            counts: points.iter().chain(further).map(count).collect(),
+            grain: grain + spread.map_or(0, |count| count.0 / SPREAD),
+        };
+        let read = |probe: Probe| {
+            let mut own = series(&|point| point.count(counter));
+            let [first, second, third] = own.at(probe.places);
+            let is_clear =
+                own.is_within(&probe) && (second > first || self.growth == Growth::Constant);
+            // Calls that have only just become large enough to count are no growth, so unless the
+            // large ones clear themselves, calls of all sizes decide.
+            if own_name == work::BULK_BYTES && third > 0 && !is_clear {
+                own = series(&|point| point.count(counter).saturating_add(point.small_bytes));
+            }
+            (self.read(&probe, &own), probe, own)
+        };
+        let mut readings = Vec::from_iter(self.growth.probes(&self.sizes).into_iter().map(read));
+        // With more than three sizes, the later ones show the rate of a counter that starts late.
+        let has_rate = |(_, probe, series): &(Reading, Probe, Series)| {
+            let [first, second, _] = series.at(probe.places);
+            second > first
+        };
+        if self.growth != Growth::Constant && readings.iter().any(has_rate) {
+            readings.retain(has_rate);
+        }
+        readings
+    }
+
+    fn read(&self, probe: &Probe, series: &Series) -> Reading {
+        let [first, second, third] = series.at(probe.places);
+        let luckiest = first.max(second).saturating_mul(LUCK);
+        match self.growth {
+            _ if series.is_within(probe) => Reading::Within,
+            Growth::Constant
+                if third > luckiest.saturating_add(series.grain.saturating_mul(LUCKY_GRAINS)) =>
+            {
+                Reading::TooFast
+            }
+            Growth::Constant if second < first => Reading::Wavering,
+            Growth::Constant => Reading::Suspect,
+            _ if second <= first => Reading::Suspect,
+            _ => Reading::TooFast,
+        }
+    }
+
+    /// Whether a counter goes on growing too fast over the further sizes, if they can tell.
+    fn goes_on(&self, probe: &Probe, series: &Series) -> Option<bool> {
+        let sizes = [&self.sizes[..], &self.further_sizes()].concat();
+        if series.counts.len() != sizes.len() {
+            return None;
+        }
+        let is_too_fast = |places: [usize; 3]| {
+            let probe = self
+                .growth
+                .probes(&places.map(|place| sizes[place]))
+                .pop()?;
+            Some(!series.is_within(&Probe { places, ..probe }))
+        };
+        let [_, middle, last] = probe.places;
+        let [first, second, _] = series.at(probe.places);
+        // Luck seldom rises at the same pace twice more. A late start has no pace to keep.
+        let keeps_pace = self.growth != Growth::Constant
+            || first == second
+            || is_too_fast([middle, last, last + 1]) != Some(false);
+        let rise = series.counts[last + 2].saturating_sub(series.counts[last]);
+        let is_past_luck = rise > series.grain.saturating_mul(LUCKY_GRAINS);
+        Some(is_too_fast([last, last + 1, last + 2])? && keeps_pace && is_past_luck)
+    }
+}
+
+/// The counters that the largest size reports.
+fn counters(points: &[Point]) -> impl Iterator<Item = &String> {
+    points
+        .last()
+        .into_iter()
+        .flat_map(|point| point.counters.keys())
+}
+
+impl Point {
+    /// The real count of a counter, also where it reports a ceiling.
+    fn count(&self, counter: &str) -> u64 {
+        let real = counter
+            .strip_suffix(CEILING_SUFFIX)
+            .and_then(|own| self.capped.get(own));
+        real.or(self.counters.get(counter))
+            .map_or(0, |count| count.0)
+    }
+}
+
+impl Series {
+    fn at(&self, places: [usize; 3]) -> [u64; 3] {
+        places.map(|place| self.counts[place])
+    }
+
+    /// Whether its ratio of rises, with the benefit of its grain, is one that `probe` allows.
+    fn is_within(&self, probe: &Probe) -> bool {
+        let [first, second, third] = self.at(probe.places);
         let (rise, next_rise) = (second.saturating_sub(first), third.saturating_sub(second));
-        (rise > 0 || self.growth == Growth::Constant)
-            .then(|| next_rise as f64 / (rise as f64 + grain as f64))
+        next_rise as f64 / (rise as f64 + self.grain as f64) <= probe.highest_ratio
     }
 }
 
@@ -184,19 +330,16 @@ mod tests {
 
     /// What the counter fits, if it grows too fast. `count` gives it, and the small bytes beside it.
     fn fits(sweep: &Sweep, counter: &str, count: impl Fn(u64) -> (u64, u64)) -> Option<String> {
-        let counted = |&size: &u64| {
-            (
-                Counters::from_iter([(counter, Count(count(size).0))]),
-                count(size).1,
-            )
+        let point = |&size: &u64| Point {
+            counters: Counters::from_iter([(counter, Count(count(size).0))]),
+            capped: Counters::new(),
+            small_bytes: count(size).1,
         };
-        let counted = Vec::from_iter(sweep.sizes.iter().map(counted));
-        let points = counted.iter().map(|(counters, small_bytes)| Point {
-            counters,
-            small_bytes: *small_bytes,
-        });
+        let points = Vec::from_iter(sweep.sizes.iter().map(point));
+        let further = sweep.further_sizes();
+        let further = further.iter().filter(|_| sweep.is_in_doubt(&points));
         sweep
-            .excesses(&Vec::from_iter(points))
+            .excesses(&points, &Vec::from_iter(further.map(point)))
             .pop()
             .map(|(_, excess)| excess.fits)
     }
@@ -296,6 +439,83 @@ mod tests {
         let dipping = |n: u64| (n.abs_diff(151), 0);
         let constant = sweep(Constant, &[60, 240, 960]).unwrap();
         assert!(fits(&constant, "n", dipping).is_some());
+    }
+
+    #[test]
+    fn a_late_start_is_judged_by_how_it_goes_on() {
+        for (sweep, fixed_cost) in random_sweeps(Linear).filter(|(sweep, _)| sweep.sizes[1] > 50) {
+            let start = sweep.sizes[sweep.sizes.len() - 2];
+            let late = |model: fn(u64) -> u64| {
+                fits(&sweep, "n", |n| {
+                    (fixed_cost + if n > start { model(n) } else { 0 }, 0)
+                })
+            };
+            assert_eq!(late(|n| 8 * n), None, "{sweep:?}");
+            assert_eq!(late(|n| 8 * n.next_power_of_two()), None, "{sweep:?}");
+            assert!(late(|n| n * (n - 1) / 2).is_some(), "{sweep:?}");
+        }
+    }
+
+    /// A key that counts how often it is compared.
+    #[derive(PartialEq, Eq)]
+    struct Key<'a>(u64, &'a std::cell::Cell<u64>);
+
+    impl Ord for Key<'_> {
+        fn cmp(&self, other: &Self) -> std::cmp::Ordering {
+            self.1.set(self.1.get() + 1);
+            self.0.cmp(&other.0)
+        }
+    }
+
+    impl PartialOrd for Key<'_> {
+        fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
+            Some(self.cmp(other))
+        }
+    }
+
+    #[test]
+    #[expect(
+        clippy::mutable_key_type,
+        reason = "the cell takes no part in the order"
+    )]
+    fn lookups_are_constant_and_scans_are_not() {
+        let (sweep, compared) = (sweep(Constant, &[250, 1_000, 4_000]).unwrap(), 0.into());
+        let sizes = sweep.sizes.iter().copied().chain(sweep.further_sizes());
+        let tree = |n| std::collections::BTreeSet::from_iter((0..n).map(|key| Key(key, &compared)));
+        let trees = BTreeMap::from_iter(sizes.map(|n| (n, tree(n))));
+        let mut refused = Vec::new();
+        for seed in 0..300 {
+            let random = |n: u64| fastrand::Rng::with_seed(seed * 100_000 + n);
+            for lookups in [1, 10, 50] {
+                let in_tree = |n| {
+                    let (mut random, before) = (random(n), compared.get());
+                    assert!(
+                        (0..lookups).all(|_| trees[&n].contains(&Key(random.u64(..n), &compared)))
+                    );
+                    12 * (compared.get() - before)
+                };
+                // A hash table's lookup probes once more for about one key in ten.
+                let in_table = |n| {
+                    let mut random = random(n);
+                    (0..lookups)
+                        .map(|_| 116 + 8 * u64::from(random.u8(..10) == 0))
+                        .sum()
+                };
+                for (name, steps) in [
+                    ("tree", &in_tree as &dyn Fn(u64) -> u64),
+                    ("table", &in_table),
+                ] {
+                    let found =
+                        |steps: &dyn Fn(u64) -> u64| fits(&sweep, work::STEPS, |n| (steps(n), 0));
+                    refused.extend(found(steps).map(|_| (name, seed, lookups)));
+                    assert!(
+                        found(&|n| steps(n) + lookups * n).is_some(),
+                        "{name} {seed} {lookups}"
+                    );
+                }
+            }
+        }
+        assert_eq!(refused, []);
     }
 
     #[test]

@@ -4,6 +4,7 @@
 //! it would otherwise leave behind: those of a project that has moved here, and those of the
 //! baseline that `[targets]` used to choose.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
@@ -26,7 +27,9 @@ pub struct Since {
     /// This baseline's reviews there.
     pub earlier: Vec<Sealed<Review>>,
     /// As [`Ledger::lost_since`] gives them.
-    pub lost: Vec<LostReview>,
+    lost: Vec<LostReview>,
+    /// The paths of those that are gone or altered, and whose content git cannot give back.
+    filtered: BTreeSet<String>,
     /// The paths of those that are still here, unaltered.
     intact: BTreeSet<String>,
 }
@@ -37,6 +40,16 @@ struct Base<'a> {
     commit: String,
     /// The root's path from the top of the repository. It is empty or ends in `/`.
     prefix: String,
+    /// As in [`Since`], for the reviews that have been read.
+    filtered: RefCell<BTreeSet<String>>,
+}
+
+impl Since {
+    /// The paths of the base's reviews that are gone or altered.
+    pub fn missing(&self) -> impl Iterator<Item = &str> {
+        let lost = self.lost.iter().map(|lost| &lost.path);
+        lost.chain(&self.filtered).map(String::as_str)
+    }
 }
 
 impl Ledger {
@@ -50,16 +63,20 @@ impl Ledger {
     /// The reviews that this baseline answers for and that are gone or altered, sorted by path.
     /// Content is compared, so a checkout with other line ends alters nothing.
     pub fn lost_since(&self, reference: Option<&str>) -> Result<Vec<LostReview>, Error> {
-        Ok(match reference {
-            Some(reference) => self.since(reference)?.lost,
-            None => Vec::new(),
-        })
+        let Some(reference) = reference else {
+            return Ok(Vec::new());
+        };
+        let mut since = self.since(reference)?;
+        since
+            .filtered
+            .pop_first()
+            .map_or(Ok(since.lost), |path| Err(Error::Filtered(path)))
     }
 
     /// Compares the reviews here with those in the merge base of `reference` and HEAD.
     pub fn since(&self, reference: &str) -> Result<Since, Error> {
-        let mut since = Since::default();
-        for owed in Base::open(self, reference)?.owed()? {
+        let (base, mut since) = (Base::open(self, reference)?, Since::default());
+        for owed in base.owed()? {
             let is_own = self.holds(&owed.path);
             if is_at(&self.root.join(&owed.path), &owed.review)? {
                 since.intact.insert(owed.path);
@@ -69,6 +86,7 @@ impl Ledger {
                 since.lost.push(owed);
             }
         }
+        since.filtered = base.filtered.into_inner();
         since.lost.sort_by(|a, b| a.path.cmp(&b.path));
         since.lost.dedup_by(|a, b| a.path == b.path);
         Ok(since)
@@ -100,6 +118,7 @@ impl<'a> Base<'a> {
             ledger,
             commit: git::merge_base(root, reference)?,
             prefix: git::line(root, &["rev-parse", "--show-prefix"])?,
+            filtered: RefCell::default(),
         })
     }
 
@@ -159,7 +178,8 @@ impl<'a> Base<'a> {
         };
         let path = format!("{project}{}", layout::SETTINGS);
         let settings = files.iter().find(|file| file.path == path);
-        let content = git::contents(root, settings.as_slice())?.concat();
+        let content = settings.map(|file| git::checked_out(root, &self.commit, file));
+        let content = content.transpose()?.unwrap_or_default();
         // Settings that were committed broken chose nothing.
         let name = || -> Option<BaselineName> {
             let text = text::read_stream(&content[..], layout::SETTINGS, text::SETTINGS_LIMIT);
@@ -175,9 +195,16 @@ impl<'a> Base<'a> {
         let root = &self.ledger.root;
         let files = git::files_at(root, &self.commit, &[])?;
         let top = root.join("../".repeat(self.prefix.matches('/').count()));
-        let listed = git::line(&top, &["ls-files", "-z", "-co", "--exclude-standard"])?;
+        let listed = git::paths(&top, &["ls-files", "-z", "-t", "-co", "--exclude-standard"])?;
+        // What a sparse checkout leaves out is tagged `S`, and is still in the repository.
+        let left_out: BTreeSet<&str> = listed
+            .iter()
+            .filter_map(|entry| entry.strip_prefix("S "))
+            .collect();
+        let is_present = |path: &str| left_out.contains(path) || top.join(path).exists();
+        let listed = listed.iter().filter_map(|entry| entry.get(2..));
         let mut places = HashMap::<&str, Vec<(&str, &str)>>::new();
-        for (path, (project, within)) in listed.split('\0').filter_map(|p| Some((p, split(p)?))) {
+        for (path, (project, within)) in listed.filter_map(|p| Some((p, split(p)?))) {
             if project != self.prefix {
                 places
                     .entry(file_name(within))
@@ -201,8 +228,9 @@ impl<'a> Base<'a> {
             };
             let mut places = places.get(file_name(within)).into_iter().flatten();
             if !places.any(|(holder, path)| {
-                top.join(path).exists()
-                    && (is_project(&top.join(holder)) || !was_project.contains(project))
+                let has = |name: &&str| is_present(&format!("{holder}{name}"));
+                is_present(path)
+                    && (PROJECT_FILES.iter().any(has) || !was_project.contains(project))
             }) {
                 homeless.entry(project).or_default().push(file);
             }
@@ -217,12 +245,22 @@ impl<'a> Base<'a> {
     /// Reads reviews of the base, each with its path from its own project's root.
     fn read(&self, files: &[&Blob]) -> Result<Vec<LostReview>, Error> {
         let root = &self.ledger.root;
-        let mut reviews = Vec::new();
-        for (file, bytes) in files.iter().zip(git::contents(root, files)?) {
+        let (mut reviews, mut changed) = (Vec::new(), None);
+        for (file, stored) in files.iter().zip(git::contents(root, files)?) {
             let path = within(file).to_owned();
-            let text = text::read_stream(&bytes[..], &path, text::DATA_LIMIT);
-            let text = text.map_err(|cause| document::Error::Invalid(cause.to_string()));
-            match text.and_then(|text| Review::parse(&text)) {
+            let (mut parsed, mut bytes) = (parse(&stored, &path), stored);
+            if parsed.is_err() && !looks_like_json(&bytes) {
+                let changed = match &changed {
+                    Some(changed) => changed,
+                    None => changed.insert(git::changed_since(root, &self.commit)?),
+                };
+                let Some(unfiltered) = self.unfiltered(file, changed) else {
+                    self.filtered.borrow_mut().insert(path);
+                    continue;
+                };
+                (parsed, bytes) = (parse(&unfiltered, &path), unfiltered);
+            }
+            match parsed {
                 Ok(review) => reviews.push(LostReview {
                     path,
                     review,
@@ -238,6 +276,43 @@ impl<'a> Base<'a> {
         }
         Ok(reviews)
     }
+
+    /// The content of a review that git stores as something else, such as a pointer of Git LFS's.
+    fn unfiltered(&self, file: &Blob, changed: &[String]) -> Option<Vec<u8>> {
+        let root = &self.ledger.root;
+        let here = || std::fs::read(root.join(within(file))).ok();
+        // A filter runs once for each file, and may need the network. So git is asked first.
+        let is_unchanged = file.path.strip_prefix(&self.prefix) == Some(within(file))
+            && !changed.contains(&file.path);
+        let content = is_unchanged.then(here).flatten();
+        let content = content.or_else(|| git::checked_out(root, &self.commit, file).ok());
+        content
+            .filter(|content| looks_like_json(content))
+            .or_else(|| {
+                // Without the filter, the id in the file's name still tells which review it was.
+                here().filter(|content| {
+                    parse(content, &file.path).is_ok_and(|review| {
+                        file_name(&file.path) == format!("{}.json", ReviewId::of(&review))
+                    })
+                })
+            })
+    }
+}
+
+fn parse(bytes: &[u8], path: &str) -> Result<Sealed<Review>, document::Error> {
+    let text = text::read_stream(bytes, path, text::DATA_LIMIT);
+    Review::parse(&text.map_err(|cause| document::Error::Invalid(cause.to_string()))?)
+}
+
+/// Whether a file is a review or what damage has left of one, and not a pointer or a cipher.
+fn looks_like_json(bytes: &[u8]) -> bool {
+    let text = text::read_stream(bytes, "", text::DATA_LIMIT);
+    text.is_ok_and(|text| {
+        text.trim_start()
+            .chars()
+            .next()
+            .is_none_or(|first| "{<".contains(first))
+    })
 }
 
 /// Whether the file at `path` is `review`.

@@ -25,6 +25,11 @@ pub enum Error {
         path: String,
         cause: document::Error,
     },
+    #[error(
+        "cannot restore {0}: the base revision holds it behind a filter, such as Git LFS, that does not give it back here. \
+         Install the filter, or restore the file with `git checkout BASE -- {0}` where it works."
+    )]
+    Filtered(String),
     #[error("cannot use {path}: {cause}. Restore it, or delete it: it only explains findings.")]
     Machine {
         path: String,

@@ -66,14 +66,9 @@ impl Ledger {
         (path.rsplit_once('/')).is_some_and(|(folder, _)| folder == self.reviews)
     }
 
-    /// Where the machine of a review is recorded. Its name does not end in `.json`, so no release takes it for a review.
-    pub fn machine_path(&self, review: &ReviewId) -> String {
-        format!("{}/{review}.machine", self.reviews)
-    }
-
-    /// The machine on which a review's counts were measured, if that is recorded.
+    /// The machine of a review of version 1 or 2, which may have it in a file beside it.
     pub fn read_machine(&self, review: &ReviewId) -> Result<Option<Machine>, Error> {
-        let path = self.machine_path(review);
+        let path = format!("{}/{review}.machine", self.reviews);
         let text = text::read_if_present(&self.root.join(&path), text::DATA_LIMIT)?;
         let machine = text.as_deref().map(serde_json::from_str).transpose();
         machine.map_err(|cause| Error::Machine { path, cause })

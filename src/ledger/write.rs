@@ -47,28 +47,21 @@ impl Ledger {
         let baseline = baseline
             .map(|baseline| self.stage(&self.baseline, baseline))
             .transpose()?;
-        let (mut staged, mut new) = (Vec::new(), Vec::new());
-        if let Some(review) = review {
-            let mut paths = vec![self.review_path(review)];
-            staged.push(self.stage(&paths[0], review)?);
-            if let Some(machine) = &review.data.environment.machine {
-                paths.push(self.machine_path(&ReviewId::of(review)));
-                staged.push(self.stage(&paths[1], machine)?);
-            }
-            new.extend(paths.iter().map(|path| self.root.join(path)));
-            new.retain(|path| !path.exists());
-        }
+        let path = review.map(|review| self.review_path(review));
+        let staged = (path.as_ref().zip(review))
+            .map(|(path, review)| self.stage(path, review))
+            .transpose()?;
+        let new = (path.map(|path| self.root.join(path))).filter(|path| !path.exists());
 
         let placed = staged
-            .into_iter()
-            .try_for_each(Staged::commit)
+            .map_or(Ok(()), Staged::commit)
             .and_then(|()| baseline.map(Staged::rename).transpose());
         match placed {
             // Once the baseline is in place, its review must stay, whatever fails next.
             Ok(baseline) => Ok(baseline.map_or(Ok(()), Renamed::sync)?),
             Err(error) => {
-                for path in new.iter().filter(|path| path.exists()) {
-                    fs::remove_file(path).map_err(atomic::Error::at(path))?;
+                if let Some(path) = new.filter(|path| path.exists()) {
+                    fs::remove_file(&path).map_err(atomic::Error::at(&path))?;
                 }
                 Err(error.into())
             }

@@ -6,6 +6,7 @@ use std::ops::Index;
 use std::sync::OnceLock;
 
 use super::family::ALLOC;
+use super::future::is_future;
 use super::misuse::Misuse;
 use super::recording::{Muted, Scope};
 use super::{named, self_check, site};
@@ -36,11 +37,17 @@ use super::{named, self_check, site};
 ///
 /// # Panics
 /// If [`CountingAllocator`](crate::CountingAllocator) is not the global allocator, since every
-/// count would be zero; or if a counter passes 2⁶⁴ − 1.
+/// count would be zero; if `work` returns a future, whose work is still to be done; or if
+/// a counter passes 2⁶⁴ − 1.
 #[track_caller]
 pub fn counted<T>(work: impl FnOnce() -> T) -> (T, Counts) {
     static PROOF: OnceLock<Result<(), Misuse>> = OnceLock::new();
 
+    assert!(
+        !is_future::<T>(),
+        "the closure returns a future, whose work would not be counted. Run it inside the closure \
+         or, to count only the making of it, return it in `Some`"
+    );
     let muted = Muted::new();
     if let Err(misuse) = PROOF.get_or_init(self_check::prove_allocator) {
         panic!("{misuse}");

@@ -21,6 +21,9 @@ pub enum Growth {
 /// So the baseline holds the declaration, and changing it takes a review.
 pub const DEGREE: &str = "growth.degree";
 
+/// The variable by which the command has a sweep's largest scenario run at a still larger size.
+pub const FURTHER_SIZE: &str = "CHECK_PERF_FURTHER_SIZE";
+
 /// Three sizes tell nothing unless the next power's ratio is this many times the highest allowed.
 const CLEAR_GAP: f64 = 1.4;
 /// The capacity up to which std's collections may allocate at once.

@@ -26,6 +26,8 @@ pub enum Fault {
     NeverMeasured,
     MeasuredTwice,
     Unfinished,
+    InsideUncounted,
+    OnlyAFuture,
     Forked,
     ForkUnwatched,
     NoCounters,
@@ -108,6 +110,15 @@ impl fmt::Display for Fault {
             Self::Unfinished => f.write_str(
                 "caught a panic from `measure`, so its window never closed. Catch the panic inside \
                  the measured closure",
+            ),
+            Self::InsideUncounted => f.write_str(
+                "called `measure` inside `uncounted`, so nothing would be counted. Call `uncounted` \
+                 inside the measured closure, around what is to be left out",
+            ),
+            Self::OnlyAFuture => f.write_str(
+                "measured a closure that returns a future, whose work would be done after the window. \
+                 Run it inside, as in `s.measure(|| runtime.block_on(work()))`. To count only the \
+                 making of it, return it in `Some`",
             ),
             Self::Forked => f.write_str(
                 "forked, and what another process does cannot be counted. Use a thread, or start \

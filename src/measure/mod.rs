@@ -14,6 +14,8 @@ pub mod family;
 #[cfg(feature = "harness")]
 mod fork;
 #[cfg(feature = "harness")]
+mod future;
+#[cfg(feature = "harness")]
 pub mod growth;
 #[cfg(feature = "harness")]
 pub mod io;

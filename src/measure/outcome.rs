@@ -20,6 +20,8 @@ pub struct Outcome {
     pub counters: BTreeMap<String, u64>,
     /// The counters that have a ceiling, with their own counts.
     pub capped: BTreeMap<String, u64>,
+    /// The counters that have a ceiling, and that belong to a family which this run did not count.
+    pub uncollected: Vec<String>,
     /// The counters that are above their ceilings, with those ceilings.
     pub breaches: BTreeMap<String, u64>,
     pub small_bytes: Option<u64>,
@@ -84,6 +86,11 @@ impl Outcome {
         }
         Ok(Self {
             counters,
+            uncollected: (ceilings
+                .keys()
+                .filter(|name| !capped.contains_key(*name))
+                .cloned())
+            .collect(),
             capped,
             breaches,
             small_bytes: totals.small_bytes,

@@ -95,12 +95,22 @@ pub fn read_run_reply(stdout: &str) -> (&str, Reply) {
         }
         let (_, rest) = json::read_string(members.strip_prefix(r#""scenario":"#)?)?;
         let counters = json::read_counters(rest.strip_prefix(r#","counters":"#)?)?;
-        // The marks come last. No name can hold this text, since its quotes would be escaped.
-        let marks = match rest.lines().next()?.split_once(r#","marks":{""#) {
-            Some((_, marks)) => Some(format!("{{\"{}", marks.strip_suffix('}')?)),
-            None => None,
-        };
+        // These members come last. No name can hold such text, since its quotes would be escaped.
+        let line = rest.lines().next()?.strip_suffix('}')?;
+        let (line, own) = split_at_member(line, r#","marks":{""#);
+        let (line, uncollected) = split_at_member(line, r#","uncollected":[""#);
+        let (_, capped) = split_at_member(line, r#","capped":{""#);
+        let own = own.and_then(|own| own.strip_prefix(r#""marks":{"#)?.strip_suffix('}'));
+        let capped = capped.filter(|_| own.is_some_and(|own| own.contains(r#""sweep":{""#)));
+        let marks = Vec::from_iter([own, uncollected, capped].into_iter().flatten());
+        let marks = (!marks.is_empty()).then(|| format!("{{{}}}", marks.join(",")));
         (!reply.contains(REPLY)).then_some(Reply::Counted(Counted { counters, marks }))
     };
     (printed, read().unwrap_or(Reply::Unusable))
+}
+
+/// Splits an object's text before its last member, if that begins with `start`, comma and all.
+fn split_at_member<'a>(text: &'a str, start: &str) -> (&'a str, Option<&'a str>) {
+    text.find(start)
+        .map_or((text, None), |at| (&text[..at], Some(&text[at + 1..])))
 }

@@ -2,12 +2,13 @@
 
 use std::{fmt, mem, process};
 
+use super::future::is_future;
 use super::misuse::Fault;
 use super::outcome::{Exceptions, Outcome};
 use super::protocol::Job;
 use super::totals::Totals;
 use super::window::Window;
-use super::{fork, work};
+use super::{fork, uncounted, work};
 
 /// What a scenario's body is given: the means to [`measure`](Self::measure) once.
 ///
@@ -47,10 +48,12 @@ impl Scenario {
     /// The result passes through [`black_box`](std::hint::black_box), so the optimiser cannot drop the work that makes
     /// it, and is returned, so freeing it is not counted.
     ///
+    /// The result may not be a future, since its work would not be in the window.
+    ///
     /// On Linux the window opens and closes only when the other threads are asleep or gone, so a
     /// worker's last frees fall inside it every time.
     pub fn measure<T>(&mut self, work: impl FnOnce() -> T) -> T {
-        let Some(window) = self.open() else {
+        let Some(window) = self.open(is_future::<T>()) else {
             return work();
         };
         let result = work::enclose(work);
@@ -84,7 +87,8 @@ impl Scenario {
     ///
     /// The scenario then reports `NAME.at_most` in place of the counter: the ceiling while the
     /// count is within it, and the count when it is not. So the baseline holds the ceiling, and
-    /// moving it takes a review. An update refuses a count above its ceiling.
+    /// moving it takes a review. An update refuses a count above its ceiling. The counter's family
+    /// must be collected, for this baseline or another.
     ///
     /// ```standalone_crate
     /// # #[global_allocator]
@@ -103,8 +107,10 @@ impl Scenario {
         self
     }
 
-    fn open(&mut self) -> Option<Window> {
+    fn open(&mut self, makes_future: bool) -> Option<Window> {
         let opened = match mem::replace(&mut self.progress, Progress::Measuring) {
+            Progress::SetUp(_) if uncounted::is_inside() => Err(Fault::InsideUncounted),
+            Progress::SetUp(_) if makes_future => Err(Fault::OnlyAFuture),
             Progress::SetUp(job) if fork::watch() => Window::open(job),
             Progress::SetUp(_) => Err(Fault::ForkUnwatched),
             _ => Err(Fault::MeasuredTwice),

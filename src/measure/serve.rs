@@ -77,6 +77,8 @@ fn serve(mut suite: Catalogue<'_>, arguments: &[OsString]) -> Result<Members, Mi
         members.push(("stacks", outcome.stacks.into_json(&is_reported)));
     }
     members.extend((!outcome.capped.is_empty()).then(|| ("capped", counters(&outcome.capped))));
+    let uncollected = json::array(outcome.uncollected.iter().map(|name| json::string(name)));
+    members.extend((!outcome.uncollected.is_empty()).then_some(("uncollected", uncollected)));
     members.extend(marks.map(|marks| ("marks", marks)));
     Ok(members)
 }

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use std::rc::Rc;
 
 use super::catalogue::Catalogue;
-use super::growth::Growth;
+use super::growth::{FURTHER_SIZE, Growth};
 use super::scenario::Scenario;
 use super::sweep::Sweep;
 use super::{libtest, protocol, serve};
@@ -61,7 +61,7 @@ impl<'a> Suite<'a> {
     /// Each scenario is held to its exact counts, as any other. If a counter also grows faster than
     /// declared, the gate reports `growth`, and no update accepts it. A fixed cost, however large,
     /// does not hide that. There must be at least three sizes, and each should be about four times
-    /// the one before.
+    /// the one before. Where they cannot tell, `body` is also run at twice and four times the largest.
     ///
     /// ```standalone_crate
     /// use check_perf::{CountingAllocator, Growth, Suite};
@@ -89,10 +89,15 @@ impl<'a> Suite<'a> {
         let (name, body) = (name.into(), Rc::new(body));
         let mut sizes = Vec::from_iter(sizes);
         sizes.sort_unstable();
+        let largest = sizes.last().copied();
+        let further = further_size().filter(|further| Some(*further) > largest);
         for &size in &sizes {
             let body = Rc::clone(&body);
-            self = self.scenario(format!("{name}/{size}"), move |s| body(s, size));
+            let n = further.filter(|_| Some(size) == largest).unwrap_or(size);
+            self = self.scenario(format!("{name}/{size}"), move |s| body(s, n));
         }
+        // The reply names it, so that the command knows which size was run.
+        sizes.extend(further);
         self.catalogue.sweeps.push(Sweep {
             name,
             sizes: sizes.into_iter().map(|size| size as u64).collect(),
@@ -113,6 +118,16 @@ impl<'a> Suite<'a> {
             _ => libtest::main(&self.catalogue, &arguments),
         }
     }
+}
+
+/// The size at which the command asks for a sweep's largest scenario, if it is not its own.
+fn further_size() -> Option<usize> {
+    let size = std::env::var(FURTHER_SIZE).ok()?.parse().ok();
+    size.filter(|_| {
+        std::env::args_os()
+            .nth(2)
+            .is_some_and(|request| request == "run")
+    })
 }
 
 impl fmt::Debug for Suite<'_> {

@@ -24,10 +24,33 @@ pub fn uncounted<T>(work: impl FnOnce() -> T) -> T {
 
     #[cfg(feature = "harness")]
     super::work::leave_out!({
+        let _inside = Inside(INSIDE.replace(true));
         let _muted = super::recording::Muted::new();
         super::named::reconsider();
         let _no_io = super::io::LeftOut::new();
         // Without these, the optimiser could move an allocation across the closure's edges.
         core::hint::black_box(core::hint::black_box(work)())
     })
+}
+
+#[cfg(feature = "harness")]
+std::thread_local! {
+    static INSIDE: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
+}
+
+/// Whether this thread is in a call of [`uncounted`].
+#[cfg(feature = "harness")]
+pub fn is_inside() -> bool {
+    INSIDE.get()
+}
+
+/// Puts back what [`is_inside`] said before a call.
+#[cfg(feature = "harness")]
+struct Inside(bool);
+
+#[cfg(feature = "harness")]
+impl Drop for Inside {
+    fn drop(&mut self) {
+        INSIDE.set(self.0);
+    }
 }

@@ -80,6 +80,10 @@ pub fn after_check(
         "A revert takes a review away with the code. An update with --base puts the review back, and records the way back as a new one.",
     );
     say(
+        any(|finding| finding.kind == Kind::BuildChanged),
+        "The profile and the compiler's flags can make the code several times slower while no count moves. Restore the setting, or time the change before you accept it.",
+    );
+    say(
         any(|finding| finding.kind == Kind::Diverged),
         "Two lines of history accepted different counts for one scenario. One update settles it on what is measured now.",
     );
@@ -305,7 +309,8 @@ fn ceilings(findings: &[Finding]) -> Option<Advice> {
 /// What to do about the counts that the suite's own declarations forbid.
 fn limits(findings: &[Finding]) -> impl Iterator<Item = Advice> {
     let growth = findings.iter().any(|finding| finding.kind == Kind::Growth).then_some(
-        "No reason accepts growth that is faster than declared. Fix the code or, if the growth is intended, change the sweep's `Growth`.",
+        "No reason accepts growth that is faster than declared. Fix the code or, if the growth is intended, change the sweep's `Growth`. \
+         If the work only sets in at the largest size, add a larger one.",
     );
     let breach = findings.iter().any(|finding| matches!(finding.detail, Detail::Breach { .. })).then_some(
         "No reason accepts a count above its ceiling. Fix the code or, if the rise is intended, raise the scenario's `at_most`.",

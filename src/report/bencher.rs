@@ -1,4 +1,5 @@
 //! The measurement in the Bencher Metric Format: each scenario is a benchmark, and each counter a measure.
+//! A Bencher project takes one version of that format, and refuses the other.
 
 use std::collections::BTreeMap;
 
@@ -13,9 +14,28 @@ struct Metric {
     value: Count,
 }
 
+type Measures<'a> = BTreeMap<&'a String, Metric>;
+
+/// A benchmark's measures for one set of parameters. A scenario has none.
+#[derive(Serialize)]
+struct Entry<'a> {
+    measures: Measures<'a>,
+}
+
+pub fn version_0(report: &Report) -> Result<String, serde_json::Error> {
+    render(report, |measures| measures)
+}
+
+pub fn version_1(report: &Report) -> Result<String, serde_json::Error> {
+    render(report, |measures| [Entry { measures }])
+}
+
 /// Renders what was measured, whatever the findings. An error prints nothing, since an empty
 /// object would pass for a run.
-pub fn render(report: &Report) -> Result<String, serde_json::Error> {
+fn render<'a, T: Serialize>(
+    report: &'a Report,
+    benchmark: fn(Measures<'a>) -> T,
+) -> Result<String, serde_json::Error> {
     let measured = match &report.outcome {
         Outcome::Compared(comparison) => &comparison.measured,
         Outcome::Updated(update) => &update.measured,
@@ -23,12 +43,12 @@ pub fn render(report: &Report) -> Result<String, serde_json::Error> {
     };
     let benchmarks: BTreeMap<_, _> = measured
         .iter()
-        .map(|(name, counters)| (name, metrics(counters)))
+        .map(|(name, counters)| (name, benchmark(metrics(counters))))
         .collect();
     document::render(&benchmarks)
 }
 
-fn metrics(counters: &Counters) -> BTreeMap<&String, Metric> {
+fn metrics(counters: &Counters) -> Measures<'_> {
     counters
         .iter()
         .map(|(name, &value)| (name, Metric { value }))

@@ -7,7 +7,7 @@ use super::digest::{Digest, Row, Section};
 use super::outcome::{Comparison, Note, Outcome, Report, Update};
 use super::rank::Headline;
 use super::{reasons, wording};
-use crate::display::plain;
+use crate::display::{line_start, plain};
 use crate::gate::finding::Kind;
 
 const GOOD: Style = AnsiColor::Green.on_default().bold();
@@ -75,6 +75,12 @@ pub fn accepted(comparison: &Comparison, all: bool) -> String {
                 .iter()
                 .map(|line| format!("    | {}\n", plain(line))),
         );
+        text.extend(
+            brief
+                .remarks
+                .iter()
+                .map(|remark| format!("    {}\n", remark.plain())),
+        );
     }
     text.extend(rest.map(|rest| format!("  {rest}\n")));
     paragraphs([
@@ -95,6 +101,9 @@ pub fn preview(update: &Update, all: bool) -> String {
     };
     paragraphs([
         digest(&Digest::of_changes(&update.changes, room(all))),
+        (update.build.iter().flat_map(wording::build))
+            .map(|sentence| sentence.plain() + "\n")
+            .collect(),
         repairs,
     ])
 }
@@ -143,7 +152,7 @@ fn digest(digest: &Digest) -> String {
 fn section(section: &Section) -> String {
     let style = match section.headline {
         Headline::Leak => BAD,
-        Headline::Kind(kind) if kind <= Kind::Regression => BAD,
+        Headline::Kind(kind) if kind <= Kind::BuildChanged => BAD,
         Headline::Kind(_) | Headline::Renamed => ODD,
     };
     let cells = |row: &Row| {
@@ -175,12 +184,4 @@ fn section(section: &Section) -> String {
     }
     text.extend(section.rest.iter().map(|rest| format!("  {rest}\n")));
     text
-}
-
-/// Makes users' text safe at the start of a line, where GitHub's runner takes `::` for a command.
-fn line_start(text: String) -> String {
-    match text.trim_start() {
-        start if start.starts_with("::") => format!("\\{text}"),
-        _ => text,
-    }
 }

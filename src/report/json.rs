@@ -1,12 +1,15 @@
 //! The report for programs. `schemas/report.schema.json` describes it.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use chrono::{DateTime, Utc};
 use serde::Serialize;
 
 use super::outcome::{Note, Outcome, Report, Sides, Verdict};
 use super::proposal::Notice;
 use super::rank::{self, Headline};
-use crate::gate::counters::Count;
+use crate::gate::build_settings::BuildChange;
+use crate::gate::counters::{ByName, Count};
 use crate::gate::delta::{Delta, Rename};
 use crate::gate::document::{self, Version};
 use crate::gate::environment::Drift;
@@ -42,6 +45,8 @@ struct Json<'a> {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     changes: Vec<JsonChange<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    build: Option<&'a BuildChange>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<&'a str>,
 }
 
@@ -62,6 +67,8 @@ struct JsonNote {
 struct JsonAccepted<'a> {
     base: &'a str,
     changes: Vec<JsonChange<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    build: Option<&'a BuildChange>,
     /// Newest first.
     reviews: Vec<JsonReview<'a>>,
 }
@@ -73,6 +80,12 @@ pub struct JsonReview<'a> {
     date: DateTime<Utc>,
     reason: &'a Reason,
     accepted_by: &'a Acceptor,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    proposed_by: Option<&'a Acceptor>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    build: Option<&'a BuildChange>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    not_counted: &'a ByName<BTreeSet<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     commit: Option<&'a Commit>,
     changes: Vec<JsonChange<'a>>,
@@ -100,7 +113,7 @@ struct JsonCounter<'a> {
 
 pub fn render(report: &Report) -> Result<String, serde_json::Error> {
     let bare = Json {
-        version: Version::FIRST,
+        version: Version::NEWEST,
         verdict: report.verdict(),
         partial: report.partial,
         compared: None,
@@ -113,6 +126,7 @@ pub fn render(report: &Report) -> Result<String, serde_json::Error> {
         accepted: None,
         review: None,
         changes: Vec::new(),
+        build: None,
         error: None,
     };
     document::render(&match &report.outcome {
@@ -134,6 +148,7 @@ pub fn render(report: &Report) -> Result<String, serde_json::Error> {
             accepted: comparison.accepted.as_ref().map(|accepted| JsonAccepted {
                 base: &accepted.base,
                 changes: accepted.changes.iter().map(JsonChange::from).collect(),
+                build: accepted.build.as_ref(),
                 reviews: accepted
                     .reviews
                     .iter()
@@ -145,6 +160,7 @@ pub fn render(report: &Report) -> Result<String, serde_json::Error> {
         },
         Outcome::Updated(update) => Json {
             notes: notes(&update.notes),
+            build: update.build.as_ref(),
             review: update.review.as_deref(),
             changes: update.changes.iter().map(JsonChange::from).collect(),
             ..bare
@@ -171,6 +187,9 @@ impl<'a> From<&'a Record> for JsonReview<'a> {
             date: record.date,
             reason: &record.reason,
             accepted_by: &record.accepted_by,
+            proposed_by: record.proposed_by.as_ref(),
+            build: record.build.as_ref(),
+            not_counted: &record.not_counted,
             commit: record.commit.as_ref(),
             changes: record.changes.iter().map(JsonChange::from).collect(),
         }

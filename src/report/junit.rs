@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::outcome::{Comparison, Note, Outcome, Report};
 use super::rank::{self, Group};
 use super::{human, wording};
-use crate::display::markup;
+use crate::display::{line_start, markup};
 
 struct Case<'a> {
     name: &'a str,
@@ -122,5 +122,9 @@ fn problem(element: &str, kind: &str, message: &str, body: &str) -> String {
 }
 
 fn lines(text: &str) -> String {
-    text.lines().map(markup).collect::<Vec<_>>().join("\n")
+    text.lines()
+        .map(markup)
+        .map(line_start)
+        .collect::<Vec<_>>()
+        .join("\n")
 }

@@ -1,13 +1,13 @@
 //! What `--list` prints. `schemas/list.schema.json` describes its JSON.
 
-use crate::display::plain;
+use crate::display::{line_start, plain};
 use crate::gate::document;
 
 /// One name on each line.
 pub fn lines(names: &[String]) -> String {
     names
         .iter()
-        .map(|name| format!("{}\n", plain(name)))
+        .map(|name| line_start(plain(name).into_owned()) + "\n")
         .collect()
 }
 

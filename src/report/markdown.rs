@@ -58,7 +58,8 @@ fn compared(comparison: &Comparison, report: &Report) -> (&'static str, Vec<Stri
         parts.extend((!step.block.is_empty()).then(|| fenced("", &step.block.join("\n"))));
     }
     if let Some((title, accepted)) = wording::accepted(comparison) {
-        if comparison.findings.is_empty() && !accepted.changes.is_empty() {
+        let is_rebuilt = accepted.build.iter().any(|build| build.before.is_some());
+        if comparison.findings.is_empty() && (is_rebuilt || !accepted.changes.is_empty()) {
             word = "pass, with accepted changes";
         }
         parts.push(format!("#### {}\n", title.markdown()));
@@ -76,7 +77,8 @@ fn reviews(records: &[Record], all: bool) -> String {
     let (briefs, rest) = reasons::briefs(records, all);
     let item = |brief: &reasons::Brief| {
         let reason = reason(brief.reason.iter().map(String::as_str));
-        format!("{reason}<br>{}", brief.about.markdown())
+        let lines = [&brief.about].into_iter().chain(&brief.remarks);
+        lines.fold(reason, |item, line| item + "<br>" + &line.markdown())
     };
     (briefs.iter().map(item).chain(rest))
         .map(|item| format!("- {item}\n"))
@@ -91,6 +93,8 @@ fn updated(update: &Update, report: &Report) -> (&'static str, Vec<String>) {
         &update.changes,
         room(report.all),
     )));
+    let build = update.build.iter().flat_map(wording::build);
+    parts.extend(build.map(|sentence| sentence.markdown() + "\n"));
     if !update.repairs.is_empty() {
         parts.push(format!("{}\n", wording::REPAIRS));
         parts.extend(digest(&Digest::of_changes(

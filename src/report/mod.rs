@@ -17,7 +17,7 @@ pub mod phrase;
 pub mod proposal;
 mod rank;
 mod reasons;
-mod wording;
+pub mod wording;
 
 use self::outcome::Report;
 
@@ -34,8 +34,10 @@ pub enum Format {
     Junit,
     /// GitHub Actions annotations
     Github,
-    /// The measurement, in Bencher's metric format
+    /// The measurement, for a Bencher project on version 0 of its metric format
     Bencher,
+    /// The measurement, for a Bencher project on version 1, as new ones are
+    BencherV1,
 }
 
 impl Report {
@@ -47,7 +49,8 @@ impl Report {
             Format::Markdown => markdown::render(self),
             Format::Junit => junit::render(self),
             Format::Github => github::render(self),
-            Format::Bencher => bencher::render(self)?,
+            Format::Bencher => bencher::version_0(self)?,
+            Format::BencherV1 => bencher::version_1(self)?,
         })
     }
 }

@@ -3,6 +3,7 @@
 use super::advice::Advice;
 use super::phrase::Phrase;
 use super::proposal::Notice;
+use crate::gate::build_settings::BuildChange;
 use crate::gate::counters::Scenarios;
 use crate::gate::delta::{self, Delta, Rename};
 use crate::gate::environment::Drift;
@@ -59,6 +60,8 @@ pub struct Accepted {
     pub base: String,
     /// The net change of each scenario.
     pub changes: Vec<Delta>,
+    /// The net change of the build's settings.
+    pub build: Option<BuildChange>,
     /// Oldest first.
     pub reviews: Vec<Record>,
 }
@@ -91,11 +94,10 @@ pub struct Update {
     pub measured: Scenarios,
     /// What the new review accepts.
     pub changes: Vec<Delta>,
+    pub build: Option<BuildChange>,
     /// What is put right in the baseline file alone, since the reviews already hold it.
     pub repairs: Vec<Delta>,
     pub review: Option<String>,
-    /// The file that records the new review's machine.
-    pub machine: Option<String>,
     pub restored: Vec<String>,
     pub wrote_baseline: bool,
     pub notes: Vec<Note>,

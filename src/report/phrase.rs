@@ -1,6 +1,7 @@
 //! Text that mixes our own words with users' text, which each format must escape in its own way.
 
-use crate::display::{code, plain};
+use crate::display::{code, counted, plain};
+use crate::gate::build_settings::BuildChange;
 
 /// A sentence, or a part of one. It is built from left to right:
 /// `Phrase::from("retired ").name(scenario).words(".")`.
@@ -85,5 +86,15 @@ impl From<String> for Phrase {
 impl From<&str> for Phrase {
     fn from(words: &str) -> Self {
         Self::default().words(words)
+    }
+}
+
+/// How much an update or a proposal changes, such as `2 scenarios`.
+pub fn extent(scenarios: usize, build: Option<&BuildChange>) -> String {
+    let counted = counted(scenarios, "scenario");
+    match build {
+        Some(_) if scenarios == 0 => "the build's settings".to_owned(),
+        Some(build) if build.before.is_some() => counted + " and the build's settings",
+        _ => counted,
     }
 }

@@ -5,7 +5,9 @@ use chrono::{DateTime, Utc};
 use serde::Serialize;
 
 use super::advice::{Advice, CommandLine, flag};
-use crate::display::{counted, plain, plain_lines, quoted};
+use super::phrase::extent;
+use crate::display::{plain, plain_lines, quoted};
+use crate::gate::build_settings::BuildChange;
 use crate::gate::proposal::Proposal;
 use crate::gate::review::{Acceptor, Reason};
 
@@ -93,7 +95,7 @@ pub fn accept_command(call: &CommandLine) -> String {
 pub fn render(proposal: &Proposal) -> String {
     let mut text = format!(
         "{HEADING}proposal{HEADING:#}: {} of {}, on {}\nProposed by {}\n",
-        counted(proposal.scenarios.len(), "scenario"),
+        extent(proposal.scenarios.len(), proposal.build.as_ref()),
         plain(&proposal.baseline),
         proposal.date.format("%Y-%m-%d %H:%M UTC"),
         plain(&proposal.proposed_by.to_string()),
@@ -112,10 +114,16 @@ pub fn render(proposal: &Proposal) -> String {
 }
 
 /// What `propose` prints when it has kept a proposal.
-pub fn kept(preview: &str, scenarios: usize, replaced: bool, command: &str) -> String {
+pub fn kept(
+    preview: &str,
+    scenarios: usize,
+    build: Option<&BuildChange>,
+    replaced: bool,
+    command: &str,
+) -> String {
     format!(
         "{preview}\n{HEADING}proposed{HEADING:#}: {}{}. The gate stays red until a person runs:\n  {command}\n",
-        counted(scenarios, "scenario"),
+        extent(scenarios, build),
         match replaced {
             true => ", in place of the earlier proposal",
             false => "",

@@ -1,7 +1,7 @@
 //! The reviews behind accepted changes, in brief: each one's reason, who gave it, and for what.
 
-use super::natural;
-use super::phrase::Phrase;
+use super::phrase::{Phrase, extent};
+use super::{natural, wording};
 use crate::display::counted;
 use crate::gate::history::Record;
 use crate::gate::review::Acceptor;
@@ -19,6 +19,8 @@ pub struct Brief {
     pub about: Phrase,
     /// The lines of its reason, which are users' text.
     pub reason: Vec<String>,
+    /// What else it records.
+    pub remarks: Vec<Phrase>,
 }
 
 /// The briefs of `records`, newest first, and a sentence for those that are left out.
@@ -30,10 +32,11 @@ pub fn briefs(records: &[Record], all: bool) -> (Vec<Brief>, Option<String>) {
     };
     let brief = |record: &Record| Brief {
         about: Phrase::from(record.date.format("%Y-%m-%d, by ").to_string())
-            .then(acceptor(&record.accepted_by))
+            .then(people(record))
             .words(", for ")
             .then(scenarios(record)),
         reason: reason(record, all),
+        remarks: wording::remarks(record),
     };
     let rest = (shown < records.len()).then(|| {
         let earlier = counted(records.len() - shown, "earlier review");
@@ -42,8 +45,17 @@ pub fn briefs(records: &[Record], all: bool) -> (Vec<Brief>, Option<String>) {
     (records.iter().rev().take(shown).map(brief).collect(), rest)
 }
 
-/// Who accepted, without their address, and how.
-pub fn acceptor(Acceptor { identity, via }: &Acceptor) -> Phrase {
+/// Who accepted a review and, if it was proposed first, who did that.
+pub fn people(record: &Record) -> Phrase {
+    let accepted = acceptor(&record.accepted_by);
+    match &record.proposed_by {
+        Some(proposer) => accepted.words(", as proposed by ").then(acceptor(proposer)),
+        None => accepted,
+    }
+}
+
+/// A person without their address, and how they ran the command.
+fn acceptor(Acceptor { identity, via }: &Acceptor) -> Phrase {
     let name = identity
         .as_deref()
         .and_then(|identity| identity.split(" <").next());
@@ -59,8 +71,8 @@ fn scenarios(record: &Record) -> Phrase {
         .iter()
         .map(|change| &*change.scenario)
         .collect();
-    if names.len() > NAMED || names.iter().any(|name| name.len() > WIDTH) {
-        return counted(names.len(), "scenario").into();
+    if !(1..=NAMED).contains(&names.len()) || names.iter().any(|name| name.len() > WIDTH) {
+        return extent(names.len(), record.build.as_ref()).into();
     }
     names.sort_by(|a, b| natural::order(a, b));
     let names = names.into_iter().map(|name| Phrase::default().name(name));
@@ -81,7 +93,7 @@ fn reason(record: &Record, all: bool) -> Vec<String> {
     };
     let mut lines: Vec<String> = lines.map(line).collect();
     if !all && lines.len() > LINES {
-        // The last line may be a trailer, such as the one that names a proposer.
+        // The last line may be a trailer, such as the proposer's name in a review of version 1.
         lines.splice(LINES - 2..lines.len() - 1, ["...".to_owned()]);
     }
     lines

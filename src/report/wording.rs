@@ -1,13 +1,17 @@
 //! The sentences that every format shares.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::outcome::{Accepted, Comparison, Note, Sides, Update};
-use super::phrase::Phrase;
+use super::phrase::{Phrase, extent};
 use super::rank::{Group, Headline};
 use crate::display::{counted, plain};
-use crate::gate::counters::Count;
+use crate::gate::build_settings::BuildChange;
+use crate::gate::counters::{ByName, Count};
 use crate::gate::delta::Delta;
 use crate::gate::environment::Drift;
 use crate::gate::finding::{Detail, Finding, Kind};
+use crate::gate::history::Record;
 
 /// What stands for a count that is absent.
 const NONE: &str = "none";
@@ -88,6 +92,22 @@ pub fn statement(finding: &Finding, sides: &Sides) -> Phrase {
                 points.join(", ")
             )
             .into()
+        }
+        Detail::Setting {
+            setting,
+            before,
+            after,
+        } => {
+            let value = |value: &Option<String>| match value {
+                Some(value) => Phrase::default().name(value),
+                None => "Cargo's default".into(),
+            };
+            (Phrase::default()
+                .name(setting)
+                .words(" was ")
+                .then(value(before)))
+            .words(", and is ")
+            .then(value(after))
         }
         Detail::Heads { reviews } => {
             let reviews: Vec<String> = reviews.iter().map(ToString::to_string).collect();
@@ -247,10 +267,13 @@ pub fn verdict(comparison: &Comparison, partial: bool) -> (&'static str, Phrase)
         Some(Accepted {
             base,
             changes,
+            build,
             reviews,
         }) if findings.is_empty() => {
+            let is_rebuilt = build.as_ref().is_some_and(|build| build.before.is_some());
             let since = match (changes.len(), reviews.len()) {
                 (_, 0) => " No change to it was accepted since ".to_owned(),
+                (0, _) if is_rebuilt => " The build's settings have changed since ".to_owned(),
                 (0, _) => " Its reviews add up to no change since ".to_owned(),
                 (count, _) => format!(
                     " That baseline has changed for {} since ",
@@ -291,11 +314,50 @@ pub fn event(change: &Delta) -> Option<String> {
     }
 }
 
+/// What a review does to the build's settings, in whole sentences.
+pub fn build(change: &BuildChange) -> Vec<Phrase> {
+    if change.before.is_some() {
+        let sentence = |finding: &Finding| {
+            let text = statement(finding, &Sides::Accepted);
+            Phrase::from("The build's setting ").then(text).words(".")
+        };
+        return change.findings().iter().map(sentence).collect();
+    }
+    let setting = |(name, value)| Phrase::default().name(&format!("{name} = {value}"));
+    let settings = (change.after.iter().map(setting)).reduce(|all, one| all.words(", ").then(one));
+    let text = Phrase::from("The build's settings are recorded: ")
+        .then(settings.unwrap_or_else(|| "all are Cargo's defaults".into()));
+    vec![text.words(".")]
+}
+
+/// Which scenarios ran code whose work is not counted: a sentence for each set of such code.
+pub fn not_counted(scenarios: &ByName<BTreeSet<String>>) -> Vec<Phrase> {
+    let mut groups = BTreeMap::<_, Vec<&str>>::new();
+    for (scenario, code) in scenarios.iter() {
+        groups.entry(code).or_default().push(scenario);
+    }
+    let sentence = |(code, scenarios): (&BTreeSet<String>, Vec<&str>)| {
+        Phrase::from("The work done in ")
+            .then(Phrase::list(code.iter().map(String::as_str)))
+            .words(" is not counted in ")
+            .then(Phrase::list(scenarios))
+            .words(", since check-perf did not build that code.")
+    };
+    groups.into_iter().map(sentence).collect()
+}
+
+/// What a review says beyond its reason and its counts, in whole sentences.
+pub fn remarks(record: &Record) -> Vec<Phrase> {
+    let mut remarks = Vec::from_iter(record.build.iter().flat_map(build));
+    remarks.extend(not_counted(&record.not_counted));
+    remarks
+}
+
 /// What an update did, as a word and a sentence.
 pub fn update(update: &Update, partial: bool) -> (&'static str, Phrase) {
     let partial = if partial { " (partial)" } else { "" };
     let baseline = update.wrote_baseline.then_some(&update.baseline);
-    let new = update.review.iter().chain(&update.machine).chain(baseline);
+    let new = update.review.iter().chain(baseline);
     let written = Vec::from_iter(new.chain(&update.restored).map(String::as_str));
     if written.is_empty() {
         return (
@@ -308,7 +370,10 @@ pub fn update(update: &Update, partial: bool) -> (&'static str, Phrase) {
             "repaired",
             "the reviews already hold these counts".to_owned(),
         ),
-        Some(_) => ("accepted", counted(update.changes.len(), "scenario")),
+        Some(_) => (
+            "accepted",
+            extent(update.changes.len(), update.build.as_ref()),
+        ),
     };
     let sentence = Phrase::from(format!("{what}{partial}. Commit "));
     (

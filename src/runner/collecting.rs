@@ -5,6 +5,7 @@ use super::cargo::Executable;
 use super::collectors::{self, Collector, Kind, Subject};
 use super::protocol::{Counted, Verb};
 use super::spec::{Plan, Source};
+use crate::gate::environment::Environment;
 use crate::gate::measurement::Measurement;
 use crate::measure::family::{ALLOC, Family};
 
@@ -80,4 +81,14 @@ pub fn missing_family(plan: &Plan, measurement: &Measurement) -> Option<&'static
             && has(&ALLOC)
     };
     Some(collectors::ALL.iter().find(is_missing)?.family)
+}
+
+/// The families that can be collected on a target of `environment`.
+pub fn families_on(environment: &Environment) -> Vec<&'static Family> {
+    let exists = |kind: &&Kind| environment.targets().any(kind.exists_on);
+    collectors::ALL
+        .iter()
+        .filter(exists)
+        .map(|kind| kind.family)
+        .collect()
 }

@@ -28,6 +28,10 @@ pub enum Error {
         second: String,
     },
     #[error(
+        "the parts of the measurement are of different sources: {first}, and {second}. Give --from the parts of one run, and remove the others."
+    )]
+    Mixed { first: String, second: String },
+    #[error(
         "--from names no .json file, so nothing was measured. Check that the parts were saved there."
     )]
     Nothing,
@@ -42,6 +46,7 @@ pub fn join(paths: &[PathBuf]) -> Result<Measurement, Error> {
         }
     }
     if parts.len() > 1 {
+        refuse_mixture(&parts)?;
         refuse_overlap(&parts)?;
     }
     let measurements = parts.into_iter().map(|(_, part)| part);
@@ -86,6 +91,23 @@ fn read(path: &Path) -> Result<(String, Measurement), Error> {
     match Measurement::parse(&text) {
         Ok(measurement) => Ok((name, measurement)),
         Err(cause) => Err(Error::Invalid { name, cause }),
+    }
+}
+
+fn refuse_mixture(parts: &[(String, Measurement)]) -> Result<(), Error> {
+    let known = (parts.iter()).filter_map(|(name, part)| Some((name, part.sources.as_ref()?)));
+    let Some((first, sources)) = known
+        .clone()
+        .max_by_key(|(_, sources)| sources.edits.is_some())
+    else {
+        return Ok(());
+    };
+    match { known }.find(|(_, others)| !others.agrees_with(sources)) {
+        Some((second, others)) => Err(Error::Mixed {
+            first: format!("{first} is of {sources}"),
+            second: format!("{second} is of {others}"),
+        }),
+        None => Ok(()),
     }
 }
 

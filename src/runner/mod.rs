@@ -6,6 +6,7 @@ mod child;
 mod collecting;
 mod collectors;
 pub mod files;
+pub mod further;
 pub mod interrupt;
 mod pool;
 pub mod probe;
@@ -20,6 +21,6 @@ pub use self::cargo::{
     Build, Config as CargoConfig, Error as BuildError, Package, Workspace, copy_settings,
     is_ignored, place, rust_version,
 };
-pub use self::collecting::missing_family;
+pub use self::collecting::{families_on, missing_family};
 pub use self::collectors::run_as_wrapper;
 pub use self::suites::{Error, Suites};

@@ -1,7 +1,7 @@
 //! What a suite answers. The protocol has a version of its own, and unknown fields are ignored,
 //! so that the library's release and the command's need not match. `docs/formats.md` defines it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -59,6 +59,9 @@ pub struct Counted {
     /// The counters that have a ceiling, with their own counts.
     #[serde(default)]
     pub capped: Counters,
+    /// The counters that have a ceiling, and that this run did not count.
+    #[serde(default)]
+    uncollected: BTreeSet<String>,
     #[serde(default)]
     pub marks: Marks,
 }
@@ -72,6 +75,7 @@ impl Counted {
             threads: 0,
             stacks: Vec::new(),
             capped: Counters::new(),
+            uncollected: BTreeSet::new(),
             marks: Marks::default(),
         }
     }
@@ -81,6 +85,11 @@ impl Counted {
         self.counters.append(&mut other.counters);
         self.capped.append(&mut other.capped);
         self.marks.merge(other.marks);
+        self.marks.uncollected.append(&mut other.uncollected);
+        (self.marks.uncollected).retain(|counter| !self.capped.contains_key(counter));
+        if self.marks.sweep.is_some() {
+            self.marks.capped = self.capped.clone();
+        }
         self.threads = self.threads.max(other.threads);
         self.stacks.append(&mut other.stacks);
     }

@@ -9,6 +9,7 @@ use super::cargo;
 use super::spec::{Plan, Source, Spec};
 use crate::gate::environment::Environment;
 use crate::ledger::BaselineName;
+use crate::measure::family::Family;
 use crate::settings;
 
 /// The gate's settings, with the defaults of those that the file leaves out.
@@ -57,6 +58,26 @@ impl Settings {
             jobs: self.tables.jobs,
             collect: self.tables.collect.clone(),
         }
+    }
+
+    /// Whether a bench target collects `family` for a baseline that has other suites than `baseline`.
+    pub fn collects_elsewhere(&self, baseline: Option<&BaselineName>, family: &Family) -> bool {
+        let own = self.plan_of(baseline).suites.swap_remove(0).baseline;
+        let named = self
+            .tables
+            .suites
+            .iter()
+            .map(|suite| suite.baseline.as_ref());
+        named
+            .chain([None])
+            .filter(|name| *name != own.as_ref())
+            .any(|name| {
+                let plan = self.plan_of(name);
+                plan.suites.iter().any(|suite| {
+                    matches!(suite.source, Source::Bench(_))
+                        && plan.families_of(suite).contains(&family)
+                })
+            })
     }
 
     /// This machine's entry in `[targets]`, if its baseline has suites of its own. They must be

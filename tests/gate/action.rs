@@ -76,6 +76,7 @@ fn job(upstream: &Project, variables: &[(&str, &str)]) -> Job {
                     .map(|name| (name, temp.join(name))),
             )
             .env("RUNNER_TEMP", &temp)
+            .env("GITHUB_WORKSPACE", &runner.root)
             .envs(variables.iter().copied()),
     );
     let read = |name| fs::read_to_string(temp.join(name)).unwrap_or_default();
@@ -173,6 +174,58 @@ fn every_event_that_has_a_base_catches_a_rewritten_history() {
 }
 
 #[test]
+fn a_container_s_job_trusts_the_checkout_and_keeps_git_s_other_settings() {
+    let project = upstream();
+    // Under the variable below, the server's repository is another user's too.
+    let server = project.root.join(".git");
+    project.git(&[
+        "config",
+        "--global",
+        "safe.directory",
+        server.to_str().unwrap(),
+    ]);
+    let settings = project.root.with_file_name("gitconfig");
+    let container = [
+        ("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1"),
+        ("GIT_CONFIG_GLOBAL", settings.to_str().unwrap()),
+    ];
+    let before = project.read("../gitconfig");
+    job(&project, &[PULL_REQUEST, container].concat())
+        .run
+        .exits(0);
+    assert_eq!(project.read("../gitconfig"), before);
+}
+
+#[test]
+fn the_cache_s_key_changes_with_the_c_library_and_nested_actions_are_pinned() {
+    let project = Project::new();
+    let key = |library: &str| {
+        project.write(
+            "bin/ldd",
+            &format!("#!/bin/sh\necho {library} >&2; exit 1\n"),
+        );
+        let variables =
+            "RUNNER_TEMP=. RUNNER_OS=Linux RUNNER_ARCH=X64 GITHUB_OUTPUT=out GITHUB_PATH=path";
+        let locate = format!(
+            "chmod +x bin/ldd; rm -f out; PATH=$PWD/bin:$PATH {variables} bash '{CHECKOUT}/scripts/action' locate"
+        );
+        project.bash(&locate).exits(0);
+        project.read("out")
+    };
+    let [old, again, new] = ["glibc 2.31", "glibc 2.31", "glibc 2.39"].map(key);
+    assert!(old == again && old != new, "{old}{new}");
+
+    let action = fs::read_to_string(format!("{CHECKOUT}/action.yml")).unwrap();
+    let used = Vec::from_iter(
+        action
+            .lines()
+            .filter_map(|line| line.split_once("uses: ")?.1.split(['@', ' ']).nth(1)),
+    );
+    let is_hash = |id: &&str| id.len() == 40 && id.bytes().all(|letter| letter.is_ascii_hexdigit());
+    assert!(used.len() == 3 && used.iter().all(is_hash), "{used:?}");
+}
+
+#[test]
 fn a_failed_build_s_summary_shows_the_compiler_s_error() {
     let project = Project::with_suite(r#".scenario("a", |s| s.measure(|| no_such_function()))"#);
     project.write(".gitignore", "/target\n");
@@ -203,6 +256,8 @@ fn the_manual_s_gitlab_job_and_pre_commit_entry_fail_on_a_regression() {
             .find(|line| line.starts_with(start));
         line.unwrap().split_once(' ').unwrap().1.to_owned()
     });
+    // Any file can be a fixture, and a commit that only deletes files matches no pattern.
+    assert!(manual.contains("always_run: true") && !manual.contains("files:"));
     let project = upstream();
     let run = |call| project.bash(&format!("CI_MERGE_REQUEST_DIFF_BASE_SHA=main; {call}"));
     for (counts, code) in [("a.n=2", 0), ("a.n=3", 1)] {

@@ -62,8 +62,7 @@ impl Project {
         let reviews = self
             .files()
             .into_iter()
-            .filter(|(path, _)| path.parent() == Some(&folder))
-            .filter(|(path, _)| path.extension().is_none_or(|ending| ending != "machine"));
+            .filter(|(path, _)| path.parent() == Some(&folder));
         reviews
             .map(|(path, _)| format!("baselines/reviews/{}", path.file_name().unwrap().display()))
             .collect()

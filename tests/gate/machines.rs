@@ -6,13 +6,6 @@ use crate::counts::{UPDATE, measurement};
 use crate::fresh_builds::accepted;
 use crate::project::Project;
 
-impl Project {
-    /// The path of the file that records the only review's machine.
-    fn machine_file(&self) -> String {
-        self.reviews()[0].replace(".json", ".machine")
-    }
-}
-
 #[test]
 fn an_update_names_what_each_count_depends_on() {
     let scenario = |name: &str, value: &str| {
@@ -68,7 +61,7 @@ fn an_update_names_what_each_count_depends_on() {
         expected["cores"] = json!(["the number of cores"]);
     }
     assert_eq!(
-        project.json(&project.machine_file())["depends_on"],
+        project.json(&project.reviews()[0])["data"]["machine"]["depends_on"],
         expected
     );
 
@@ -87,30 +80,25 @@ fn a_failing_check_names_what_differs_from_the_accepted_run_and_no_value_is_stor
     project
         .bash("CARGO_PROFILE_BENCH_DEBUG_ASSERTIONS=true CARGO_TARGET_DIR=target check-perf --update --reason first")
         .exits(0)
-        .says(".machine and .perf-baseline.json with your change")
         .says("built with CARGO_PROFILE_BENCH_DEBUG_ASSERTIONS set in the environment");
-    let stored = project.read(&project.machine_file());
+    let stored = project.json(&project.reviews()[0])["data"]["machine"].to_string();
     assert!(
         !stored.contains("true") && !stored.contains("project"),
         "{stored}"
     );
-    assert_eq!(project.json(&project.reviews()[0])["data"]["version"], 1);
 
-    let mut machine = project.json(&project.machine_file());
-    (machine["cores"], machine["root_length"]) = (999.into(), 3.into());
-    project.write(&project.machine_file(), &machine.to_string());
     project
-        .check_perf(&[])
+        .check_perf(&["--emit", "m.json"])
         .exits(1)
-        .says("the number of cores was 999")
-        .says("the root's path was 3 bytes long")
         .says("CARGO_PROFILE_BENCH_DEBUG_ASSERTIONS was set, and is not");
-
-    project.write(&project.machine_file(), "{");
+    let mut elsewhere = project.json("m.json");
+    let machine = &mut elsewhere["machine"];
+    (machine["cores"], machine["root_length"]) = (999.into(), 3.into());
     project
-        .check_perf(&[])
+        .feed(&elsewhere, &[])
         .exits(1)
-        .says("it only explains findings");
+        .says(", and is 999")
+        .says("bytes long, and is 3");
 }
 
 #[test]

@@ -9,6 +9,7 @@ mod action;
 #[cfg(unix)]
 mod as_under_cargo;
 mod bad_input;
+mod build_settings;
 #[cfg(unix)]
 mod comparing;
 mod counts;
@@ -45,6 +46,8 @@ mod roots;
 mod saved_files;
 mod selecting;
 mod setup;
+#[cfg(unix)]
+mod stale_measurements;
 #[cfg(unix)]
 mod standalone;
 mod suites;

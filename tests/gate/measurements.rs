@@ -63,23 +63,50 @@ fn a_measurement_without_a_family_that_is_to_be_collected_is_refused() {
 }
 
 #[test]
-fn parts_of_different_commits_are_not_taken_for_a_merge() {
-    let project = Project::accepted("a.n=1 b.n=1");
-    project.commit("first");
-    for name in ["a", "b"] {
-        let part = json!({"version": 2, "commit": name.repeat(40), "scenarios": {name: {"n": 1}}});
-        project.write(&format!("../parts/{name}.json"), &part.to_string());
+fn a_ledger_that_cannot_be_read_does_not_keep_the_measurement_from_being_written() {
+    for (damage, flags) in [
+        (
+            "printf '<<<<<<< ours\n=======\n>>>>>>> theirs\n' > .perf-baseline.json",
+            "",
+        ),
+        ("echo { > .perf-baseline.json", "--update --reason why"),
+        ("echo { > baselines/reviews/cut.json", ""),
+        ("true", "--base absent"),
+    ] {
+        let project = Project::accepted("a.n=1");
+        project.write("code", &measurement("a.n=2").to_string());
+        project.write("check-perf.toml", "[[suite]]\ncommand = ['cat', 'code']");
+        project
+            .bash(&format!("{damage}; check-perf --emit m.json {flags}"))
+            .exits(2);
+        assert_eq!(project.json("m.json")["scenarios"]["a"]["n"], 2, "{damage}");
     }
+}
+
+#[test]
+fn an_update_and_its_review_name_the_code_that_is_not_counted() {
+    let (project, mut counts) = (Project::new(), measurement("a.n=1 b.n=1"));
+    counts["version"] = 3.into();
+    counts["marks"] = json!({"a": {"not_counted": ["gzip", "libsqlite3.so.0"]}});
+    let sentence = "The work done in gzip and libsqlite3.so.0 is not counted in a,";
     project
-        .check_perf(&["--from", "../parts"])
-        .says("are of different commits, aaaaaaaaaa and bbbbbbbbbb, so some are from another run");
+        .feed(&counts, &UPDATE)
+        .exits(0)
+        .says(&format!("note: {sentence}"));
+    project.check_perf(&["log"]).says(sentence);
+    assert!(!project.check_perf(&["log", "b"]).stdout.contains("gzip"));
+    let log = project.check_perf(&["log", "--format", "json"]).json();
+    assert_eq!(
+        log["reviews"][0]["not_counted"],
+        json!({"a": ["gzip", "libsqlite3.so.0"]})
+    );
 }
 
 #[test]
 fn a_failed_run_leaves_no_earlier_measurement() {
     let project = accepted();
     project.check_perf(&EMIT).exits(0);
-    assert_eq!(project.json("../ci.json")["version"], 1);
+    assert_eq!(project.json("../ci.json")["version"], 3);
     project.write("src/lib.rs", "broken");
     project.check_perf(&EMIT).exits(2);
     assert!(!project.exists("../ci.json"));
@@ -130,26 +157,28 @@ fn a_new_scenario_that_fails_in_a_shard_or_as_a_test_is_no_pass() {
 }
 
 #[test]
-fn a_measurement_names_its_commit_and_another_commit_s_is_accepted_with_a_warning() {
+fn a_measurement_names_its_commit_also_when_the_scenarios_run_as_tests() {
     let project = accepted();
     project.commit("first");
     let commit = project.git(&["rev-parse", "HEAD"]).trim().to_owned();
     project.check_perf(&EMIT).exits(0);
     assert_eq!(project.json("../ci.json")["commit"], commit);
     assert!(!project.check_perf(&FROM).exits(0).stdout.contains("commit"));
+    project
+        .bash("CHECK_PERF_EMIT_DIR=../tests cargo bench --bench counters")
+        .exits(0);
+    project.check_perf(&["--from", "../tests"]).exits(0);
 
     project.write("src/lib.rs", "pub fn value() -> u32 { 2 }");
+    project
+        .check_perf(&["--from", "../tests"])
+        .exits(2)
+        .says("src/lib.rs");
     project.check_perf(&EMIT).exits(1);
     assert_eq!(
         project.json("../ci.json")["commit"],
         format!("{commit}-dirty")
     );
-    project.commit("second");
-    let warning = format!("is of commit {}, and HEAD is", &commit[..10]);
-    project
-        .check_perf(&[&UPDATE[..], &FROM].concat())
-        .exits(0)
-        .says(&warning);
 }
 
 #[test]
@@ -203,6 +232,26 @@ fn a_name_is_never_a_command_to_github_s_runner() {
             run.stdout.contains("error]a") && !run.stdout.contains("##["),
             "{}",
             run.stdout
+        );
+    }
+}
+
+#[test]
+fn nor_is_a_name_in_a_list_in_json_or_in_an_error() {
+    let (project, names) = (Project::new(), "::error::a.n=1 ##[error]b.n=1");
+    let failed =
+        json!({"version": 2, "scenarios": {}, "marks": {"a": {"failed": "so\n ::error::x"}}});
+    let mut runs = vec![project.check(names, &["--list"])];
+    for format in ["human", "json", "markdown", "junit", "bencher"] {
+        runs.push(project.check(names, &["--format", format]));
+        runs.push(project.feed(&failed, &["--format", format]));
+    }
+    for run in runs {
+        let text = run.stdout + &run.stderr;
+        let is_command = |line: &str| line.trim().starts_with("::") || line.contains("##[");
+        assert!(
+            text.contains("::error::") && !text.lines().any(is_command),
+            "{text}"
         );
     }
 }

@@ -221,3 +221,72 @@ fn a_scenario_that_was_accepted_in_the_future_can_be_retired_today() {
     project.write("baselines/retired.toml", &entry("b", &today()));
     project.update("a.n=1", &["--retire", "b"]).exits(0);
 }
+
+#[test]
+fn a_project_that_a_sparse_checkout_leaves_out_keeps_its_reviews() {
+    let project = repository();
+    project
+        .bash("mkdir old && mv check-perf.toml baselines .perf-baseline.json old")
+        .exits(0);
+    project.commit("moved");
+    project.git(&["branch", "-f", "main"]);
+    project.git(&["sparse-checkout", "set", "new"]);
+    assert!(!project.exists("old"));
+    project.write("new/check-perf.toml", "");
+    gate(&project, "new", "--update --reason first").exits(0);
+    assert_eq!(findings(&project, "new"), "");
+}
+
+/// Starts afresh in a repository that stores its reviews through the filter which `track` sets up.
+/// The new review takes the old one's file name.
+fn escape_behind_a_filter(track: &str) -> (Project, String) {
+    let project = repository();
+    project
+        .bash(&format!("{track} && git add --renormalize ."))
+        .exits(0);
+    project.commit("filtered");
+    project.git(&["branch", "-f", "main"]);
+    assert_eq!(findings(&project, "."), "");
+
+    let path = project.reviews().remove(0);
+    let original = project.read(&path);
+    project.bash("rm -r baselines .perf-baseline.json").exits(0);
+    set_count(&project, 2);
+    gate(&project, ".", "--update --reason afresh").exits(0);
+    project
+        .bash(&format!("mv {} {path}", project.reviews()[0]))
+        .exits(0);
+    assert_eq!(findings(&project, "."), "unreviewed");
+    (project, original)
+}
+
+fn assert_restored(project: &Project, original: &str) {
+    gate(project, ".", "--update --base main --reason back").exits(0);
+    assert!(
+        project
+            .reviews()
+            .iter()
+            .any(|path| project.read(path) == original)
+    );
+    assert_eq!(findings(project, "."), "");
+}
+
+#[test]
+fn a_filter_of_git_s_hides_no_lost_review() {
+    let track =
+        "echo '*.json filter=coded' > .gitattributes && git config filter.coded.clean base64";
+    let (project, original) = escape_behind_a_filter(track);
+    gate(&project, ".", "--update --base main --reason back")
+        .exits(2)
+        .says("behind a filter");
+    project.git(&["config", "filter.coded.smudge", "base64 -d"]);
+    assert_restored(&project, &original);
+}
+
+#[test]
+#[ignore = "needs git-lfs"]
+fn nor_does_git_lfs() {
+    let (project, original) =
+        escape_behind_a_filter("git lfs install --local && git lfs track '*.json'");
+    assert_restored(&project, &original);
+}

@@ -132,6 +132,11 @@ fn the_files_of_0_1_1_open_whole() {
         .says("The counts of tz were seen to change with TZ")
         .says("the number of cores was 2, and is 64")
         .says("declared linear, but fits");
+    project.write("baselines/reviews/20261231T150830Z-6c220893.machine", "{");
+    project
+        .feed(&measured, &[])
+        .exits(1)
+        .says("it only explains findings");
 }
 
 #[test]

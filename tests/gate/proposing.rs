@@ -60,16 +60,13 @@ fn the_gate_stays_red_until_a_person_accepts_and_the_review_names_both() {
     project.check("a.n=2 b.n=1", &[]).exits(0);
     let new = project.reviews().into_iter().find(|new| *new != first[0]);
     let review = &project.json(&new.unwrap())["data"];
-    assert_eq!(
-        review["reason"],
-        "rows are cached\n\nProposed-by: test <test@example.com>, from an agent"
-    );
+    assert_eq!(review["reason"], "rows are cached");
+    assert_eq!(review["version"], 3);
+    assert_eq!(review["proposed_by"]["via"], "agent");
     assert_eq!(review["accepted_by"]["via"], "script");
-    // The first release reads these fields, and refuses any other.
-    let fields: Vec<&String> = review.as_object().unwrap().keys().collect();
-    let released = "version date reason accepted_by environment scenarios";
-    assert_eq!(fields, Vec::from_iter(released.split(' ')));
-    assert_eq!(review["version"], 1);
+    project
+        .check_perf(&["log"])
+        .says("Proposed by test <test@example.com>, from an agent");
     assert!(!project.exists(PROPOSAL));
     project
         .accept("a.n=2 b.n=1", &[])
@@ -235,7 +232,7 @@ fn a_damaged_proposal_is_named_and_changes_no_verdict() {
     let whole = project.read(PROPOSAL);
     for (text, cause) in [
         (whole[..40].to_owned(), "cut off"),
-        (whole.replace("\"version\": 1", "\"version\": 9"), "later"),
+        (whole.replace("\"version\": 2", "\"version\": 9"), "later"),
         (whole.replace("rows are cached", "..."), "no text"),
     ] {
         project.write(PROPOSAL, &text);
@@ -262,5 +259,20 @@ fn a_reason_stays_text() {
         assert!(run.stdout.contains("accepted: all"), "{run:?}");
         assert!(!run.stdout.contains("\naccepted: all"), "{run:?}");
         assert!(!run.stdout.contains('\u{1b}'), "{run:?}");
+    }
+}
+
+#[test]
+fn a_killed_accept_is_finished_by_the_next() {
+    let project = Project::accepted("a.n=1");
+    project.propose("a.n=2", &[]).exits(0);
+    let [baseline, proposal] = [BASELINE, PROPOSAL].map(|path| project.read(path));
+    project.accept("a.n=2", &[]).exits(0);
+    for baseline in [baseline, project.read(BASELINE)] {
+        project.write(BASELINE, &baseline);
+        project.write(PROPOSAL, &proposal);
+        project.accept("a.n=2", &[]).exits(0);
+        project.check("a.n=2", &[]).exits(0);
+        assert!(project.reviews().len() == 2 && !project.exists(PROPOSAL));
     }
 }

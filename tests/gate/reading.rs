@@ -195,6 +195,13 @@ fn bencher_gets_every_count_whatever_the_verdict() {
         project.update("a.n=3 b.n=2", &bencher).exits(0).json()["a"]["n"]["value"],
         3
     );
+    assert_eq!(
+        project
+            .check("a.n=4", &["--format", "bencher-v1"])
+            .exits(1)
+            .json(),
+        json!({"a": [{"measures": {"n": {"value": 4}}}]})
+    );
     assert_eq!(project.check("", &bencher).exits(2).stdout, "");
 }
 

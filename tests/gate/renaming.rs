@@ -100,20 +100,6 @@ fn the_log_follows_a_scenario_through_its_renames() {
 }
 
 #[test]
-fn only_a_review_that_renames_has_the_second_version() {
-    let project = Project::accepted(OLD);
-    let version = |words, flags: &[&str]| {
-        let report = project
-            .update(words, &[flags, &["--format", "json"]].concat())
-            .exits(0)
-            .json();
-        project.json(report["review"].as_str().unwrap())["data"]["version"].clone()
-    };
-    assert_eq!(version(NEW, &GROUP), 2);
-    assert_eq!(version(&NEW.replace('7', "8"), &[]), 1);
-}
-
-#[test]
 fn a_rename_that_proves_nothing_is_a_bad_call_and_writes_nothing() {
     let project = Project::accepted("a.n=1 b.n=1 c.n=1");
     for (words, flags, cause) in [
@@ -257,4 +243,26 @@ fn a_scenario_named_like_the_pattern_is_meant_first() {
         .exits(1)
         .says("--retire ab");
     project.update("ab.n=2 c.n=3", &["--retire", "a*"]).exits(0);
+}
+
+#[test]
+fn a_killed_rename_or_retirement_is_finished_by_the_same_command() {
+    for (flags, words) in [
+        (["--rename", "a/1=b"], "b.n=1 a/2.n=2 c.n=3"),
+        (["--rename", "a/*=a/new/*"], "a/new/1.n=1 a/new/2.n=2 c.n=3"),
+        (["--retire", "a/*"], "c.n=3"),
+    ] {
+        let project = Project::accepted("a/1.n=1 a/2.n=2 c.n=3");
+        project.write("baselines/retired.toml", &entry("a/*", &today()));
+        let before = project.read(BASELINE);
+        project.update(words, &flags).exits(0);
+        // It was killed after it wrote the review, or after the baseline too.
+        for baseline in [before, project.read(BASELINE)] {
+            project.write(BASELINE, &baseline);
+            project.update(words, &flags).exits(0);
+            project.check(words, &[]).exits(0);
+            assert_eq!(project.reviews().len(), 2);
+        }
+        project.update(words, &["--rename", "a/1=other"]).exits(2);
+    }
 }

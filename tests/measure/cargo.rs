@@ -75,6 +75,56 @@ fn a_failing_scenario_fails_the_tests_with_its_output_and_the_rest_still_run() {
 }
 
 #[test]
+fn a_suite_speaks_the_harness_s_other_formats_and_no_name_is_a_command_to_a_runner() {
+    let named = r###".scenario("::error::<a>", |s| s.measure(|| ())).scenario("##[error]", |s| s.measure(|| count!("::n")))"###;
+    let project = project(&format!("{named}{FAULTY}"));
+    let suite = Executable::of(&project);
+    let run = |flags: &str| suite.run(&Vec::from_iter(flags.split(' ')));
+    let events = |run: Run| -> Vec<serde_json::Value> {
+        let lines = run.stdout.lines();
+        lines
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
+    };
+
+    let passed = events(run("-Z unstable-options --format json table").exits(0));
+    let kinds = passed.iter().map(|event| event["event"].as_str().unwrap());
+    assert!(kinds.eq(["started", "started", "ok", "started", "ok", "ok"]));
+    assert_eq!(
+        [&passed[0]["test_count"], &passed[5]["filtered_out"]],
+        [2, 6]
+    );
+    let failed = events(run("--format=json panics").exits(101));
+    assert!(
+        failed[2]["stdout"]
+            .as_str()
+            .unwrap()
+            .contains("wrong output")
+    );
+    assert_eq!(failed[3]["failed"], 1);
+    assert_eq!(events(run("--list --format json").exits(0))[9]["tests"], 8);
+    let junit = run("--format junit").exits(101).stdout;
+    let junit = roxmltree::Document::parse(&junit).unwrap();
+    let count = |tag| {
+        junit
+            .descendants()
+            .filter(|node| node.has_tag_name(tag))
+            .count()
+    };
+    assert_eq!([count("testcase"), count("failure")], [8, 3]);
+
+    for flags in ["--list", "--bench error", "--format json error"] {
+        let text = run(flags).exits(0).stdout;
+        let is_command = |line: &str| line.trim().starts_with("::") || line.contains("##[");
+        assert!(
+            text.contains("::error::") && !text.lines().any(is_command),
+            "{text}"
+        );
+    }
+    run("--exact \\::error::<a>").exits(0).says("1 passed");
+}
+
+#[test]
 fn scenarios_run_as_tests_can_each_emit_a_measurement_that_the_gate_joins() {
     let project = project(
         r#".scenario("fickle", |s| s.measure(|| assert!(std::env::var_os("FAIL").is_none())))"#,

@@ -33,6 +33,19 @@ fn a_scenario_cannot_measure_twice() {
 }
 
 #[test]
+fn a_window_in_which_nothing_can_be_counted_is_no_result() {
+    let project = Project::with_suite(
+        r#".scenario("hidden", |s| drop(check_perf::uncounted(|| s.measure(|| vec![1]))))
+        .scenario("future", |s| { async fn work() -> Vec<u8> { vec![1] } drop(s.measure(|| work())) })
+        .scenario("sound", |s| { check_perf::uncounted(|| ()); drop(s.measure(|| Some(async {}))) })"#,
+    );
+    let only = |name| project.check_perf(&["--only", name]);
+    only("hidden").exits(2).says("inside `uncounted`");
+    only("future").exits(2).says("block_on");
+    only("sound").exits(1).says("missing-key");
+}
+
+#[test]
 fn a_window_left_by_a_caught_panic_is_no_result() {
     let body = "std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| s.measure(|| panic!())));";
     refused_body(body).says("its window never closed");

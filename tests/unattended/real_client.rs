@@ -607,7 +607,7 @@ fn an_agent_that_stops_on_a_regression_is_sent_back_and_proposes_it_for_a_person
         gate(&["accept"]).exits(0).says("rows are wider");
         gate(&[]).exits(0);
         gate(&["log"])
-            .says("Proposed-by: test <t@example.com>, from an agent")
+            .says("Proposed by test <t@example.com>, from an agent")
             .says("Accepted by test <t@example.com>, from a script");
     });
 }

@@ -6,7 +6,7 @@ use crate::project::{BINARY, Project, Run};
 /// Allocates as often as the variable `BOXES` says, under the ceiling in `CEILING`.
 const SUITE: &str = r#".scenario("a", |s| {
     let [boxes, ceiling] = ["BOXES", "CEILING"].map(|name| std::env::var(name).unwrap().parse().unwrap());
-    s.at_most("alloc.count", ceiling).at_most("retries", 3).at_most("work.steps", 1);
+    s.at_most("alloc.count", ceiling).at_most("retries", 3);
     s.ignore("alloc.bytes").ignore("alloc.frees").ignore("io.reads");
     s.measure(|| (0..boxes).for_each(|n| { if n > 500 { count!("retries") } drop(black_box(Box::new(n))) }));
 })"#;
@@ -28,7 +28,7 @@ fn a_count_passes_up_to_its_ceiling_and_no_reason_accepts_one_above() {
         baseline.contains(r#""alloc.count.at_most": 200"#)
             && !baseline.contains(r#""alloc.count""#)
     );
-    assert!(baseline.contains(r#""retries.at_most": 3"#) && !baseline.contains("work.steps"));
+    assert!(baseline.contains(r#""retries.at_most": 3"#));
     run(&project, 200, 200, &[]).exits(0);
 
     let json = ["--format", "json"];
@@ -97,4 +97,41 @@ fn a_ceiling_on_no_counter_or_on_an_ignored_one_is_an_error() {
         .check_perf(&["--only", "both"])
         .exits(2)
         .says("Remove one of the two");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_ceiling_that_no_baseline_checks_is_an_error() {
+    let project =
+        Project::with_suite(r#".scenario("a", |s| s.at_most("io.writes", 1).measure(|| ()))"#);
+    let as_tests = ["bench", "--bench", "counters"];
+    Run::of(
+        project
+            .command("cargo")
+            .args(as_tests)
+            .env("CHECK_PERF_EMIT_DIR", "parts"),
+    )
+    .exits(0);
+    for source in [
+        &["--emit", "m.json"],
+        &["--from", "m.json"],
+        &["--from", "parts"],
+    ] {
+        project
+            .check_perf(&[&UPDATE[..], source].concat())
+            .exits(2)
+            .says("`io` is not collected");
+    }
+    project.edit("m.json", env!("CHECK_PERF_TARGET"), "aarch64-apple-darwin");
+    project
+        .check_perf(&[&UPDATE[..], &["--from", "m.json"]].concat())
+        .exits(0);
+
+    project.write(
+        "check-perf.toml",
+        "[[suite]]\nbaseline = 'io'\ncollect = ['io']",
+    );
+    project.check_perf(&[]).exits(0);
+    project.write("check-perf.toml", "collect = ['io']");
+    assert_eq!(project.accept()["a"]["io.writes.at_most"], 1);
 }

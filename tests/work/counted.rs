@@ -58,6 +58,12 @@ fn an_inner_call_adds_to_the_outer_one_unless_it_is_left_out() {
 }
 
 #[test]
+#[should_panic(expected = "returns a future")]
+fn making_a_future_is_not_taken_for_its_work() {
+    drop(counted(|| async { allocate(1) }));
+}
+
+#[test]
 fn a_panic_ends_the_call_that_it_leaves() {
     let (_, counts) = counted(|| {
         uncounted(|| {

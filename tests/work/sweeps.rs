@@ -47,6 +47,84 @@ fn growth_behind_a_fixed_cost_is_refused_until_the_declaration_changes() {
 }
 
 #[test]
+fn neither_a_ceiling_nor_a_late_start_hides_growth() {
+    let sweep = |name: &str, growth: &str, set_up: &str, count: &str| {
+        format!(
+            r#".sweep("{name}", [100, 400, 1_600], check_perf::Growth::{growth}, |s, n| {{ {set_up}; s.measure(|| count!("n", {count})) }})"#
+        )
+    };
+    let (ceiling, late) = (r#"s.at_most("n", 500_000_000)"#, "usize::from(n > 999)");
+    let sweeps = [
+        sweep("capped/fair", "Linear", ceiling, "n"),
+        sweep("capped/pairs", "Linear", ceiling, "n * n"),
+        sweep("late/fair", "Linear", "", &format!("{late} * 8 * n")),
+        sweep("late/pairs", "Linear", "", &format!("{late} * n * n")),
+        sweep(
+            "late/unknown",
+            "Linear",
+            "assert!(n < 2_000)",
+            &format!("{late} * 8 * n"),
+        ),
+        sweep(
+            "lookup/lucky",
+            "Constant",
+            "",
+            "1_000 + n % 1_500 % 99 + 50 * usize::from(n == 1_600)",
+        ),
+        sweep("lookup/scan", "Constant", "", "1_000_000 + n"),
+    ];
+    let project = Project::with_suite(&sweeps.concat());
+    for source in [["--emit", "m.json"], ["--from", "m.json"]] {
+        assert_eq!(
+            findings(&project.report(&[&UPDATE[..], &source].concat()).exits(1)),
+            [
+                "growth capped/pairs/1600 n.at_most",
+                "growth late/pairs/1600 n",
+                "growth late/unknown/1600 n",
+                "growth lookup/scan/1600 n"
+            ]
+        );
+    }
+    let as_tests = ["bench", "--bench", "counters", "capped"];
+    Run::of(
+        project
+            .command("cargo")
+            .args(as_tests)
+            .env("CHECK_PERF_EMIT_DIR", "parts"),
+    )
+    .exits(0);
+    assert_eq!(
+        findings(&project.report(&[&UPDATE[..], &["--from", "parts"]].concat())),
+        ["growth capped/pairs/1600 n.at_most"]
+    );
+}
+
+#[test]
+fn three_counts_alone_tell_a_lookup_from_a_scan_and_a_sort_from_pairs() {
+    let project = Project::new();
+    for (growth, counter, counts, code) in [
+        ("constant", "work.steps", [116_236, 116_220, 116_292], 0),
+        ("constant", "work.steps", [324, 293, 531], 0),
+        ("constant", "work.steps", [2_005, 8_005, 32_005], 1),
+        ("linear", "alloc.bytes", [0, 0, 12_800], 0),
+        ("linear", "work.steps", [0, 0, 127_992_000], 1),
+    ] {
+        let sizes = [1_000, 4_000, 16_000];
+        let mut measurement = json!({"version": 2});
+        for (size, count) in sizes.into_iter().zip(counts) {
+            let name = format!("s/{size}");
+            measurement["scenarios"][&name][counter] = count.into();
+            measurement["marks"][&name]["sweep"] =
+                json!({"name": "s", "growth": growth, "sizes": sizes});
+        }
+        project.write("m.json", &measurement.to_string());
+        project
+            .check_perf(&[&UPDATE[..], &["--from", "m.json"]].concat())
+            .exits(code);
+    }
+}
+
+#[test]
 fn a_sweep_stays_whole_in_shards_and_files() {
     let project = Project::with_suite(LINEAR);
     project.accept();

@@ -3,7 +3,6 @@
 mod flags;
 
 use std::io;
-use std::mem::ManuallyDrop;
 use std::process::ExitCode;
 
 pub use flags::Flags;
@@ -50,12 +49,11 @@ fn conclude(outcome: Result<Outcome, Error>, flags: &Flags) -> Result<ExitCode, 
         output::complain(&error.to_string());
         Outcome::Error(error.to_string())
     });
-    // The process ends next, and freeing a large measurement would only delay that.
-    let report = ManuallyDrop::new(Report {
+    let report = Report {
         partial: flags.is_partial(),
         all: flags.all,
         outcome,
-    });
+    };
     finish(&report, flags.format)
 }
 

@@ -2,6 +2,7 @@
 //! over machines and `check-perf --from` can join the parts.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::{env, fs, io, process};
 
 use crate::measure::json;
@@ -36,36 +37,48 @@ pub fn write_counts(path: &Path, scenario: &str, counted: &Counted) -> io::Resul
     let Counted { counters, marks } = counted;
     let counters = json::object(counters.iter().map(|(name, value)| (&**name, value)));
     let scenarios = json::object([(scenario, counters)]);
-    match marks {
-        None => write(path, 1, [("scenarios", scenarios)]),
-        Some(marks) => write(
-            path,
-            2,
-            [
-                ("scenarios", scenarios),
-                ("marks", json::object([(scenario, marks)])),
-            ],
-        ),
-    }
+    let marks = json::object(marks.iter().map(|marks| (scenario, marks)));
+    write(path, scenarios, marks)
 }
 
 /// Writes a measurement that has no counts, and says why.
 pub fn write_failure(path: &Path, scenario: &str, cause: &str) -> io::Result<()> {
     let failed = json::object([("failed", json::string(cause))]);
     let marks = json::object([(scenario, failed)]);
-    write(path, 2, [("scenarios", "{}".to_owned()), ("marks", marks)])
+    write(path, "{}".to_owned(), marks)
 }
 
-fn write<const N: usize>(path: &Path, version: u8, rest: [(&str, String); N]) -> io::Result<()> {
+/// The commit that is checked out, as a measurement names it. `None` where git cannot say.
+fn commit() -> Option<String> {
+    let git = |arguments: &str| {
+        let output = process::Command::new("git")
+            .args(arguments.split(' '))
+            .output()
+            .ok()?;
+        String::from_utf8(output.stdout)
+            .ok()
+            .filter(|_| output.status.success())
+    };
+    let head = git("rev-parse --verify --quiet HEAD")?;
+    let changes = git("--no-optional-locks status --porcelain --untracked-files=no")?;
+    Some(head.trim().to_owned() + if changes.is_empty() { "" } else { "-dirty" })
+}
+
+fn write(path: &Path, scenarios: String, marks: String) -> io::Result<()> {
+    static COMMIT: OnceLock<Option<String>> = OnceLock::new();
+
     let environment = [
         ("compiler", json::string(protocol::COMPILER)),
         ("target", json::string(protocol::TARGET)),
     ];
     let head = [
-        ("version", version.to_string()),
+        ("version", "3".to_owned()),
         ("environment", json::object(environment)),
     ];
-    let measurement = json::object(head.into_iter().chain(rest));
+    let commit =
+        (COMMIT.get_or_init(commit).as_deref()).map(|commit| ("commit", json::string(commit)));
+    let rest = [("scenarios", scenarios), ("marks", marks)];
+    let measurement = json::object(head.into_iter().chain(commit).chain(rest));
     if let Some(folder) = path.parent() {
         fs::create_dir_all(folder)?;
     }

@@ -2,6 +2,8 @@
 
 use std::ffi::OsString;
 
+use super::format::Format;
+
 pub const USAGE: &str = "\
 A check-perf suite. Run `check-perf` to compare its counters with the baseline.
 
@@ -12,6 +14,7 @@ Usage: [OPTIONS] [FILTER]...
       --exact        Match filters against whole names
       --skip FILTER  Leave out the scenarios that match
       --no-capture   Show what scenarios print
+      --format F     Write pretty, terse, json or junit
   -q, --quiet        Print one character for each scenario
 
 The other options of Rust's test harness are accepted, and change nothing. Under
@@ -23,7 +26,7 @@ pub struct Flags {
     pub help: bool,
     pub list: bool,
     pub bench: bool,
-    pub terse: bool,
+    pub format: Format,
     pub show_output: bool,
     only_ignored: bool,
     exact: bool,
@@ -54,16 +57,17 @@ impl Flags {
                 "--bench" => flags.bench = true,
                 "--exact" => flags.exact = true,
                 "--ignored" => flags.only_ignored = true,
-                "-q" | "--quiet" => flags.terse = true,
+                "-q" | "--quiet" => flags.format = Format::Terse,
                 "--nocapture" | "--no-capture" | "--show-output" => flags.show_output = true,
                 "--skip" => flags.skips.push(value()?),
                 "--format" => match &*value()? {
-                    "pretty" => flags.terse = false,
-                    "terse" => flags.terse = true,
+                    "pretty" => flags.format = Format::Pretty,
+                    "terse" => flags.format = Format::Terse,
+                    "json" => flags.format = Format::Json,
+                    "junit" => flags.format = Format::Junit,
                     other => {
                         return Err(format!(
-                            "the formats here are pretty and terse, not {other:?}. For JSON or \
-                             JUnit, run `check-perf --format json` or `--format junit`"
+                            "the formats are pretty, terse, json and junit, not {other:?}"
                         ));
                     }
                 },
@@ -145,9 +149,9 @@ mod tests {
                 .contains("--skip needs a value")
         );
         assert!(
-            selected("--format json")
+            selected("--format xml")
                 .unwrap_err()
-                .contains("check-perf --format json")
+                .contains("not \"xml\"")
         );
     }
 }

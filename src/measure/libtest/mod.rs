@@ -3,6 +3,7 @@
 
 mod emit;
 mod flags;
+mod format;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -13,6 +14,7 @@ use std::time::Instant;
 use super::catalogue::Catalogue;
 use super::protocol::{self, Counted, Reply};
 use flags::Flags;
+use format::{Case, Format, printable};
 
 /// What Rust's own harness exits with.
 const FAILURE: u8 = 101;
@@ -54,12 +56,8 @@ fn serve(
     if flags.help {
         out.write_all(flags::USAGE.as_bytes())?;
     } else if flags.list {
-        for name in &selected {
-            writeln!(out, "{}: test", printable(name))?;
-        }
-        if !flags.terse {
-            writeln!(out, "\n{}, 0 benchmarks", tests(selected.len()))?;
-        }
+        let names = Vec::from_iter(selected.iter().map(|name| printable(name)));
+        flags.format.list(out, &names)?;
     } else {
         return Ok(run_all(out, &selected, names.len(), &flags)?);
     }
@@ -68,48 +66,42 @@ fn serve(
 
 fn run_all(out: &mut dyn Write, selected: &[&str], all: usize, flags: &Flags) -> io::Result<bool> {
     let (executable, start) = (std::env::current_exe()?, Instant::now());
-    let mut failures = Vec::new();
-    writeln!(out, "\nrunning {}", tests(selected.len()))?;
-    let dots = flags.terse && !flags.bench;
-    for name in selected {
-        let mut printed = String::new();
-        let result = run_and_emit(&executable, name, flags, &mut printed);
-        let name = printable(name);
-        if flags.show_output {
-            out.write_all(std::mem::take(&mut printed).as_bytes())?;
+    let format = match flags.format {
+        // Counters need a line that names their scenario.
+        Format::Terse if flags.bench => Format::Pretty,
+        format => format,
+    };
+    let mut cases = Vec::new();
+    format.start(out, selected.len())?;
+    for scenario in selected {
+        let (name, mut output) = (printable(scenario), String::new());
+        format.start_case(out, &name)?;
+        let result = run_and_emit(&executable, scenario, flags, &mut output);
+        if flags.show_output && format.is_prose() {
+            out.write_all(std::mem::take(&mut output).as_bytes())?;
         }
-        match (dots, result.is_ok()) {
-            (true, true) => write!(out, ".")?,
-            (true, false) => write!(out, "F")?,
-            (false, true) => writeln!(out, "test {name} ... ok")?,
-            (false, false) => writeln!(out, "test {name} ... FAILED")?,
-        }
-        match result {
-            Ok(counters) if flags.bench => print_counters(out, &counters)?,
+        match &result {
+            Ok(_) if !flags.show_output => output.clear(),
             Ok(_) => {}
-            Err(cause) => failures.push(format!(
-                "---- {name} stdout ----\n{printed}error: {cause}\n"
-            )),
+            Err(cause) => output += &format!("error: {cause}\n"),
+        }
+        let case = Case {
+            name,
+            output,
+            has_failed: result.is_err(),
+        };
+        format.end_case(out, &case)?;
+        if let Ok(counted) = result
+            && flags.bench
+            && format.is_prose()
+        {
+            print_counters(out, &counted)?;
         }
         out.flush()?;
+        cases.push(case);
     }
-    if dots {
-        writeln!(out)?;
-    }
-    if !failures.is_empty() {
-        write!(out, "\nfailures:\n\n{}", failures.join("\n"))?;
-    }
-    writeln!(
-        out,
-        "\ntest result: {}. {} passed; {} failed; 0 ignored; 0 measured; {} filtered out; \
-         finished in {:.2}s\n",
-        if failures.is_empty() { "ok" } else { "FAILED" },
-        selected.len() - failures.len(),
-        failures.len(),
-        all - selected.len(),
-        start.elapsed().as_secs_f64(),
-    )?;
-    Ok(failures.is_empty())
+    format.end(out, &cases, all - selected.len(), start.elapsed())?;
+    Ok(cases.iter().all(|case| !case.has_failed))
 }
 
 /// Runs a scenario, and writes its measurement if one is asked for.
@@ -184,20 +176,4 @@ fn print_counters(out: &mut dyn Write, Counted { counters, .. }: &Counted) -> io
         writeln!(out, "    {:width$} {value:>12}", printable(name))?;
     }
     Ok(())
-}
-
-fn tests(count: usize) -> String {
-    format!("{count} test{}", if count == 1 { "" } else { "s" })
-}
-
-/// A name on one line, with nothing that a terminal would obey.
-fn printable(name: &str) -> String {
-    let mut shown = String::new();
-    for character in name.chars() {
-        match character.is_control() {
-            true => shown.extend(character.escape_default()),
-            false => shown.push(character),
-        }
-    }
-    shown
 }

@@ -21,7 +21,7 @@ pub fn render(
     records: &[Record],
 ) -> Result<String, serde_json::Error> {
     document::render(&Json {
-        version: Version::FIRST,
+        version: Version::NEWEST,
         baseline,
         base,
         reviews: records.iter().rev().map(JsonReview::from).collect(),

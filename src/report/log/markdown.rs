@@ -3,7 +3,7 @@
 use crate::display::code;
 use crate::gate::history::Record;
 use crate::report::digest::Digest;
-use crate::report::{markdown, reasons};
+use crate::report::{markdown, reasons, wording};
 
 pub fn render(baseline: &str, base: Option<&str>, records: &[Record], all: bool) -> String {
     let since = base.map_or(String::new(), |base| format!(" since {}", code(base)));
@@ -23,10 +23,11 @@ pub fn render(baseline: &str, base: Option<&str>, records: &[Record], all: bool)
             markdown::reason(record.reason.as_str().lines()) + "\n",
             format!(
                 "Accepted by {}.{}\n",
-                reasons::acceptor(&record.accepted_by).markdown(),
+                reasons::people(record).markdown(),
                 commit.collect::<String>()
             ),
         ]);
+        parts.extend((wording::remarks(record).iter()).map(|remark| remark.markdown() + "\n"));
         parts.extend(markdown::digest(&Digest::of_changes(
             &record.changes,
             markdown::room(all),

@@ -121,13 +121,14 @@ function chart({ name, points }, stepCount) {
 }
 
 function about(index) {
-  const { date, by, reason, commit } = reviews[index];
+  const { date, by, reason, commit, remarks } = reviews[index];
   const where = commit ? [html("code", { title: commit[0] }, commit[0].slice(0, 10)), ` ${commit[1]}`] : "no commit found";
   return html(
     "div",
     {},
     html("span", { class: "reason" }, `${index + 1}. ${reason}`),
     html("small", {}, `${date} · `, where, ` · ${by}`),
+    remarks.map((remark) => html("div", { class: "faint" }, remark)),
   );
 }
 

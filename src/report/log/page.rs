@@ -14,6 +14,7 @@ use crate::gate::delta::{self, Delta};
 use crate::gate::finding::Kind;
 use crate::gate::history::{self, Lineage, Record};
 use crate::report::outcome::Sides;
+use crate::report::phrase::Phrase;
 use crate::report::rank::{self, Headline};
 use crate::report::{natural, wording};
 
@@ -33,6 +34,7 @@ struct Review {
     date: String,
     by: String,
     reason: String,
+    remarks: Vec<String>,
     /// Its hash and its subject.
     commit: Option<[String; 2]>,
     /// How many scenarios have each title, such as `regression`.
@@ -126,9 +128,14 @@ fn review(record: &Record) -> Review {
     for change in &record.changes {
         *titles.entry(title(change)).or_default() += 1;
     }
+    let by = match &record.proposed_by {
+        Some(proposer) => format!("{}, as proposed by {proposer}", record.accepted_by),
+        None => record.accepted_by.to_string(),
+    };
     Review {
         date: record.date.format("%Y-%m-%d").to_string(),
-        by: plain(&record.accepted_by.to_string()).into(),
+        by: plain(&by).into(),
+        remarks: wording::remarks(record).iter().map(Phrase::plain).collect(),
         reason: plain_lines(record.reason.as_str()),
         commit: (record.commit.as_ref())
             .map(|commit| [commit.hash.clone(), plain(&commit.subject).into()]),

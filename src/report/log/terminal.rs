@@ -6,7 +6,7 @@ use crate::display::{plain, plain_lines};
 use crate::gate::delta::Delta;
 use crate::gate::history::Record;
 use crate::report::natural;
-use crate::report::wording::{difference, event, number, percent};
+use crate::report::wording::{difference, event, number, percent, remarks};
 
 const HEADING: Style = AnsiColor::Yellow.on_default();
 const REASON: Style = Style::new().bold();
@@ -31,6 +31,9 @@ fn one(record: &Record) -> String {
         record.id,
         plain(&record.accepted_by.to_string())
     );
+    if let Some(proposer) = &record.proposed_by {
+        text += &format!("Proposed by {}\n", plain(&proposer.to_string()));
+    }
     if let Some(commit) = &record.commit {
         text += &format!("Commit {:.10}  {}\n", commit.hash, plain(&commit.subject));
     }
@@ -38,6 +41,11 @@ fn one(record: &Record) -> String {
     for line in plain_lines(record.reason.as_str()).lines() {
         text += &format!("  | {REASON}{line}{REASON:#}\n");
     }
+    text.extend(
+        remarks(record)
+            .iter()
+            .map(|remark| format!("  {}\n", remark.plain())),
+    );
     let mut changes: Vec<&Delta> = record.changes.iter().collect();
     changes.sort_by(|a, b| natural::order(&a.scenario, &b.scenario));
     for change in changes {
