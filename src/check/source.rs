@@ -62,8 +62,8 @@ impl Source {
         crate::guard::Settings::load(root)?;
         let mut name = options.baseline.as_ref();
         let mut source = if options.from.is_empty() {
-            // This comes before the build, so that an edit made during it is not taken for measured.
-            let mut sources = sources_to_emit(options)?;
+            // An edit that is made during the build must not be taken for measured.
+            let before = sources_to_emit(options)?;
             let chosen = name.is_none().then(|| settings.target_with_suites());
             let (target, chosen) = chosen.flatten().unzip();
             name = name.or(chosen);
@@ -71,13 +71,8 @@ impl Source {
             // A `command` suite need not name its target, yet what chose the baseline must be known.
             suites.environment.target = suites.environment.target.or(target.cloned());
             suites.environment.machine = Some(this_machine(options, &suites));
-            if suites
-                .names()
-                .filter_map(|name| suites.executable(name))
-                .any(|suite| suite.rewrote_lock_file)
-            {
-                sources = sources_to_emit(options)?;
-            }
+            let both = before.zip(sources_to_emit(options)?);
+            let sources = both.map(|(before, after)| before.with_cargo_files_of(after));
             Self {
                 counts: Counts::Suites(suites),
                 collectable: Vec::new(),

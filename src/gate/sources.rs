@@ -38,6 +38,26 @@ impl Sources {
         }
     }
 
+    /// These sources, with the manifests and lock files that a build has brought up to date in `after`.
+    pub fn with_cargo_files_of(self, after: Self) -> Self {
+        if after.commit != self.commit {
+            return self;
+        }
+        let is_cargo_s = |(path, _): &(String, _)| {
+            matches!(path.rsplit('/').next(), Some("Cargo.toml" | "Cargo.lock"))
+        };
+        let own = self
+            .edits
+            .into_iter()
+            .flatten()
+            .filter(|edit| !is_cargo_s(edit));
+        Self::new(
+            self.commit,
+            own.chain(after.edits.into_iter().flatten().filter(is_cargo_s))
+                .collect(),
+        )
+    }
+
     /// A measurement's `commit` field.
     pub fn label(&self) -> String {
         self.commit.clone() + if self.is_dirty { DIRTY } else { "" }

@@ -474,10 +474,6 @@ mod tests {
     }
 
     #[test]
-    #[expect(
-        clippy::mutable_key_type,
-        reason = "the cell takes no part in the order"
-    )]
     fn lookups_are_constant_and_scans_are_not() {
         let (sweep, compared) = (sweep(Constant, &[250, 1_000, 4_000]).unwrap(), 0.into());
         let sizes = sweep.sizes.iter().copied().chain(sweep.further_sizes());

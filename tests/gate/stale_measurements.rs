@@ -85,6 +85,24 @@ fn a_new_source_file_is_an_edit_and_other_untracked_files_are_not() {
 }
 
 #[test]
+fn a_lock_file_that_the_build_updates_is_measured_and_an_edit_made_meanwhile_is_not() {
+    let project = repository();
+    project.write(
+        "check-perf.toml",
+        "[[suite]]\ncommand = ['sh', '-c', 'cat code; . ../meanwhile']",
+    );
+    project.write("Cargo.lock", "");
+    project.write("data", "");
+    project.commit("more");
+    project.write("../meanwhile", "echo new > Cargo.lock");
+    emit(&project);
+    project.check_perf(&FROM).exits(0);
+    project.write("../meanwhile", "echo new > data");
+    emit(&project);
+    assert_refused(&project, "differs from that in data.");
+}
+
+#[test]
 fn ci_s_measurement_is_accepted_committed_and_checked_again() {
     let project = repository();
     edit(&project, 2);
