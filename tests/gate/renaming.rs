@@ -7,7 +7,6 @@ use crate::project::Project;
 
 const OLD: &str = "insert/9.n=1 insert/10.n=1 insert/big.n=5 other.n=7";
 const NEW: &str = "build/9.n=1 build/10.n=1 build/big.n=5 other.n=7";
-const GROUP: [&str; 2] = ["--rename", "insert/*=build/*"];
 const RETIRED: &str = "baselines/retired.toml";
 
 /// Runs the command that a failing check of `words` ends with, and returns it.
