@@ -4,6 +4,8 @@ use std::alloc::System;
 #[cfg(not(check_perf_work))]
 use std::alloc::{GlobalAlloc, Layout};
 
+#[cfg(not(check_perf_work))]
+use super::io::Apart;
 use super::recording::{self, Mode};
 use super::tally::AllocatorCall;
 use super::trace;
@@ -31,18 +33,12 @@ use super::trace;
 #[derive(Debug, Default)]
 pub struct CountingAllocator<A = System> {
     pub(super) inner: A,
-    /// Whether `inner` is known to be the system's allocator.
-    #[cfg_attr(check_perf_work, allow(dead_code))]
-    is_system: bool,
 }
 
 impl CountingAllocator {
     /// Counts over the system's allocator.
     pub const fn system() -> Self {
-        Self {
-            inner: System,
-            is_system: true,
-        }
+        Self::new(System)
     }
 }
 
@@ -58,115 +54,87 @@ impl<A> CountingAllocator<A> {
     /// # fn main() { assert_eq!(vec![1, 2].len(), 2); }
     /// ```
     pub const fn new(inner: A) -> Self {
-        Self {
-            inner,
-            is_system: false,
-        }
+        Self { inner }
     }
 }
 
-// Speed shaped this. The common case counts first and then ends in a jump to `inner`. Everything
-// else, a new peak included, is counted once its result is known.
-//
-// SAFETY: each call goes to `inner` with its arguments, and its result comes back, unchanged.
-// Recording does not unwind.
+/// Runs the body of an entry point, with the allocator to call and the function that counts a call.
+/// Speed shaped this: in a window, the common case is the first, and all else is out of line.
+#[cfg(not(check_perf_work))]
+macro_rules! entry_point {
+    ($this:ident, |$inner:ident, $record:ident| $body:expr) => {
+        match recording::direct() {
+            Some(tally) => {
+                let ($inner, $record) = (&$this.inner, |call| tally.record(call));
+                $body
+            }
+            None => out_of_line(move || {
+                let ($inner, $record) = (Apart(&$this.inner), record_indirectly);
+                $body
+            }),
+        }
+    };
+}
+
+#[cfg(not(check_perf_work))]
+#[cold]
+#[inline(never)]
+fn out_of_line<T>(work: impl FnOnce() -> T) -> T {
+    work()
+}
+
+// SAFETY: each call goes to an allocator with its arguments, and its result comes back, unchanged.
+// `Apart` leaves to `inner` every block that is `inner`'s. Recording does not unwind.
 #[cfg(not(check_perf_work))]
 unsafe impl<A: GlobalAlloc> GlobalAlloc for CountingAllocator<A> {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: the caller's promises are the ones that `inner` needs.
-        unsafe {
-            match recording::direct() {
-                Some(tally)
-                    if self.always_grants(layout) && tally.alloc_below_peak(layout.size()) =>
-                {
-                    self.inner.alloc(layout)
-                }
-                _ => Self::alloc_indirectly(layout.size(), layout.align(), self),
-            }
-        }
+        entry_point!(self, |inner, record| {
+            // SAFETY: the caller's promises are the ones that `inner` needs.
+            let block = unsafe { inner.alloc(layout) };
+            record(AllocatorCall::alloc(layout, block));
+            block
+        })
     }
 
     #[inline]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: as in `alloc`.
-        recorded(layout, unsafe { self.inner.alloc_zeroed(layout) })
+        entry_point!(self, |inner, record| {
+            // SAFETY: as in `alloc`.
+            let block = unsafe { inner.alloc_zeroed(layout) };
+            record(AllocatorCall::alloc(layout, block));
+            block
+        })
     }
 
     #[inline]
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, new_size: usize) -> *mut u8 {
-        // SAFETY: as in `alloc`.
-        let block = unsafe { self.inner.realloc(block, layout, new_size) };
-        record(AllocatorCall::Realloc {
-            from: layout.size(),
-            to: new_size,
-            granted: !block.is_null(),
-        });
-        block
+        entry_point!(self, |inner, record| {
+            // SAFETY: as in `alloc`.
+            let block = unsafe { inner.realloc(block, layout, new_size) };
+            record(AllocatorCall::Realloc {
+                from: layout.size(),
+                to: new_size,
+                granted: !block.is_null(),
+            });
+            block
+        })
     }
 
     #[inline]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        // SAFETY: as in `alloc`.
-        unsafe {
-            let Some(tally) = recording::direct() else {
-                return Self::dealloc_indirectly(block, layout.size(), layout.align(), self);
-            };
-            tally.record(AllocatorCall::Free {
+        entry_point!(self, |inner, record| {
+            record(AllocatorCall::Free {
                 size: layout.size(),
             });
-            self.inner.dealloc(block, layout)
-        }
+            // SAFETY: as in `alloc`.
+            unsafe { inner.dealloc(block, layout) }
+        })
     }
-}
-
-// The arguments are in the order in which the global allocator's entry points receive them, so
-// that the common case need not move them to other registers.
-#[cfg(not(check_perf_work))]
-impl<A: GlobalAlloc> CountingAllocator<A> {
-    /// Whether a request that sets no new peak needs no look at its result. The system's allocator
-    /// refuses a small block with a usual alignment only when the process is out of memory.
-    #[inline(always)]
-    fn always_grants(&self, layout: Layout) -> bool {
-        // One comparison bounds both numbers. With two, the common case takes a further jump.
-        self.is_system && (layout.size() | layout.align()) <= 4096
-    }
-
-    /// # Safety
-    /// As for [`GlobalAlloc::alloc`].
-    #[cold]
-    #[inline(never)]
-    unsafe fn alloc_indirectly(size: usize, align: usize, this: &Self) -> *mut u8 {
-        // SAFETY: they came from a layout, and the caller's promises are the ones that `inner` needs.
-        unsafe {
-            let layout = Layout::from_size_align_unchecked(size, align);
-            recorded(layout, this.inner.alloc(layout))
-        }
-    }
-
-    /// # Safety
-    /// As for [`GlobalAlloc::dealloc`].
-    #[cold]
-    #[inline(never)]
-    unsafe fn dealloc_indirectly(block: *mut u8, size: usize, align: usize, this: &Self) {
-        record(AllocatorCall::Free { size });
-        // SAFETY: they came from a layout, and the caller's promises are the ones that `inner` needs.
-        unsafe { (this.inner).dealloc(block, Layout::from_size_align_unchecked(size, align)) }
-    }
-}
-
-/// Counts an allocation that has been granted or refused, and passes its result on.
-#[cfg(not(check_perf_work))]
-#[inline(always)]
-fn recorded(layout: Layout, block: *mut u8) -> *mut u8 {
-    record(AllocatorCall::Alloc {
-        size: layout.size(),
-        granted: !block.is_null(),
-    });
-    block
 }
 
 /// Counts one call, if the window is open.
+#[cfg(check_perf_work)]
 #[inline(always)]
 pub(super) fn record(call: AllocatorCall) {
     match recording::direct() {

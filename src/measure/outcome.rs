@@ -81,9 +81,6 @@ impl Outcome {
             capped.insert(name.clone(), count);
             breaches.extend((count > ceiling).then(|| (name.clone(), ceiling)));
         }
-        if counters.is_empty() && collecting == Collecting::Alloc {
-            return Err(Fault::NoCounters);
-        }
         Ok(Self {
             counters,
             uncollected: (ceilings

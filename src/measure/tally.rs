@@ -1,5 +1,6 @@
 //! One thread's allocator counters, and the arithmetic that keeps them.
 
+use std::alloc::Layout;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// One call of the allocator.
@@ -17,6 +18,17 @@ pub enum AllocatorCall {
     Free {
         size: usize,
     },
+}
+
+impl AllocatorCall {
+    /// A request for a new block, with its result.
+    #[inline(always)]
+    pub fn alloc(layout: Layout, block: *mut u8) -> Self {
+        Self::Alloc {
+            size: layout.size(),
+            granted: !block.is_null(),
+        }
+    }
 }
 
 /// A number that one thread writes and any may read. With a single writer, a plain load and store
@@ -57,19 +69,6 @@ pub struct Tally {
 }
 
 impl Tally {
-    /// Records an allocation as granted before it is made, unless it would set a new peak.
-    #[cfg_attr(check_perf_work, allow(dead_code))]
-    #[inline(always)]
-    pub fn alloc_below_peak(&self, size: usize) -> bool {
-        let bytes = self.bytes.get().wrapping_add(size as u64);
-        let below = bytes <= self.ceiling.get();
-        if below {
-            self.count.add(1);
-            self.bytes.set(bytes);
-        }
-        below
-    }
-
     #[inline(always)]
     pub fn record(&self, call: AllocatorCall) {
         match call {
@@ -162,11 +161,7 @@ mod tests {
                         (AllocatorCall::Free { size: a }, -(a as i128))
                     }
                 };
-                match call {
-                    AllocatorCall::Alloc { size, granted }
-                        if granted && tally.alloc_below_peak(size) => {}
-                    call => tally.record(call),
-                }
+                tally.record(call);
                 bytes += change.max(0);
                 if granted || matches!(call, AllocatorCall::Free { .. }) {
                     live += change;

@@ -35,6 +35,8 @@ pub enum Error {
     Replaced,
     #[error("it reported no counters of its own")]
     NoCounters,
+    #[error("it has no counters left, so it could never fail. Ignore fewer, or add a `count!`")]
+    AllIgnored,
     #[error(
         "it has a `count!` named {counter:?}, which is a counter of the `{family}` family that this suite collects. Rename the `count!`"
     )]

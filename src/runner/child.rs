@@ -30,10 +30,22 @@ pub enum Error {
     Io(#[from] io::Error),
     #[error("it timed out after {} s; if it needs longer, raise `timeout` in check-perf.toml", .0.as_secs())]
     TimedOut(Duration),
+    #[error(
+        "it timed out after {} s in the run that counts `io`, where every system call takes longer. {so_far} \
+         If that is more than it should make, look for a lost buffer. Otherwise raise `timeout` in check-perf.toml",
+        .after.as_secs()
+    )]
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+    TimedOutWatched { after: Duration, so_far: String },
+    #[error(
+        "it timed out after {} s in the run that counts `work`, which is slower; if it needs longer, raise `timeout` in check-perf.toml",
+        .0.as_secs()
+    )]
+    TimedOutInstrumented(Duration),
     #[error("it printed more than the limit of {} MiB", DATA_LIMIT.mebibytes)]
     Flooded,
     #[error(
-        "its system calls could not be watched: {0}. The `io` counters need Linux 5.3 or later, and permission to use ptrace, \
+        "its system calls could not be watched: {0}. The `io` counters need permission to use ptrace, \
          which a debugger or a container may withhold. To do without them, take \"io\" out of `collect` in check-perf.toml"
     )]
     #[cfg_attr(not(target_os = "linux"), allow(dead_code))]

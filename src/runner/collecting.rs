@@ -8,6 +8,7 @@ use super::spec::{Plan, Source};
 use crate::gate::environment::Environment;
 use crate::gate::measurement::Measurement;
 use crate::measure::family::{ALLOC, Family};
+use crate::measure::growth::DEGREE;
 
 /// The collectors of the suites of one `[[suite]]`.
 #[derive(Debug)]
@@ -32,15 +33,6 @@ impl Collectors {
         Ok(Self { active, left_out })
     }
 
-    /// The name of the build's profile, followed by what the collectors cannot see in it.
-    pub fn describe(&self, profile: &str) -> String {
-        let limits = self
-            .active
-            .iter()
-            .filter_map(|(_, collector)| collector.limit());
-        Vec::from_iter([profile].into_iter().chain(limits)).join(", ")
-    }
-
     /// Has each collector run the scenario, one after another, and merges their counters.
     pub fn count(
         &self,
@@ -59,7 +51,11 @@ impl Collectors {
             }
             whole.merge(collector.count(suite, verb, scenario)?);
         }
-        Ok(whole)
+        // A sweep's degree is declared, and not counted.
+        match whole.counters.keys().all(|counter| counter == DEGREE) {
+            true => Err(ask::Error::AllIgnored),
+            false => Ok(whole),
+        }
     }
 }
 

@@ -1,9 +1,13 @@
 //! The `io` family.
 
+mod allocator;
+
+use std::os::unix::process::CommandExt;
+
 use serde_json::{Value, json};
 
-use crate::fixture::{assert_rose, collecting, findings};
-use crate::project::{Project, Run};
+use crate::fixture::{UPDATE, assert_rose, collecting, findings};
+use crate::project::{BINARY, Project, Run};
 
 /// Reads, bytes read, writes, bytes written, other calls and spawns.
 fn io(counts: &Value) -> Value {
@@ -73,6 +77,99 @@ fn calls_are_counted_on_every_thread_and_not_in_other_processes() {
     );
 }
 
+#[test]
+fn the_calls_that_a_program_chooses_count_and_those_of_a_threads_start_do_not() {
+    let scenarios = r#"
+        .scenario("random", |s| s.measure(|| for _ in 0..2_000 { unsafe { getrandom([0; 16].as_mut_ptr(), 16, 0) }; }))
+        .scenario("identity", |s| s.measure(|| for _ in 0..7 { black_box(std::process::id()); }))
+        .scenario("fchmodat2", |s| s.measure(|| unsafe { syscall(452, -1, 0, 0, 0); }))
+        .scenario("future", |s| s.measure(|| unsafe { syscall(999); }))
+        .scenario("mapped", |s| {
+            let file = std::fs::File::open("Cargo.toml").unwrap();
+            s.measure(|| unsafe { mmap(0, 4096, 1, 2, std::os::fd::AsRawFd::as_raw_fd(&file), 0) });
+        })
+        .scenario("threads", |s| s.measure(|| {
+            let named = std::thread::Builder::new().name("worker".into());
+            named.spawn(|| {
+                std::thread::sleep(std::time::Duration::from_millis(1));
+                std::thread::yield_now();
+                black_box((std::time::Instant::now(), std::collections::HashSet::from([1])));
+            }).unwrap().join().unwrap();
+        }))
+        .scenario("droppable", |s| s.measure(|| if unsafe { mmap(0, 4096, 3, 0x28, -1, 0) } == -1 { black_box(std::process::id()); }))"#;
+    let project = collecting(&["io"], scenarios);
+    let declarations = r#"unsafe extern "C" {
+            fn getrandom(into: *mut u8, length: usize, flags: u32) -> isize;
+            fn syscall(number: i64, ...) -> i64;
+            fn mmap(at: usize, length: usize, access: i32, flags: i32, file: i32, offset: i64) -> isize;
+        }
+        fn main"#;
+    project.edit("benches/counters.rs", "fn main", declarations);
+    let counts = project.accept();
+    let other = |scenario: &str| counts[scenario]["io.other"].clone();
+    assert_eq!(
+        ["random", "identity", "fchmodat2", "future", "mapped"].map(other),
+        [2_000, 7, 1, 1, 1]
+    );
+    assert_eq!(io(&counts["threads"]), json!([0, 0, 0, 0, 0, 0]));
+    // The memory in which a newer glibc would make random numbers without a system call is refused.
+    assert_eq!(other("droppable"), 1);
+
+    // A sandbox such as gVisor does not know PTRACE_GET_SYSCALL_INFO.
+    let mut command = project.command(BINARY);
+    // SAFETY: between fork and exec, it only makes system calls.
+    unsafe { command.pre_exec(|| refuse_ptrace_request(0x420e)) };
+    Run::of(&mut command).exits(0);
+}
+
+/// Has the kernel answer one request of `ptrace` as it does an unknown one.
+fn refuse_ptrace_request(request: u32) -> std::io::Result<()> {
+    use libc::*;
+
+    let step = |code: u32, k, jf| sock_filter {
+        code: code as u16,
+        jt: 0,
+        jf,
+        k,
+    };
+    let mut steps = [
+        step(BPF_LD | BPF_W | BPF_ABS, 0, 0),
+        step(BPF_JMP | BPF_JEQ, SYS_ptrace as u32, 3),
+        step(BPF_LD | BPF_W | BPF_ABS, 16, 0),
+        step(BPF_JMP | BPF_JEQ, request, 1),
+        step(BPF_RET, SECCOMP_RET_ERRNO | EIO as u32, 0),
+        step(BPF_RET, SECCOMP_RET_ALLOW, 0),
+    ];
+    let filter = sock_fprog {
+        len: steps.len() as u16,
+        filter: steps.as_mut_ptr(),
+    };
+    // SAFETY: the filter is live, and the kernel copies it.
+    let is_set = unsafe {
+        prctl(PR_SET_NO_NEW_PRIVS, 1_u64, 0_u64, 0_u64, 0_u64) == 0
+            && prctl(PR_SET_SECCOMP, c_ulong::from(SECCOMP_MODE_FILTER), &filter) == 0
+    };
+    is_set
+        .then_some(())
+        .ok_or_else(std::io::Error::last_os_error)
+}
+
+#[test]
+fn a_scenario_needs_a_counter_of_any_family() {
+    let project = collecting(
+        &["io"],
+        r#".scenario("a", |s| {
+            for name in ["count", "reallocs", "frees", "bytes", "peak_bytes"] { s.ignore(&format!("alloc.{name}")); }
+            s.measure(|| ());
+        })"#,
+    );
+    assert_eq!(project.accept()["a"].as_object().unwrap().len(), 6);
+    Run::of(project.command("cargo").args(["bench", "--bench=counters"])).exits(0);
+    project.write("check-perf.toml", "");
+    let run = project.check_perf(&UPDATE).exits(2);
+    run.says("has no counters left");
+}
+
 #[cfg(target_arch = "x86_64")]
 #[test]
 fn a_call_that_does_not_go_through_the_c_library_is_counted() {
@@ -127,14 +224,15 @@ fn a_removed_buffer_is_a_regression_whose_line_is_named() {
 fn a_scenario_that_fails_only_while_it_is_watched_is_reported() {
     let project = collecting(
         &["io"],
-        r#".scenario("hangs", |s| s.measure(|| while std::env::args().count() > 4 { std::thread::park() }))
+        r#".scenario("hangs", |s| s.measure(|| while std::env::args().count() > 4 { (0..77).for_each(|_| println!()); loop { std::thread::park() } }))
            .scenario("aborts", |s| s.measure(|| if std::env::args().count() > 4 { std::process::abort() }))"#,
     );
     project.write("check-perf.toml", "collect = ['io']\ntimeout = 3\n");
     project
         .check_perf(&["--only", "hangs"])
         .exits(2)
-        .says("timed out after 3 s");
+        .says("timed out after 3 s in the run that counts `io`")
+        .says("io.writes 77");
     project
         .check_perf(&["--only", "aborts"])
         .exits(2)

@@ -22,7 +22,7 @@ impl Collector for Alloc {
     fn count(&self, plain: &Executable, verb: Verb, scenario: &str) -> Result<Counted, ask::Error> {
         let run = |command: &mut _| child::run(command, self.0);
         let counted: Counted = ask::ask(plain, &[verb.word(), scenario], run)?;
-        if counted.scenario != scenario || counted.counters.is_empty() {
+        if counted.scenario != scenario {
             return Err(ask::Error::NoCounters);
         }
         Ok(counted)

@@ -4,10 +4,41 @@ use std::collections::HashMap;
 use std::ffi::c_long;
 
 use super::calls::{self, Class};
-use crate::measure::io::{Answer, MAGIC, PR_GET_DUMPABLE, Request};
+use crate::measure::family::IO;
+use crate::measure::io::marker::{Answer, MAGIC, PR_GET_DUMPABLE, Request};
 
-/// The counters of the `io` family, in its order.
-type Counts = [u64; 6];
+/// The counters of the `io` family.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Counts {
+    reads: u64,
+    read_bytes: u64,
+    writes: u64,
+    written_bytes: u64,
+    other: u64,
+    spawns: u64,
+}
+
+impl Counts {
+    fn in_familys_order(self) -> [u64; 6] {
+        [
+            self.reads,
+            self.read_bytes,
+            self.writes,
+            self.written_bytes,
+            self.other,
+            self.spawns,
+        ]
+    }
+
+    fn add(&mut self, more: Self) {
+        self.reads += more.reads;
+        self.read_bytes += more.read_bytes;
+        self.writes += more.writes;
+        self.written_bytes += more.written_bytes;
+        self.other += more.other;
+        self.spawns += more.spawns;
+    }
+}
 
 /// A system call that has returned.
 pub struct SystemCall {
@@ -25,6 +56,8 @@ pub enum Reaction {
     Answer(u64, Answer),
     /// Signal the thread, so that it records its stack.
     Signal,
+    /// Have the call fail, as one with an invalid argument does.
+    Refuse,
 }
 
 #[derive(Default)]
@@ -32,6 +65,8 @@ pub struct Tally {
     is_open: bool,
     is_traced: bool,
     total: Counts,
+    /// How many threads have counted anything.
+    counting_threads: u64,
     threads: HashMap<i32, Thread>,
 }
 
@@ -39,6 +74,8 @@ pub struct Tally {
 struct Thread {
     /// How many requests to leave it out are in force.
     left_out: u32,
+    /// The address of the word that says whether it is inside the allocator.
+    flag: Option<u64>,
     has_counted: bool,
     /// What it has counted since it last took its counts.
     untaken: Counts,
@@ -55,27 +92,31 @@ impl Tally {
         call: &SystemCall,
         peek: impl Fn(u64) -> Result<u64, E>,
     ) -> Result<Reaction, E> {
-        let [option, magic, request, address, ..] = call.arguments;
+        let [option, magic, request, address, detail, _] = call.arguments;
         if call.number == libc::SYS_prctl && option as i32 == PR_GET_DUMPABLE && magic == MAGIC {
-            return Ok(Reaction::Answer(address, self.obey(thread, request)));
+            let answer = self.obey(thread, request, detail);
+            return Ok(Reaction::Answer(address, answer));
+        }
+        if calls::is_refused(call.number, call.arguments) {
+            return Ok(Reaction::Refuse);
         }
         let is_counting = self.is_open && !RESTARTS.contains(&call.result);
-        let Some(class) = calls::classify(call.number).filter(|_| is_counting) else {
+        let class = calls::classify(call.number, call.arguments);
+        let Some(class) = class.filter(|_| is_counting) else {
             return Ok(Reaction::Nothing);
         };
-        let (counts, thread) = (
-            counts(class, call, peek)?,
-            self.threads.entry(thread).or_default(),
-        );
-        if thread.left_out > 0 || counts == Counts::default() {
+        let thread = self.threads.entry(thread).or_default();
+        if thread.left_out > 0 || thread.flag.map_or(Ok(0), &peek)? != 0 {
             return Ok(Reaction::Nothing);
         }
-        thread.has_counted = true;
-        for sums in [&mut self.total, &mut thread.untaken] {
-            sums.iter_mut()
-                .zip(counts)
-                .for_each(|(sum, count)| *sum += count);
+        let counts = counts(class, call, peek)?;
+        if counts == Counts::default() {
+            return Ok(Reaction::Nothing);
         }
+        self.counting_threads += u64::from(!thread.has_counted);
+        thread.has_counted = true;
+        thread.untaken.add(counts);
+        self.total.add(counts);
         Ok(if self.is_traced {
             Reaction::Signal
         } else {
@@ -83,13 +124,24 @@ impl Tally {
         })
     }
 
-    fn obey(&mut self, thread: i32, request: u64) -> Answer {
+    /// Forgets a thread that has ended, since a later one may get its number.
+    pub fn forget(&mut self, thread: i32) {
+        self.threads.remove(&thread);
+    }
+
+    /// A sentence on what the window has counted so far.
+    pub fn account(&self) -> String {
+        let counts = IO.names().zip(self.total.in_familys_order());
+        let counts = counts.filter(|(_, count)| *count > 0);
+        let counts = Vec::from_iter(counts.map(|(name, count)| format!("{name} {count}")));
+        match counts.is_empty() {
+            true => "Its window had counted no call so far.".to_owned(),
+            false => format!("Its window had so far counted {}.", counts.join(", ")),
+        }
+    }
+
+    fn obey(&mut self, thread: i32, request: u64, detail: u64) -> Answer {
         let is = |wanted: Request| request == wanted as u64;
-        let threads = self
-            .threads
-            .values()
-            .filter(|thread| thread.has_counted)
-            .count();
         let thread = self.threads.entry(thread).or_default();
         let mut counts = self.total;
         if is(Request::Open) || is(Request::OpenTraced) || is(Request::Close) {
@@ -101,8 +153,11 @@ impl Tally {
         } else if is(Request::Take) {
             thread.left_out += 1;
             counts = std::mem::take(&mut thread.untaken);
+        } else if is(Request::HeedFlag) {
+            thread.flag = Some(detail);
         }
-        std::array::from_fn(|index| counts.get(index).map_or(threads as u64 + 1, |count| *count))
+        let (counts, threads) = (counts.in_familys_order(), self.counting_threads + 1);
+        std::array::from_fn(|index| *counts.get(index).unwrap_or(&threads))
     }
 }
 
@@ -120,24 +175,33 @@ fn counts<E>(
         };
         (0..result).map(length).sum::<Result<u64, E>>()
     };
-    let spawn = |flags: u64| {
-        [
-            0,
-            0,
-            0,
-            0,
-            0,
-            u64::from(flags & libc::CLONE_THREAD as u64 == 0),
-        ]
+    let none = Counts::default();
+    let read = |read_bytes| Counts {
+        reads: 1,
+        read_bytes,
+        ..none
+    };
+    let write = |written_bytes| Counts {
+        writes: 1,
+        written_bytes,
+        ..none
+    };
+    let spawn = |flags: u64| Counts {
+        spawns: u64::from(flags & libc::CLONE_THREAD as u64 == 0),
+        ..none
     };
     Ok(match class {
-        Class::Read => [1, result, 0, 0, 0, 0],
-        Class::Write => [0, 0, 1, result, 0, 0],
-        Class::Transfer => [1, result, 1, result, 0, 0],
-        Class::ReadMessages => [1, message_bytes()?, 0, 0, 0, 0],
-        Class::WriteMessages => [0, 0, 1, message_bytes()?, 0, 0],
-        Class::Other => [0, 0, 0, 0, 1, 0],
-        Class::Clone | Class::Clone3 | Class::Fork if result == 0 => Counts::default(),
+        Class::Read => read(result),
+        Class::Write => write(result),
+        Class::Transfer => Counts {
+            reads: 1,
+            read_bytes: result,
+            ..write(result)
+        },
+        Class::ReadMessages => read(message_bytes()?),
+        Class::WriteMessages => write(message_bytes()?),
+        Class::Other => Counts { other: 1, ..none },
+        Class::Clone | Class::Clone3 | Class::Fork if result == 0 => none,
         Class::Clone => spawn(call.arguments[0]),
         Class::Clone3 => spawn(peek(call.arguments[0])?),
         Class::Fork => spawn(0),

@@ -5,13 +5,13 @@
 use std::collections::HashMap;
 use std::ffi::{c_int, c_long};
 use std::io;
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitStatus};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use super::tally::{Reaction, SystemCall, Tally};
-use crate::measure::io::SIGURG;
+use crate::measure::io::marker::SIGURG;
 use crate::runner::child::{self, Ended, Error, Limits};
 use crate::runner::interrupt::ProcessGroup;
 
@@ -20,22 +20,29 @@ const PEEKDATA: c_long = 2;
 const POKEDATA: c_long = 5;
 const SYSCALL: c_long = 24;
 const SETOPTIONS: c_long = 0x4200;
-const GET_SYSCALL_INFO: c_long = 0x420e;
+const GETREGSET: c_long = 0x4204;
+const SETREGSET: c_long = 0x4205;
 
-/// The kernel's `ptrace_syscall_info`.
-#[repr(C)]
-#[derive(Default)]
-struct CallInfo {
-    /// 1 as a call begins, and 2 as it returns.
-    stage: u8,
-    architecture: u32,
-    registers: [u64; 2],
-    /// The call's number as it begins, and its result as it returns.
-    first: i64,
-    arguments: [u64; 6],
+/// Where a system call's parts are among the registers that the kernel shows. They are read from
+/// there since sandboxes such as gVisor have no `PTRACE_GET_SYSCALL_INFO`.
+#[cfg(target_arch = "x86_64")]
+mod place {
+    pub const COUNT: usize = 27;
+    pub const NUMBER: usize = 15;
+    pub const ARGUMENTS: [usize; 6] = [14, 13, 12, 7, 9, 8];
+    pub const RESULT: usize = 10;
 }
+#[cfg(target_arch = "aarch64")]
+mod place {
+    pub const COUNT: usize = 34;
+    pub const NUMBER: usize = 8;
+    pub const ARGUMENTS: [usize; 6] = [0, 1, 2, 3, 4, 5];
+    pub const RESULT: usize = 0;
+}
+type Registers = [u64; place::COUNT];
 
 pub fn run(command: &mut Command, timeout: Duration) -> Result<Ended, Error> {
+    keep_to_one_arena(command);
     // SAFETY: between fork and exec, this makes one system call and allocates nothing.
     unsafe { command.pre_exec(|| ptrace(TRACEME, 0, 0, 0)) };
     child::supervise(command, timeout, wait).map_err(|error| match error {
@@ -44,14 +51,29 @@ pub fn run(command: &mut Command, timeout: Duration) -> Result<Ended, Error> {
     })
 }
 
+/// glibc's `malloc` reads files of the kernel's as it adds or shrinks the further arenas that it
+/// gives to threads. It does that for C code and at a thread's start too, where the library cannot
+/// tell us that the allocator is at work.
+fn keep_to_one_arena(command: &mut Command) {
+    const NAME: &str = "GLIBC_TUNABLES";
+    let mut tunables = match command.get_envs().find(|(name, _)| *name == NAME) {
+        Some((_, value)) => value.unwrap_or_default().to_owned(),
+        None => std::env::var_os(NAME).unwrap_or_default(),
+    };
+    tunables.push(if tunables.is_empty() { "" } else { ":" });
+    tunables.push("glibc.malloc.arena_max=1");
+    command.env(NAME, tunables);
+}
+
 /// This thread is the tracer and must keep waiting, so another one looks at the limits.
 fn wait(group: &mut ProcessGroup, limits: &Limits<'_>) -> Result<ExitStatus, Error> {
     let process = group.child.id() as i32;
-    // SAFETY: the process has not been reaped, so the number is still its own.
+    // SAFETY: the process is reaped only after the scope below, so the number is still its own.
     let kill = move || unsafe {
         libc::kill(process, libc::SIGKILL);
     };
-    std::thread::scope(|scope| {
+    let mut tracer = Tracer::default();
+    let (followed, limited) = std::thread::scope(|scope| {
         let (running, ended) = mpsc::channel::<()>();
         let watchdog = scope.spawn(move || {
             while ended.recv_timeout(child::TICK) == Err(RecvTimeoutError::Timeout) {
@@ -59,29 +81,20 @@ fn wait(group: &mut ProcessGroup, limits: &Limits<'_>) -> Result<ExitStatus, Err
             }
             limits.check()
         });
-        let mut tracer = Tracer::default();
-        let mut failure = None;
-        let status = loop {
-            let (thread, status) = next_stop()?;
-            if !libc::WIFSTOPPED(status) {
-                tracer.calls.remove(&thread);
-                if thread == process {
-                    break ExitStatus::from_raw(status);
-                }
-            } else if let Err(error) = tracer.resume(process, thread, status)
-                // A thread can be killed while it is stopped, as when another one exits.
-                && error.raw_os_error() != Some(libc::ESRCH)
-            {
-                failure = Some(error);
-                kill();
-            }
-        };
+        let followed = tracer.follow(process, kill).inspect_err(|_| kill());
         drop(running);
-        watchdog
-            .join()
-            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-        failure.map_or(Ok(status), |error| Err(error.into()))
-    })
+        (followed, watchdog.join())
+    });
+    let status = group.child.wait();
+    let limited = limited.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+    limited.map_err(|error| match error {
+        Error::TimedOut(after) => Error::TimedOutWatched {
+            after,
+            so_far: tracer.tally.account(),
+        },
+        other => other,
+    })?;
+    Ok(followed.and(status)?)
 }
 
 #[derive(Default)]
@@ -92,8 +105,32 @@ struct Tracer {
 }
 
 impl Tracer {
+    /// Follows `process` to its end, and leaves it to be reaped.
+    fn follow(&mut self, process: i32, kill: impl Fn()) -> io::Result<()> {
+        let mut outcome = Ok(());
+        loop {
+            match next_event()? {
+                Event::Ended(thread) if thread == process => return outcome,
+                Event::Ended(thread) => {
+                    self.calls.remove(&thread);
+                    self.tally.forget(thread);
+                    wait_for(libc::P_PID, thread, 0)?;
+                }
+                Event::Stopped { thread, cause } => {
+                    if let Err(error) = self.resume(process, thread, cause)
+                        // A thread can be killed while it is stopped, as when another one exits.
+                        && error.raw_os_error() != Some(libc::ESRCH)
+                    {
+                        outcome = Err(error);
+                        kill();
+                    }
+                }
+            }
+        }
+    }
+
     /// Deals with the reason why `thread` has stopped, and lets it run to its next stop.
-    fn resume(&mut self, process: i32, thread: i32, status: c_int) -> io::Result<()> {
+    fn resume(&mut self, process: i32, thread: i32, cause: c_int) -> io::Result<()> {
         let mut signal = 0;
         match self.calls.get_mut(&thread) {
             // The first stop is the tracer's own doing: the program's start, or a new thread.
@@ -105,43 +142,58 @@ impl Tracer {
                     | libc::PTRACE_O_EXITKILL;
                 ptrace(SETOPTIONS, thread, 0, options as u64)?;
             }
-            Some(call) if libc::WSTOPSIG(status) == libc::SIGTRAP | 0x80 => {
-                let mut info = CallInfo::default();
-                let address = (&raw mut info).expose_provenance() as u64;
-                ptrace(
-                    GET_SYSCALL_INFO,
-                    thread,
-                    size_of::<CallInfo>() as u64,
-                    address,
-                )?;
-                if info.stage == 1 {
-                    *call = Some(SystemCall {
-                        number: info.first,
-                        arguments: info.arguments,
-                        result: 0,
-                    });
-                } else if let Some(mut call) = call.take() {
-                    call.result = info.first;
-                    let reaction = self
-                        .tally
-                        .note(thread, &call, |address| peek(thread, address))?;
-                    react(process, thread, reaction)?;
+            // A thread stops as a call begins, and again as it returns.
+            Some(call) if cause == libc::SIGTRAP | 0x80 => {
+                let mut registers = [0; place::COUNT];
+                transfer(GETREGSET, thread, &mut registers)?;
+                match call.take() {
+                    None => {
+                        *call = Some(SystemCall {
+                            number: registers[place::NUMBER] as c_long,
+                            arguments: place::ARGUMENTS.map(|place| registers[place]),
+                            result: 0,
+                        });
+                    }
+                    Some(mut call) => {
+                        call.result = registers[place::RESULT] as i64;
+                        let peek = |address| peek(thread, address);
+                        let reaction = self.tally.note(thread, &call, peek)?;
+                        react(process, thread, reaction, registers)?;
+                    }
                 }
             }
-            // An event of `ptrace`'s own, and not a signal for the program.
-            Some(_) if status >> 16 != 0 => {}
-            Some(_) => signal = libc::WSTOPSIG(status),
+            // Whichever thread called `execve` goes on under the process's number, and has yet to return.
+            Some(call) if cause >> 8 == libc::PTRACE_EVENT_EXEC => {
+                *call = Some(SystemCall {
+                    number: libc::SYS_execve,
+                    arguments: [0; 6],
+                    result: 0,
+                });
+                self.tally.forget(thread);
+            }
+            // Another event of `ptrace`'s own, and not a signal for the program.
+            Some(_) if cause >> 8 != 0 => {}
+            Some(_) => signal = cause,
         }
         ptrace(SYSCALL, thread, 0, signal as u64)
     }
 }
 
-fn react(process: i32, thread: i32, reaction: Reaction) -> io::Result<()> {
+fn react(
+    process: i32,
+    thread: i32,
+    reaction: Reaction,
+    mut registers: Registers,
+) -> io::Result<()> {
     match reaction {
         Reaction::Nothing => Ok(()),
         Reaction::Answer(address, answer) => {
             let mut words = (address..).step_by(8).zip(answer);
             words.try_for_each(|(address, word)| ptrace(POKEDATA, thread, address, word))
+        }
+        Reaction::Refuse => {
+            registers[place::RESULT] = -i64::from(libc::EINVAL) as u64;
+            transfer(SETREGSET, thread, &mut registers)
         }
         Reaction::Signal => {
             // SAFETY: it takes no pointer.
@@ -150,18 +202,53 @@ fn react(process: i32, thread: i32, reaction: Reaction) -> io::Result<()> {
     }
 }
 
-/// Waits for a thread that this one traces to stop or end.
-fn next_stop() -> io::Result<(i32, c_int)> {
+enum Event {
+    /// `cause` is a signal, with any event of `ptrace`'s in the byte above it.
+    Stopped {
+        thread: i32,
+        cause: c_int,
+    },
+    Ended(i32),
+}
+
+/// Waits for a thread that this one traces to stop or end. It reaps none.
+fn next_event() -> io::Result<Event> {
+    let info = wait_for(libc::P_ALL, 0, libc::WSTOPPED | libc::WNOWAIT)?;
+    // SAFETY: `waitid` has filled in these fields.
+    let (thread, cause) = unsafe { (info.si_pid(), info.si_status()) };
+    Ok(match info.si_code {
+        libc::CLD_TRAPPED | libc::CLD_STOPPED => Event::Stopped { thread, cause },
+        _ => Event::Ended(thread),
+    })
+}
+
+fn wait_for(kind: libc::idtype_t, thread: i32, flags: c_int) -> io::Result<libc::siginfo_t> {
+    // Other threads of ours have children of their own, which `__WNOTHREAD` leaves to them.
+    let flags = flags | libc::WEXITED | libc::__WALL | libc::__WNOTHREAD;
     loop {
-        let mut status = 0;
-        // SAFETY: `status` is live. Other threads of ours have children of their own, which
-        // `__WNOTHREAD` leaves to them.
-        let thread = unsafe { libc::waitpid(-1, &mut status, libc::__WALL | libc::__WNOTHREAD) };
-        match succeeded(thread.into()) {
+        // SAFETY: all zeros is a valid `siginfo_t`, and it is live.
+        let (result, info) = unsafe {
+            let mut info = std::mem::zeroed();
+            (
+                libc::waitid(kind, thread as libc::id_t, &mut info, flags),
+                info,
+            )
+        };
+        match succeeded(result.into()) {
             Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            result => return result.map(|()| (thread, status)),
+            result => return result.map(|()| info),
         }
     }
+}
+
+/// Reads or writes a thread's registers.
+fn transfer(request: c_long, thread: i32, registers: &mut Registers) -> io::Result<()> {
+    let mut buffer = libc::iovec {
+        iov_base: registers.as_mut_ptr().cast(),
+        iov_len: size_of::<Registers>(),
+    };
+    let buffer = (&raw mut buffer).expose_provenance() as u64;
+    ptrace(request, thread, libc::NT_PRSTATUS as u64, buffer)
 }
 
 fn peek(thread: i32, address: u64) -> io::Result<u64> {

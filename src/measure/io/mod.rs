@@ -6,55 +6,22 @@
 
 #![cfg_attr(not(target_os = "linux"), allow(dead_code))]
 
-use std::ffi::{c_int, c_ulong};
+#[cfg_attr(check_perf_work, allow(dead_code))]
+mod apart;
+pub mod marker;
+#[cfg_attr(check_perf_work, allow(dead_code))]
+mod reserve;
 
+use std::ffi::c_int;
+
+#[cfg(not(check_perf_work))]
+pub use self::apart::Apart;
+use self::marker::{Request, SIGURG, mark};
 use super::family::IO;
 use super::misuse::Fault;
 use super::protocol::{self, Collecting};
 use super::totals::Totals;
 use super::{settle, trace};
-
-/// A marker is `prctl(PR_GET_DUMPABLE, MAGIC, request, &mut answer)`. The kernel ignores all but
-/// the first argument.
-pub const PR_GET_DUMPABLE: c_int = 3;
-pub const MAGIC: c_ulong = 0x6370_696f;
-/// The signal that the command sends a thread after each counted call, when stacks are wanted.
-pub const SIGURG: c_int = 23;
-
-/// The counts in their family's order, and then how many threads took part, plus one. That last
-/// word stays 0 if no command is watching.
-pub type Answer = [u64; 7];
-
-/// What a marker asks of the command.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Request {
-    Open = 1,
-    /// Open, and signal each thread after each of its counted calls.
-    OpenTraced = 2,
-    /// Close, and answer with all that was counted.
-    Close = 3,
-    /// Stop counting this thread's calls. Such requests nest.
-    LeaveOut = 4,
-    CountAgain = 5,
-    /// Leave this thread out, and answer with what it has counted since it last asked.
-    Take = 6,
-}
-
-#[cfg(target_os = "linux")]
-fn mark(request: Request) -> Answer {
-    unsafe extern "C" {
-        fn prctl(option: c_int, ...) -> c_int;
-    }
-    let mut answer = Answer::default();
-    // SAFETY: this option changes nothing. The command writes at most one `Answer`.
-    unsafe { prctl(PR_GET_DUMPABLE, MAGIC, request as c_ulong, &raw mut answer) };
-    answer
-}
-
-#[cfg(not(target_os = "linux"))]
-fn mark(_: Request) -> Answer {
-    Answer::default()
-}
 
 /// While this lives, the calling thread's I/O is not counted.
 pub struct LeftOut(());
@@ -77,7 +44,11 @@ impl Drop for LeftOut {
 
 /// Opens the window, once the other threads are at rest.
 pub fn open(traced: bool) -> Result<(), Fault> {
+    apart::begin();
     if traced {
+        if !reserve::set_aside() {
+            return Err(Fault::Uncollectable("there is no memory for its stacks"));
+        }
         record_stacks_on_signal();
     }
     settle::wait_for_other_threads();
@@ -112,12 +83,12 @@ fn record_stacks_on_signal() {
     }
     extern "C" fn handle(_: c_int) {
         let [counts @ .., _] = mark(Request::Take);
-        trace::record(trace::Event::Io(counts), &|| {});
+        reserve::during(|| trace::record(trace::Event::Io(counts), &|| {}));
         mark(Request::CountAgain);
     }
     if cfg!(target_os = "linux") {
-        // SAFETY: the handler allocates and locks, which is sound because the signal never
-        // interrupts a thread at any other point than the end of an I/O call.
+        // SAFETY: the handler never enters the program's allocator, which the thread may be inside.
+        // The signal comes only as a counted call returns, and no holder of the handler's own locks makes one.
         unsafe { signal(SIGURG, handle) };
     }
 }
