@@ -30,7 +30,6 @@ pub enum Fault {
     OnlyAFuture,
     Forked,
     ForkUnwatched,
-    NoCounters,
     UnknownCounter {
         verb: &'static str,
         counter: String,
@@ -125,9 +124,6 @@ impl fmt::Display for Fault {
                  the process in the set-up",
             ),
             Self::ForkUnwatched => f.write_str("could not be watched for forks: out of memory"),
-            Self::NoCounters => f.write_str(
-                "has no counters left, so it could never fail. Ignore fewer, or add a `count!`",
-            ),
             Self::UnknownCounter { verb, counter } => write!(
                 f,
                 "{verb} {counter:?}, but no `count!` in the program has that name, and the \

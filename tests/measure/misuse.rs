@@ -57,15 +57,6 @@ fn a_failed_assertion_after_the_window_is_no_result() {
 }
 
 #[test]
-fn a_scenario_must_keep_a_counter() {
-    let body = r#"s.measure(|| ());
-        for name in ["count", "reallocs", "frees", "bytes", "peak_bytes"] {
-            s.ignore(&format!("alloc.{name}"));
-        }"#;
-    refused_body(body).says("has no counters left");
-}
-
-#[test]
 fn ignoring_a_misspelt_allocator_counter_lists_the_real_ones() {
     refused_body(r#"s.ignore("alloc.peak").measure(|| ());"#)
         .says(r#"ignores "alloc.peak""#)
