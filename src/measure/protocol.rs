@@ -10,6 +10,10 @@ use super::recording::Muted;
 
 pub const COMPILER: &str = env!("CHECK_PERF_COMPILER");
 pub const TARGET: &str = env!("CHECK_PERF_TARGET");
+/// The `rustflags` that cargo gave this build's build scripts and procedural macros, as cargo encodes them.
+pub const HOST_FLAGS: &str = env!("CHECK_PERF_HOST_FLAGS");
+/// The version of the runtime's interface that this library needs in order to count steps.
+pub const RUNTIME: u32 = 2;
 
 /// How a request's first argument starts. The highest version that the caller speaks follows.
 pub const FLAG: &str = "--check-perf=";
@@ -94,7 +98,11 @@ pub fn read_run_reply(stdout: &str) -> (&str, Reply) {
             return Some(Reply::Error(json::read_string(error)?.0));
         }
         let (_, rest) = json::read_string(members.strip_prefix(r#""scenario":"#)?)?;
-        let counters = json::read_counters(rest.strip_prefix(r#","counters":"#)?)?;
+        let counters = match rest.strip_prefix(r#","counters":"#)? {
+            // The scenario may keep only counters of other families.
+            none if none.starts_with("{}") => Vec::new(),
+            some => json::read_counters(some)?,
+        };
         // These members come last. No name can hold such text, since its quotes would be escaped.
         let line = rest.lines().next()?.strip_suffix('}')?;
         let (line, own) = split_at_member(line, r#","marks":{""#);

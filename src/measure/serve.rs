@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use super::catalogue::Catalogue;
 use super::misuse::Misuse;
 use super::outcome::Outcome;
-use super::protocol::{COMPILER, Collecting, FLAG, Job, REPLY, TARGET};
+use super::protocol::{COMPILER, Collecting, FLAG, HOST_FLAGS, Job, REPLY, RUNTIME, TARGET};
 use super::sweep::Sweep;
 use super::{family, json, trace, work};
 
@@ -86,11 +86,14 @@ fn serve(mut suite: Catalogue<'_>, arguments: &[OsString]) -> Result<Members, Mi
 fn list(suite: &Catalogue<'_>) -> Result<Members, Misuse> {
     let names = suite.names()?.into_iter().map(json::string);
     let families = family::ALL.iter().map(|family| json::string(family.name));
+    let host_flags = HOST_FLAGS.split('\x1f').filter(|flag| !flag.is_empty());
     Ok(vec![
         ("compiler", json::string(COMPILER)),
         ("target", json::string(TARGET)),
         ("scenarios", json::array(names)),
         ("families", json::array(families)),
+        ("runtime", RUNTIME.to_string()),
+        ("host_flags", json::array(host_flags.map(json::string))),
         (
             "sweeps",
             json::array(suite.sweeps.iter().map(Sweep::to_json)),
@@ -104,12 +107,15 @@ fn counters(counters: &BTreeMap<String, u64>) -> String {
 
 /// What the gate must know of a run beyond its counters, in the form that a measurement has it.
 fn marks(outcome: &Outcome, sweep: Option<&Sweep>) -> Option<String> {
+    let not_counted = work::not_counted();
+    let names = not_counted.iter().map(|name| json::string(name));
     let marks = [
         (!outcome.breaches.is_empty()).then(|| ("breaches", counters(&outcome.breaches))),
         sweep.map(|sweep| ("sweep", sweep.to_json())),
         sweep
             .and(outcome.small_bytes)
             .map(|bytes| ("small_bytes", bytes.to_string())),
+        (!not_counted.is_empty()).then(|| ("not_counted", json::array(names))),
     ];
     marks
         .iter()

@@ -45,6 +45,12 @@ pub struct Listed {
     pub families: Vec<String>,
     #[serde(default)]
     pub sweeps: Vec<Sweep>,
+    /// The version of the runtime's interface that the library needs. Every runtime serves one that names none.
+    #[serde(default)]
+    pub runtime: u32,
+    /// The `rustflags` that cargo gave the build's build scripts and procedural macros.
+    #[serde(default)]
+    pub host_flags: Vec<String>,
 }
 
 /// The reply to `run` and `trace`.

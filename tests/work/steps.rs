@@ -1,5 +1,7 @@
 //! The `work` family: what it sees, and what must not move it.
 
+mod outside;
+
 use std::os::unix::fs::PermissionsExt;
 
 use crate::fixture::{assert_rose, collecting, findings};
@@ -203,8 +205,23 @@ fn the_users_flags_wrapper_and_programs_survive_the_second_build() {
             assert!(cfg!(from_flags) && cfg!(from_wrapper));
             assert_eq!(std::process::Command::new(env!("CARGO_BIN_EXE_tool")).output().unwrap().stdout, b"hello");
             s.measure(|| ());
-        })"#,
+        })
+        .scenario("usual", |s| drop(s.measure(|| usual::sum(black_box(100)))))
+        .scenario("overridden", |s| drop(s.measure(|| overridden::sum(black_box(100)))))"#,
     );
+    let mut manifest = project.read("Cargo.toml");
+    for name in ["usual", "overridden"] {
+        let package = format!("[package]\nname = '{name}'\nedition = '2024'\n");
+        project.write(&format!("{name}/Cargo.toml"), &package);
+        let source = "const _: () = assert!(cfg!(from_flags));
+            #[inline(never)] pub fn sum(n: u64) -> u64 { (0..n).map(|n| n.pow(2)).sum() }";
+        project.write(&format!("{name}/src/lib.rs"), source);
+        manifest += &format!("{name} = {{ path = '{name}' }}\n");
+    }
+    manifest += "[build-dependencies]\nusual = { path = 'usual' }\n";
+    manifest += "[profile.bench.package.overridden]\nopt-level = 0\n";
+    project.write("Cargo.toml", &manifest);
+    project.write("build.rs", "fn main() { assert!(cfg!(from_flags)) }");
     project.write("src/bin/tool.rs", r#"fn main() { print!("hello") }"#);
     project.edit(
         "Cargo.toml",
@@ -225,9 +242,9 @@ fn the_users_flags_wrapper_and_programs_survive_the_second_build() {
             .args(crate::fixture::UPDATE),
     )
     .exits(0);
-    assert!(
-        project
-            .read(".perf-baseline.json")
-            .contains(r#""work.steps": 1"#)
-    );
+    let baseline: serde_json::Value =
+        serde_json::from_str(&project.read(".perf-baseline.json")).unwrap();
+    let steps = |scenario: &str| &baseline["scenarios"][scenario]["work.steps"];
+    assert_eq!(steps("a"), 1);
+    assert_eq!(steps("overridden"), steps("usual"));
 }

@@ -76,15 +76,97 @@ fn nightly_counts_steps() {
 }
 
 #[test]
-#[ignore = "builds the library afresh"]
-fn a_toolchain_without_lld_counts_the_rest_and_records_that() {
-    let project = collecting(&["work"], SCENARIOS);
-    let rustc = shim(
-        &project,
-        "[[ $1 == --print=target-libdir ]] && exec echo /nowhere/lib",
+#[ignore = "needs Debian's lld-22"]
+fn a_toolchain_without_lld_uses_the_systems_if_it_fits() {
+    let project = collecting(
+        &["work"],
+        r#".scenario("in-std", |s| {
+            let text = "é".repeat(10_000);
+            s.measure(|| std::str::from_utf8(black_box(text.as_bytes())).is_ok());
+        })"#,
     );
-    regress(&project, &[("RUSTC", &rustc)]);
-    assert!(review(&project).contains("bench, without the steps of std's precompiled code"));
+    let without_lld = "[[ $1 == --print=target-libdir ]] && exec echo /nowhere/lib";
+    let update = |script: &str| {
+        let mut command = project.command(BINARY);
+        command.env("RUSTC", shim(&project, script));
+        Run::of(command.env_remove("CARGO_TARGET_DIR").args(UPDATE))
+    };
+    let too_new = "[[ $1 == -vV ]] && { rustc -vV | sed 's/^LLVM version: /&9/'; exit; }";
+    update(&format!("{without_lld}\n{too_new}"))
+        .exits(2)
+        .says("Install lld 9");
+    update(without_lld).exits(0);
+    let baseline: serde_json::Value =
+        serde_json::from_str(&project.read(".perf-baseline.json")).unwrap();
+    assert!(baseline["scenarios"]["in-std"]["work.steps"].as_u64() > Some(10_000));
+}
+
+#[test]
+#[ignore = "needs clang and mold"]
+fn the_users_choice_of_a_linker_does_not_reach_the_second_build() {
+    let project = collecting(&["work"], r#".scenario("a", |s| s.measure(|| ()))"#);
+    let script = "#!/bin/sh\nexec clang --ld-path=mold \"$@\"\n";
+    for (name, script) in [
+        ("link", script),
+        ("other/ld.lld", "#!/bin/sh\nexec mold \"$@\"\n"),
+    ] {
+        project.write(name, script);
+        let executable = std::fs::Permissions::from_mode(0o755);
+        std::fs::set_permissions(project.root.join(name), executable).unwrap();
+    }
+    // Only the suite is linked again for each, since the flags come from its build script.
+    let update = |option: &str, program: &[&str]| {
+        let script = format!(
+            "fn main() {{ println!({:?}) }}",
+            format!("cargo::rustc-link-arg={option}")
+        );
+        project.write("build.rs", &script);
+        Run::of(project.command(program[0]).args(&program[1..]).args(UPDATE)).exits(0);
+    };
+    let linker = |path: &str| {
+        let settings = format!("[target.'cfg(unix)']\nlinker = '{path}'\n");
+        project.write(".cargo/config.toml", &settings);
+    };
+    linker("clang");
+    update("--ld-path=mold", &[BINARY]);
+    linker("./link");
+    update("-g", &[BINARY]);
+    linker("gcc");
+    let other = format!("-B{}", project.root.join("other").display());
+    update(&other, &["mold", "-run", BINARY]);
+}
+
+#[test]
+#[ignore = "builds the first release, from this repository's history"]
+fn the_first_release_counts_the_same_as_a_library_and_names_the_cure_as_a_command() {
+    let mut git = std::process::Command::new("git");
+    if Run::of(git.args(["-C", CHECKOUT, "cat-file", "-e", "ffeeb17"])).code != Some(0) {
+        return eprintln!("skipped: this checkout does not have the first release's commit");
+    }
+    let project = collecting(&["work", "io"], SCENARIOS);
+    project.write("src/lib.rs", LIBRARY);
+    project.accept();
+
+    let released = Path::new(env!("CARGO_TARGET_TMPDIR")).join("released");
+    std::fs::create_dir_all(&released).unwrap();
+    let unpack = r#"set -o pipefail; git -C "$0" archive ffeeb17 | tar -x -C "$1""#;
+    let mut bash = project.command("bash");
+    Run::of(bash.args(["-c", unpack, CHECKOUT]).arg(&released)).exits(0);
+    let mut cargo = project.command("cargo");
+    cargo.current_dir(&released).env_remove("CARGO_TARGET_DIR");
+    Run::of(
+        cargo
+            .env_remove("CARGO_NET_OFFLINE")
+            .args(["build", "--locked"]),
+    )
+    .exits(0);
+    Run::of(&mut project.command(released.join("target/debug/check-perf")))
+        .exits(2)
+        .says("run `cargo install check-perf`");
+
+    let [today, then] = [Path::new(CHECKOUT), &released].map(|path| format!("{path:?}"));
+    project.edit("Cargo.toml", &today, &then);
+    project.check_perf(&[]).exits(0);
 }
 
 #[test]
@@ -105,4 +187,32 @@ fn a_toolchain_that_does_not_instrument_is_an_error_and_never_a_zero() {
     )
     .exits(2)
     .says("steps cannot be counted with this toolchain: a loop of known length");
+}
+
+#[test]
+fn a_library_that_needs_a_later_runtime_asks_for_a_later_command() {
+    let project = collecting(&["work"], "");
+    let listed = r#"@check-perf {"protocol":1,"scenarios":["a"],"families":["work"],
+        "target":"x86_64-unknown-linux-gnu","runtime":999}"#;
+    let listed = listed.replace('\n', "");
+    let suite = format!("fn main() {{ println!(\"{{}}\", {listed:?}) }}");
+    project.write("benches/counters.rs", &suite);
+    let run = project.check_perf(&[]).exits(2);
+    run.says("run `cargo install check-perf`");
+}
+
+#[test]
+#[ignore = "builds the library afresh"]
+fn a_static_program_counts_the_steps_of_its_threads() {
+    let project = collecting(
+        &["work"],
+        r#".scenario("a", |s| s.measure(|| std::thread::spawn(|| (0..9_999).map(black_box).count()).join()).map(drop).unwrap())"#,
+    );
+    let mut command = project.command(BINARY);
+    command.env("RUSTFLAGS", "-Ctarget-feature=+crt-static");
+    command.env_remove("CARGO_TARGET_DIR");
+    Run::of(command.args(UPDATE)).exits(0);
+    let baseline: serde_json::Value =
+        serde_json::from_str(&project.read(".perf-baseline.json")).unwrap();
+    assert!(baseline["scenarios"]["a"]["work.steps"].as_u64() > Some(9_999));
 }

@@ -22,6 +22,10 @@ const NOT_BUILT: &str = "this build of the suite does not count steps";
 
 pub fn calibrate() {}
 
+pub fn not_counted() -> Vec<String> {
+    Vec::new()
+}
+
 pub fn prove() -> Result<bool, &'static str> {
     Err(NOT_BUILT)
 }

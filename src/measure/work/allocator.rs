@@ -9,7 +9,7 @@ use std::hint::black_box;
 use std::ptr;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::counting::runtime;
+use super::runtime;
 use crate::measure::allocator::{CountingAllocator, record};
 use crate::measure::recording;
 use crate::measure::tally::AllocatorCall;
@@ -130,10 +130,7 @@ fn allocate(layout: Layout, inner: impl FnOnce(Layout) -> *mut u8) -> *mut u8 {
             block.sub(1).write(offset as u8);
         }
     }
-    note(AllocatorCall::Alloc {
-        size: layout.size(),
-        granted: !block.is_null(),
-    });
+    note(AllocatorCall::alloc(layout, block));
     block
 }
 

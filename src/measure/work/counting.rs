@@ -5,18 +5,17 @@
 
 use std::hint::black_box;
 
-#[cfg(not(clippy))]
-pub(crate) use check_perf_steps as runtime;
-
-#[cfg(clippy)]
-pub(crate) use super::runtime;
+use super::{allocator, outside, runtime};
 use crate::measure::family::work::{BULK_BYTES, STEPS};
 use crate::measure::misuse::Fault;
 use crate::measure::totals::Totals;
 use crate::measure::{settle, trace};
 
-// Tells cargo that this library must be built again when the runtime changes.
-const _: &str = include_str!("runtime.rs");
+/// Does what must come before a scenario's set-up.
+pub fn calibrate() {
+    allocator::calibrate();
+    outside::watch();
+}
 
 /// An open window, with what all threads had counted before it.
 pub struct Window(runtime::Counts);
@@ -35,6 +34,9 @@ impl Window {
 
         runtime::check_perf_leave_out(0);
         settle::wait_for_other_threads();
+        outside::open().or(Err(Fault::Uncollectable(
+            "/proc/self cannot be read. Mount /proc, or take \"work\" out of `collect` in check-perf.toml",
+        )))?;
         // SAFETY: a process has one window.
         if stride.is_some_and(|stride| !unsafe { runtime::check_perf_observe(observer, stride) }) {
             return Err(Fault::Uncollectable("this build does not sample steps"));
@@ -45,6 +47,7 @@ impl Window {
     pub fn close(self) -> Totals {
         settle::wait_for_other_threads();
         let (before, after) = (self.0, runtime::check_perf_all_counts());
+        outside::close();
         let since = |count: fn(&runtime::Counts) -> u64| count(&after).wrapping_sub(count(&before));
         let steps = since(|counts| counts.steps.wrapping_add(counts.std_steps));
         let bulk_bytes = since(|counts| counts.bulk_bytes);
@@ -84,9 +87,9 @@ struct Aligned(u8);
 /// function that is not inlined before it is instrumented.
 macro_rules! hide {
     ($code:expr) => {{
-        let hidden = $crate::measure::work::counting::runtime::check_perf_hide();
+        let hidden = $crate::measure::work::runtime::check_perf_hide();
         let result = $code;
-        $crate::measure::work::counting::runtime::check_perf_show(hidden, 1);
+        $crate::measure::work::runtime::check_perf_show(hidden, 1);
         result
     }};
 }
@@ -94,14 +97,14 @@ macro_rules! hide {
 /// As `hide!`, for code that may unwind, or go on after the window has closed.
 macro_rules! leave_out {
     ($code:expr) => {{
-        $crate::measure::work::counting::runtime::check_perf_leave_out(1);
+        $crate::measure::work::runtime::check_perf_leave_out(1);
         let result = {
             let on_panic = $crate::measure::work::counting::CountAgainOnPanic;
             let result = $code;
             std::mem::forget(on_panic);
             result
         };
-        $crate::measure::work::counting::runtime::check_perf_count_again();
+        $crate::measure::work::runtime::check_perf_count_again();
         result
     }};
 }

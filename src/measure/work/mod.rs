@@ -10,18 +10,21 @@ mod absent;
 mod allocator;
 #[cfg(check_perf_work)]
 pub(crate) mod counting;
+#[cfg(any(check_perf_work, test))]
+mod mappings;
+#[cfg(check_perf_work)]
+mod outside;
 #[cfg(check_perf_work)]
 mod proof;
-// A crate of its own in a real build. As a module, the formatter and the linter see it too.
-#[cfg(all(check_perf_work, clippy))]
+#[cfg(check_perf_work)]
 pub(crate) mod runtime;
 
 #[cfg(not(check_perf_work))]
 #[cfg_attr(not(target_os = "linux"), allow(unused_imports))]
-pub(crate) use absent::{Window, aligned, calibrate, enclose, hide, leave_out, prove};
+pub(crate) use absent::{Window, aligned, calibrate, enclose, hide, leave_out, not_counted, prove};
 #[cfg(check_perf_work)]
 pub(crate) use {
-    allocator::calibrate,
-    counting::{Window, aligned, enclose, hide, leave_out},
+    counting::{Window, aligned, calibrate, enclose, hide, leave_out},
+    outside::not_counted,
     proof::prove,
 };

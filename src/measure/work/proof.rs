@@ -3,7 +3,7 @@
 
 use std::hint::black_box;
 
-use super::counting::runtime::{self, Counts};
+use super::runtime::{self, Counts};
 
 const ROUNDS: u64 = 100;
 

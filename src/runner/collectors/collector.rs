@@ -39,9 +39,4 @@ pub struct Subject<'a> {
 pub trait Collector: Debug + Send + Sync {
     /// Runs a scenario of the suite `plain` once, and returns this collector's counters.
     fn count(&self, plain: &Executable, verb: Verb, scenario: &str) -> Result<Counted, ask::Error>;
-
-    /// What it cannot see here, in a few words. A measurement records them beside the profile.
-    fn limit(&self) -> Option<&'static str> {
-        None
-    }
 }

@@ -7,13 +7,20 @@
 
 use std::path::Path;
 
+use crate::runtime::source::{self, START_THREAD, THREAD_STARTER};
+
 /// Has each block call `__sanitizer_cov_trace_pc`, and then marks every function as done.
-const INSTRUMENT: [&str; 5] = [
+/// The level decides what rustc itself inlines first, so no package may have one of its own.
+const INSTRUMENT: [&str; 9] = [
+    "-Copt-level=3",
     "-Cno-prepopulate-passes",
     "-Cllvm-args=-sanitizer-coverage-level=2",
     "-Cllvm-args=-sanitizer-coverage-trace-pc",
     "-Cllvm-args=-sanitizer-coverage-prune-blocks=0",
     MARK_AS_DONE,
+    "-Cpasses=sancov-module forceattrs name-anon-globals",
+    "-Cembed-bitcode=yes",
+    "-Clinker-plugin-lto",
 ];
 const MARK_AS_DONE: &str = "-Cllvm-args=-force-attribute=nosanitize_coverage";
 
@@ -25,24 +32,10 @@ const INSTRUMENT_STD: [&str; 4] = [
     "-mllvm=-sanitizer-coverage-prune-blocks=0",
 ];
 
-/// The C functions whose callers the linker sends to the runtime.
-const WRAPPED: [&str; 7] = [
-    "main",
-    "pthread_create",
-    "memcpy",
-    "memmove",
-    "memset",
-    "memcmp",
-    "bcmp",
-];
-
 /// Aligns every constant to 64 bytes. The steps of code that reads a string literal follow its
 /// alignment, which would otherwise move with any edit.
 pub const LINKER_SCRIPT: &str =
     "SECTIONS { .rodata : SUBALIGN(64) { *(.rodata .rodata.*) } } INSERT BEFORE .eh_frame_hdr;\n";
-
-/// The name of the runtime's crate, as the library knows it.
-pub const RUNTIME_CRATE: &str = "check_perf_steps";
 
 /// What one call of rustc makes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,6 +49,19 @@ pub enum Product {
     OtherLinked,
     /// A build script or a procedural macro.
     HostLinked,
+    /// A library that one of those uses.
+    HostLibrary,
+}
+
+impl Product {
+    pub const ALL: [Self; 6] = [
+        Self::Harness,
+        Self::Library,
+        Self::Suite,
+        Self::OtherLinked,
+        Self::HostLinked,
+        Self::HostLibrary,
+    ];
 }
 
 /// What a call of rustc needs from outside its own arguments.
@@ -63,8 +69,26 @@ pub struct Tools<'a> {
     /// The compiled runtime.
     pub runtime: &'a Path,
     pub linker_script: &'a Path,
-    /// The folder of the toolchain's own `ld.lld`. Without it, std's code cannot be reached.
-    pub lld: Option<&'a Path>,
+    /// An `ld.lld` that reads this compiler's bitcode.
+    pub lld: &'a Path,
+    pub driver: Driver,
+}
+
+/// The kind of program that rustc runs in order to link.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Driver {
+    Gcc,
+    Clang,
+    /// A linker itself, with no C compiler in front of it.
+    Linker,
+}
+
+/// The flags to put around those of a call.
+#[derive(Debug, Default)]
+pub struct Added {
+    pub before: Vec<String>,
+    /// Where rustc or the linker takes only one value, the last one wins.
+    pub after: Vec<String>,
 }
 
 /// The values that `arguments` give an option such as `--target`.
@@ -83,6 +107,31 @@ pub fn values<'a>(arguments: &'a [String], option: &'a str) -> impl Iterator<Ite
         })
 }
 
+/// The values that `arguments` give one of rustc's `-C` options, in any spelling.
+pub fn codegen_values<'a>(arguments: &'a [String], name: &str) -> Vec<&'a str> {
+    let (mut found, mut words) = (Vec::new(), arguments.iter().map(String::as_str));
+    while let Some(word) = words.next() {
+        let option = match word {
+            "-C" | "--codegen" => words.next(),
+            _ => word.strip_prefix("-C").or(word.strip_prefix("--codegen=")),
+        };
+        let pair = option.and_then(|option| option.split_once('='));
+        let pair = pair.filter(|(own, _)| own.replace('_', "-") == name);
+        found.extend(pair.map(|(_, value)| value));
+    }
+    found
+}
+
+/// Whether the call links the C library into the program.
+fn is_static(arguments: &[String]) -> bool {
+    let lists = codegen_values(arguments, "target-feature");
+    let mut features = lists.iter().flat_map(|list| list.split(','));
+    match features.rfind(|feature| feature.ends_with("crt-static")) {
+        Some(feature) => feature.starts_with('+'),
+        None => values(arguments, "--target").any(|target| target.contains("-unknown-linux-musl")),
+    }
+}
+
 /// What a call makes, or `None` if it needs no flags. Cargo's queries need none, and nor do the
 /// trial builds by which build scripts probe the compiler.
 pub fn product(arguments: &[String]) -> Option<Product> {
@@ -94,7 +143,8 @@ pub fn product(arguments: &[String]) -> Option<Product> {
     let is_linked =
         values("--crate-type").any(|kind| !["lib", "rlib", "staticlib"].contains(&kind));
     match (values("--target").next(), values("--crate-type").next()) {
-        (None, _) => is_linked.then_some(Product::HostLinked),
+        (None, _) if is_linked => Some(Product::HostLinked),
+        (None, _) => Some(Product::HostLibrary),
         (_, None) => Some(Product::Suite),
         _ if is_linked => Some(Product::OtherLinked),
         _ if values("--crate-name").eq(["check_perf"]) => Some(Product::Harness),
@@ -102,68 +152,97 @@ pub fn product(arguments: &[String]) -> Option<Product> {
     }
 }
 
-/// The flags to append to `arguments`. Where rustc takes only one value, the last one wins.
-pub fn added(product: Product, arguments: &[String], tools: &Tools<'_>) -> Vec<String> {
-    let runtime = tools.runtime.display();
-    if product == Product::HostLinked {
-        return vec![format!("-Clink-arg={runtime}")];
+/// The flags that a call with these `arguments` needs.
+pub fn added(product: Product, arguments: &[String], tools: &Tools<'_>) -> Added {
+    let mut added = Added::default();
+    // As an archive, the runtime is taken only if the library has not brought it already.
+    let link_runtime = format!("-Clink-arg={}", tools.runtime.display());
+    let flags = &mut added.after;
+    match product {
+        Product::HostLibrary => {}
+        Product::HostLinked => flags.push(link_runtime),
+        Product::Library => flags.extend(instrumenting(arguments, tools)),
+        Product::Harness => {
+            flags.extend(instrumenting(arguments, tools));
+            flags.push("--cfg=check_perf_work".to_owned());
+            let runtime = tools.runtime.display();
+            flags.push(format!("--extern={}={runtime}", source::CRATE));
+        }
+        Product::OtherLinked => {
+            flags.extend(instrumenting(arguments, tools));
+            flags.push(link_runtime);
+            added.link_with_lld(tools, Vec::new());
+        }
+        Product::Suite => {
+            flags.extend(instrumenting(arguments, tools));
+            flags.push("-Clto=fat".to_owned());
+            added.link_with_lld(tools, suite_link(arguments, tools));
+        }
     }
+    added
+}
+
+fn instrumenting(arguments: &[String], tools: &Tools<'_>) -> Vec<String> {
     let mut flags = Vec::from(INSTRUMENT.map(String::from));
-    let mut add = |flag: &str| flags.push(flag.to_owned());
     let folder = tools.runtime.with_file_name("");
-    add(&format!("-Ldependency={}", folder.display()));
+    flags.push(format!("-Ldependency={}", folder.display()));
     // The plain build has shown the warnings already.
     if values(arguments, "--cap-lints").next().is_none() {
-        add("--cap-lints=allow");
-    }
-    if tools.lld.is_some() {
-        add("-Cpasses=sancov-module forceattrs name-anon-globals");
-        add("-Cembed-bitcode=yes");
-        add("-Clinker-plugin-lto");
-    } else {
-        add("-Cpasses=sancov-module default<O3>");
-    }
-
-    let mut linker = Vec::new();
-    match product {
-        Product::Harness => {
-            add("--cfg=check_perf_work");
-            add(&format!("--extern={RUNTIME_CRATE}={runtime}"));
-        }
-        // As an archive, the runtime is taken only if the library has not brought it already.
-        Product::OtherLinked => add(&format!("-Clink-arg={runtime}")),
-        Product::Suite => {
-            for name in WRAPPED {
-                // Most calls of `memcpy` appear only after the link has dropped what is unused.
-                linker.extend([
-                    format!("--wrap={name}"),
-                    format!("--undefined=__wrap_{name}"),
-                ]);
-            }
-            linker.push(format!("--script={}", tools.linker_script.display()));
-            if tools.lld.is_some() {
-                add("-Clto=fat");
-                linker.extend(INSTRUMENT_STD.map(String::from));
-            }
-        }
-        Product::Library | Product::HostLinked => {}
-    }
-    if let (Some(lld), Product::Suite | Product::OtherLinked) = (tools.lld, product) {
-        add("-Clink-arg=-fuse-ld=lld");
-        add(&format!("-Clink-arg=-B{}", lld.display()));
-    }
-    for option in linker {
-        // `-Wl,` would split the option at its commas.
-        add("-Clink-arg=-Xlinker");
-        add(&format!("-Clink-arg={option}"));
+        flags.push("--cap-lints=allow".to_owned());
     }
     flags
+}
+
+/// lld's own options for a suite.
+fn suite_link(arguments: &[String], tools: &Tools<'_>) -> Vec<String> {
+    let wrapped = source::WRAPPED.iter().chain(&source::WRAPPED_LATE);
+    let mut options = Vec::from_iter(wrapped.map(|name| format!("--wrap={name}")));
+    options.extend(source::WRAPPED_LATE.map(|name| format!("--undefined=__wrap_{name}")));
+    if is_static(arguments) {
+        options.push(format!("--wrap={START_THREAD}"));
+    } else {
+        options.push(format!("--defsym={START_THREAD}={THREAD_STARTER}"));
+        options.push(format!("--export-dynamic-symbol={START_THREAD}"));
+    }
+    options.push(format!("--script={}", tools.linker_script.display()));
+    options.extend(INSTRUMENT_STD.map(String::from));
+    options
+}
+
+impl Added {
+    /// Has lld link, whichever linker the user has chosen, and gives it `options`.
+    fn link_with_lld(&mut self, tools: &Tools<'_>, options: Vec<String>) {
+        let (lld, folder) = (tools.lld.display(), tools.lld.with_file_name(""));
+        let for_driver = |option: &str| format!("-Clink-arg={option}");
+        match tools.driver {
+            Driver::Linker => {
+                self.after.push(format!("-Clinker={lld}"));
+                self.after.push("-Clinker-flavor=ld".to_owned());
+            }
+            Driver::Gcc | Driver::Clang => {
+                // Of several folders with an `ld.lld`, the first wins.
+                let folder = format!("-B{}", folder.display());
+                self.before.push(for_driver(&folder));
+                self.after.push(for_driver("-fuse-ld=lld"));
+            }
+        }
+        if tools.driver == Driver::Clang {
+            self.after.push(for_driver(&format!("--ld-path={lld}")));
+        }
+        for option in options {
+            // `-Wl,` would split the option at its commas.
+            if tools.driver != Driver::Linker {
+                self.after.push(for_driver("-Xlinker"));
+            }
+            self.after.push(for_driver(&option));
+        }
+    }
 }
 
 /// The flags with which the runtime itself is compiled: optimised as usual, and not instrumented.
 pub fn of_runtime(is_sampling: bool) -> Vec<String> {
     let always = [
-        &format!("--crate-name={RUNTIME_CRATE}"),
+        &format!("--crate-name={}", source::CRATE),
         "--crate-type=rlib",
         "--edition=2024",
         "--cap-lints=allow",
@@ -185,6 +264,27 @@ mod tests {
     use super::*;
 
     #[test]
+    fn the_last_word_on_a_static_c_library_wins_in_any_spelling() {
+        for (call, expected) in [
+            ("--target x86_64-unknown-linux-gnu", false),
+            ("--target x86_64-unknown-linux-musl", true),
+            (
+                "--target x86_64-unknown-linux-musl -Ctarget-feature=-crt-static",
+                false,
+            ),
+            ("-C target-feature=+avx,+crt-static", true),
+            ("--codegen=target_feature=+crt-static", true),
+            (
+                "-Ctarget-feature=+crt-static --codegen target-feature=-crt-static",
+                false,
+            ),
+        ] {
+            let arguments = Vec::from_iter(call.split(' ').map(String::from));
+            assert_eq!(is_static(&arguments), expected, "{call}");
+        }
+    }
+
+    #[test]
     fn each_call_of_rustc_is_known_by_what_it_makes() {
         let cargos = "--emit=dep-info,link -C metadata=1";
         for (call, expected) in [
@@ -197,7 +297,10 @@ mod tests {
                 "--crate-name probe --crate-type=lib --emit=link --target t",
                 None,
             ),
-            ("--crate-name syn --crate-type lib CARGOS", None),
+            (
+                "--crate-name syn --crate-type lib CARGOS",
+                Some(Product::HostLibrary),
+            ),
             (
                 "--crate-name build --crate-type bin CARGOS",
                 Some(Product::HostLinked),

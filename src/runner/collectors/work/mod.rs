@@ -4,11 +4,11 @@
 //! wrapper has LLVM add a call to each basic block, and the library reports what those counted.
 
 mod flags;
+mod linker;
 pub mod wrapper;
 
 use std::env;
 use std::ffi::OsString;
-use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -19,6 +19,7 @@ use crate::measure::family::{NATIVE, WORK, work::STEPS};
 use crate::runner::cargo::{self, Build, Executable};
 use crate::runner::protocol::{Counted, Verb};
 use crate::runner::{ask, child};
+use crate::runtime::source;
 
 pub const KIND: Kind = Kind {
     family: &WORK,
@@ -26,15 +27,12 @@ pub const KIND: Kind = Kind {
     prepare: |subject| prepare(subject).map_err(collector::Error::from),
 };
 
-/// The source of the functions that instrumented code calls, in the library's package.
-const RUNTIME: &str = "src/measure/work/runtime.rs";
 /// About how many stacks a trace of steps takes. A scenario with fewer steps gets one for each.
 const SAMPLES: u64 = 50_000;
 
 #[derive(Debug)]
 struct Work {
     suites: Vec<Executable>,
-    reaches_std: bool,
     timeout: Duration,
 }
 
@@ -47,9 +45,14 @@ enum Error {
     #[error("cannot have cargo call this program in place of rustc: {0}")]
     Wrapper(#[from] std::io::Error),
     #[error(
-        "the check-perf library that the suite is built with has no {RUNTIME}. Depend on an unaltered release of it."
+        "this check-perf command is too old to count steps with the project's check-perf library: run `cargo install check-perf`"
     )]
-    NoRuntime,
+    NewerLibrary,
+    #[error(
+        "the build that counts steps failed its self-check: the linker did not instrument std's precompiled code. \
+         Use a toolchain from rustup, or take \"work\" out of `collect` in check-perf.toml."
+    )]
+    StdNotReached,
     #[error("the build that counts steps failed its self-check: {0}")]
     Proof(#[from] ask::Error),
 }
@@ -61,46 +64,38 @@ struct Proof {
 }
 
 fn prepare(subject: &Subject<'_>) -> Result<Box<dyn Collector>, Error> {
+    let mut host_flags = Vec::new();
+    for suite in subject.plain {
+        let listed = ask::list(suite, subject.timeout)?;
+        if listed.runtime > source::INTERFACE {
+            return Err(Error::NewerLibrary);
+        }
+        host_flags = listed.host_flags;
+    }
     let setup = Setup {
-        runtime: runtime_source(subject.plain).ok_or(Error::NoRuntime)?,
         users_wrapper: subject.build.config(subject.folder)?.rustc_wrapper(),
+        host_flags,
         is_sampling: subject.build.debug_info,
         has_native: subject.families.contains(&&NATIVE),
     };
     let suites = cargo::build(subject.folder, subject.bench, &build(subject, &setup)?)?;
-    let mut reaches_std = true;
     for suite in &suites {
         let run = |command: &mut _| child::run(command, subject.timeout);
-        reaches_std &= ask::ask::<Proof>(suite, &["prove"], run)?.reaches_std;
+        if !ask::ask::<Proof>(suite, &["prove"], run)?.reaches_std {
+            return Err(Error::StdNotReached);
+        }
     }
     Ok(Box::new(Work {
         suites,
-        reaches_std,
         timeout: subject.timeout,
     }))
-}
-
-fn runtime_source(suites: &[Executable]) -> Option<PathBuf> {
-    let packages = suites.iter().flat_map(|suite| suite.packages.iter());
-    let libraries = packages.filter(|package| package.id.contains(env!("CARGO_PKG_NAME")));
-    let mut sources = libraries.map(|library| library.folder.join(RUNTIME));
-    sources.find(|source| source.is_file())
 }
 
 /// The second build. Steps are counted before LLVM optimises, but after rustc has inlined, which it
 /// does only in an optimised build that is not incremental. So those settings are fixed.
 fn build(subject: &Subject<'_>, setup: &Setup) -> std::io::Result<Build> {
     let mut build = subject.build.clone();
-    // Cargo does not see the wrapper's flags. Raise the number whenever they change.
-    build.flavour = Some(
-        match (setup.has_native, setup.is_sampling) {
-            (false, false) => "work1",
-            (true, false) => "native1",
-            (false, true) => "work1-sampled",
-            (true, true) => "native1-sampled",
-        }
-        .to_owned(),
-    );
+    build.flavour = Some(setup.flavour());
     // An explicit target tells the suite's crates from build scripts and procedural macros.
     if subject.bench.target.is_none() {
         build.arguments.push(format!("--target={}", subject.target));
@@ -148,8 +143,12 @@ impl Work {
         let suite = self.suites.iter().find(|suite| suite.is_same_target(plain));
         let mut suite = suite.ok_or(ask::Error::NoCounters)?.clone();
         suite.variation = plain.variation.clone();
-        let run = |command: &mut _| child::run(command, self.timeout);
-        ask::ask(&suite, words, run)
+        ask::ask(&suite, words, |command| {
+            child::run(command, self.timeout).map_err(|error| match error {
+                child::Error::TimedOut(after) => child::Error::TimedOutInstrumented(after),
+                other => other,
+            })
+        })
     }
 }
 
@@ -166,9 +165,5 @@ impl Collector for Work {
             plain,
             &[verb.word(), scenario, WORK.name, &stride.to_string()],
         )
-    }
-
-    fn limit(&self) -> Option<&'static str> {
-        (!self.reaches_std).then_some("without the steps of std's precompiled code")
     }
 }

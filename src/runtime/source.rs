@@ -1,0 +1,62 @@
+//! What the command needs in order to compile the runtime and link it.
+
+/// The version of the interface in `window.rs`. A later version only adds to an earlier one, so the
+/// runtime serves every library that asks for this version or less.
+pub const INTERFACE: u32 = 2;
+
+/// The crate's name, as the library knows it.
+pub const CRATE: &str = "check_perf_steps";
+pub const ROOT: &str = "root.rs";
+
+/// Each file's name and text.
+pub const FILES: [(&str, &str); 5] = [
+    (ROOT, include_str!("root.rs")),
+    ("counters.rs", include_str!("counters.rs")),
+    ("threads.rs", include_str!("threads.rs")),
+    ("window.rs", include_str!("window.rs")),
+    ("wrapped.rs", include_str!("wrapped.rs")),
+];
+
+/// The C functions whose callers the linker sends to `__wrap_NAME`.
+pub const WRAPPED: [&str; 13] = [
+    "main",
+    "timer_create",
+    "mq_notify",
+    "aio_read",
+    "aio_write",
+    "aio_fsync",
+    "lio_listio",
+    "getaddrinfo_a",
+    "posix_spawn",
+    "posix_spawnp",
+    "system",
+    "popen",
+    "dlclose",
+];
+
+/// As [`WRAPPED`], for the functions whose calls mostly appear only after the link has dropped what
+/// is unused.
+pub const WRAPPED_LATE: [&str; 5] = ["memcpy", "memmove", "memset", "memcmp", "bcmp"];
+
+/// The function that starts a thread. It is wrapped in a static program. Any other exports
+/// [`THREAD_STARTER`] under this name, so that the calls of shared libraries arrive there too.
+pub const START_THREAD: &str = "pthread_create";
+pub const THREAD_STARTER: &str = "check_perf_start_thread";
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    #[test]
+    fn the_lists_name_exactly_the_wrappers_that_the_source_defines() {
+        let is_apart = |c: char| !c.is_alphanumeric() && c != '_';
+        let words = FILES.iter().flat_map(|(_, text)| text.split(is_apart));
+        let listed = WRAPPED.into_iter().chain(WRAPPED_LATE);
+        assert_eq!(
+            BTreeSet::from_iter(words.filter_map(|word| word.strip_prefix("__wrap_"))),
+            BTreeSet::from_iter(listed.chain([START_THREAD]))
+        );
+    }
+}
