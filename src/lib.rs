@@ -72,6 +72,8 @@ mod revision;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 mod runner;
+#[cfg(any(feature = "cli", all(check_perf_work, clippy)))]
+mod runtime;
 #[cfg(feature = "cli")]
 mod settings;
 #[cfg(feature = "cli")]

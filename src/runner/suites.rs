@@ -307,7 +307,7 @@ impl Suites {
             let environment = Environment {
                 compiler: listed.compiler,
                 target: listed.target,
-                profile: Some(collectors.describe(bench.profile())),
+                profile: Some(bench.profile().to_owned()),
                 build: Some(speed_settings(spec, &executable)),
                 machine: None,
             };
