@@ -214,7 +214,10 @@ fn the_users_flags_wrapper_and_programs_survive_the_second_build() {
         let package = format!("[package]\nname = '{name}'\nedition = '2024'\n");
         project.write(&format!("{name}/Cargo.toml"), &package);
         let source = "const _: () = assert!(cfg!(from_flags));
-            #[inline(never)] pub fn sum(n: u64) -> u64 { (0..n).map(|n| n.pow(2)).sum() }";
+            #[inline(never)] pub fn sum(n: u64) -> u64 { (0..n * LEVEL).map(|n| n.pow(2)).sum() }
+            const LEVEL: u64 = env!(\"LEVEL\").as_bytes()[0] as u64;";
+        let script = r#"fn main() { println!("cargo::rustc-env=LEVEL={}", std::env::var("OPT_LEVEL").unwrap()) }"#;
+        project.write(&format!("{name}/build.rs"), script);
         project.write(&format!("{name}/src/lib.rs"), source);
         manifest += &format!("{name} = {{ path = '{name}' }}\n");
     }

@@ -107,14 +107,13 @@ fn the_users_choice_of_a_linker_does_not_reach_the_second_build() {
     let project = collecting(&["work"], r#".scenario("a", |s| s.measure(|| ()))"#);
     let script = "#!/bin/sh\nexec clang --ld-path=mold \"$@\"\n";
     for (name, script) in [
-        ("link", script),
+        ("wrapped-cc", script),
         ("other/ld.lld", "#!/bin/sh\nexec mold \"$@\"\n"),
     ] {
         project.write(name, script);
         let executable = std::fs::Permissions::from_mode(0o755);
         std::fs::set_permissions(project.root.join(name), executable).unwrap();
     }
-    // Only the suite is linked again for each, since the flags come from its build script.
     let update = |option: &str, program: &[&str]| {
         let script = format!(
             "fn main() {{ println!({:?}) }}",
@@ -129,11 +128,34 @@ fn the_users_choice_of_a_linker_does_not_reach_the_second_build() {
     };
     linker("clang");
     update("--ld-path=mold", &[BINARY]);
-    linker("./link");
+    linker("./wrapped-cc");
     update("-g", &[BINARY]);
     linker("gcc");
     let other = format!("-B{}", project.root.join("other").display());
     update(&other, &["mold", "-run", BINARY]);
+}
+
+#[cfg(target_arch = "x86_64")]
+#[test]
+#[ignore = "needs gold"]
+fn a_linker_with_no_c_compiler_in_front_of_it_is_replaced_too() {
+    let project = collecting(&["work"], r#".scenario("a", |s| s.measure(|| ()))"#);
+    let mut flags =
+        "-Clinker=ld.gold -Clink-arg=--dynamic-linker=/lib64/ld-linux-x86-64.so.2".to_owned();
+    for name in ["Scrt1.o", "crtbeginS.o", "crtendS.o"] {
+        let file = Run::of(
+            project
+                .command("cc")
+                .arg(format!("-print-file-name={name}")),
+        )
+        .stdout;
+        let (folder, _) = file.rsplit_once('/').unwrap();
+        flags += &format!(" -L{folder} -Clink-arg={}", file.trim_end());
+    }
+    // The named target keeps the flags from build scripts, in both builds.
+    let settings = format!("[build]\ntarget = 'x86_64-unknown-linux-gnu'\nrustflags = '{flags}'\n");
+    project.write(".cargo/config.toml", &settings);
+    assert_eq!(project.accept()["a"]["work.steps"], 1);
 }
 
 #[test]

@@ -100,7 +100,12 @@ fn build(subject: &Subject<'_>, setup: &Setup) -> std::io::Result<Build> {
     if subject.bench.target.is_none() {
         build.arguments.push(format!("--target={}", subject.target));
     }
-    for setting in ["opt-level=3", "lto=\"off\""] {
+    // The wrapper sets the level of Rust code, but a build script goes by its package's own.
+    let settings = (subject.plain.iter()).flat_map(|suite| suite.speed_settings.keys());
+    let packages =
+        settings.filter_map(|key| key.split_once(".package.")?.1.strip_suffix(".opt-level"));
+    let levels = packages.map(|package| format!("package.{package:?}.opt-level=3"));
+    for setting in levels.chain(["opt-level=3", "lto=\"off\""].map(String::from)) {
         let profile = subject.bench.profile();
         build
             .arguments
