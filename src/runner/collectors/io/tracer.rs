@@ -5,9 +5,10 @@
 use std::collections::HashMap;
 use std::ffi::{c_int, c_long};
 use std::io;
-use std::os::unix::process::CommandExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus};
 use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use super::tally::{Reaction, SystemCall, Tally};
@@ -67,25 +68,23 @@ fn keep_to_one_arena(command: &mut Command) {
 
 /// This thread is the tracer and must keep waiting, so another one looks at the limits.
 fn wait(group: &mut ProcessGroup, limits: &Limits<'_>) -> Result<ExitStatus, Error> {
-    let process = group.child.id() as i32;
-    // SAFETY: the process is reaped only after the scope below, so the number is still its own.
-    let kill = move || unsafe {
-        libc::kill(process, libc::SIGKILL);
+    let process = &Process {
+        id: group.child.id() as i32,
+        is_reaped: Mutex::new(false),
     };
     let mut tracer = Tracer::default();
     let (followed, limited) = std::thread::scope(|scope| {
         let (running, ended) = mpsc::channel::<()>();
         let watchdog = scope.spawn(move || {
             while ended.recv_timeout(child::TICK) == Err(RecvTimeoutError::Timeout) {
-                limits.check().inspect_err(|_| kill())?;
+                limits.check().inspect_err(|_| process.kill())?;
             }
             limits.check()
         });
-        let followed = tracer.follow(process, kill).inspect_err(|_| kill());
+        let followed = tracer.follow(process);
         drop(running);
         (followed, watchdog.join())
     });
-    let status = group.child.wait();
     let limited = limited.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
     limited.map_err(|error| match error {
         Error::TimedOut(after) => Error::TimedOutWatched {
@@ -94,7 +93,54 @@ fn wait(group: &mut ProcessGroup, limits: &Limits<'_>) -> Result<ExitStatus, Err
         },
         other => other,
     })?;
-    Ok(followed.and(status)?)
+    Ok(followed?)
+}
+
+/// The traced process. Once it has been reaped, its number may be another's.
+struct Process {
+    id: i32,
+    is_reaped: Mutex<bool>,
+}
+
+impl Process {
+    fn is_reaped(&self) -> MutexGuard<'_, bool> {
+        self.is_reaped
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn kill(&self) {
+        let is_reaped = self.is_reaped();
+        if !*is_reaped {
+            // SAFETY: nothing reaps the process while the lock is held, so the number is its own.
+            unsafe { libc::kill(self.id, libc::SIGKILL) };
+        }
+    }
+
+    /// Waits for one of its threads to stop or end, and returns that thread and its status.
+    fn next_event(&self) -> io::Result<(i32, c_int)> {
+        // Other threads of ours have children of their own, which `__WNOTHREAD` leaves to them.
+        const OURS: c_int = libc::__WALL | libc::__WNOTHREAD;
+        loop {
+            // The long wait holds no lock, so it only looks.
+            let only_look = libc::WEXITED | libc::WSTOPPED | libc::WNOWAIT;
+            // SAFETY: all zeros is a valid `siginfo_t`, and it is live.
+            let result =
+                unsafe { libc::waitid(libc::P_ALL, 0, &mut std::mem::zeroed(), only_look | OURS) };
+            match succeeded(result.into()) {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+                other => other?,
+            }
+            let (mut is_reaped, mut status) = (self.is_reaped(), 0);
+            // SAFETY: `status` is live.
+            let thread = unsafe { libc::waitpid(-1, &mut status, libc::WNOHANG | OURS) };
+            succeeded(thread.into())?;
+            if thread != 0 {
+                *is_reaped = thread == self.id && !libc::WIFSTOPPED(status);
+                return Ok((thread, status));
+            }
+        }
+    }
 }
 
 #[derive(Default)]
@@ -105,31 +151,29 @@ struct Tracer {
 }
 
 impl Tracer {
-    /// Follows `process` to its end, and leaves it to be reaped.
-    fn follow(&mut self, process: i32, kill: impl Fn()) -> io::Result<()> {
-        let mut outcome = Ok(());
+    /// Follows `process` to its end.
+    fn follow(&mut self, process: &Process) -> io::Result<ExitStatus> {
+        let mut failure = None;
         loop {
-            match next_event()? {
-                Event::Ended(thread) if thread == process => return outcome,
-                Event::Ended(thread) => {
-                    self.calls.remove(&thread);
-                    self.tally.forget(thread);
-                    wait_for(libc::P_PID, thread, 0)?;
+            let (thread, status) = process.next_event()?;
+            if !libc::WIFSTOPPED(status) {
+                if thread == process.id {
+                    return failure.map_or(Ok(ExitStatus::from_raw(status)), Err);
                 }
-                Event::Stopped { thread, cause } => {
-                    if let Err(error) = self.resume(process, thread, cause)
-                        // A thread can be killed while it is stopped, as when another one exits.
-                        && error.raw_os_error() != Some(libc::ESRCH)
-                    {
-                        outcome = Err(error);
-                        kill();
-                    }
-                }
+                self.calls.remove(&thread);
+                self.tally.forget(thread);
+            } else if let Err(error) = self.resume(process.id, thread, status >> 8)
+                // A thread can be killed while it is stopped, as when another one exits.
+                && error.raw_os_error() != Some(libc::ESRCH)
+            {
+                failure = Some(error);
+                process.kill();
             }
         }
     }
 
-    /// Deals with the reason why `thread` has stopped, and lets it run to its next stop.
+    /// Deals with the reason why `thread` has stopped, and lets it run to its next stop. `cause`
+    /// is a signal, with any event of `ptrace`'s own in the byte above it.
     fn resume(&mut self, process: i32, thread: i32, cause: c_int) -> io::Result<()> {
         let mut signal = 0;
         match self.calls.get_mut(&thread) {
@@ -198,45 +242,6 @@ fn react(
         Reaction::Signal => {
             // SAFETY: it takes no pointer.
             succeeded(unsafe { libc::syscall(libc::SYS_tgkill, process, thread, SIGURG) })
-        }
-    }
-}
-
-enum Event {
-    /// `cause` is a signal, with any event of `ptrace`'s in the byte above it.
-    Stopped {
-        thread: i32,
-        cause: c_int,
-    },
-    Ended(i32),
-}
-
-/// Waits for a thread that this one traces to stop or end. It reaps none.
-fn next_event() -> io::Result<Event> {
-    let info = wait_for(libc::P_ALL, 0, libc::WSTOPPED | libc::WNOWAIT)?;
-    // SAFETY: `waitid` has filled in these fields.
-    let (thread, cause) = unsafe { (info.si_pid(), info.si_status()) };
-    Ok(match info.si_code {
-        libc::CLD_TRAPPED | libc::CLD_STOPPED => Event::Stopped { thread, cause },
-        _ => Event::Ended(thread),
-    })
-}
-
-fn wait_for(kind: libc::idtype_t, thread: i32, flags: c_int) -> io::Result<libc::siginfo_t> {
-    // Other threads of ours have children of their own, which `__WNOTHREAD` leaves to them.
-    let flags = flags | libc::WEXITED | libc::__WALL | libc::__WNOTHREAD;
-    loop {
-        // SAFETY: all zeros is a valid `siginfo_t`, and it is live.
-        let (result, info) = unsafe {
-            let mut info = std::mem::zeroed();
-            (
-                libc::waitid(kind, thread as libc::id_t, &mut info, flags),
-                info,
-            )
-        };
-        match succeeded(result.into()) {
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            result => return result.map(|()| info),
         }
     }
 }
