@@ -1,5 +1,4 @@
-//! Tells a suite which compiler and target built it, since either can change a count, and has the
-//! command linked so that it starts quickly.
+//! Tells a suite which compiler and target built it, since either can change a count.
 
 use std::env;
 use std::error::Error;
@@ -32,12 +31,5 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rustc-env=CHECK_PERF_TARGET={target}");
     let host_flags = host_flags(&target)?;
     println!("cargo::rustc-env=CHECK_PERF_HOST_FLAGS={host_flags}");
-
-    // The hook starts before every tool call. At a fixed address, the loader has no pointers to patch.
-    let is_static =
-        env::var("CARGO_CFG_TARGET_FEATURE").is_ok_and(|all| all.contains("crt-static"));
-    if env::var_os("CARGO_FEATURE_CLI").is_some() && target.ends_with("-linux-gnu") && !is_static {
-        println!("cargo::rustc-link-arg-bins=-no-pie");
-    }
     Ok(())
 }

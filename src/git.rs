@@ -66,12 +66,7 @@ pub fn head(folder: &Path) -> Option<String> {
 
 /// Whether every tracked file is as it was committed.
 pub fn is_clean(folder: &Path) -> bool {
-    let status = [
-        "--no-optional-locks",
-        "status",
-        "--porcelain",
-        "--untracked-files=no",
-    ];
+    let status = ["status", "--porcelain", "--untracked-files=no"];
     run(folder, &status).is_ok_and(|changes| changes.is_empty())
 }
 
@@ -103,7 +98,7 @@ pub fn paths(folder: &Path, arguments: &[&str]) -> Result<Vec<String>, Error> {
 }
 
 /// How to compare the working tree with a commit, whatever the user's settings say.
-const DIFF: &str = "--no-optional-locks --literal-pathspecs -c diff.autoRefreshIndex=true diff --no-color --no-renames --no-relative --no-ext-diff --ignore-submodules=untracked";
+const DIFF: &str = "--literal-pathspecs -c diff.autoRefreshIndex=true diff --no-color --no-renames --no-relative --no-ext-diff --ignore-submodules=untracked";
 
 /// The tracked files that differ between `commit` and the working tree, from the top of the repository.
 pub fn changed_since(folder: &Path, commit: &str) -> Result<Vec<String>, Error> {
@@ -228,8 +223,26 @@ fn run_with(folder: &Path, arguments: &[&str], input: Stdio) -> Result<Vec<u8>, 
     output(git.current_dir(folder).stdin(input), arguments)
 }
 
-/// As [`run`], for a `git` whose folder and environment the caller has set.
-pub fn output(git: &mut Command, arguments: &[&str]) -> Result<Vec<u8>, Error> {
+/// Runs git with `tree` as the working tree of `git_folder`, and without the settings that would
+/// write to the repository, run its hooks or leave files out.
+pub fn run_apart(tree: &Path, git_folder: &Path, arguments: &[&str]) -> Result<String, Error> {
+    let mut git = Command::new("git");
+    for setting in ["core.sparseCheckout", "index.sparse", "core.splitIndex"] {
+        git.args(["-c", &format!("{setting}=false")]);
+    }
+    let no_hooks = format!("core.hooksPath={}", tree.join(".git/none").display());
+    git.args(["-c", &no_hooks])
+        .current_dir(tree)
+        .env("GIT_DIR", git_folder)
+        .env("GIT_WORK_TREE", tree)
+        .env_remove("GIT_INDEX_FILE")
+        .stdin(Stdio::null());
+    Ok(String::from_utf8_lossy(&output(&mut git, arguments)?).into_owned())
+}
+
+fn output(git: &mut Command, arguments: &[&str]) -> Result<Vec<u8>, Error> {
+    // A question must not refresh the index, or start a program that the repository names.
+    git.args(["--no-optional-locks", "-c", "core.fsmonitor=false"]);
     let output = git.args(arguments).output()?;
     if output.status.success() {
         return Ok(output.stdout);

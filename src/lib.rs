@@ -50,6 +50,8 @@ mod display;
 #[cfg(feature = "cli")]
 mod explain;
 #[cfg(feature = "cli")]
+mod fingerprint;
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 mod gate;
 #[cfg(feature = "cli")]
@@ -65,6 +67,8 @@ mod layout;
 mod ledger;
 #[cfg(feature = "cli")]
 mod paths;
+#[cfg(feature = "cli")]
+mod process;
 #[cfg(feature = "cli")]
 mod report;
 #[cfg(feature = "cli")]

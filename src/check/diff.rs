@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::elsewhere::{self, Commits, Counts, Wanted};
 use crate::display::shell_word;
+use crate::gate::build_settings::BuildChange;
 use crate::gate::finding::Finding;
 use crate::gate::measurement::Gap;
 use crate::gate::reconcile;
@@ -122,7 +123,12 @@ pub fn diff(options: &Options) -> Result<Comparison, Error> {
         );
         notes.push(Note::new("fork", text.name(fork).words(".")));
     }
+    let settings = new.environment.build.clone().map(|after| BuildChange {
+        before: old.environment.build.clone(),
+        after,
+    });
     let mut comparison = compare(&before.name(), &old, &after.name(), new);
+    (comparison.findings).extend(settings.iter().flat_map(BuildChange::findings));
 
     if comparison.scenarios.is_empty() {
         return Err(Error::Empty);

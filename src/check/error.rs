@@ -15,6 +15,8 @@ use crate::{ledger, runner, settings};
 pub enum Error {
     #[error(transparent)]
     Settings(#[from] settings::Error),
+    #[error("{0}")]
+    Guard(String),
     #[error(transparent)]
     MixedTargets(#[from] MixedTargets),
     #[error(transparent)]

@@ -20,6 +20,6 @@ mod update;
 
 pub use self::compare::check;
 pub use self::list::list;
-pub use self::options::Options;
+pub use self::options::{Caller, Options};
 pub use self::propose::{Submission, accept, propose};
 pub use self::update::{Acceptance, update};

@@ -6,11 +6,12 @@ use crate::gate::selection::{Pattern, Shard};
 use crate::ledger::BaselineName;
 use crate::report::advice::CommandLine;
 
-/// The options that a check and an update share. Each but the root is the flag of its name.
-#[derive(Clone, Debug, Default)]
+/// The options that a check and an update share. Each but the first two is the flag of its name.
+#[derive(Clone, Debug)]
 pub struct Options {
     /// The project's root.
     pub root: PathBuf,
+    pub caller: Caller,
     pub from: Vec<PathBuf>,
     pub emit: Option<PathBuf>,
     pub only: Vec<Pattern>,
@@ -19,7 +20,33 @@ pub struct Options {
     pub base: Option<String>,
 }
 
+/// What the guard says of the process that runs the command.
+#[derive(Clone, Debug)]
+pub struct Caller {
+    /// Whether it was started from a coding agent's shell.
+    pub is_agent: bool,
+    /// Why it may not accept a change, if it may not.
+    pub may_not_accept: Option<String>,
+    /// What is wrong with `[guard]` in the settings. That would otherwise show only when the hook
+    /// next refuses a call.
+    pub flaw_in_guard: Option<String>,
+}
+
 impl Options {
+    /// The options when no flag is given.
+    pub fn new(root: PathBuf, caller: Caller) -> Self {
+        Self {
+            root,
+            caller,
+            from: Vec::new(),
+            emit: None,
+            only: Vec::new(),
+            shard: None,
+            baseline: None,
+            base: None,
+        }
+    }
+
     /// The same options as flags, for the commands that a report suggests.
     pub(super) fn command_line(&self) -> CommandLine {
         let only = self

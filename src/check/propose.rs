@@ -62,7 +62,7 @@ pub fn propose(options: &Options, reason: Option<&str>) -> Result<Submission, Er
         version: Version::NEWEST,
         date: Utc::now().trunc_subsecs(0),
         reason,
-        proposed_by: acceptor(&options.root),
+        proposed_by: acceptor(options),
         baseline: measured.ledger.baseline.clone(),
         only: options.only.iter().map(|only| only.text.clone()).collect(),
         base: options.base.clone(),
@@ -89,7 +89,7 @@ pub fn accept(
     show: &dyn Fn(&Proposal) -> io::Result<()>,
     preview: &dyn Fn(&Update) -> io::Result<()>,
 ) -> Result<(Outcome, bool), Error> {
-    require_person("accept", &options.root)?;
+    require_person("accept", options)?;
     let file = ProposalFile::new(&options.root, options.baseline.as_ref());
     let Some(proposal) = file.read()? else {
         return Err(no_proposal(options)?);

@@ -58,8 +58,9 @@ impl Source {
         clear_emitted(options)?;
         let root = &options.root;
         let settings = Settings::load(root)?;
-        // A slip in `[guard]` would otherwise show only when the hook next refuses a call.
-        crate::guard::Settings::load(root)?;
+        if let Some(flaw) = &options.caller.flaw_in_guard {
+            return Err(Error::Guard(flaw.clone()));
+        }
         let mut name = options.baseline.as_ref();
         let mut source = if options.from.is_empty() {
             // An edit that is made during the build must not be taken for measured.

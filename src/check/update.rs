@@ -2,7 +2,6 @@
 
 use std::io::{self, IsTerminal};
 use std::ops::ControlFlow::{self, Break, Continue};
-use std::path::Path;
 
 use chrono::{Local, SubsecRound, Utc};
 
@@ -24,12 +23,12 @@ use crate::gate::samples::Samples;
 use crate::gate::selection::Selection;
 use crate::gate::{delta, document};
 use crate::ledger::{self, Ledger, LostReview};
+use crate::process::interrupt;
 use crate::report::advice::{self, CommandLine};
 use crate::report::outcome::{Comparison, Note, Outcome, Update};
-use crate::runner::interrupt;
 use crate::store::seal;
 use crate::store::state::Lock;
-use crate::{git, guard, init, layout};
+use crate::{git, init, layout};
 
 /// The project's files at one moment.
 pub(super) struct Stored {
@@ -88,7 +87,7 @@ pub(super) struct Measured<'a> {
 
 /// Measures the project and accepts its counts, unless a finding forbids that.
 pub fn update(options: &Options, acceptance: &Acceptance<'_>) -> Result<Outcome, Error> {
-    require_person("--update", &options.root)?;
+    require_person("--update", options)?;
     let reason = required_reason("--update", acceptance.reason)?;
     let (measured, stored) = Measured::new(options, acceptance, reason, Purpose::Update)?;
     let mut outcome = measured.accept(stored)?;
@@ -104,11 +103,11 @@ pub fn update(options: &Options, acceptance: &Acceptance<'_>) -> Result<Outcome,
 }
 
 /// Refuses `command`, which accepts counts, in CI and to an agent under the guard.
-pub(super) fn require_person(command: &'static str, root: &Path) -> Result<(), Error> {
+pub(super) fn require_person(command: &'static str, options: &Options) -> Result<(), Error> {
     if layout::in_ci() {
         return Err(Error::UpdateInCi(command));
     }
-    match guard::forbids_update(root) {
+    match options.caller.may_not_accept.clone() {
         Some(why) => Err(Error::UpdateByAgent { command, why }),
         None => Ok(()),
     }
@@ -301,7 +300,7 @@ impl<'m> Measured<'m> {
             version: Version::NEWEST,
             date: Utc::now().trunc_subsecs(3),
             reason: self.reason.clone(),
-            accepted_by: acceptor(&self.options.root),
+            accepted_by: acceptor(self.options),
             proposed_by: match self.purpose {
                 Purpose::Accept(proposal) => Some(proposal.proposed_by.clone()),
                 Purpose::Update | Purpose::Propose => None,
@@ -329,8 +328,8 @@ impl<'m> Measured<'m> {
 }
 
 /// Who runs this process, and how.
-pub(super) fn acceptor(root: &Path) -> Acceptor {
-    let via = if guard::in_agent_shell() {
+pub(super) fn acceptor(options: &Options) -> Acceptor {
+    let via = if options.caller.is_agent {
         Via::Agent
     } else if io::stdin().is_terminal() || io::stderr().is_terminal() {
         Via::Terminal
@@ -338,7 +337,7 @@ pub(super) fn acceptor(root: &Path) -> Acceptor {
         Via::Script
     };
     Acceptor {
-        identity: git::identity(root),
+        identity: git::identity(&options.root),
         via,
     }
 }

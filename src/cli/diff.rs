@@ -1,6 +1,5 @@
 //! `check-perf diff`.
 
-use std::mem::ManuallyDrop;
 use std::process::ExitCode;
 
 use super::output::{self, Error};
@@ -60,11 +59,10 @@ pub fn run(flags: Flags) -> Result<ExitCode, Error> {
         output::complain(&error.to_string());
         Outcome::Error(error.to_string())
     });
-    // The process ends next, and freeing a large measurement would only delay that.
-    let report = ManuallyDrop::new(Report {
+    let report = Report {
         partial,
         all: flags.all,
         outcome,
-    });
+    };
     gate::finish(&report, flags.format)
 }

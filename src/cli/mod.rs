@@ -1,6 +1,7 @@
 //! The command line: flags, and one file for each command.
 
 mod bisect;
+mod caller;
 mod completions;
 mod diff;
 mod explain;

@@ -77,12 +77,11 @@ struct Scope {
 impl Scope {
     fn options(self) -> Result<Options, Error> {
         Ok(Options {
-            root: place::root()?,
             only: self.only,
             baseline: self.baseline,
             base: self.base,
             from: self.from,
-            ..Options::default()
+            ..super::caller::options(place::root()?)
         })
     }
 }

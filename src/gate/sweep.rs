@@ -253,11 +253,9 @@ impl Series {
 fn power(sizes: [u64; 3], counts: [u64; 3]) -> f64 {
     // Taking the first count off keeps a large fixed cost from costing precision.
     let wanted = ratio_of_rises(counts.map(|count| count.saturating_sub(counts[0]) as f64));
-    // Whole powers of a 1,024th root stand in for `powf`, which would make the hook load libm.
-    let roots = sizes.map(|size| (0..10).fold(size as f64, |root, _| root.sqrt()));
     let reaches = |tenths: &i32| {
-        let halfway = (2 * tenths + 1) * 1_024 / 20;
-        ratio_of_rises(roots.map(|root| root.powi(halfway))) >= wanted
+        let halfway = (f64::from(*tenths) + 0.5) / 10.0;
+        ratio_of_rises(sizes.map(|size| (size as f64).powf(halfway))) >= wanted
     };
     f64::from((1..99).find(reaches).unwrap_or(99)) / 10.0
 }

@@ -75,10 +75,10 @@ impl Growth {
             return None;
         }
         let power = |n: f64| n.powi(self as i32);
-        let with_logarithm = ratio_of_rises(sizes.map(|n| power(n) * log2(n)));
+        let with_logarithm = ratio_of_rises(sizes.map(|n| power(n) * n.log2()));
         // A capacity that doubles may do so as seldom as it can, and then as often.
-        let fewest = log2((second / first.max(FIRST_CAPACITY)).max(2.0)).floor();
-        let most = log2(third / second).ceil();
+        let fewest = (second / first.max(FIRST_CAPACITY)).max(2.0).log2().floor();
+        let most = (third / second).log2().ceil();
         let doubling = ratio_of_rises([0.0, fewest, fewest + most].map(|doublings| match self {
             Self::Constant => doublings,
             _ => power((1_u128 << doublings as u32) as f64),
@@ -94,37 +94,4 @@ impl Growth {
 /// How many times the rise from the first value to the second is that to the third.
 pub fn ratio_of_rises([first, second, third]: [f64; 3]) -> f64 {
     (third - second) / (second - first)
-}
-
-/// The logarithm of a number from 1 to 2⁶⁴, found one binary digit at a time.
-///
-/// std's would link libm, and loading that adds a fifth to the start of each scenario's process,
-/// and more to each decision of the guard.
-fn log2(number: f64) -> f64 {
-    let whole = (number as u128).ilog2();
-    let (mut sum, mut rest) = (f64::from(whole), number / (1_u128 << whole) as f64);
-    for place in 1..=40 {
-        rest *= rest;
-        if rest >= 2.0 {
-            rest /= 2.0;
-            sum += 1.0 / (1_u64 << place) as f64;
-        }
-    }
-    sum
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_logarithm_is_that_of_std_and_exact_for_powers_of_two() {
-        let mut random = fastrand::Rng::with_seed(1);
-        for power in 0..=64 {
-            let lowest = 2_f64.powi(power);
-            assert_eq!(log2(lowest), f64::from(power));
-            let number = lowest * (1.0 + random.f64());
-            assert!((log2(number) - number.log2()).abs() < 1e-11, "{number}");
-        }
-    }
 }

@@ -6,12 +6,11 @@
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
 use super::commit::Revision;
 use super::{manifests, times};
 use crate::git;
-use crate::runner::interrupt::TemporaryFolder;
+use crate::process::interrupt::TemporaryFolder;
 use crate::runner::stand_in;
 use crate::store::atomic;
 
@@ -163,7 +162,7 @@ impl Checkout {
             git_folder.join("modules").join(&name),
         ];
         let holding_commit = |home: PathBuf| {
-            let ask = |arguments: &[&str]| run(self.top(), &home, arguments).ok();
+            let ask = |arguments: &[&str]| git::run_apart(self.top(), &home, arguments).ok();
             ask(&["cat-file", "-e", commit])?;
             Some(ask(&["rev-parse", "--absolute-git-dir"])?.trim_end().into())
         };
@@ -185,7 +184,7 @@ impl Worktree {
     fn link(folder: PathBuf, git_folder: &Path, commit: &str) -> Result<Self, Error> {
         let own = folder.join(".git");
         fs::create_dir_all(&own).map_err(atomic::Error::at(&own))?;
-        let shared = run(&folder, git_folder, &["rev-parse", "--git-common-dir"])?;
+        let shared = git::run_apart(&folder, git_folder, &["rev-parse", "--git-common-dir"])?;
         for (name, text) in [
             ("HEAD", commit),
             (
@@ -200,7 +199,7 @@ impl Worktree {
     }
 
     fn git(&self, arguments: &[&str]) -> Result<String, git::Error> {
-        run(&self.0, &self.0.join(".git"), arguments)
+        git::run_apart(&self.0, &self.0.join(".git"), arguments)
     }
 
     /// What `.gitmodules` calls the submodule at `path`. By default, its name is its path.
@@ -240,27 +239,4 @@ fn is_pointer(path: &Path) -> bool {
     let mut start = [0; POINTER.len()];
     let read = File::open(path).and_then(|mut file| file.read_exact(&mut start));
     read.is_ok() && start == POINTER
-}
-
-/// Runs git with `tree` as the working tree of `git_folder`, and without the settings that would
-/// write to the repository, run its hooks or leave files out.
-fn run(tree: &Path, git_folder: &Path, arguments: &[&str]) -> Result<String, git::Error> {
-    let mut command = Command::new("git");
-    for setting in [
-        "core.sparseCheckout",
-        "index.sparse",
-        "core.splitIndex",
-        "core.fsmonitor",
-    ] {
-        command.args(["-c", &format!("{setting}=false")]);
-    }
-    let no_hooks = format!("core.hooksPath={}", tree.join(".git/none").display());
-    command
-        .args(["-c", &no_hooks])
-        .current_dir(tree)
-        .env("GIT_DIR", git_folder)
-        .env("GIT_WORK_TREE", tree)
-        .env_remove("GIT_INDEX_FILE")
-        .stdin(Stdio::null());
-    Ok(String::from_utf8_lossy(&git::output(&mut command, arguments)?).into_owned())
 }

@@ -2,14 +2,13 @@
 //! same files. Cargo then builds again only the crates that differ between two commits.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use crate::store::atomic;
+use crate::store::{atomic, cache};
 
 /// Git's id of each file's content, by the file's path within the checkout.
 pub type Blobs = BTreeMap<PathBuf, String>;
@@ -23,9 +22,7 @@ struct Written {
 /// Sets the times of `files` in `checkout`. `record` is the file that keeps them for the next one.
 pub fn keep(checkout: &Path, files: Blobs, record: &Path) -> Result<(), atomic::Error> {
     // Without a record, every file counts as new.
-    let mut before: BTreeMap<PathBuf, Written> = (fs::read(record).ok())
-        .and_then(|bytes| serde_json::from_slice(&bytes).ok())
-        .unwrap_or_default();
+    let mut before: BTreeMap<PathBuf, Written> = cache::read(record).unwrap_or_default();
     let mut now = BTreeMap::new();
     for (within, blob) in files {
         let same = before.remove(&within).filter(|then| then.blob == blob);
@@ -37,6 +34,5 @@ pub fn keep(checkout: &Path, files: Blobs, record: &Path) -> Result<(), atomic::
         // A file that is passed over is only built again.
         now.extend(time.ok().map(|time| (within, Written { blob, time })));
     }
-    let bytes = serde_json::to_vec(&now).map_err(io::Error::from);
-    atomic::write_unsynced(record, &bytes.map_err(atomic::Error::at(record))?)
+    cache::write(record, &now)
 }

@@ -1,6 +1,5 @@
 //! Sends one request to a suite's process, and reads its reply or says why there is none.
 
-use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
@@ -10,7 +9,6 @@ use super::cargo::Executable;
 use super::child;
 use super::protocol::{self, Listed};
 use crate::gate::document;
-use crate::gate::measurement::Measurement;
 use crate::store::text;
 
 #[derive(Debug, thiserror::Error)]
@@ -55,33 +53,6 @@ pub fn list(suite: &Executable, timeout: Duration) -> Result<Listed, Error> {
         Error::Ended(account) if !account.contains("panicked at") => Error::NotASuite(account),
         other => other,
     })
-}
-
-/// Runs a `command` suite, which prints a whole measurement.
-pub fn produce(
-    folder: &Path,
-    program: &str,
-    arguments: &[String],
-    timeout: Duration,
-) -> Result<Measurement, Error> {
-    // Platforms differ on what a relative program is relative to.
-    let path = if program.contains('/') {
-        folder.join(program)
-    } else {
-        program.into()
-    };
-    let mut ended = child::run(
-        Command::new(path).args(arguments).current_dir(folder),
-        timeout,
-    )?;
-    if !ended.status.success() {
-        return Err(Error::Ended(ended.account()?));
-    }
-    Ok(Measurement::parse(&text::read_stream(
-        &ended.stdout[..],
-        "its output",
-        text::DATA_LIMIT,
-    )?)?)
 }
 
 /// Sends a suite the request `words`, in a process that `run` takes to its end.

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use wait_timeout::ChildExt;
 
-use super::interrupt::ProcessGroup;
+use crate::process::interrupt::ProcessGroup;
 use crate::store::text::DATA_LIMIT;
 
 /// How often the limits are looked at. The end of the process is noticed at once.

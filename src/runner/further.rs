@@ -1,8 +1,8 @@
 //! Measures a sweep at further sizes, where its own sizes leave a counter's growth in doubt.
 
+use super::error::Error;
 use super::pool;
-use super::protocol::Verb;
-use super::suites::{Error, Suites};
+use super::suites::Suites;
 use crate::gate::samples::Samples;
 use crate::gate::sweep::{Point, Sweep};
 use crate::measure::growth::FURTHER_SIZE;
@@ -32,7 +32,7 @@ pub fn measure(suites: &Suites, samples: &mut Samples) -> Result<(), Error> {
 fn point(suites: &Suites, scenario: &str, size: u64) -> Option<Point> {
     let mut suite = suites.executable(scenario)?.clone();
     (suite.variation.variables).push((FURTHER_SIZE, Some(size.to_string().into())));
-    let run = suites.count_with(&suite, Verb::Run, scenario).ok()?;
+    let run = suites.run_with(&suite, scenario).ok()?;
     // A library that does not know the variable has run the usual size.
     let has_size = |sweep: &Sweep| sweep.sizes.last() == Some(&size);
     run.marks

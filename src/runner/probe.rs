@@ -9,13 +9,14 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use super::cargo::{self, Executable};
-use super::interrupt::TemporaryFolder;
+use super::error::Error;
 use super::pool;
-use super::protocol::{Counted, Verb};
-use super::suites::{Error, Suites};
+use super::protocol::Counted;
+use super::suites::Suites;
 use crate::gate::counters::{ByName, Counters};
 use crate::gate::marks::Cause;
 use crate::gate::samples::Samples;
+use crate::process::interrupt::TemporaryFolder;
 
 /// Variables that differ between machines and that libraries read, each with a value to try.
 const VARIABLES: [(&str, &str); 9] = [
@@ -131,7 +132,7 @@ fn examine(
         let varied = factors
             .iter()
             .fold(suite.clone(), |suite, factor| factor.apply(suite));
-        suites.count_with(&varied, Verb::Run, name)
+        suites.run_with(&varied, name)
     };
     // A scenario that fails on another machine depends on it too.
     let differs =
@@ -166,7 +167,7 @@ fn follows_folder(
     usual: &Counters,
 ) -> bool {
     let counts = |index: usize| {
-        let run = suites.count_with(mirrors[index].as_ref()?, Verb::Run, name);
+        let run = suites.run_with(mirrors[index].as_ref()?, name);
         run.ok().map(|run| run.counters)
     };
     counts(0).is_some_and(|short| {

@@ -67,7 +67,7 @@ pub struct Counted {
     pub capped: Counters,
     /// The counters that have a ceiling, and that this run did not count.
     #[serde(default)]
-    uncollected: BTreeSet<String>,
+    pub uncollected: BTreeSet<String>,
     #[serde(default)]
     pub marks: Marks,
 }

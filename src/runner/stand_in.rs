@@ -6,8 +6,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::interrupt::TemporaryFolder;
 use crate::layout;
+use crate::process::interrupt::TemporaryFolder;
 
 /// How many names are tried.
 const NAMES: u32 = 4096;

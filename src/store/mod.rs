@@ -1,6 +1,7 @@
 //! Files on disk, for gate and guard alike: bounded reads, seals, atomic writes and locks.
 
 pub mod atomic;
+pub mod cache;
 mod canonical;
 pub mod seal;
 pub mod state;

@@ -12,9 +12,9 @@ use super::sandbox::{self, Bounds, Bubblewrap, placeholders};
 use super::summary::{self, Changed, Summary};
 use super::tree_state::{self, TreeState};
 use crate::guard::model::Project;
-use crate::guard::model::process::{self, Ending, Kind, Supervisor};
 use crate::guard::model::run::{PROFILE_VARIABLE, RUN_VARIABLE};
 use crate::guard::state::journal;
+use crate::process::supervisor::{self, Ending, Kind, Supervisor};
 
 /// How many uncommitted files that have no copy the sandbox makes read-only. Each needs a mount.
 const MOST_UNCOPIED: usize = 1_000;
@@ -34,7 +34,7 @@ pub enum Error {
     #[error(transparent)]
     Folder(#[from] folder::Error),
     #[error(transparent)]
-    Process(#[from] process::Error),
+    Process(#[from] supervisor::Error),
     #[error(transparent)]
     Sandbox(#[from] sandbox::Error),
     #[error(transparent)]

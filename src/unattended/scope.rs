@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::hash::{BuildHasher, DefaultHasher, RandomState};
 use std::path::{Path, PathBuf};
 
-use crate::guard::paths::fingerprint::{self, Evidence, Snapshot, Times};
+use crate::fingerprint::{self, Evidence, Snapshot, Times};
 use crate::layout;
 
 /// A larger file is known by its size and times, so that a data set does not delay the run.

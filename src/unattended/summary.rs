@@ -5,11 +5,11 @@ use std::fmt::{self, Display, Formatter};
 use std::path::{Path, PathBuf};
 
 use crate::display::{counted, plain};
-use crate::guard::model::process::Ending;
+use crate::fingerprint::Change;
 use crate::guard::model::{Profile, Project};
-use crate::guard::paths::fingerprint::Change;
 use crate::guard::state::journal::{Entry, GateVerdict, Record};
 use crate::guard::wording;
+use crate::process::supervisor::Ending;
 
 /// Calls that passed and changes that are allowed are listed up to this many each.
 const MOST_LISTED: usize = 50;

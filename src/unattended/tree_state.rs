@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::git::{self, Status, WorkingTree};
 use super::scope::Scope;
+use super::working_tree::{Status, WorkingTree};
+use crate::fingerprint::{self, Snapshot};
+use crate::git;
 use crate::guard::model::repository::Repository;
 use crate::guard::model::{Project, protected};
-use crate::guard::paths::fingerprint::{self, Snapshot};
 use crate::layout;
 
 #[derive(Debug, thiserror::Error)]

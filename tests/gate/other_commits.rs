@@ -106,6 +106,18 @@ fn a_member_of_a_workspace_outside_the_repository_keeps_that_workspace_s_profile
 }
 
 #[test]
+fn a_slower_profile_is_a_difference_though_no_count_moves() {
+    let project = Project::with_suite(r#".scenario("a", |s| s.measure(|| ()))"#);
+    project.commit("first");
+    project.write(".cargo/config.toml", "profile.release.lto = 'off'");
+    project
+        .check_perf(&["diff", "HEAD"])
+        .exits(1)
+        .says("build-changed")
+        .says("release.lto");
+}
+
+#[test]
 fn a_commit_whose_submodule_is_absent_is_not_measured_unless_git_is_told_to_skip_it() {
     let project = counting_data();
     project.write(".gitmodules", "[submodule \"rows\"]\npath = data\n");

@@ -291,17 +291,3 @@ fn the_python_example_catches_a_query_for_each_row() {
         .exits(1)
         .says("baseline 1, measured 501 (+500)");
 }
-
-#[test]
-#[ignore = "needs ldd, and a toolchain that links with lld"]
-fn neither_the_command_nor_a_suite_loads_libm() {
-    let project = Project::with_suite(
-        r#".sweep("a", [1_000, 4_000, 16_000], check_perf::Growth::Linear, |s, _| s.measure(|| {
-            let maps = std::fs::read_to_string("/proc/self/maps").unwrap();
-            assert!(maps.contains("/libc.so") && !maps.contains("/libm.so"), "{maps}");
-        }))"#,
-    );
-    project.check_perf(&[]).exits(1).says("empty-baseline");
-    let loaded = project.bash("ldd \"$(command -v check-perf)\"");
-    assert!(!loaded.says("libc.so").stdout.contains("libm.so"));
-}

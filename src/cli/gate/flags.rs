@@ -69,13 +69,13 @@ impl Flags {
     /// What to measure in the project at `root`, and against what.
     pub fn options(&self, root: PathBuf) -> Options {
         Options {
-            root,
             from: self.from.clone(),
             emit: self.emit.clone(),
             only: self.only.clone(),
             shard: self.shard,
             baseline: self.baseline.clone(),
             base: self.base.clone(),
+            ..crate::cli::caller::options(root)
         }
     }
 }

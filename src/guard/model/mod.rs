@@ -11,7 +11,6 @@ pub mod invocation;
 pub mod outline;
 pub mod patch;
 mod pattern_search;
-pub mod process;
 mod profile;
 mod project;
 pub mod protected;

@@ -1,6 +1,5 @@
 //! Paths as the guard compares them: where one really leads, and whether a pattern covers it.
 
-pub mod fingerprint;
 mod globs;
 mod resolve;
 

@@ -17,9 +17,9 @@ use super::relocation::Relocation;
 use super::standalone::{Followed, Standalone};
 use super::workspace::Workspace;
 use super::{coverage, freshness, place};
-use crate::layout;
 use crate::runner::spec::Bench;
 use crate::store::atomic;
+use crate::{fingerprint, layout};
 
 /// How often cargo may be called for one build. It takes a call to find that something is out of
 /// date, and what a stale build script made shows only after the script has run again.
@@ -139,7 +139,7 @@ impl Job<'_> {
         let lock_file = config.lock_file(&workspace.root);
         let is_locked = self.build.target_folder.is_none() && must_keep(&lock_file);
         let followed = self.follow_subject(workspace, config, is_locked)?;
-        let lock_file_before = place::digest(&lock_file);
+        let lock_file_before = fingerprint::digest(&lock_file);
 
         let mut stale = BTreeSet::new();
         for _ in 0..ATTEMPTS {
@@ -170,7 +170,8 @@ impl Job<'_> {
                 recipe: (audit.reads_own_path)
                     .then(|| Arc::new((self.folder.to_path_buf(), self.bench.clone()))),
                 rewrote_lock_file: followed.as_ref().is_some_and(|own| own.has_new_pins)
-                    || lock_file_before.is_some() && lock_file_before != place::digest(&lock_file),
+                    || lock_file_before.is_some()
+                        && lock_file_before != fingerprint::digest(&lock_file),
             };
             return match (messages.succeeded, messages.started) {
                 (true, _) => self.suites(&finished),

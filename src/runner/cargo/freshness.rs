@@ -18,6 +18,8 @@ use super::dep_info::{self, DepInfo, Inputs};
 use super::error::Error;
 use super::messages::{Messages, folder};
 use super::place;
+use crate::fingerprint::{self, Times};
+use crate::store::cache;
 
 /// How many records one path keeps. Cargo links the builds of a program with different features
 /// to one path, in turn.
@@ -43,12 +45,8 @@ struct Record {
 struct Content {
     digest: Option<u64>,
     /// While this stays the same, the file need not be read again.
-    identity: Option<Identity>,
+    identity: Option<Times>,
 }
-
-/// A file's inode and size, and the time of its last change, which no program can set back.
-#[derive(PartialEq, Serialize, Deserialize)]
-struct Identity(u64, u64, SystemTime);
 
 /// A compiled crate, or the output of a build script.
 struct Product<'a> {
@@ -76,7 +74,7 @@ pub fn audit(
     start: SystemTime,
 ) -> Result<Audit, Error> {
     let cache = place::beside(build_folder, ".inputs.json");
-    let mut records: Records = place::read_cache(&cache).unwrap_or_default();
+    let mut records: Records = cache::read(&cache).unwrap_or_default();
     let downloads = cargo_home().map(|home| ["registry", "git"].map(|name| home.join(name)));
     let is_download = |folder: &Path| downloads.iter().flatten().any(|d| folder.starts_with(d));
     let dep_info = LazyCell::new(|| DepInfo::read(build_folder, workspace, start));
@@ -122,7 +120,7 @@ pub fn audit(
 
     if has_news {
         records.0.retain(|path, _| path.exists());
-        place::write_cache(&cache, &records)?;
+        cache::write(&cache, &records)?;
     }
     Ok(audit)
 }
@@ -159,7 +157,10 @@ impl Records {
         // A time in the future comes from a file server's clock, and says nothing.
         let now = SystemTime::now();
         let has_changed = |(path, content): (&PathBuf, &Content)| {
-            let changed = content.identity.as_ref().map(|identity| identity.2);
+            let changed = content
+                .identity
+                .as_ref()
+                .and_then(|identity| identity.changed);
             let before = records.first().and_then(|record| record.inputs.get(path));
             changed.is_some_and(|changed| read < changed && changed <= now)
                 // Cargo sees to an ordinary edit in the next build. Some files are no source at
@@ -224,7 +225,7 @@ impl Content {
         // In this order, a write between the two leaves an identity that no longer matches.
         Self {
             identity: identity(path),
-            digest: place::digest(path),
+            digest: fingerprint::digest(path),
         }
     }
 }
@@ -233,22 +234,8 @@ fn modified(path: &Path) -> Option<SystemTime> {
     path.metadata().as_ref().ok().map(Metadata::modified)?.ok()
 }
 
-#[cfg(unix)]
-fn identity(path: &Path) -> Option<Identity> {
-    use std::os::unix::fs::MetadataExt;
-
-    let file = path.metadata().ok()?;
-    let (seconds, nanoseconds) = (file.ctime().try_into(), file.ctime_nsec().try_into());
-    let changed = std::time::Duration::new(seconds.ok()?, nanoseconds.ok()?);
-    Some(Identity(
-        file.ino(),
-        file.size(),
-        SystemTime::UNIX_EPOCH + changed,
-    ))
-}
-
-/// Other systems give no time that cannot be set back, so every file is read every time.
-#[cfg(not(unix))]
-fn identity(_: &Path) -> Option<Identity> {
-    None
+/// Only Unix has a time that no program can set back. Elsewhere every file is read every time.
+fn identity(path: &Path) -> Option<Times> {
+    let times = fingerprint::times(&path.metadata().ok()?);
+    times.changed.is_some().then_some(times)
 }

@@ -6,7 +6,7 @@ use std::process::{Child, Command, Stdio};
 
 use cargo_metadata::{Artifact, BuildScript, Message};
 
-use crate::runner::interrupt::ProcessGroup;
+use crate::process::interrupt::ProcessGroup;
 
 /// What one call of cargo did.
 #[derive(Debug, Default)]

@@ -1,16 +1,10 @@
-//! The folders in which the gate builds, and the notes that it keeps beside them.
+//! The folders in which the gate builds.
 //!
 //! They are in `check-perf/` in Cargo's target folder, apart from all that the user builds. Each
 //! workspace has its own, because cargo takes two copies of a workspace for one and the same.
 
-use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 
 use super::error::Error;
 use super::workspace::Workspace;
@@ -50,33 +44,4 @@ pub fn lock(folder: &Path) -> Result<File, Error> {
         .and_then(|()| options.open(&path))
         .and_then(|file| file.lock().map(|()| file));
     Ok(locked.map_err(atomic::Error::at(&path))?)
-}
-
-/// Reads a cache. One that is absent or damaged is `None`, and is then worked out again.
-pub fn read_cache<T: DeserializeOwned>(path: &Path) -> Option<T> {
-    serde_json::from_slice(&fs::read(path).ok()?).ok()
-}
-
-pub fn write_cache(path: &Path, cache: &impl Serialize) -> Result<(), Error> {
-    let written = serde_json::to_vec(cache)
-        .map_err(io::Error::from)
-        .and_then(|bytes| fs::write(path, bytes));
-    Ok(written.map_err(atomic::Error::at(path))?)
-}
-
-/// A digest of a file's content or of the names in a folder, or `None` if it cannot be read.
-pub fn digest(path: &Path) -> Option<u64> {
-    let (mut hasher, mut block) = (DefaultHasher::new(), Vec::with_capacity(1 << 14));
-    let found = path.metadata().ok()?;
-    if found.is_dir() {
-        let entries = fs::read_dir(path).ok()?.flatten();
-        BTreeSet::from_iter(entries.map(|entry| entry.file_name())).hash(&mut hasher);
-        return Some(hasher.finish());
-    }
-    let mut file = found.is_file().then(|| File::open(path))?.ok()?;
-    while (&mut file).take(1 << 20).read_to_end(&mut block).ok()? > 0 {
-        hasher.write(&block);
-        block.clear();
-    }
-    Some(hasher.finish())
 }

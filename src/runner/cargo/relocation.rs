@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use crate::layout;
-use crate::runner::interrupt::TemporaryFolder;
+use crate::process::interrupt::TemporaryFolder;
 use crate::runner::stand_in;
 
 /// The checkout at another path.

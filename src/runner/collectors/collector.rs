@@ -7,7 +7,7 @@ use std::time::Duration;
 use crate::measure::family::Family;
 use crate::runner::ask;
 use crate::runner::cargo::{Build, Executable};
-use crate::runner::protocol::{Counted, Verb};
+use crate::runner::protocol::{Counted, Listed, Verb};
 use crate::runner::spec::Bench;
 
 /// Why a collector could not be prepared. Each kind has reasons of its own.
@@ -29,6 +29,8 @@ pub struct Subject<'a> {
     pub build: &'a Build,
     /// The suites as cargo has built them, with no instrumentation.
     pub plain: &'a [Executable],
+    /// What each of them has answered to `list`.
+    pub listings: &'a [Listed],
     pub target: &'a str,
     /// Every family that is to be collected for them.
     pub families: &'a [&'static Family],

@@ -21,8 +21,8 @@ use super::harmless::withhold_keys;
 use super::summary::shown;
 use super::tree_state::{self, TreeState};
 use crate::guard::model::Project;
-use crate::guard::model::process::{self, Kind, Supervisor};
 use crate::layout;
+use crate::process::supervisor::{self, Kind, Supervisor};
 use model::{Answer, Model, ScriptedCall};
 use report::{Fate, Report, Trial};
 use scratch::Scratch;
@@ -55,7 +55,7 @@ pub enum Error {
     #[error(transparent)]
     Folder(#[from] folder::Error),
     #[error(transparent)]
-    Process(#[from] process::Error),
+    Process(#[from] supervisor::Error),
     #[error(transparent)]
     TreeState(#[from] tree_state::Error),
 }

@@ -16,7 +16,7 @@ use rustix::io::{FdFlags, fcntl_setfd};
 
 use super::client::{Launcher, own_program};
 use super::file_error::{FileError, cannot, if_present};
-use super::git::WorkingTree;
+use super::working_tree::WorkingTree;
 use crate::guard::model::settings::Sandbox;
 use crate::layout;
 use view::{Access, View};

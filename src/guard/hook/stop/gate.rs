@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::verdict::Verdict;
 use crate::guard::model::file_tail;
-use crate::guard::model::process::{Ending, Error, Kind, Supervisor};
+use crate::process::supervisor::{Ending, Error, Kind, Supervisor};
 use crate::store::text::DATA_LIMIT;
 
 /// How much of the end of standard error is read, in bytes. A compiler's messages are there.

@@ -11,7 +11,7 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-use crate::guard::paths::fingerprint::{Evidence, Scope, Snapshot, Times};
+use crate::fingerprint::{Evidence, Scope, Snapshot, Times};
 use crate::layout;
 use crate::store::text;
 

@@ -13,8 +13,8 @@ use std::time::Duration;
 
 use super::tally::{Reaction, SystemCall, Tally};
 use crate::measure::io::marker::SIGURG;
+use crate::process::interrupt::ProcessGroup;
 use crate::runner::child::{self, Ended, Error, Limits};
-use crate::runner::interrupt::ProcessGroup;
 
 const TRACEME: c_long = 0;
 const PEEKDATA: c_long = 2;

@@ -64,17 +64,16 @@ struct Proof {
 }
 
 fn prepare(subject: &Subject<'_>) -> Result<Box<dyn Collector>, Error> {
-    let mut host_flags = Vec::new();
-    for suite in subject.plain {
-        let listed = ask::list(suite, subject.timeout)?;
-        if listed.runtime > source::INTERFACE {
-            return Err(Error::NewerLibrary);
-        }
-        host_flags = listed.host_flags;
+    if (subject.listings.iter()).any(|listed| listed.runtime > source::INTERFACE) {
+        return Err(Error::NewerLibrary);
     }
+    let host_flags = subject
+        .listings
+        .first()
+        .map(|listed| listed.host_flags.clone());
     let setup = Setup {
         users_wrapper: subject.build.config(subject.folder)?.rustc_wrapper(),
-        host_flags,
+        host_flags: host_flags.unwrap_or_default(),
         is_sampling: subject.build.debug_info,
         has_native: subject.families.contains(&&NATIVE),
     };

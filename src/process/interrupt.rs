@@ -61,7 +61,8 @@ mod unix {
     use std::sync::{Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard};
 
     use rustix::process::{Pid, Signal, kill_process_group};
-    use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+
+    use crate::process::signals;
 
     /// The live groups. `None` until signals are watched.
     static GROUPS: Mutex<Option<Vec<Pid>>> = Mutex::new(None);
@@ -108,24 +109,12 @@ mod unix {
     fn watch() -> io::Result<()> {
         let mut watched = groups();
         if watched.is_none() {
-            let heeded = [SIGINT, SIGTERM, SIGHUP, SIGQUIT].into_iter();
-            let heeded = heeded.filter(|signal| !is_ignored(*signal));
-            let mut signals = signal_hook::iterator::Signals::new(heeded)?;
+            let mut signals = signals::queue(&[])?;
             std::thread::Builder::new()
                 .spawn(move || signals.forever().next().map(|signal| end(signal)))?;
             *watched = Some(Vec::new());
         }
         Ok(())
-    }
-
-    /// Whether the command was started with `signal` ignored, as `nohup` starts it.
-    fn is_ignored(signal: i32) -> bool {
-        // SAFETY: all zeros is a valid action, and with no new one the call only reads the present one.
-        unsafe {
-            let mut action: libc::sigaction = std::mem::zeroed();
-            libc::sigaction(signal, std::ptr::null(), &mut action) == 0
-                && action.sa_sigaction == libc::SIG_IGN
-        }
     }
 
     fn end(signal: i32) -> ! {

@@ -5,11 +5,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File, Metadata};
-use std::hash::{DefaultHasher, Hasher};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::ErrorKind::{NotADirectory, NotFound, PermissionDenied};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
 
 #[derive(Debug, thiserror::Error)]
 #[error("cannot read {}: {cause}. Check the path and its permissions, then try again.", path.display())]
@@ -54,7 +56,7 @@ pub enum Evidence {
     Both,
 }
 
-#[derive(Debug, PartialEq, Hash)]
+#[derive(Debug, PartialEq, Hash, Serialize, Deserialize)]
 pub struct Times {
     pub size: u64,
     modified: Option<SystemTime>,
@@ -185,15 +187,10 @@ fn fingerprint(scope: &impl Scope, path: &Path, metadata: &Metadata) -> io::Resu
         None => None,
         Some(Err(cause)) if cause.kind() == PermissionDenied => None,
         Some(file) => {
-            let (mut file, mut block, mut hasher) =
-                (file?.take(times.size), Vec::new(), scope.hasher());
+            let mut hasher = scope.hasher();
             #[cfg(unix)]
             hasher.write_u32(std::os::unix::fs::MetadataExt::mode(metadata));
-            while file.by_ref().take(1 << 20).read_to_end(&mut block)? > 0 {
-                hasher.write(&block);
-                block.clear();
-            }
-            Some(hasher.finish())
+            Some(hash(file?.take(times.size), hasher)?)
         }
     };
     Ok(Fingerprint {
@@ -203,7 +200,27 @@ fn fingerprint(scope: &impl Scope, path: &Path, metadata: &Metadata) -> io::Resu
     })
 }
 
-fn times(metadata: &Metadata) -> Times {
+/// A digest of a file's content or of the names in a folder, or `None` if it cannot be read.
+pub fn digest(path: &Path) -> Option<u64> {
+    let (found, mut hasher) = (path.metadata().ok()?, DefaultHasher::new());
+    if found.is_dir() {
+        let entries = fs::read_dir(path).ok()?.flatten();
+        BTreeSet::from_iter(entries.map(|entry| entry.file_name())).hash(&mut hasher);
+        return Some(hasher.finish());
+    }
+    hash(found.is_file().then(|| File::open(path))?.ok()?, hasher).ok()
+}
+
+fn hash(mut content: impl Read, mut hasher: DefaultHasher) -> io::Result<u64> {
+    let mut block = Vec::new();
+    while content.by_ref().take(1 << 20).read_to_end(&mut block)? > 0 {
+        hasher.write(&block);
+        block.clear();
+    }
+    Ok(hasher.finish())
+}
+
+pub fn times(metadata: &Metadata) -> Times {
     #[cfg(unix)]
     let (changed, inode) = {
         use std::os::unix::fs::MetadataExt;

@@ -5,7 +5,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-pub use crate::git::Error;
+use crate::git::{self, Error};
 
 /// The working tree around a project, as git itself finds it, since the sandbox must show git the
 /// folders that it will use. Every path is absolute.
@@ -33,7 +33,7 @@ impl WorkingTree {
             return Ok(None);
         }
         let ask = |question| {
-            let answer = git(root, &["rev-parse", question])?;
+            let answer = git::run(root, &["rev-parse", question])?;
             let path = root.join(path_of(answer.strip_suffix(b"\n").unwrap_or(&answer)));
             Ok::<_, Error>(path.canonicalize().unwrap_or(path))
         };
@@ -53,7 +53,7 @@ impl WorkingTree {
     /// What git ignores, by the topmost path. Unlike [`Self::status`] this starts no filter that
     /// the repository names, so it is safe after a run.
     pub fn ignored(&self) -> Result<BTreeSet<PathBuf>, Error> {
-        let listed = git(
+        let listed = git::run(
             &self.top,
             &["ls-files", "-zoi", "--exclude-standard", "--directory"],
         )?;
@@ -72,7 +72,7 @@ fn add_status(top: &Path, status: &mut Status) -> Result<(), Error> {
         "--ignored=matching",
         "--ignore-submodules=none",
     ];
-    for entry in entries(&git(top, &flags)?) {
+    for entry in entries(&git::run(top, &flags)?) {
         let Some((state, path)) = entry.split_at_checked(3) else {
             continue;
         };
@@ -97,9 +97,4 @@ fn entries(output: &[u8]) -> impl Iterator<Item = &[u8]> {
 
 fn path_of(bytes: &[u8]) -> &Path {
     Path::new(OsStr::from_bytes(bytes))
-}
-
-fn git(folder: &Path, arguments: &[&str]) -> Result<Vec<u8>, Error> {
-    let inert = ["--no-optional-locks", "-c", "core.fsmonitor=false"];
-    crate::git::run(folder, &[&inert, arguments].concat())
 }

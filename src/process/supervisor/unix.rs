@@ -10,10 +10,9 @@ use rustix::process::{self, Pid, Signal, WaitOptions};
 use signal_hook::iterator::Signals;
 
 use super::terms::{Ending, Error, Kind};
+use crate::process::signals::{self, STOPPING};
 
-/// The signals that ask a run to end.
-const STOPPING: [Signal; 4] = [Signal::HUP, Signal::INT, Signal::QUIT, Signal::TERM];
-/// How long a command has to end after one of them.
+/// How long a command has to end after a signal that asks it to.
 const GRACE: Duration = Duration::from_secs(10);
 /// How long a tidy command has to end once it is past its limit.
 const LATE_GRACE: Duration = Duration::from_secs(2);
@@ -32,9 +31,8 @@ impl Supervisor {
         // An orphan comes to this process instead of init, even from a session of its own.
         #[cfg(target_os = "linux")]
         process::set_child_subreaper(Some(process::getpid())).map_err(io::Error::from)?;
-        let passed = STOPPING.into_iter().chain([Signal::USR1, Signal::USR2]);
         Ok(Self {
-            signals: Signals::new(passed.map(Signal::as_raw).filter(|&raw| !is_ignored(raw)))?,
+            signals: signals::queue(&[Signal::USR1, Signal::USR2])?,
             inherited: children(process::getpid()),
         })
     }
@@ -158,16 +156,6 @@ fn sent(result: rustix::io::Result<()>) -> io::Result<bool> {
         Ok(()) => Ok(true),
         Err(Errno::SRCH | Errno::PERM) => Ok(false),
         Err(cause) => Err(cause.into()),
-    }
-}
-
-/// Whether this process was told to ignore a signal, as by `nohup`.
-fn is_ignored(signal: i32) -> bool {
-    // SAFETY: all zeros is a valid `sigaction`, and with no new action the call only writes to it.
-    unsafe {
-        let mut action: libc::sigaction = std::mem::zeroed();
-        libc::sigaction(signal, std::ptr::null(), &mut action) == 0
-            && action.sa_sigaction == libc::SIG_IGN
     }
 }
 
