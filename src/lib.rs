@@ -38,62 +38,16 @@
 
 #![cfg_attr(not(any(feature = "harness", test)), no_std)]
 
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+mod command;
 mod measure;
-
-// The command. `docs/architecture.md` says which of these may use which.
-#[cfg(feature = "cli")]
-mod check;
-#[cfg(feature = "cli")]
-mod cli;
-#[cfg(feature = "cli")]
-mod display;
-#[cfg(feature = "cli")]
-mod explain;
-#[cfg(feature = "cli")]
-mod fingerprint;
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-mod gate;
-#[cfg(feature = "cli")]
-mod git;
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-mod guard;
-#[cfg(feature = "cli")]
-mod init;
-#[cfg(feature = "cli")]
-mod layout;
-#[cfg(feature = "cli")]
-mod ledger;
-#[cfg(feature = "cli")]
-mod paths;
-#[cfg(feature = "cli")]
-mod process;
-#[cfg(feature = "cli")]
-mod report;
-#[cfg(feature = "cli")]
-mod revision;
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-mod runner;
 #[cfg(any(feature = "cli", all(check_perf_work, clippy)))]
 mod runtime;
-#[cfg(feature = "cli")]
-mod settings;
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-mod shell;
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-mod store;
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-mod unattended;
 
 #[cfg(feature = "cli")]
 #[doc(hidden)]
-pub mod internal;
-
+pub use command::internal;
 pub use measure::uncounted::uncounted;
 #[cfg(feature = "harness")]
 pub use measure::{

@@ -180,7 +180,13 @@ fn breaches(uses: &Uses, page: &str) -> Vec<String> {
     let part = |module: &[String]| rows.iter().rfind(|(name, _)| module.starts_with(name));
     let absent = rows.keys().filter(|name| !uses.contains_key(*name));
     let mut found = Vec::from_iter(absent.map(|name| format!("{} is no module", name.join("/"))));
-    for module in uses.keys().filter(|module| !module.is_empty()) {
+    // A folder that only lists its parts needs no row.
+    let is_list =
+        |module: &Name| uses[module].is_empty() && rows.keys().any(|row| row.starts_with(module));
+    for module in uses
+        .keys()
+        .filter(|module| !module.is_empty() && !is_list(module))
+    {
         found.extend(
             part(module)
                 .is_none()
@@ -196,6 +202,27 @@ fn breaches(uses: &Uses, page: &str) -> Vec<String> {
         }
     }
     found
+}
+
+/// The imports between the gate and the guard, in either direction.
+fn crossings(uses: &Uses) -> Vec<String> {
+    let half = |module: &[String]| match module {
+        [command, half, ..] if command == "command" => {
+            ["gate", "guard"].iter().position(|name| name == half)
+        }
+        _ => None,
+    };
+    let crosses = |(user, used): &(&[String], &[String])| {
+        half(user).zip(half(used)).is_some_and(|(a, b)| a != b)
+    };
+    let named = |(user, used): (&[String], &[String])| {
+        format!("{} uses {}", user.join("/"), used.join("/"))
+    };
+    arrows(uses)
+        .into_iter()
+        .filter(crosses)
+        .map(named)
+        .collect()
 }
 
 fn in_checkout(path: &str) -> Option<String> {
@@ -214,6 +241,18 @@ fn example(files: &[(&str, &str)]) -> Uses {
 fn each_part_uses_only_the_rows_below_it() {
     let page = in_checkout("docs/architecture.md").unwrap();
     assert_eq!(breaches(&source(), &page), [""; 0]);
+}
+
+#[test]
+fn the_gate_and_the_guard_do_not_import_each_other() {
+    assert_eq!(crossings(&source()), [""; 0]);
+    let both_ways = example(&[
+        ("lib.rs", "mod command;"),
+        ("command.rs", "mod gate; mod guard; use gate::A;"),
+        ("command/gate.rs", "use crate::command::guard::B;"),
+        ("command/guard.rs", "use super::gate::A;"),
+    ]);
+    assert_eq!(crossings(&both_ways).len(), 2);
 }
 
 #[test]

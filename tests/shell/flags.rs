@@ -3,7 +3,7 @@
 
 use crate::scratch::{Oracle, Scratch};
 
-const ALLOWLIST: &str = include_str!("../../src/shell/read_only/allowlist.toml");
+const ALLOWLIST: &str = include_str!("../../src/command/guard/shell/read_only/allowlist.toml");
 
 /// An entry, a call of its program with `@` for the flags, and a flag that writes.
 const CALLS: &[(&str, &str, &str)] = &[

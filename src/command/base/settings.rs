@@ -1,0 +1,147 @@
+//! `check-perf.toml`, the optional settings of gate and guard.
+//!
+//! This module knows the file's top-level keys, and refuses any other. What is inside a table is
+//! left to the part that owns it, so that neither the gate nor the guard needs the other's types.
+
+use std::num::{NonZeroU64, NonZeroUsize};
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
+
+use crate::command::base::layout;
+use crate::command::base::store::text;
+use crate::measure::family::{self, ALLOC, Family, NATIVE, WORK};
+
+/// How git opens our side of a conflict, the common ancestor's and their side, and how it ends one.
+const CONFLICT_MARKERS: [&str; 4] = ["<<<<<<<", "|||||||", "=======", ">>>>>>>"];
+
+/// The top-level keys. A reader names the types of its own tables, and skips the rest.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a table of settings")]
+#[serde(
+    bound = "Suites: Default + Deserialize<'de>, Targets: Default + Deserialize<'de>, Guard: Default + Deserialize<'de>"
+)]
+pub struct Tables<Suites, Targets, Guard = IgnoredAny> {
+    #[serde(rename = "suite")]
+    pub suites: Suites,
+    /// Seconds that one scenario may take.
+    pub timeout: Option<NonZeroU64>,
+    /// How many scenarios run at once.
+    pub jobs: Option<NonZeroUsize>,
+    /// What the suites collect, unless one says otherwise.
+    pub collect: Collect,
+    /// The baseline for each target triple.
+    pub targets: Targets,
+    guard: Guard,
+}
+
+/// The value of `collect`: the families of counters to collect besides the allocator's.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(try_from = "Vec<String>")]
+pub struct Collect(pub Vec<&'static Family>);
+
+impl TryFrom<Vec<String>> for Collect {
+    type Error = String;
+
+    fn try_from(names: Vec<String>) -> Result<Self, String> {
+        let optional = || family::ALL.into_iter().filter(|family| **family != ALLOC);
+        let is_known = |name: &String| family::ALL.iter().any(|family| family.name == name);
+        if let Some(unknown) = names.iter().find(|name| !is_known(name)) {
+            let known = Vec::from_iter(optional().map(|family| format!("{:?}", family.name)));
+            return Err(format!(
+                "there is no family {unknown:?}; the families are {}",
+                known.join(", ")
+            ));
+        }
+        let families = Vec::from_iter(
+            optional().filter(|family| names.iter().any(|name| name == family.name)),
+        );
+        if families.contains(&&NATIVE) && !families.contains(&&WORK) {
+            return Err("\"native\" adds to `work.steps`, so it needs \"work\" too".into());
+        }
+        Ok(Self(families))
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Read(#[from] text::Error),
+    #[error("{}: {}\nCorrect the file, then run the command again.", path.display(), cause.to_string().trim_end())]
+    Invalid {
+        path: PathBuf,
+        cause: Box<toml::de::Error>,
+    },
+    #[error("{} has a merge conflict at line {line}. Resolve it, or abort the merge, then run the command again.", path.display())]
+    Conflict { path: PathBuf, line: usize },
+}
+
+/// A project's settings as text. A project without the file has empty ones.
+pub struct File {
+    path: PathBuf,
+    text: String,
+}
+
+impl File {
+    pub fn open(root: &Path) -> Result<Self, Error> {
+        let path = root.join(layout::SETTINGS);
+        let text = text::read_if_present(&path, text::SETTINGS_LIMIT)?.unwrap_or_default();
+        Ok(Self { path, text })
+    }
+
+    /// Everything but `[guard]`.
+    pub fn gate<Suites, Targets>(&self) -> Result<Tables<Suites, Targets>, Error>
+    where
+        Suites: Default + DeserializeOwned,
+        Targets: Default + DeserializeOwned,
+    {
+        self.parse()
+    }
+
+    /// The `[guard]` table.
+    pub fn guard<Guard: Default + DeserializeOwned>(&self) -> Result<Guard, Error> {
+        self.parse()
+            .map(|tables: Tables<IgnoredAny, IgnoredAny, Guard>| tables.guard)
+    }
+
+    fn parse<T: Default + DeserializeOwned>(&self) -> Result<T, Error> {
+        // The hook reads the settings for every tool call, and most projects have none.
+        if self.text.is_empty() {
+            return Ok(T::default());
+        }
+        toml::from_str(&self.text).map_err(|cause| {
+            let path = self.path.clone();
+            let is_marker = |line: &str| CONFLICT_MARKERS.iter().any(|sign| line.starts_with(sign));
+            match self.text.lines().position(is_marker) {
+                Some(index) => Error::Conflict {
+                    path,
+                    line: index + 1,
+                },
+                None => Error::Invalid {
+                    path,
+                    cause: Box::new(cause),
+                },
+            }
+        })
+    }
+
+    /// The file as each side of its merge conflict has it: ours, then theirs.
+    pub fn sides_of_conflict(&self) -> [Self; 2] {
+        let [ours, _, theirs, end] = CONFLICT_MARKERS;
+        [ours, theirs].map(|side| {
+            let (mut text, mut section) = (String::new(), end);
+            for line in self.text.split_inclusive('\n') {
+                match CONFLICT_MARKERS.iter().find(|sign| line.starts_with(*sign)) {
+                    Some(marker) => section = marker,
+                    None if section == side || section == end => text.push_str(line),
+                    None => {}
+                }
+            }
+            Self {
+                path: self.path.clone(),
+                text,
+            }
+        })
+    }
+}

@@ -1,0 +1,100 @@
+//! The flags of a check and an update.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::ValueEnum;
+
+use crate::command::gate::check::Options;
+use crate::command::gate::ledger::BaselineName;
+use crate::command::gate::report::Format;
+use crate::command::gate::verdict::selection::{Pattern, Shard};
+
+#[derive(Debug, clap::Args)]
+#[group(skip)]
+pub struct Flags {
+    /// Accept what is measured: write a review, then the baseline
+    #[arg(long, help_heading = "Accepting")]
+    pub update: bool,
+    /// Why the counts changed. The review keeps it
+    #[arg(
+        long,
+        value_name = "TEXT",
+        requires = "update",
+        help_heading = "Accepting"
+    )]
+    pub reason: Option<String>,
+    /// Drop a scenario, or a group like 'legacy/*', that is no longer measured and has an entry in baselines/retired.toml
+    #[arg(long, value_name = "NAME", requires = "update", conflicts_with_all = ["only", "shard"], help_heading = "Accepting")]
+    pub retire: Vec<String>,
+    /// Carry a scenario's history to its new name. 'old/*=new/*' renames a group. Repeatable
+    #[arg(long, value_name = "OLD=NEW", requires = "update", conflicts_with_all = ["only", "shard"], help_heading = "Accepting")]
+    pub rename: Vec<String>,
+
+    /// Read a measurement and run no suite. Repeatable; `-` is standard input, and a folder is its .json files
+    #[arg(long, value_name = "FILE", help_heading = "Measuring")]
+    pub from: Vec<PathBuf>,
+    /// Also write the measurement, whatever the findings
+    #[arg(long, value_name = "FILE", help_heading = "Measuring")]
+    pub emit: Option<PathBuf>,
+    /// Only the scenarios whose names match. Repeatable
+    #[arg(long, value_name = "GLOB", help_heading = "Measuring")]
+    pub only: Vec<Pattern>,
+    /// Only part K of N of the scenarios
+    #[arg(long, value_name = "K/N", help_heading = "Measuring")]
+    pub shard: Option<Shard>,
+    /// Print the scenarios' names, and compare nothing
+    #[arg(long, conflicts_with_all = ["update", "reason", "retire", "rename", "emit", "base"], help_heading = "Measuring")]
+    pub list: bool,
+
+    /// Use baselines/NAME.json, which has reviews of its own
+    #[arg(long, value_name = "NAME", help_heading = "Comparing")]
+    pub baseline: Option<BaselineName>,
+    /// Also show what was accepted since the merge base of REF and HEAD, and prove that its reviews are still here. An update restores them
+    #[arg(long, value_name = "REF", help_heading = "Comparing")]
+    pub base: Option<String>,
+    /// How to write the report
+    #[arg(long, value_enum, default_value_t, help_heading = "Comparing")]
+    pub format: Format,
+    /// List every scenario with its own counts, however long the report gets
+    #[arg(long, help_heading = "Comparing")]
+    pub all: bool,
+}
+
+impl Flags {
+    pub fn is_partial(&self) -> bool {
+        !self.only.is_empty() || self.shard.is_some()
+    }
+
+    /// What to measure in the project at `root`, and against what.
+    pub fn options(&self, root: PathBuf) -> Options {
+        Options {
+            from: self.from.clone(),
+            emit: self.emit.clone(),
+            only: self.only.clone(),
+            shard: self.shard,
+            baseline: self.baseline.clone(),
+            base: self.base.clone(),
+            ..crate::command::cli::caller::options(root)
+        }
+    }
+}
+
+/// The gate's `--format` among arguments that do not parse as a whole.
+pub fn format_among(arguments: impl Iterator<Item = OsString>) -> Format {
+    let arguments: Vec<OsString> = arguments.collect();
+    let words: Vec<&str> = arguments
+        .iter()
+        .filter_map(|word| word.to_str())
+        .flat_map(|word| word.splitn(2, '='))
+        .collect();
+    let is_gate = words
+        .first()
+        .is_some_and(|word| word.starts_with('-') || ["accept", "diff"].contains(word));
+    let named = words
+        .windows(2)
+        .find(|pair| is_gate && pair[0] == "--format");
+    named
+        .and_then(|pair| Format::from_str(pair[1], false).ok())
+        .unwrap_or_default()
+}

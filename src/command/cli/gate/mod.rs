@@ -1,0 +1,97 @@
+//! `check-perf` with no command: a check or an update, and its report.
+
+mod flags;
+
+use std::io;
+use std::process::ExitCode;
+
+pub use flags::Flags;
+
+use super::output::{self, Error};
+use super::place;
+use crate::command::gate::check::{self, Acceptance};
+use crate::command::gate::report::outcome::{Outcome, Report, Update};
+use crate::command::gate::report::{Format, human, list};
+
+pub fn run(flags: Flags) -> Result<ExitCode, Error> {
+    if flags.list {
+        return print_names(&flags);
+    }
+    let preview = |update: &Update| preview(update, flags.format, flags.all);
+    let acceptance = Acceptance {
+        reason: flags.reason.as_deref(),
+        retire: &flags.retire,
+        rename: &flags.rename,
+        preview: &preview,
+    };
+    let outcome = place::root().and_then(|root| {
+        let options = flags.options(root);
+        Ok(match flags.update {
+            true => check::update(&options, &acceptance)?,
+            false => check::check(&options)?,
+        })
+    });
+    conclude(outcome, &flags)
+}
+
+/// `--list`. An error is reported as a check's would be.
+fn print_names(flags: &Flags) -> Result<ExitCode, Error> {
+    match place::root().and_then(|root| Ok(check::list(&flags.options(root))?)) {
+        Ok(names) if flags.format == Format::Json => output::print(&list::json(&names)?)?,
+        Ok(names) => output::print(&list::lines(&names))?,
+        Err(error) => return conclude(Err(error), flags),
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn conclude(outcome: Result<Outcome, Error>, flags: &Flags) -> Result<ExitCode, Error> {
+    let outcome = outcome.unwrap_or_else(|error| {
+        output::complain(&error.to_string());
+        Outcome::Error(error.to_string())
+    });
+    let report = Report {
+        partial: flags.is_partial(),
+        all: flags.all,
+        outcome,
+    };
+    finish(&report, flags.format)
+}
+
+/// Flags that clap did not accept, or a call for help. A program that asked for a format gets
+/// its error in that format.
+pub fn bad_call(refusal: &clap::Error) -> Result<ExitCode, Error> {
+    if !refusal.use_stderr() {
+        output::print(&refusal.render().ansi().to_string())?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    output::tell(&refusal.render().ansi().to_string());
+    let outcome = Outcome::Error(
+        refusal
+            .to_string()
+            .trim_start_matches("error: ")
+            .trim_end()
+            .to_owned(),
+    );
+    finish(
+        &Report {
+            partial: false,
+            all: false,
+            outcome,
+        },
+        flags::format_among(std::env::args_os().skip(1)),
+    )
+}
+
+/// Shows the change that an update is about to write. The other formats hold it in their report.
+pub fn preview(update: &Update, format: Format, all: bool) -> io::Result<()> {
+    match (format == Format::Human).then(|| human::preview(update, all)) {
+        Some(text) if !text.is_empty() => output::print(&(text + "\n")).map_err(io::Error::other),
+        _ => Ok(()),
+    }
+}
+
+/// Prints a report, and gives its exit code.
+pub fn finish(report: &Report, format: Format) -> Result<ExitCode, Error> {
+    output::print(&report.render(format)?)?;
+    Ok(ExitCode::from(report.verdict() as u8))
+}

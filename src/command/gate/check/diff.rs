@@ -1,0 +1,258 @@
+//! `check-perf diff`: compares two revisions or measurement files, or one with the working tree.
+//! No baseline or review is read.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::elsewhere::{self, Commits, Counts, Wanted};
+use crate::command::base::display::shell_word;
+use crate::command::gate::ledger::BaselineName;
+use crate::command::gate::report::advice::Advice;
+use crate::command::gate::report::outcome::{Comparison, Note};
+use crate::command::gate::report::phrase::Phrase;
+use crate::command::gate::revision::beside::BORROWED_LOCK;
+use crate::command::gate::revision::commit::{self, Revision};
+use crate::command::gate::runner::settings::Settings;
+use crate::command::gate::runner::{self, Build, files};
+use crate::command::gate::verdict::build_settings::BuildChange;
+use crate::command::gate::verdict::finding::Finding;
+use crate::command::gate::verdict::measurement::Gap;
+use crate::command::gate::verdict::reconcile;
+use crate::command::gate::verdict::samples::Samples;
+use crate::command::gate::verdict::selection::{Pattern, Selection};
+
+/// What to compare. Each field but the root is the argument or flag of its name.
+pub struct Options {
+    pub root: PathBuf,
+    pub before: String,
+    /// `None` is the working tree.
+    pub after: Option<String>,
+    pub only: Vec<Pattern>,
+    pub baseline: Option<BaselineName>,
+}
+
+/// One side of the comparison.
+enum Side {
+    WorkingTree,
+    Commit(Revision),
+    /// A measurement, a folder of its parts, or `-` for standard input.
+    File(PathBuf),
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("there is no file {name:?}, and {cause}")]
+    Unknown { name: String, cause: commit::Error },
+    #[error(
+        "{0:?} is both a file and a revision. Write \"./{0}\" for the file, or \"{0}^0\" for the revision."
+    )]
+    Ambiguous(String),
+    #[error("only one side can be `-`, standard input")]
+    InputTwice,
+    #[error("--only {0:?} matches no scenario on either side. `*` stands for any text.")]
+    NoMatch(String),
+    #[error("neither side has a scenario, so nothing was compared")]
+    Empty,
+    #[error(transparent)]
+    Files(#[from] files::Error),
+    #[error(transparent)]
+    Gap(#[from] Gap),
+    #[error(transparent)]
+    Settings(#[from] crate::command::base::settings::Error),
+    #[error(transparent)]
+    Runner(#[from] runner::Error),
+    #[error(transparent)]
+    Commit(#[from] elsewhere::Error),
+}
+
+pub fn diff(options: &Options) -> Result<Comparison, Error> {
+    // Both are looked up before any build, so that a slip in a name costs no time.
+    let before = Side::find(&options.root, &options.before)?;
+    let after = match options.after.as_deref() {
+        None => Side::WorkingTree,
+        Some("-") if options.before == "-" => return Err(Error::InputTwice),
+        Some(name) => Side::find(&options.root, name)?,
+    };
+    let (old, new) = match (&before, &after) {
+        // Reading is most of the time that two large files take.
+        (Side::File(_), Side::File(_)) => std::thread::scope(|scope| {
+            let old = scope.spawn(|| before.measure(options));
+            let new = after.measure(options);
+            let old = old.join();
+            Ok::<_, Error>((
+                old.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?,
+                new?,
+            ))
+        })?,
+        (Side::File(_), _) => (before.measure(options)?, after.measure(options)?),
+        // The working tree goes first, since building it makes the lock file that a commit may borrow.
+        _ => {
+            let new = after.measure(options)?;
+            (before.measure(options)?, new)
+        }
+    };
+
+    let [idle_before, idle_after] = [&old, &new].map(|counts| {
+        let counted = counts.samples.first();
+        let names = Vec::from_iter(counted.keys().map(String::as_str));
+        let selection = Selection::of_patterns(options.only.clone(), counted, &[]);
+        BTreeSet::from_iter(selection.idle(&names).map(str::to_owned))
+    });
+    if let Some(pattern) = idle_before.intersection(&idle_after).next() {
+        return Err(Error::NoMatch(pattern.clone()));
+    }
+
+    let mut notes = Vec::new();
+    for (side, counts) in [(&before, &old), (&after, &new)] {
+        if counts.has_borrowed_lock {
+            let text = Phrase::default().name(&side.name()).words(BORROWED_LOCK);
+            notes.push(Note::new("borrowed-lock", text));
+        }
+    }
+    if let (
+        Side::Commit(Revision {
+            name,
+            fork: Some(fork),
+            ..
+        }),
+        Side::WorkingTree,
+    ) = (&before, &after)
+    {
+        let text = Phrase::default().name(name).words(
+            " has commits that HEAD lacks, and their changes show here reversed. For this branch's alone, compare with ",
+        );
+        notes.push(Note::new("fork", text.name(fork).words(".")));
+    }
+    let settings = new.environment.build.clone().map(|after| BuildChange {
+        before: old.environment.build.clone(),
+        after,
+    });
+    let mut comparison = compare(&before.name(), &old, &after.name(), new);
+    (comparison.findings).extend(settings.iter().flat_map(BuildChange::findings));
+
+    if comparison.scenarios.is_empty() {
+        return Err(Error::Empty);
+    }
+    comparison.notes.extend(notes);
+    comparison.next = Vec::from_iter(next_step(&comparison, &before, &after, options));
+    Ok(comparison)
+}
+
+/// The differences between two sides. A counter that varies on either is `unstable`, whatever its
+/// first runs gave.
+pub fn compare(old_name: &str, old: &Counts, new_name: &str, new: Counts) -> Comparison {
+    let unstable = |samples: &Samples| {
+        let names = samples.first().keys();
+        Vec::from_iter(names.flat_map(|name| reconcile::unstable(name, None, samples)))
+    };
+    let key = |finding: &Finding| (finding.scenario.clone(), finding.counter.clone());
+    let mut keys = BTreeSet::new();
+    let mut varied = [unstable(&new.samples), unstable(&old.samples)].concat();
+    varied.retain(|finding| keys.insert(key(finding)));
+
+    let drift = new.environment.drift_from(&old.environment).collect();
+    let (old, new) = (old.samples.first(), new.samples.into_first());
+    let mut comparison = Comparison::between(old_name, old, new_name, new);
+    if !varied.is_empty() {
+        comparison
+            .findings
+            .retain(|found| !keys.contains(&key(found)));
+        comparison.findings.extend(varied);
+        comparison.findings.sort_by_cached_key(key);
+    }
+    if !comparison.findings.is_empty() {
+        comparison.drift = drift;
+    }
+    comparison
+}
+
+/// The command that finds the commit behind the largest change between two commits.
+fn next_step(
+    comparison: &Comparison,
+    before: &Side,
+    after: &Side,
+    options: &Options,
+) -> Option<Advice> {
+    let share = |finding: &Finding| {
+        Some(finding.difference()? * 1000 / i128::from(finding.baseline?.0.max(1)))
+    };
+    let moved = comparison
+        .findings
+        .iter()
+        .filter(|finding| finding.difference().is_some());
+    let scenario = shell_word(
+        moved
+            .rev()
+            .max_by_key(|finding| share(finding))?
+            .scenario
+            .as_ref()?,
+    );
+    let baseline = options.baseline.as_ref();
+    let baseline = baseline.map_or(String::new(), |name| format!(" --baseline {name}"));
+    let Side::Commit(old) = before else {
+        return None;
+    };
+    let old = shell_word(&old.name);
+    let (text, command) = match after {
+        Side::WorkingTree => (
+            "To see which lines changed:",
+            format!("explain {scenario} --base {old}"),
+        ),
+        Side::Commit(new) => (
+            "To find the commit:",
+            format!("bisect {scenario} {old} {}", shell_word(&new.name)),
+        ),
+        Side::File(_) => return None,
+    };
+    Some(Advice {
+        text: text.to_owned(),
+        block: vec![format!("check-perf {command}{baseline}")],
+    })
+}
+
+impl Side {
+    /// A folder often has a branch's name, so it is meant only if there is no such revision.
+    fn find(root: &Path, name: &str) -> Result<Self, Error> {
+        let path = Path::new(name);
+        match Revision::find(root, name, "diff") {
+            _ if name == "-" => Ok(Self::File(path.into())),
+            Ok(_) if path.is_file() => Err(Error::Ambiguous(name.to_owned())),
+            Ok(revision) => Ok(Self::Commit(revision)),
+            Err(_) if path.exists() => Ok(Self::File(path.into())),
+            Err(cause) => Err(Error::Unknown {
+                name: name.to_owned(),
+                cause,
+            }),
+        }
+    }
+
+    fn name(&self) -> String {
+        match self {
+            Self::WorkingTree => "the working tree".to_owned(),
+            Self::Commit(revision) => revision.to_string(),
+            Self::File(path) => path.display().to_string(),
+        }
+    }
+
+    fn measure(&self, options: &Options) -> Result<Counts, Error> {
+        let Options { root, only, .. } = options;
+        let baseline = options.baseline.as_ref();
+        let wanted = Wanted::Matching(only);
+        Ok(match self {
+            Self::WorkingTree => {
+                let plan = Settings::load(root)?.plan(baseline);
+                elsewhere::measure(root, &plan, &Build::default(), wanted)?
+            }
+            Self::Commit(revision) => Commits::open(root, baseline)?.measure(revision, wanted)?,
+            Self::File(path) => {
+                let measurement = files::join(std::slice::from_ref(path))?;
+                let selection = Selection::of_patterns(only.clone(), &measurement.scenarios, &[]);
+                Counts {
+                    environment: measurement.environment.clone(),
+                    samples: measurement.into_samples(|name| selection.includes(name))?,
+                    has_borrowed_lock: false,
+                }
+            }
+        })
+    }
+}

@@ -1,0 +1,156 @@
+//! Measures another commit than the working tree, for `diff` and `bisect`.
+
+use std::path::Path;
+
+use crate::command::base::settings::{self, Collect};
+use crate::command::gate::ledger::BaselineName;
+use crate::command::gate::revision::beside::{self, Beside};
+use crate::command::gate::revision::build_dirs::BuildDirs;
+use crate::command::gate::revision::checkout;
+use crate::command::gate::revision::commit::Revision;
+use crate::command::gate::runner::settings::Settings;
+use crate::command::gate::runner::spec::{Plan, Source, Spec};
+use crate::command::gate::runner::{self, Build, Suites};
+use crate::command::gate::verdict::counters::Scenarios;
+use crate::command::gate::verdict::environment::Environment;
+use crate::command::gate::verdict::samples::Samples;
+use crate::command::gate::verdict::selection::{Pattern, Selection};
+use crate::measure::family::{CEILING_SUFFIX, Family, NATIVE, WORK};
+
+/// How often each scenario is run, so that one whose counts vary does not pass for one that changed.
+const REPEATS: usize = 3;
+
+/// The counts of one tree or file.
+#[derive(Default)]
+pub struct Counts {
+    pub samples: Samples,
+    pub environment: Environment,
+    /// Whether it was built with a copy of the working tree's `Cargo.lock`.
+    pub has_borrowed_lock: bool,
+}
+
+/// Which scenarios to measure.
+#[derive(Clone, Copy)]
+pub enum Wanted<'a> {
+    /// Those of all suites that `--only` selects.
+    Matching(&'a [Pattern]),
+    /// One scenario. Suites that lack it need not even build.
+    Only {
+        scenario: &'a str,
+        /// Picks the counters that matter. A family with none of them is not collected.
+        watches: &'a dyn Fn(&str) -> bool,
+    },
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Settings(#[from] settings::Error),
+    #[error(transparent)]
+    BuildDirs(#[from] runner::BuildError),
+    #[error(transparent)]
+    Checkout(checkout::Error),
+    /// The commit's own files are the cause.
+    #[error(
+        "cannot measure {revision}: {account}\nThat is about its committed files, not your working tree. Name a revision whose suite runs."
+    )]
+    Unmeasurable { revision: String, account: String },
+}
+
+/// Measures commits of one project, each with its own settings.
+pub struct Commits<'a> {
+    /// A project with only `command` suites builds nothing.
+    dirs: Option<BuildDirs>,
+    baseline: Option<&'a BaselineName>,
+}
+
+impl<'a> Commits<'a> {
+    /// `baseline` picks the suites, as for a check.
+    pub fn open(root: &Path, baseline: Option<&'a BaselineName>) -> Result<Self, Error> {
+        let mut suites = Settings::load(root)?.plan(baseline).suites.into_iter();
+        let bench = suites.find(|spec| matches!(spec.source, Source::Bench(_)));
+        let dirs = bench.map(|spec| BuildDirs::open(root, &spec.folder(root)));
+        Ok(Self {
+            dirs: dirs.transpose()?,
+            baseline,
+        })
+    }
+
+    pub fn measure(&self, revision: &Revision, wanted: Wanted<'_>) -> Result<Counts, Error> {
+        let unmeasurable = |account| Error::Unmeasurable {
+            revision: revision.to_string(),
+            account,
+        };
+        let beside = Beside::make(revision, self.dirs.as_ref()).map_err(|cause| match cause {
+            checkout::Error::Incomplete(lack) => unmeasurable(lack.to_string()),
+            cause => Error::Checkout(cause),
+        })?;
+        let settings = Settings::load(&beside.root);
+        let plan = settings.map_err(|cause| unmeasurable(cause.to_string()))?;
+        let counts = measure(
+            &beside.root,
+            &plan.plan(self.baseline),
+            &beside.build,
+            wanted,
+        );
+        Ok(Counts {
+            has_borrowed_lock: beside.has_borrowed_lock,
+            ..counts.map_err(|cause| unmeasurable(beside::account(&cause)))?
+        })
+    }
+}
+
+/// Builds the suites of the tree at `root`, and runs the scenarios that are wanted.
+pub fn measure(
+    root: &Path,
+    plan: &Plan,
+    build: &Build,
+    wanted: Wanted<'_>,
+) -> Result<Counts, runner::Error> {
+    let sample = |suites: &Suites, names: &[&str]| {
+        Ok(Counts {
+            samples: suites.sample(names, REPEATS)?,
+            environment: suites.environment.clone(),
+            has_borrowed_lock: false,
+        })
+    };
+    match wanted {
+        Wanted::Matching(only) => {
+            let suites = Suites::prepare(root, plan, build)?;
+            let sweeps = Vec::from_iter(&suites.sweeps);
+            let selection = Selection::of_patterns(only.to_vec(), &Scenarios::new(), &sweeps);
+            let names = suites.names().filter(|name| selection.includes(name));
+            sample(&suites, &Vec::from_iter(names))
+        }
+        Wanted::Only { scenario, watches } => {
+            let mut failure = None;
+            for spec in &plan.suites {
+                let plan = Plan {
+                    suites: vec![Spec {
+                        collect: Some(needed(plan.families_of(spec), watches)),
+                        ..spec.clone()
+                    }],
+                    ..plan.clone()
+                };
+                match Suites::prepare(root, &plan, build) {
+                    Ok(suites) if suites.names().any(|name| name == scenario) => {
+                        return sample(&suites, &[scenario]);
+                    }
+                    other => failure = failure.or(other.err()),
+                }
+            }
+            Err(failure.unwrap_or(runner::Error::Unknown(scenario.to_owned())))
+        }
+    }
+}
+
+/// Those of `families` that have a counter that `watches` picks. Leaving steps out
+/// spares each commit its slowest build.
+fn needed(families: &[&'static Family], watches: &dyn Fn(&str) -> bool) -> Collect {
+    let is_needed = |family: &&Family| {
+        let family = if **family == NATIVE { &WORK } else { family };
+        let mut names = family.counters.iter().map(|counter| counter.name);
+        names.any(|name| watches(name) || watches(&format!("{name}{CEILING_SUFFIX}")))
+    };
+    Collect(families.iter().copied().filter(is_needed).collect())
+}

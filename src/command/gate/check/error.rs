@@ -1,0 +1,112 @@
+//! Why a check or an update could not come to a verdict.
+
+use std::io;
+
+use super::{output_file, proposal_file, provenance};
+use crate::command::base::display::plain;
+use crate::command::base::settings;
+use crate::command::base::store::seal;
+use crate::command::gate::runner::files;
+use crate::command::gate::runner::settings::MixedTargets;
+use crate::command::gate::verdict::proposal::Mismatch;
+use crate::command::gate::verdict::{accept, measurement, selection};
+use crate::command::gate::{ledger, runner};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Settings(#[from] settings::Error),
+    #[error("{0}")]
+    Guard(String),
+    #[error(transparent)]
+    MixedTargets(#[from] MixedTargets),
+    #[error(transparent)]
+    Runner(#[from] runner::Error),
+    #[error(transparent)]
+    Files(#[from] files::Error),
+    #[error(
+        "check-perf.toml collects `{0}`, and the measurement has no `{0}` counter. `cargo bench` and nextest cannot count those. \
+         Measure with `check-perf --emit FILE`, and `--shard` to spread the work, or take the family out of `collect`."
+    )]
+    NotCollected(&'static str),
+    #[error(
+        "scenario {scenario:?} sets a ceiling on {counter:?}, and `{family}` is not collected for it, so any count would pass. \
+         Add \"{family}\" to `collect` in check-perf.toml and measure with `check-perf`, or remove the `at_most`."
+    )]
+    IdleCeiling {
+        scenario: String,
+        counter: String,
+        family: &'static str,
+    },
+    #[error(transparent)]
+    Provenance(#[from] provenance::Error),
+    #[error(transparent)]
+    Gap(#[from] measurement::Gap),
+    #[error(transparent)]
+    Selection(#[from] selection::Error),
+    #[error(transparent)]
+    Ledger(#[from] ledger::Error),
+    #[error("{conflict}\nThat also settles what has diverged: {diverged}.")]
+    DivergedConflict {
+        conflict: ledger::Error,
+        diverged: String,
+    },
+    #[error(transparent)]
+    Emit(#[from] output_file::Error),
+    #[error(transparent)]
+    Json(#[from] serde_json::Error),
+    #[error(transparent)]
+    Seal(#[from] seal::Error),
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    #[error(transparent)]
+    Retire(#[from] accept::Error),
+    #[error(
+        "{0} is refused because CI is set: a person accepts a change. Keep CI's measurement with `--emit FILE`, \
+         and accept it at your desk with `check-perf --update --from FILE --reason \"...\"`."
+    )]
+    UpdateInCi(&'static str),
+    #[error(
+        "{command} is refused because {why}. A person accepts a change. If it is intended, run `check-perf propose --reason \"...\"`, \
+         and ask them to run `check-perf accept` in their own terminal."
+    )]
+    UpdateByAgent { command: &'static str, why: String },
+    #[error(
+        "{0} needs a reason in words, in place of any dots, as in `check-perf {0} --reason \"the cache now keeps glyphs\"`"
+    )]
+    NoReason(&'static str),
+    #[error(transparent)]
+    ProposalFile(#[from] proposal_file::Error),
+    #[error(
+        "no proposal waits. Make one with `check-perf propose --reason \"...\"`, or accept the counts at once with `check-perf --update --reason \"...\"`."
+    )]
+    NoProposal,
+    #[error("no proposal waits for this baseline. To accept another baseline's, run {0}.")]
+    OtherProposals(String),
+    #[error(
+        "the proposal is for {}, but what is measured here belongs to {measured}, so nothing was accepted. Run `check-perf propose --reason \"...\"` again.",
+        plain(proposed)
+    )]
+    ProposalForOtherBaseline { proposed: String, measured: String },
+    #[error(
+        "the proposal is stale, so nothing was accepted:\n{}\
+         Run `check-perf` to see the counts as they are now, and `check-perf propose --reason \"...\"` to propose those.",
+        listed(.0)
+    )]
+    StaleProposal(Vec<Mismatch>),
+    #[error(
+        "there is nothing to propose: the reviews already hold these counts, and only the files need repair. A person does that with `{0}`."
+    )]
+    OnlyRepair(String),
+}
+
+/// One line for each of the first mismatches, and a count of the rest.
+fn listed(mismatches: &[Mismatch]) -> String {
+    const MOST: usize = 20;
+
+    let lines = mismatches.iter().take(MOST).map(|odd| format!("  {odd}\n"));
+    let rest = mismatches.len().saturating_sub(MOST);
+    lines
+        .chain((rest > 0).then(|| format!("  and {rest} more\n")))
+        .collect()
+}

@@ -1,0 +1,137 @@
+//! The accepted changes that `check-perf log` shows, and that a check with `--base` reports.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use crate::command::base::{git, layout};
+use crate::command::gate::ledger::{self, Ledger, Since};
+use crate::command::gate::report::outcome::Accepted;
+use crate::command::gate::verdict::build_settings::BuildChange;
+use crate::command::gate::verdict::heads::Heads;
+use crate::command::gate::verdict::history::{self, Commit, Record};
+use crate::command::gate::verdict::review::ReviewId;
+use crate::command::gate::verdict::selection::{Pattern, Selection};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Ledger(#[from] ledger::Error),
+    #[error(
+        "no review of {baseline} names a scenario {scenario:?}. `check-perf log` shows them all."
+    )]
+    UnknownScenario { baseline: String, scenario: String },
+}
+
+/// The reviews of a baseline, oldest first. With `scenario`, a name or else a glob, only what they
+/// did to those scenarios, under any of their names. With `base`, only those that the merge base
+/// of that revision and HEAD lacks.
+pub fn records(
+    ledger: &Ledger,
+    scenario: Option<&str>,
+    base: Option<&str>,
+) -> Result<Vec<Record>, Error> {
+    let reviews = ledger.read_reviews()?;
+    let is_name = |name: &&str| {
+        reviews
+            .iter()
+            .any(|review| review.data.scenarios.contains_key(*name))
+    };
+    let exact = scenario.filter(is_name);
+    let mut records = history::records(reviews);
+    if let Some(scenario) = scenario {
+        let pattern = Pattern::from(scenario.to_owned());
+        history::retain(&mut records, |name| {
+            exact.map_or_else(|| pattern.matches(name), |exact| exact == name)
+        });
+        if records.iter().all(|record| record.changes.is_empty()) {
+            return Err(Error::UnknownScenario {
+                baseline: ledger.baseline.clone(),
+                scenario: scenario.to_owned(),
+            });
+        }
+    }
+    if let Some(base) = base {
+        let earlier = ledger.reviews_at(base)?;
+        let earlier: HashSet<_> = earlier
+            .iter()
+            .map(|(_, review)| ReviewId::of(review))
+            .collect();
+        records.retain(|record| !earlier.contains(&record.id));
+    }
+    Ok(records)
+}
+
+/// What was accepted for the selected scenarios since the merge base of `base` and HEAD.
+pub(super) fn accepted_since(
+    base: &str,
+    since: Since,
+    ledger: &Ledger,
+    heads: &Heads,
+    selection: &Selection,
+) -> Result<Accepted, ledger::Error> {
+    let mut reviews = history::records(ledger.added(&since)?);
+    let mut base_heads = Heads::default();
+    if !reviews.is_empty() {
+        since
+            .earlier
+            .into_iter()
+            .for_each(|review| base_heads.add(review));
+    }
+    if selection.is_partial() {
+        history::retain(&mut reviews, |name| selection.includes(name));
+    }
+    let build = (heads.build.latest())
+        .filter(|now| !reviews.is_empty() && base_heads.build.latest() != Some(now))
+        .map(|now| BuildChange {
+            before: base_heads.build.latest().cloned(),
+            after: now.clone(),
+        });
+    Ok(Accepted {
+        build,
+        base: base.to_owned(),
+        changes: history::net(&reviews, &base_heads, heads),
+        reviews,
+    })
+}
+
+/// Gives each record the commit that first added its review. The log needs no git, so where git
+/// cannot say, a record has none.
+pub fn add_commits(root: &Path, records: &mut [Record]) {
+    if let Ok(commits) = commits(root) {
+        for record in records {
+            record.commit = commits.get(&format!("{}.json", record.id)).cloned();
+        }
+    }
+}
+
+/// The first commit that added each review, by the name of its file. Every folder of reviews in
+/// the repository is searched, so that moving the project does not count as adding them.
+fn commits(root: &Path) -> Result<HashMap<String, Commit>, git::Error> {
+    let is_shallow = git::line(root, &["rev-parse", "--is-shallow-repository"])? == "true";
+    let reviews = format!(":(top,glob)**/{}/reviews/**", layout::BASELINES);
+    let flags = "log -c --root --no-renames --no-follow --no-relative --no-show-signature --topo-order --diff-filter=A --name-only";
+    let arguments = flags
+        .split(' ')
+        .chain(["--format=%x00%H %P%n%s", "--", &reviews]);
+    let log = git::run(root, &arguments.collect::<Vec<_>>())?;
+
+    let mut commits = HashMap::new();
+    for entry in String::from_utf8_lossy(&log).split('\0') {
+        let mut lines = entry.lines();
+        let (Some((hash, parents)), Some(subject)) = (
+            lines.next().and_then(|line| line.split_once(' ')),
+            lines.next(),
+        ) else {
+            continue;
+        };
+        // The oldest commit of a shallow clone seems to add every file that it has.
+        if is_shallow && parents.is_empty() {
+            continue;
+        }
+        for file in lines.filter_map(|path| path.trim_end_matches('"').rsplit('/').next()) {
+            let (hash, subject) = (hash.to_owned(), subject.to_owned());
+            commits.insert(file.to_owned(), Commit { hash, subject });
+        }
+    }
+    Ok(commits)
+}

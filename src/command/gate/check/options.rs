@@ -1,0 +1,79 @@
+//! What a check or an update is asked to measure, and against what.
+
+use std::path::PathBuf;
+
+use crate::command::gate::ledger::BaselineName;
+use crate::command::gate::report::advice::CommandLine;
+use crate::command::gate::verdict::selection::{Pattern, Shard};
+
+/// The options that a check and an update share. Each but the first two is the flag of its name.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// The project's root.
+    pub root: PathBuf,
+    pub caller: Caller,
+    pub from: Vec<PathBuf>,
+    pub emit: Option<PathBuf>,
+    pub only: Vec<Pattern>,
+    pub shard: Option<Shard>,
+    pub baseline: Option<BaselineName>,
+    pub base: Option<String>,
+}
+
+/// What the guard says of the process that runs the command.
+#[derive(Clone, Debug)]
+pub struct Caller {
+    /// Whether it was started from a coding agent's shell.
+    pub is_agent: bool,
+    /// Why it may not accept a change, if it may not.
+    pub may_not_accept: Option<String>,
+    /// What is wrong with `[guard]` in the settings. That would otherwise show only when the hook
+    /// next refuses a call.
+    pub flaw_in_guard: Option<String>,
+}
+
+impl Options {
+    /// The options when no flag is given.
+    pub fn new(root: PathBuf, caller: Caller) -> Self {
+        Self {
+            root,
+            caller,
+            from: Vec::new(),
+            emit: None,
+            only: Vec::new(),
+            shard: None,
+            baseline: None,
+            base: None,
+        }
+    }
+
+    /// The same options as flags, for the commands that a report suggests.
+    pub(super) fn command_line(&self) -> CommandLine {
+        let only = self
+            .only
+            .iter()
+            .map(|pattern| ("--only", pattern.text.clone()));
+        let shard = self
+            .shard
+            .map(|shard| ("--shard", format!("{}/{}", shard.index, shard.count)));
+        // In this project's own checkout, the command need not be installed.
+        let through_cargo =
+            std::env::var("CARGO_PKG_NAME").is_ok_and(|name| name == env!("CARGO_PKG_NAME"));
+        CommandLine {
+            program: if through_cargo {
+                "cargo run --release --"
+            } else {
+                "check-perf"
+            },
+            baseline: self.baseline.as_ref().map(ToString::to_string),
+            base: self.base.clone(),
+            from: self
+                .from
+                .iter()
+                .map(|path| path.display().to_string())
+                .collect(),
+            selection: only.chain(shard).collect(),
+            ..CommandLine::default()
+        }
+    }
+}

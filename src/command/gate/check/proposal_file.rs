@@ -1,0 +1,97 @@
+//! Where a proposal waits: one file for each baseline, in the folder of local state.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use crate::command::base::layout;
+use crate::command::base::store::state::{self, Lock};
+use crate::command::base::store::{atomic, text};
+use crate::command::gate::ledger::BaselineName;
+use crate::command::gate::verdict::document;
+use crate::command::gate::verdict::proposal::Proposal;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(
+        "cannot read the proposal in {path}: {cause}. Replace it with `check-perf propose`, or delete the file."
+    )]
+    Damaged {
+        path: String,
+        cause: document::Error,
+    },
+    #[error(transparent)]
+    Read(#[from] text::Error),
+    #[error(transparent)]
+    Write(#[from] atomic::Error),
+    #[error(transparent)]
+    Json(#[from] serde_json::Error),
+}
+
+/// The place of the proposal that was made with one value of `--baseline`, or without that flag.
+pub struct ProposalFile {
+    root: PathBuf,
+    /// From the root.
+    pub path: String,
+}
+
+impl ProposalFile {
+    pub fn new(root: &Path, baseline: Option<&BaselineName>) -> Self {
+        let suffix = baseline.map(|name| format!("-{name}")).unwrap_or_default();
+        Self {
+            root: root.to_path_buf(),
+            path: format!("{}/{}{suffix}.json", layout::STATE, layout::PROPOSAL),
+        }
+    }
+
+    /// The value of `--baseline` for each proposal in the project at `root`, sorted.
+    pub fn baselines(root: &Path) -> io::Result<Vec<Option<BaselineName>>> {
+        let entries = match fs::read_dir(root.join(layout::STATE)) {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+            entries => entries?.collect::<io::Result<Vec<_>>>()?,
+        };
+        let baseline = |entry: fs::DirEntry| {
+            let name = entry.file_name().into_string().ok()?;
+            match name.strip_prefix(layout::PROPOSAL)?.strip_suffix(".json")? {
+                "" => Some(None),
+                suffix => suffix.strip_prefix('-')?.parse().ok().map(Some),
+            }
+        };
+        let mut baselines: Vec<_> = entries.into_iter().filter_map(baseline).collect();
+        baselines.sort();
+        Ok(baselines)
+    }
+
+    pub fn exists(&self) -> bool {
+        self.root.join(&self.path).exists()
+    }
+
+    pub fn read(&self) -> Result<Option<Proposal>, Error> {
+        let text = text::read_if_present(&self.root.join(&self.path), text::DATA_LIMIT)?;
+        let proposal = text.as_deref().map(Proposal::parse).transpose();
+        proposal.map_err(|cause| Error::Damaged {
+            path: self.path.clone(),
+            cause,
+        })
+    }
+
+    /// Waits for other processes that write or remove a proposal.
+    pub fn lock(&self) -> Result<Lock, Error> {
+        Ok(state::lock(&self.root, layout::PROPOSAL)?)
+    }
+
+    pub fn write(&self, _lock: &Lock, proposal: &Proposal) -> Result<(), Error> {
+        let content = document::render(proposal)?;
+        Ok(atomic::write(
+            &self.root.join(&self.path),
+            content.as_bytes(),
+        )?)
+    }
+
+    pub fn remove(&self, _lock: &Lock) -> Result<(), Error> {
+        let path = self.root.join(&self.path);
+        match fs::remove_file(&path) {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(()),
+            removed => Ok(removed.map_err(atomic::Error::at(&path))?),
+        }
+    }
+}

@@ -1,0 +1,232 @@
+//! Tells which sources are in the working tree, and refuses a measurement that is of others.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use super::options::Options;
+use crate::command::base::store::{atomic, text};
+use crate::command::base::{git, layout};
+use crate::command::gate::report::outcome::Note;
+use crate::command::gate::report::phrase::Phrase;
+use crate::command::gate::verdict::sources::{self, Edits, Sources};
+
+const CURE: &str = "Check out what was measured, or measure what is here. To compare the two, run `check-perf diff FILE`.";
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(
+        "the measurement is of {sources}, and the working tree differs from that in {files}. {CURE}"
+    )]
+    OtherSources { sources: Sources, files: String },
+    #[error("the measurement is of {0}, and the working tree has none. {CURE}")]
+    EditsGone(Sources),
+    #[error(transparent)]
+    Git(#[from] git::Error),
+    #[error(transparent)]
+    Read(#[from] text::Error),
+}
+
+/// The working tree of the repository that holds a project.
+pub struct Tree {
+    top: PathBuf,
+    head: String,
+    /// The files and folders that this run takes for measurements, which are no sources.
+    measurements: Vec<PathBuf>,
+}
+
+impl Tree {
+    /// `None` outside a repository, and before its first commit.
+    pub fn open(options: &Options) -> Result<Option<Self>, Error> {
+        let Some(head) = git::head(&options.root) else {
+            return Ok(None);
+        };
+        let named = options.from.iter().chain(&options.emit);
+        Ok(Some(Self {
+            top: git::line(&options.root, &["rev-parse", "--show-toplevel"])?.into(),
+            head,
+            measurements: named
+                .filter_map(|path| atomic::resolve(path).ok())
+                .collect(),
+        }))
+    }
+
+    pub fn sources(&self) -> Result<Sources, Error> {
+        Ok(Sources::new(
+            self.head.clone(),
+            self.edits(&self.head, true)?,
+        ))
+    }
+
+    /// Refuses a measurement of other sources than these. Where that cannot be told, says so.
+    pub fn admit(&self, measured: &Sources) -> Result<Option<Note>, Error> {
+        let is_known = git::has_commit(&self.top, &measured.commit);
+        let note = |doubt: &str| {
+            let text = Phrase::from("The measurement is of ").name(&measured.to_string());
+            let text = text
+                .words(", and HEAD is ")
+                .name(&self.head[..10])
+                .words(doubt);
+            Ok(Some(Note::new("other-commit", text)))
+        };
+        let refuse = |files: BTreeSet<String>| Error::OtherSources {
+            sources: measured.clone(),
+            files: Phrase::list(files.iter().map(String::as_str)).plain(),
+        };
+
+        if measured.is_dirty && measured.edits.is_none() {
+            // Only tracked files made it dirty, the baseline among them, and it does not say which.
+            if git::is_clean(&self.top) {
+                return Err(Error::EditsGone(measured.clone()));
+            }
+            let then = if is_known {
+                &measured.commit
+            } else {
+                &self.head
+            };
+            let since =
+                sources::differing(&self.edits(then, false)?, &self.edits(&self.head, false)?);
+            return match since.is_empty() {
+                true => {
+                    note(". It does not list its edits, so they may not be those that are here.")
+                }
+                false => Err(refuse(since)),
+            };
+        }
+        if !is_known {
+            // No other commit can have its edits, so they must be here.
+            let missing = match measured.is_dirty {
+                true => self.differences(measured, &self.head)?,
+                false => BTreeSet::new(),
+            };
+            return match missing.is_empty() {
+                true => note(
+                    ". That commit is not known here, which is as it should be if CI measured a merge of this branch. Otherwise these may be another branch's counts.",
+                ),
+                false => Err(refuse(missing)),
+            };
+        }
+        let files = self.differences(measured, &measured.commit)?;
+        if files.is_empty() {
+            return Ok(None);
+        }
+        for parent in git::merged_elsewhere(&self.top, &measured.commit)? {
+            if self.differences(measured, &parent)?.is_empty() {
+                return note(
+                    ". That commit merges this branch with another, so the counts are those of the two together.",
+                );
+            }
+        }
+        Err(refuse(files))
+    }
+
+    /// The files in which the working tree differs from `commit` with the edits of `measured`.
+    fn differences(&self, measured: &Sources, commit: &str) -> Result<BTreeSet<String>, Error> {
+        let here = self.edits(commit, measured.edits.is_some())?;
+        let mut files = sources::differing(&here, measured.edits.as_ref().unwrap_or(&Edits::new()));
+        files.retain(|path| self.is_source(path));
+        Ok(files)
+    }
+
+    /// How the working tree differs from `commit`.
+    fn edits(&self, commit: &str, with_untracked: bool) -> Result<Edits, Error> {
+        let mut paths = git::changed_since(&self.top, commit)?;
+        if with_untracked {
+            paths.extend(self.untracked_code()?);
+        }
+        let mut edits = Edits::new();
+        for path in paths.into_iter().filter(|path| self.is_source(path)) {
+            let mut content = self.content(commit, &path)?;
+            if Path::new(&path).ends_with(layout::SETTINGS) {
+                let committed = git::files_at(&self.top, commit, &[&path])?;
+                let committed = git::contents(&self.top, &Vec::from_iter(&committed))?;
+                let measuring = measuring_settings(content.as_deref().unwrap_or_default());
+                if measuring == measuring_settings(&committed.concat()) {
+                    continue;
+                }
+                content = Some(measuring);
+            }
+            let checksum = |content: Vec<u8>| format!("{:08x}", crc32fast::hash(&content));
+            edits.insert(path, content.map(checksum));
+        }
+        Ok(edits)
+    }
+
+    /// What is at `path`. A link stands for its target's name, and a submodule for its changes.
+    fn content(&self, commit: &str, path: &str) -> Result<Option<Vec<u8>>, Error> {
+        let file = self.top.join(path);
+        let read = match fs::read_link(&file) {
+            Ok(target) => Ok(target.into_os_string().into_encoded_bytes()),
+            Err(_) if file.is_dir() => return Ok(Some(git::patch(&self.top, commit, path)?)),
+            Err(_) => fs::read(&file),
+        };
+        match read {
+            Ok(content) => Ok(Some(content)),
+            Err(cause)
+                if matches!(
+                    cause.kind(),
+                    io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+                ) =>
+            {
+                Ok(None)
+            }
+            Err(cause) => Err(text::Error::Io {
+                name: path.to_owned(),
+                cause,
+            }
+            .into()),
+        }
+    }
+
+    /// The Rust files of tracked packages that git does not track yet. Other untracked files are
+    /// left out, since CI leaves reports, tools and caches among them.
+    fn untracked_code(&self) -> Result<Vec<String>, Error> {
+        let list = |flags: &[&str]| git::paths(&self.top, &[&["ls-files", "-z"], flags].concat());
+        let manifests = list(&["*Cargo.toml"])?;
+        let packages = manifests
+            .iter()
+            .filter_map(|path| path.strip_suffix("Cargo.toml"));
+        let mut files = list(&["--others", "--exclude-standard", "*.rs"])?;
+        files.retain(|path| {
+            let mut within = packages
+                .clone()
+                .filter_map(|package| path.strip_prefix(package));
+            within.any(|path| {
+                ["src/", "benches/", "build.rs"]
+                    .iter()
+                    .any(|start| path.starts_with(start))
+            })
+        });
+        Ok(files)
+    }
+
+    /// Whether a file can have changed a count. What an update writes, in any project, cannot.
+    fn is_source(&self, path: &str) -> bool {
+        let is_ledger = match Vec::from_iter(path.rsplit('/'))[..] {
+            [layout::BASELINE, ..]
+            | [layout::RETIREMENTS, layout::BASELINES, ..]
+            | [_, layout::REVIEWS, layout::BASELINES, ..]
+            | [_, _, layout::REVIEWS, layout::BASELINES, ..] => true,
+            [name, layout::BASELINES, ..] => name.ends_with(".json"),
+            _ => false,
+        };
+        let is_measurement = atomic::resolve(&self.top.join(path)).is_ok_and(|file| {
+            let is_part =
+                |folder: &PathBuf| path.ends_with(".json") && file.parent() == Some(folder);
+            self.measurements
+                .iter()
+                .any(|named| file == *named || is_part(named))
+        });
+        !is_ledger && !is_measurement
+    }
+}
+
+/// The text of check-perf.toml without the tables that take no part in measuring.
+fn measuring_settings(content: &[u8]) -> Vec<u8> {
+    let text = text::read_stream(content, layout::SETTINGS, text::SETTINGS_LIMIT).ok();
+    let Some(mut settings) = text.and_then(|text| text.parse::<toml::Table>().ok()) else {
+        return content.to_vec();
+    };
+    settings.retain(|key, _| !["targets", "guard"].contains(&key));
+    settings.to_string().into_bytes()
+}

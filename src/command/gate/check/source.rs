@@ -1,0 +1,356 @@
+//! Where a check's or an update's counts come from: the suites, or `--from`.
+
+use super::error::Error;
+use super::options::Options;
+use super::output_file;
+use super::provenance::Tree;
+use crate::command::base::store::atomic;
+use crate::command::gate::ledger::Ledger;
+use crate::command::gate::report::outcome::Note;
+use crate::command::gate::runner::settings::Settings;
+use crate::command::gate::runner::{self, Build, Suites, further, probe};
+use crate::command::gate::verdict::baseline::Baseline;
+use crate::command::gate::verdict::counters::ByName;
+use crate::command::gate::verdict::environment::Environment;
+use crate::command::gate::verdict::heads::Heads;
+use crate::command::gate::verdict::machine::Machine;
+use crate::command::gate::verdict::measurement::Measurement;
+use crate::command::gate::verdict::reconcile;
+use crate::command::gate::verdict::samples::Samples;
+use crate::command::gate::verdict::selection::Selection;
+use crate::command::gate::verdict::sources::Sources;
+use crate::command::gate::verdict::sweep::Sweep;
+use crate::measure::family::Family;
+
+/// How often a check runs a scenario again after a mismatch, to tell an unstable counter from a changed one.
+const RERUNS: usize = 4;
+/// How many runs of a scenario must agree before its counts are accepted.
+const REPEATS: usize = 10;
+/// The same, where hash order may differ. This sees a count that is off in 3% of runs 99.7% of the time.
+const REPEATS_WITH_RANDOM_HASHER: usize = 200;
+
+pub struct Source {
+    counts: Counts,
+    /// The families that the target has, and that no other baseline collects. If a ceiling on one
+    /// of their counters is not checked here, it is checked nowhere.
+    collectable: Vec<&'static Family>,
+    /// What `--emit` says that it has measured.
+    sources: Option<Sources>,
+    /// Why `--from` may not be of the sources that are here.
+    pub doubt: Option<Note>,
+}
+
+enum Counts {
+    Suites(Suites),
+    Files(Measurement),
+}
+
+/// What the counts are wanted for, which decides how often the suites run.
+#[derive(Clone, Copy)]
+pub enum Rigour {
+    Check,
+    Accept,
+}
+
+impl Source {
+    /// Builds the suites or reads the files. Only then is the target known, and so the baseline.
+    pub fn open(options: &Options) -> Result<(Self, Ledger), Error> {
+        clear_emitted(options)?;
+        let root = &options.root;
+        let settings = Settings::load(root)?;
+        if let Some(flaw) = &options.caller.flaw_in_guard {
+            return Err(Error::Guard(flaw.clone()));
+        }
+        let mut name = options.baseline.as_ref();
+        let mut source = if options.from.is_empty() {
+            // An edit that is made during the build must not be taken for measured.
+            let before = sources_to_emit(options)?;
+            let chosen = name.is_none().then(|| settings.target_with_suites());
+            let (target, chosen) = chosen.flatten().unzip();
+            name = name.or(chosen);
+            let mut suites = Suites::prepare(root, &settings.plan_of(name), &Build::default())?;
+            // A `command` suite need not name its target, yet what chose the baseline must be known.
+            suites.environment.target = suites.environment.target.or(target.cloned());
+            suites.environment.machine = Some(this_machine(options, &suites));
+            let both = before.zip(sources_to_emit(options)?);
+            let sources = both.map(|(before, after)| before.with_cargo_files_of(after));
+            Self {
+                counts: Counts::Suites(suites),
+                collectable: Vec::new(),
+                sources,
+                doubt: None,
+            }
+        } else {
+            let measurement = runner::files::join(&options.from)?;
+            let mut doubt = None;
+            if let Some(measured) = &measurement.sources
+                && let Some(tree) = Tree::open(options)?
+            {
+                doubt = tree.admit(measured)?;
+            }
+            Self {
+                sources: measurement.sources.clone(),
+                counts: Counts::Files(measurement),
+                collectable: Vec::new(),
+                doubt,
+            }
+        };
+        if name.is_none() {
+            name = settings.baseline_for(source.environment())?;
+        }
+        if let Counts::Files(measurement) = &source.counts
+            && let Some(family) = runner::missing_family(&settings.plan_of(name), measurement)
+        {
+            return Err(Error::NotCollected(family.name));
+        }
+        source.collectable = runner::families_on(source.environment());
+        (source.collectable).retain(|family| !settings.collects_elsewhere(name, family));
+        let ledger = match options.baseline {
+            Some(_) => Ledger::new(root, name),
+            None => Ledger::of_target(root, name, source.environment().target.as_deref()),
+        };
+        Ok((source, ledger))
+    }
+
+    pub fn environment(&self) -> &Environment {
+        match &self.counts {
+            Counts::Suites(suites) => &suites.environment,
+            Counts::Files(measurement) => &measurement.environment,
+        }
+    }
+
+    pub fn suites(&self) -> Option<&Suites> {
+        match &self.counts {
+            Counts::Suites(suites) => Some(suites),
+            Counts::Files(_) => None,
+        }
+    }
+
+    /// The scenarios that can be measured.
+    pub fn names(&self) -> Vec<&str> {
+        match &self.counts {
+            Counts::Suites(suites) => suites.names().collect(),
+            Counts::Files(measurement) => {
+                measurement.scenarios.keys().map(String::as_str).collect()
+            }
+        }
+    }
+
+    pub fn select(
+        &self,
+        options: &Options,
+        baseline: Option<&Baseline>,
+        heads: &Heads,
+    ) -> Result<Selection, Error> {
+        let mut known = self.names();
+        if let Counts::Files(measurement) = &self.counts {
+            known.extend(measurement.marks.keys().map(String::as_str));
+        }
+        known.extend(reconcile::recorded(baseline, heads));
+        let sweeps: Vec<&Sweep> = match &self.counts {
+            Counts::Suites(suites) => suites.sweeps.iter().collect(),
+            Counts::Files(measurement) => measurement
+                .marks
+                .values()
+                .flat_map(|marks| &marks.sweep)
+                .collect(),
+        };
+        Ok(Selection::new(
+            options.only.clone(),
+            options.shard,
+            Baseline::scenarios(baseline),
+            &known,
+            &sweeps,
+        )?)
+    }
+
+    /// Measures what is selected, and writes all that was learnt where `--emit` says, a scenario's
+    /// failure included. Files give up their counts, so this is called once.
+    pub fn measure(
+        &mut self,
+        options: &Options,
+        selection: &Selection,
+        baseline: Option<&Baseline>,
+        rigour: Rigour,
+    ) -> Result<Samples, Error> {
+        let samples = match &mut self.counts {
+            Counts::Suites(suites) => match run(suites, selection, baseline, rigour) {
+                Err(runner::Error::Scenario { name, cause }) => {
+                    let mut nothing = Samples::default();
+                    nothing.marks_of(&name).failed = Some(cause.to_string());
+                    self.emit(options, &nothing, Vec::new())?;
+                    return Err(runner::Error::Scenario { name, cause }.into());
+                }
+                samples => samples?,
+            },
+            Counts::Files(measurement) => Measurement {
+                scenarios: std::mem::take(&mut measurement.scenarios),
+                marks: std::mem::take(&mut measurement.marks),
+                ..Measurement::default()
+            }
+            .into_samples(|name| selection.includes(name))?,
+        };
+        let is_new_elsewhere = |name: &&str| {
+            options.shard.is_some()
+                && !Baseline::scenarios(baseline).contains_key(*name)
+                && !selection.includes(name)
+                && selection.is_named(name)
+        };
+        let names = self.suites().into_iter().flat_map(Suites::names);
+        self.emit(options, &samples, names.filter(is_new_elsewhere).collect())?;
+        self.require_ceilings_checked(&samples)?;
+        Ok(samples)
+    }
+
+    fn require_ceilings_checked(&self, samples: &Samples) -> Result<(), Error> {
+        for scenario in samples.first().keys() {
+            for counter in samples
+                .marked(scenario)
+                .iter()
+                .flat_map(|marks| &marks.uncollected)
+            {
+                if let Some(family) = self.collectable.iter().find(|family| family.has(counter)) {
+                    return Err(Error::IdleCeiling {
+                        scenario: scenario.clone(),
+                        counter: counter.clone(),
+                        family: family.name,
+                    });
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Passes on what was read of the ledger. If that failed, `--emit` still gets its measurement,
+    /// since accepting one is what mends most ledgers.
+    pub fn emit_despite<T>(
+        &mut self,
+        options: &Options,
+        ledger: &Ledger,
+        read: Result<T, Error>,
+    ) -> Result<T, Error> {
+        if read.is_err() && options.emit.is_some() {
+            let baseline = ledger.read_baseline().ok().flatten();
+            let selection = self.select(options, baseline.as_ref(), &Heads::default())?;
+            self.measure(options, &selection, baseline.as_ref(), Rigour::Check)?;
+        }
+        read
+    }
+
+    fn emit(
+        &self,
+        options: &Options,
+        samples: &Samples,
+        elsewhere: Vec<&str>,
+    ) -> Result<(), Error> {
+        let (Some(path), root) = (&options.emit, &options.root) else {
+            return Ok(());
+        };
+        let mut measurement = Measurement::new(self.environment().clone(), samples);
+        for name in elsewhere {
+            let marks = measurement.marks.entry(name.to_owned()).or_default();
+            marks.in_other_shard = true;
+        }
+        measurement.sources = self.sources.clone();
+        Ok(output_file::save(
+            root,
+            "--emit",
+            path,
+            &measurement.render()?,
+        )?)
+    }
+}
+
+/// The sources that are in the working tree, if `--emit` is to name them.
+fn sources_to_emit(options: &Options) -> Result<Option<Sources>, Error> {
+    if options.emit.is_none() {
+        return Ok(None);
+    }
+    Ok(Tree::open(options)?
+        .as_ref()
+        .map(Tree::sources)
+        .transpose()?)
+}
+
+/// Removes the file of an earlier `--emit`, unless this run reads it.
+fn clear_emitted(options: &Options) -> Result<(), Error> {
+    let Some(path) = &options.emit else {
+        return Ok(());
+    };
+    let is_read = atomic::resolve(path).is_ok_and(|emitted| {
+        let mut read = options
+            .from
+            .iter()
+            .filter_map(|from| atomic::resolve(from).ok());
+        read.any(|from| emitted == from || emitted.parent() == Some(&from))
+    });
+    if !is_read {
+        output_file::clear(&options.root, "--emit", path)?;
+    }
+    Ok(())
+}
+
+fn this_machine(options: &Options, suites: &Suites) -> Machine {
+    let checksum = |value: &String| format!("{:08x}", crc32fast::hash(value.as_bytes()));
+    let executables = suites.names().filter_map(|name| suites.executable(name));
+    let overrides = executables.flat_map(|executable| &executable.overrides);
+    Machine {
+        cores: std::thread::available_parallelism().map_or(1, usize::from),
+        root_length: options.root.as_os_str().len(),
+        overrides: (overrides.map(|(name, value)| (name, checksum(value)))).collect(),
+        depends_on: ByName::new(),
+    }
+}
+
+/// Runs the selected scenarios as often as `rigour` asks.
+fn run(
+    suites: &mut Suites,
+    selection: &Selection,
+    baseline: Option<&Baseline>,
+    rigour: Rigour,
+) -> Result<Samples, runner::Error> {
+    let selected = suites.names().filter(|name| selection.includes(name));
+    let selected: Vec<&str> = selected.collect();
+    let mut samples = match rigour {
+        Rigour::Check => suites.sample(&selected, 1)?,
+        Rigour::Accept => suites.sample(&selected, REPEATS)?,
+    };
+    let mut depends_on = ByName::new();
+    match rigour {
+        Rigour::Check => {
+            let mismatched = reconcile::mismatched(&samples, baseline);
+            let mismatched = Vec::from_iter(mismatched.iter().map(String::as_str));
+            suites.resample(&mismatched, RERUNS, &mut samples)?;
+        }
+        Rigour::Accept => {
+            let held = Baseline::scenarios(baseline);
+            let mut changed = selected;
+            changed.retain(|name| held.get(*name) != samples.first().get(*name));
+            repeat_with_random_hashers(suites, &changed, &mut samples)?;
+            changed.retain(|name| samples.unstable(name).is_empty());
+            depends_on = probe::dependence(suites, &changed, &mut samples)?;
+        }
+    }
+    further::measure(suites, &mut samples)?;
+    probe::blame(suites, &mut samples);
+    if let Some(machine) = &mut suites.environment.machine {
+        machine.depends_on = depends_on;
+    }
+    Ok(samples)
+}
+
+/// Adds runs of those of `names` whose suite has a hasher with random seeds, until each has varied
+/// or has had [`REPEATS_WITH_RANDOM_HASHER`].
+fn repeat_with_random_hashers(
+    suites: &Suites,
+    names: &[&str],
+    samples: &mut Samples,
+) -> Result<(), runner::Error> {
+    let mut names = names.to_vec();
+    names.retain(|name| (suites.executable(name)).is_some_and(|s| !s.random_hashers.is_empty()));
+    for _ in 1..REPEATS_WITH_RANDOM_HASHER / REPEATS {
+        names.retain(|name| samples.unstable(name).is_empty());
+        suites.resample(&names, REPEATS, samples)?;
+    }
+    Ok(())
+}

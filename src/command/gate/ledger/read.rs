@@ -1,0 +1,156 @@
+//! Finds and reads one baseline's files in the working tree.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use super::error::Error;
+use super::name::{BaselineName, retirements_path};
+use crate::command::base::layout;
+use crate::command::base::store::seal::Sealed;
+use crate::command::base::store::text;
+use crate::command::gate::verdict::baseline::Baseline;
+use crate::command::gate::verdict::heads::Heads;
+use crate::command::gate::verdict::machine::Machine;
+use crate::command::gate::verdict::retirement::Entries;
+use crate::command::gate::verdict::review::{Review, ReviewId};
+
+/// A review of the base revision, which the working tree has removed or changed.
+#[derive(Debug)]
+pub struct LostReview {
+    /// Where it belongs now, from the root.
+    pub path: String,
+    pub review: Sealed<Review>,
+    /// The file as it was committed.
+    pub(super) bytes: Vec<u8>,
+}
+
+/// The places of one baseline and of its reviews. Paths are from the root, with `/`, as git and the reports write them.
+#[derive(Debug)]
+pub struct Ledger {
+    pub(super) root: PathBuf,
+    pub baseline: String,
+    pub(super) reviews: String,
+    /// The target that was measured, if that chose the baseline and no flag did.
+    pub(super) target: Option<String>,
+}
+
+impl Ledger {
+    /// The default baseline, or a named one.
+    pub fn new(root: &Path, name: Option<&BaselineName>) -> Self {
+        let (folder, reviews) = (layout::BASELINES, layout::REVIEWS);
+        let (baseline, reviews) = match name {
+            None => (layout::BASELINE.to_owned(), format!("{folder}/{reviews}")),
+            Some(name) => (
+                format!("{folder}/{name}.json"),
+                format!("{folder}/{reviews}/{name}"),
+            ),
+        };
+        Self {
+            root: root.to_path_buf(),
+            baseline,
+            reviews,
+            target: None,
+        }
+    }
+
+    /// The baseline that `[targets]` gives `target`.
+    pub fn of_target(root: &Path, name: Option<&BaselineName>, target: Option<&str>) -> Self {
+        Self {
+            target: target.map(str::to_owned),
+            ..Self::new(root, name)
+        }
+    }
+
+    /// Whether `path` is directly in this baseline's folder of reviews.
+    pub(super) fn holds(&self, path: &str) -> bool {
+        (path.rsplit_once('/')).is_some_and(|(folder, _)| folder == self.reviews)
+    }
+
+    /// The machine of a review of version 1 or 2, which may have it in a file beside it.
+    pub fn read_machine(&self, review: &ReviewId) -> Result<Option<Machine>, Error> {
+        let path = format!("{}/{review}.machine", self.reviews);
+        let text = text::read_if_present(&self.root.join(&path), text::DATA_LIMIT)?;
+        let machine = text.as_deref().map(serde_json::from_str).transpose();
+        machine.map_err(|cause| Error::Machine { path, cause })
+    }
+
+    /// The baseline, or `None` where it is empty or absent.
+    pub fn read_baseline(&self) -> Result<Option<Baseline>, Error> {
+        match text::read_if_present(&self.root.join(&self.baseline), text::DATA_LIMIT)? {
+            None => Ok(None),
+            Some(text) => Baseline::parse(&text).map_err(|cause| Error::Baseline {
+                path: self.baseline.clone(),
+                cause,
+            }),
+        }
+    }
+
+    /// The heads of the reviews here, with `restored` in place of the files of those names.
+    pub fn read_heads(&self, restored: &[LostReview]) -> Result<Heads, Error> {
+        let mut heads = Heads::default();
+        // Newest first, so that a superseded review's counters are dropped as soon as they are read.
+        for path in self.review_paths()?.iter().rev() {
+            if restored
+                .binary_search_by_key(&path, |lost| &lost.path)
+                .is_err()
+            {
+                heads.add(self.read_review(path)?);
+            }
+        }
+        restored
+            .iter()
+            .filter(|lost| self.holds(&lost.path))
+            .for_each(|lost| heads.add(lost.review.clone()));
+        Ok(heads)
+    }
+
+    pub fn read_reviews(&self) -> Result<Vec<Sealed<Review>>, Error> {
+        self.review_paths()?
+            .iter()
+            .map(|path| self.read_review(path))
+            .collect()
+    }
+
+    pub fn read_retirements(&self) -> Result<Entries, Error> {
+        match text::read_if_present(&self.root.join(retirements_path()), text::SETTINGS_LIMIT)? {
+            None => Ok(Entries::default()),
+            Some(text) => {
+                toml::from_str(&text).map_err(|cause| Error::Retirements(Box::new(cause)))
+            }
+        }
+    }
+
+    pub(super) fn read_review(&self, path: &str) -> Result<Sealed<Review>, Error> {
+        let text = text::read(&self.root.join(path), text::DATA_LIMIT)?;
+        Review::parse(&text).map_err(|cause| Error::Review {
+            path: path.to_owned(),
+            cause,
+        })
+    }
+
+    /// The reviews' paths, sorted.
+    pub(super) fn review_paths(&self) -> Result<Vec<String>, Error> {
+        let listed = fs::read_dir(self.root.join(&self.reviews)).and_then(|entries| {
+            let path =
+                |entry: fs::DirEntry| format!("{}/{}", self.reviews, entry.file_name().display());
+            entries
+                .map(|entry| entry.map(path))
+                .collect::<io::Result<Vec<String>>>()
+        });
+        let mut paths = match listed {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Vec::new(),
+            listed => listed.map_err(|cause| text::Error::Io {
+                name: self.reviews.clone(),
+                cause,
+            })?,
+        };
+        paths.retain(|path| is_review(path));
+        paths.sort_unstable();
+        Ok(paths)
+    }
+}
+
+/// Whether a file in the folder of reviews is one. Editors and file managers leave other files in the folder, hidden ones above all.
+pub(super) fn is_review(path: &str) -> bool {
+    path.ends_with(".json") && !path.contains("/.")
+}

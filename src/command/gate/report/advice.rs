@@ -1,0 +1,394 @@
+//! What to do next: every failing report ends with the way back to green.
+
+use std::collections::BTreeSet;
+
+use chrono::NaiveDate;
+
+use super::rank::{self, Headline};
+use crate::command::base::display::{plain, quoted, shell_word};
+use crate::command::gate::ledger;
+use crate::command::gate::verdict::accept::Orphan;
+use crate::command::gate::verdict::finding::{Detail, Finding, Kind};
+use crate::command::gate::verdict::marks::Cause;
+use crate::command::gate::verdict::retirement::Flaw;
+use crate::command::gate::verdict::vanished::Vanished;
+use crate::measure::family::CEILING_SUFFIX;
+
+/// Past this many, a list of commands or entries is cut short.
+const MOST: usize = 20;
+/// The most entries that a check prints. An update that lacks more prints those.
+const ENTRIES: usize = 3;
+
+/// One thing to know or to do next.
+#[derive(Debug)]
+pub struct Advice {
+    /// A sentence of ours. It never holds users' text, so formats need not escape it.
+    pub text: String,
+    /// Commands or a file's lines, to be copied.
+    pub block: Vec<String>,
+}
+
+/// The flags that the user gave, which a suggested command repeats.
+#[derive(Debug, Default)]
+pub struct CommandLine {
+    pub program: &'static str,
+    pub baseline: Option<String>,
+    pub base: Option<String>,
+    pub from: Vec<String>,
+    /// The `--only` and `--shard` flags, with their values.
+    pub selection: Vec<(&'static str, String)>,
+    pub reason: Option<String>,
+    pub retire: BTreeSet<String>,
+    pub rename: Vec<String>,
+    /// Whether the command was `propose`, which is then suggested in place of an update.
+    pub is_proposing: bool,
+}
+
+/// The advice after a failed check. `traceable` says whether `explain` can run a scenario.
+pub fn after_check(
+    findings: &[Finding],
+    vanished: &Vanished,
+    call: &CommandLine,
+    today: NaiveDate,
+    traceable: impl Fn(&str) -> bool,
+) -> Vec<Advice> {
+    let any = |test: fn(&Finding) -> bool| findings.iter().any(test);
+    let mut steps = cures(findings);
+    let mut say = |wanted: bool, text: &str| steps.extend(wanted.then(|| Advice::text(text)));
+    let groups = rank::groups(findings, &[]);
+    let leads = |headline| groups.iter().any(|group| group.headline == headline);
+    say(
+        leads(Headline::Leak),
+        "Fewer frees for as many allocations means that memory is kept: it leaks, or something now holds on to it.",
+    );
+    say(
+        leads(Headline::Kind(Kind::Improvement)),
+        "An improvement fails too: it is either a gain to lock in, or work that is now silently skipped.",
+    );
+    say(
+        !any(|finding| finding.kind == Kind::EmptyBaseline)
+            && any(|finding| {
+                matches!(
+                    finding.detail,
+                    Detail::Edited { .. } | Detail::OneSided { .. }
+                )
+            }),
+        "The baseline differs from its reviews: it was edited by hand, an update was interrupted, or a review was not committed. An update writes it afresh.",
+    );
+    say(
+        any(|finding| matches!(finding.detail, Detail::Lost { .. })),
+        "A revert takes a review away with the code. An update with --base puts the review back, and records the way back as a new one.",
+    );
+    say(
+        any(|finding| finding.kind == Kind::BuildChanged),
+        "The profile and the compiler's flags can make the code several times slower while no count moves. Restore the setting, or time the change before you accept it.",
+    );
+    say(
+        any(|finding| finding.kind == Kind::Diverged),
+        "Two lines of history accepted different counts for one scenario. One update settles it on what is measured now.",
+    );
+
+    let is_change = |finding: &&Finding| {
+        finding.is_forbidden() || finding.counter.is_some() && finding.detail == Detail::None {}
+    };
+    let changed: Vec<&str> = groups
+        .iter()
+        .filter(|group| group.findings.iter().any(is_change))
+        .filter_map(|group| group.scenario)
+        .filter(|name| traceable(name))
+        .take(2)
+        .collect();
+    if !changed.is_empty() {
+        let base = if call.base.is_some() {
+            ""
+        } else {
+            " since the last commit (for an earlier change, name the commit before it)"
+        };
+        let block = changed.into_iter().map(|name| call.explain(name)).collect();
+        steps.push(Advice {
+            text: format!("To see which lines changed the counts{base}:"),
+            block,
+        });
+    }
+
+    steps.extend(offer_of_renames(vanished));
+    let gone: BTreeSet<&str> = vanished.retire.values().map(String::as_str).collect();
+    let gone = Vec::from_iter(gone);
+    if !gone.is_empty() {
+        let lost = if call.from.is_empty() {
+            ""
+        } else {
+            " Check first that --from has every part of the measurement."
+        };
+        let text = format!(
+            "A scenario is no longer measured.{lost} Bring it back or, to retire it, fill this in and add it to {}:",
+            ledger::retirements_path()
+        );
+        steps.push(Advice {
+            text,
+            block: entries(&gone, ENTRIES, today),
+        });
+    }
+    let text = if any(|finding| finding.kind == Kind::Unstable) {
+        "Once the counts repeat, accept them:"
+    } else if any(Finding::is_forbidden) {
+        "After that, accept whatever counts have changed:"
+    } else if any(|finding| finding.kind == Kind::EmptyBaseline) {
+        "To accept these counts as the baseline, give a reason:"
+    } else {
+        "If the change is intended, accept it with a reason:"
+    };
+    steps.push(Advice {
+        text: text.into(),
+        block: vec![call.update(&gone, &vanished.rename)],
+    });
+    steps
+}
+
+/// The advice after an update that was refused for its findings.
+pub fn after_refusal(
+    findings: &[Finding],
+    orphans: &[Orphan],
+    vanished: &Vanished,
+    call: &CommandLine,
+    today: NaiveDate,
+) -> Vec<Advice> {
+    let mut steps = cures(findings);
+    steps.extend(offer_of_renames(vanished));
+    let path = ledger::retirements_path();
+    let names: Vec<&str> = orphans.iter().map(|orphan| &*orphan.scenario).collect();
+    if !orphans.is_empty() {
+        let partial = if call.selection.is_empty() {
+            ""
+        } else {
+            ", in an update without --only or --shard"
+        };
+        let text = format!(
+            "A scenario leaves the baseline only with both the --retire flag and an entry in {path}{partial}:"
+        );
+        steps.push(Advice {
+            text,
+            block: orphans.iter().take(MOST).map(lack).collect(),
+        });
+        let unwritten = orphans.iter().filter(|orphan| orphan.flaw.is_some());
+        let unwritten: Vec<&str> = unwritten.map(|orphan| &*orphan.scenario).collect();
+        steps.push(match unwritten[..] {
+            [] => Advice {
+                text: format!("{path} already has what is needed, in this form:"),
+                block: entries(&names, MOST, today),
+            },
+            _ => Advice {
+                text: format!("Fill this in, and put it in {path}:"),
+                block: entries(&unwritten, MOST, today),
+            },
+        });
+    }
+    steps.push(Advice {
+        text: "Then run:".into(),
+        block: vec![call.update(&names, &vanished.rename)],
+    });
+    steps
+}
+
+fn offer_of_renames(vanished: &Vanished) -> Option<Advice> {
+    (!vanished.renames.is_empty()).then(|| {
+        Advice::text("With --rename, a renamed scenario keeps its history. If the old one is really gone, give its name to --retire instead.")
+    })
+}
+
+/// What the retirement of `orphan` still lacks.
+fn lack(orphan: &Orphan) -> String {
+    let flag = (!orphan.flagged).then(|| "the flag is missing".to_owned());
+    let entry = orphan.flaw.as_ref().map(|flaw| match flaw {
+        Flaw::Absent => "the entry is missing".to_owned(),
+        flaw => format!("the entry is not valid: {flaw}"),
+    });
+    format!(
+        "{}: {}",
+        quoted(&orphan.scenario),
+        plain(
+            &flag
+                .into_iter()
+                .chain(entry)
+                .collect::<Vec<_>>()
+                .join(", and ")
+        )
+    )
+}
+
+fn entries(scenarios: &[&str], most: usize, today: NaiveDate) -> Vec<String> {
+    let entry = |name: &&str| {
+        let fields = [
+            format!("scenario = {}", quoted(name)),
+            format!("date = {today}"),
+            "reviewer = \"\"".into(),
+            "reason = \"\"".into(),
+        ];
+        ["[[retired]]".to_owned()].into_iter().chain(fields)
+    };
+    let rest = scenarios.len().saturating_sub(most);
+    scenarios
+        .iter()
+        .take(most)
+        .flat_map(entry)
+        .chain((rest > 0).then(|| format!("# and likewise for {rest} more")))
+        .collect()
+}
+
+/// The cures for what no reason can accept: unstable counters, growth and breached ceilings.
+fn cures(findings: &[Finding]) -> Vec<Advice> {
+    let cure = |cause| match cause {
+        Cause::Peak => {
+            "Only the peak varies. It is summed over threads, and the scheduler decides which of them allocates or frees a block. \
+             `join` every handle yourself, also in `thread::scope`; with a pool, use `s.ignore(\"alloc.peak_bytes\")`."
+        }
+        Cause::Threads => {
+            "Several threads counted, so scheduling is the likely cause. A channel allocates when it first has to wait: fill it and then drain it, \
+             or poll with `try_send` and `try_recv`. Work stealing splits work differently each time: use a rayon pool of one thread, or tokio's \
+             `current_thread` runtime. Hash order can be the cause here too."
+        }
+        Cause::Randomness => {
+            "The scenario did different work from run to run. The likely cause is hash order, random numbers, addresses or the clock. \
+             std's hash seeds are fixed on Linux, but hashbrown and ahash pick their own: give a map std's `RandomState` or a hasher \
+             with fixed seeds, and a generator a fixed seed."
+        }
+        Cause::BlockingPool => {
+            "`tokio::fs` and `spawn_blocking` hand their work to a pool of threads, even on a `current_thread` runtime, and the scheduler \
+             decides how many it starts. Read the files in the set-up, or use `std::fs` in the window."
+        }
+        Cause::ChildProcess => {
+            "The window reads another process's output. That arrives in pieces whose sizes the scheduler decides, so the buffer grows \
+             differently each time. Run the process in the set-up, or send its output to a file and read that."
+        }
+    };
+    let cause = |finding: &Finding| match finding.detail {
+        Detail::Varied { cause, .. } => Some(cause),
+        _ => None,
+    };
+    let causes: BTreeSet<Cause> = findings.iter().filter_map(cause).collect();
+    let causes = causes.into_iter().map(cure).map(Advice::text);
+    causes
+        .chain(ceilings(findings))
+        .chain(limits(findings))
+        .collect()
+}
+
+/// The lines that would give the unstable counters ceilings, with room above the values seen.
+fn ceilings(findings: &[Finding]) -> Option<Advice> {
+    let (mut block, mut scenario) = (Vec::new(), None);
+    for finding in findings {
+        let (Detail::Varied { values, .. }, Some(counter)) = (&finding.detail, &finding.counter)
+        else {
+            continue;
+        };
+        if scenario != finding.scenario.as_deref() {
+            if block.len() >= MOST {
+                break;
+            }
+            scenario = finding.scenario.as_deref();
+            block.extend(scenario.map(|name| format!("// in {}", quoted(name))));
+        }
+        let values = values.iter().map(|value| value.map_or(0, |count| count.0));
+        let (least, most) = (values.clone().min()?, values.max()?);
+        // A few runs do not show the whole spread. Round up to two significant digits.
+        let room = most.saturating_add((most - least).max(most / 10));
+        let unit = 10_u64.pow(room.max(10).ilog10() - 1);
+        let counter = counter.strip_suffix(CEILING_SUFFIX).unwrap_or(counter);
+        block.push(format!(
+            "s.at_most({}, {});",
+            quoted(counter),
+            room.div_ceil(unit).saturating_mul(unit)
+        ));
+    }
+    (!block.is_empty()).then(|| Advice {
+        text: "Where a counter cannot be made exact, give it a ceiling, or leave it out of that scenario with `s.ignore(\"NAME\")`:".into(),
+        block,
+    })
+}
+
+/// What to do about the counts that the suite's own declarations forbid.
+fn limits(findings: &[Finding]) -> impl Iterator<Item = Advice> {
+    let growth = findings.iter().any(|finding| finding.kind == Kind::Growth).then_some(
+        "No reason accepts growth that is faster than declared. Fix the code or, if the growth is intended, change the sweep's `Growth`. \
+         If the work only sets in at the largest size, add a larger one.",
+    );
+    let breach = findings.iter().any(|finding| matches!(finding.detail, Detail::Breach { .. })).then_some(
+        "No reason accepts a count above its ceiling. Fix the code or, if the rise is intended, raise the scenario's `at_most`.",
+    );
+    growth.into_iter().chain(breach).map(Advice::text)
+}
+
+impl Advice {
+    fn text(text: &str) -> Self {
+        Self {
+            text: text.to_owned(),
+            block: Vec::new(),
+        }
+    }
+}
+
+impl CommandLine {
+    fn explain(&self, scenario: &str) -> String {
+        let baseline = self
+            .baseline
+            .iter()
+            .map(|name| flag("--baseline", name))
+            .collect::<String>();
+        let flags = baseline + &flag("--base", self.base.as_deref().unwrap_or("HEAD"));
+        match shell_word(scenario) {
+            name if scenario.starts_with('-') => {
+                format!("{} explain{flags} -- {name}", self.program)
+            }
+            name => format!("{} explain {name}{flags}", self.program),
+        }
+    }
+
+    /// The command that accepts the counts. If the user gave no reason, it holds three dots in its
+    /// place, which an update refuses.
+    pub fn update(&self, orphans: &[&str], renames: &[String]) -> String {
+        let reason = self
+            .reason
+            .as_ref()
+            .map_or(" --reason \"...\"".into(), |reason| {
+                flag("--reason", reason)
+            });
+        let retire: BTreeSet<&str> = self
+            .retire
+            .iter()
+            .map(String::as_str)
+            .chain(orphans.iter().copied().take(MOST))
+            .collect();
+        let rename: Vec<&String> = self
+            .rename
+            .iter()
+            .chain(renames.iter().take(MOST))
+            .collect();
+        let keeps_names = retire.is_empty() && rename.is_empty();
+        let selection = self.selection.iter().filter(|_| keeps_names);
+        let flags = (self.baseline.iter().map(|name| flag("--baseline", name)))
+            .chain(self.base.iter().map(|base| flag("--base", base)))
+            .chain(self.from.iter().map(|path| flag("--from", path)))
+            .chain(selection.map(|(name, value)| flag(name, value)))
+            .chain(rename.iter().map(|names| flag("--rename", names)))
+            .chain(retire.iter().map(|name| flag("--retire", name)));
+        // Only an update renames or retires a scenario.
+        let command = match self.is_proposing && keeps_names {
+            true => "propose",
+            false => "--update",
+        };
+        format!(
+            "{} {command}{reason}{}",
+            self.program,
+            flags.collect::<String>()
+        )
+    }
+}
+
+pub(super) fn flag(name: &str, value: &str) -> String {
+    let joint = if value.starts_with('-') && value != "-" {
+        '='
+    } else {
+        ' '
+    };
+    format!(" {name}{joint}{}", shell_word(value))
+}

@@ -1,0 +1,157 @@
+//! What a check or an update came to, as the plain data that every format shows.
+
+use super::advice::Advice;
+use super::phrase::Phrase;
+use super::proposal::Notice;
+use crate::command::gate::verdict::build_settings::BuildChange;
+use crate::command::gate::verdict::counters::Scenarios;
+use crate::command::gate::verdict::delta::{self, Delta, Rename};
+use crate::command::gate::verdict::environment::Drift;
+use crate::command::gate::verdict::finding::Finding;
+use crate::command::gate::verdict::history::Record;
+
+/// All that one run of the gate has to say.
+#[derive(Debug)]
+pub struct Report {
+    /// Whether `--only` or `--shard` was given.
+    pub partial: bool,
+    /// Whether `--all` was given, so that nothing is folded or left out.
+    pub all: bool,
+    pub outcome: Outcome,
+}
+
+#[derive(Debug)]
+#[expect(clippy::large_enum_variant, reason = "a run has one outcome")]
+pub enum Outcome {
+    /// A check, or an update that findings stopped.
+    Compared(Comparison),
+    Updated(Update),
+    Error(String),
+}
+
+/// The result of comparing a measurement with a baseline, or with another measurement.
+#[derive(Debug, Default)]
+pub struct Comparison {
+    pub sides: Sides,
+    /// The baseline's path from the root.
+    pub baseline: String,
+    /// The baseline's path from the top of the repository, if GitHub Actions names that folder.
+    pub baseline_in_repository: String,
+    /// Every scenario that was looked at, sorted.
+    pub scenarios: Vec<String>,
+    pub measured: Scenarios,
+    pub findings: Vec<Finding>,
+    /// The scenarios that vanished beside a new one with the same counts.
+    pub renames: Vec<Rename>,
+    /// With `--base`, what was accepted since that revision.
+    pub accepted: Option<Accepted>,
+    pub drift: Vec<Drift>,
+    pub notes: Vec<Note>,
+    pub is_refused_update: bool,
+    pub next: Vec<Advice>,
+    /// The proposal that waits, if the check failed and one does.
+    pub proposal: Option<Notice>,
+}
+
+/// What was accepted since an earlier revision.
+#[derive(Debug)]
+pub struct Accepted {
+    /// The revision, as the user named it.
+    pub base: String,
+    /// The net change of each scenario.
+    pub changes: Vec<Delta>,
+    /// The net change of the build's settings.
+    pub build: Option<BuildChange>,
+    /// Oldest first.
+    pub reviews: Vec<Record>,
+}
+
+/// What the two counts of a finding are, which decides the words for them.
+#[derive(Debug, Default)]
+pub enum Sides {
+    /// The baseline's, and the one that was measured.
+    #[default]
+    Gate,
+    /// The baseline's, before and after it was updated.
+    Accepted,
+    /// Those of two measurements, by the names that the user gave them.
+    Between { before: String, after: String },
+}
+
+/// Something to know about a run that does not change its verdict. Every format of report shows it.
+#[derive(Clone, Debug)]
+pub struct Note {
+    /// A name in kebab-case, by which programs tell notes apart.
+    pub kind: &'static str,
+    /// Whole sentences.
+    pub text: Phrase,
+}
+
+/// What an update wrote.
+#[derive(Debug, Default)]
+pub struct Update {
+    pub baseline: String,
+    pub measured: Scenarios,
+    /// What the new review accepts.
+    pub changes: Vec<Delta>,
+    pub build: Option<BuildChange>,
+    /// What is put right in the baseline file alone, since the reviews already hold it.
+    pub repairs: Vec<Delta>,
+    pub review: Option<String>,
+    pub restored: Vec<String>,
+    pub wrote_baseline: bool,
+    pub notes: Vec<Note>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Pass = 0,
+    Fail = 1,
+    Error = 2,
+}
+
+impl Report {
+    /// The one place that says "pass". Its number is the exit code.
+    pub fn verdict(&self) -> Verdict {
+        match &self.outcome {
+            Outcome::Compared(comparison) if comparison.findings.is_empty() => Verdict::Pass,
+            Outcome::Compared(_) => Verdict::Fail,
+            Outcome::Updated(_) => Verdict::Pass,
+            Outcome::Error(_) => Verdict::Error,
+        }
+    }
+}
+
+impl Comparison {
+    /// Compares two measurements, neither of which is a baseline.
+    pub fn between(
+        before_name: &str,
+        before: &Scenarios,
+        after_name: &str,
+        after: Scenarios,
+    ) -> Self {
+        Self {
+            sides: Sides::Between {
+                before: before_name.to_owned(),
+                after: after_name.to_owned(),
+            },
+            scenarios: before
+                .beside(&after)
+                .map(|(name, ..)| name.to_owned())
+                .collect(),
+            findings: delta::between(before, &after),
+            measured: after,
+            ..Self::default()
+        }
+    }
+}
+
+impl Note {
+    pub fn new(kind: &'static str, text: impl Into<Phrase>) -> Self {
+        Self {
+            kind,
+            text: text.into(),
+        }
+    }
+}

@@ -1,0 +1,295 @@
+//! Calls cargo until its build of a suite is of the sources on the disk.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use super::config::{Config, is_ignored};
+use super::error::Error;
+use super::executable::{Executable, Finished};
+use super::messages::Messages;
+use super::relocation::Relocation;
+use super::standalone::{Followed, Standalone};
+use super::workspace::Workspace;
+use super::{coverage, freshness, place};
+use crate::command::base::store::atomic;
+use crate::command::base::{fingerprint, layout};
+use crate::command::gate::runner::spec::Bench;
+
+/// How often cargo may be called for one build. It takes a call to find that something is out of
+/// date, and what a stale build script made shows only after the script has run again.
+const ATTEMPTS: usize = 4;
+
+/// Tells a wrapper around rustc which folder the build is in.
+pub const FOLDER_VARIABLE: &str = "CHECK_PERF_BUILD_FOLDER";
+
+/// How to build, beyond what the settings say. The default is the gate's own build.
+#[derive(Clone, Debug, Default)]
+pub struct Build {
+    pub debug_info: bool,
+    /// Where to build, in place of the gate's own folder.
+    pub target_folder: Option<PathBuf>,
+    /// Names a further build of the same suite, which gets a sibling of that folder. Cargo does
+    /// not notice a change in what a wrapper adds to rustc's flags, so such a change needs a new name.
+    pub flavour: Option<String>,
+    /// More options for cargo, of those that both `cargo bench` and `cargo clean` take.
+    pub arguments: Vec<String>,
+    /// More files of Cargo's settings. They win over those that cargo finds, and the last wins most.
+    pub settings: Vec<PathBuf>,
+    /// More variables for cargo.
+    pub variables: Vec<(String, OsString)>,
+    /// Where the sources are to appear to be, to the compiler.
+    pub relocation: Option<Arc<Relocation>>,
+}
+
+impl Build {
+    /// The settings that cargo has for this build in `folder`.
+    pub fn config(&self, folder: &Path) -> Result<Config, Error> {
+        Config::load_with(folder, &self.settings)
+    }
+
+    /// A command of cargo's that runs in `folder`, with this build's settings and variables.
+    fn cargo(&self, folder: &Path, verb: &str) -> Command {
+        let mut cargo = layout::cargo();
+        cargo.current_dir(folder).arg(verb);
+        for file in &self.settings {
+            cargo.arg("--config").arg(file);
+        }
+        cargo.envs(self.variables.iter().map(|(name, value)| (name, value)));
+        cargo
+    }
+}
+
+/// One build in progress.
+struct Job<'a> {
+    /// Where cargo runs.
+    folder: &'a Path,
+    bench: &'a Bench,
+    build: &'a Build,
+    build_folder: PathBuf,
+}
+
+/// Builds the suites that `bench` describes, with cargo running in `folder`.
+pub fn build(folder: &Path, bench: &Bench, build: &Build) -> Result<Vec<Executable>, Error> {
+    let folder = &layout::real_path(folder).map_err(Error::running_in(folder))?;
+    let config = build.config(folder)?;
+    let workspace = Workspace::read_with(&mut build.cargo(folder, "metadata"), folder)?;
+    let mut build_folder = match &build.target_folder {
+        Some(named) => named.clone(),
+        None => place::open(&workspace)?.join("gate"),
+    };
+    if let Some(flavour) = &build.flavour {
+        build_folder = place::beside(&build_folder, &format!("-{flavour}"));
+    }
+    let job = Job {
+        folder,
+        bench,
+        build,
+        build_folder,
+    };
+    job.run(&workspace, &config)
+}
+
+/// `suite` as it would be if its package's path were longer by `extra` bytes or more, if that can
+/// be arranged here. Its current folder stays the real one.
+pub fn elsewhere(suite: &Executable, extra: usize) -> Option<Executable> {
+    let relocation = Arc::new(Relocation::link(&suite.folder, extra).ok()?);
+    // Building again is slow, and needed only if the path is in the program itself.
+    let holds_path = |(folder, _): &&(PathBuf, Bench)| {
+        let program = fs::read(&suite.path).unwrap_or_default();
+        let program = String::from_utf8_lossy(&program);
+        [folder, &suite.folder]
+            .iter()
+            .any(|path| program.contains(&*path.to_string_lossy()))
+    };
+    let rebuilt = |(folder, bench): &(PathBuf, Bench)| {
+        let moved = Build {
+            flavour: Some("moved".to_owned()),
+            relocation: Some(Arc::clone(&relocation)),
+            ..Build::default()
+        };
+        let mut suites = build(folder, bench, &moved).ok()?.into_iter();
+        suites.find(|moved| moved.is_same_target(suite))
+    };
+    let rebuilt = suite.recipe.as_deref().filter(holds_path).and_then(rebuilt);
+    let mut moved = rebuilt.unwrap_or_else(|| suite.clone());
+    moved.variation.relocation = Some(relocation);
+    Some(moved)
+}
+
+/// `suite` with a current folder whose path is longer by `extra` bytes or more. All that is in
+/// that folder is a link.
+pub fn in_mirror(suite: &Executable, extra: usize) -> Option<Executable> {
+    let mut moved = suite.clone();
+    moved.variation.relocation = Some(Arc::new(Relocation::mirror(&suite.folder, extra).ok()?));
+    Some(moved)
+}
+
+impl Job<'_> {
+    fn run(&self, workspace: &Workspace, config: &Config) -> Result<Vec<Executable>, Error> {
+        let mut lock = place::lock(&self.build_folder)?;
+        let name = || self.bench.name().to_owned();
+        let selection =
+            (workspace.select(self.folder, self.bench)).ok_or_else(|| self.no_target())?;
+        let lock_file = config.lock_file(&workspace.root);
+        let is_locked = self.build.target_folder.is_none() && must_keep(&lock_file);
+        let followed = self.follow_subject(workspace, config, is_locked)?;
+        let lock_file_before = fingerprint::digest(&lock_file);
+
+        let mut stale = BTreeSet::new();
+        for _ in 0..ATTEMPTS {
+            self.clean(&stale)?;
+            let start = self.now(&mut lock)?;
+            let mut cargo = self.cargo_bench();
+            cargo.args(&selection).args(is_locked.then_some("--locked"));
+            let mut messages = Messages::of(&mut cargo).map_err(Error::running_in(self.folder))?;
+            if let Some(relocation) = &self.build.relocation {
+                for artifact in &mut messages.artifacts {
+                    let real = relocation.real(artifact.manifest_path.as_ref());
+                    artifact.manifest_path = (*real.to_string_lossy()).into();
+                }
+            }
+            let root = &workspace.root;
+            let audit = freshness::audit(&messages, &self.build_folder, root, start)?;
+            stale = audit.stale;
+            // Even a failure may come from a stale crate.
+            if !stale.is_empty() {
+                continue;
+            }
+            let finished = Finished {
+                messages: &messages,
+                bench: self.bench,
+                build_folder: &self.build_folder,
+                workspace,
+                config,
+                recipe: (audit.reads_own_path)
+                    .then(|| Arc::new((self.folder.to_path_buf(), self.bench.clone()))),
+                rewrote_lock_file: followed.as_ref().is_some_and(|own| own.has_new_pins)
+                    || lock_file_before.is_some()
+                        && lock_file_before != fingerprint::digest(&lock_file),
+            };
+            return match (messages.succeeded, messages.started) {
+                (true, _) => self.suites(&finished),
+                (false, true) => Err(Error::Failed(name())),
+                (false, false) if is_locked => Err(Error::NotStartedLocked(name())),
+                (false, false) => Err(Error::NotStarted(name())),
+            };
+        }
+        Err(Error::Changing(Vec::from_iter(stale).join(", ")))
+    }
+
+    /// Gives a standalone suite the versions and settings of the project that it measures.
+    fn follow_subject(
+        &self,
+        workspace: &Workspace,
+        config: &Config,
+        is_locked: bool,
+    ) -> Result<Option<Followed>, Error> {
+        let Some(subject) = workspace.subject() else {
+            return Ok(None);
+        };
+        let theirs = self.build.config(&subject.workspace_root)?;
+        let standalone = Standalone {
+            folder: &workspace.root,
+            lock_file: &config.lock_file(&workspace.root),
+            subject: &subject,
+            subject_lock_file: &theirs.lock_file(&subject.workspace_root),
+            is_locked,
+            cargo: &|folder, verb| self.build.cargo(folder, verb),
+        };
+        let turn = place::lock(&self.build_folder.with_file_name("standalone"))?;
+        standalone.follow(turn).map(Some)
+    }
+
+    /// The suites of a build that succeeded, if they can be measured.
+    fn suites(&self, finished: &Finished<'_>) -> Result<Vec<Executable>, Error> {
+        let suites = finished.executables();
+        if suites.is_empty() {
+            return Err(self.no_target());
+        }
+        coverage::require_whole(self.bench.name(), finished.messages, &suites)?;
+        Ok(suites)
+    }
+
+    fn no_target(&self) -> Error {
+        Error::NoTarget {
+            folder: self.folder.to_path_buf(),
+            name: self.bench.name().to_owned(),
+        }
+    }
+
+    /// The time by the build folder's own clock, which may be coarser than the system's.
+    fn now(&self, lock: &mut File) -> Result<SystemTime, Error> {
+        let touched = (lock.write_all(b"\n")).and_then(|()| lock.metadata()?.modified());
+        Ok(touched.map_err(atomic::Error::at(&self.build_folder))?)
+    }
+
+    /// Has cargo forget what it built of `packages`.
+    fn clean(&self, packages: &BTreeSet<String>) -> Result<(), Error> {
+        if packages.is_empty() {
+            return Ok(());
+        }
+        let mut cargo = self.cargo("clean");
+        cargo.args(packages.iter().map(|id| format!("--package={id}")));
+        let cleaned = cargo.stdin(Stdio::null()).output();
+        if !cleaned
+            .map_err(Error::running_in(self.folder))?
+            .status
+            .success()
+        {
+            // Starting from nothing is slower, and as sure.
+            let folder = &self.build_folder;
+            fs::remove_dir_all(folder).map_err(atomic::Error::at(folder))?;
+        }
+        Ok(())
+    }
+
+    fn cargo_bench(&self) -> Command {
+        let Self { bench, build, .. } = self;
+        let mut cargo = self.cargo("bench");
+        cargo.args(["--no-run", "--message-format=json-render-diagnostics"]);
+        cargo.arg(format!("--bench={}", bench.name()));
+        cargo.args((bench.features.iter()).map(|feature| format!("--features={feature}")));
+        cargo.args((bench.default_features == Some(false)).then_some("--no-default-features"));
+        if build.debug_info {
+            for setting in ["debug=\"limited\"", "strip=false"] {
+                cargo.arg(format!("--config=profile.{}.{setting}", bench.profile()));
+            }
+        }
+        cargo
+    }
+
+    /// A command of cargo's, with the options that say which build is meant.
+    fn cargo(&self, verb: &str) -> Command {
+        let Self { bench, build, .. } = self;
+        let mut cargo = build.cargo(self.folder, verb);
+        cargo.arg(format!("--profile={}", bench.profile()));
+        cargo.args((bench.target.iter()).map(|target| format!("--target={target}")));
+        cargo.args(&build.arguments);
+        if let Some(relocation) = &build.relocation {
+            let mut manifests = self.folder.ancestors().map(|up| up.join("Cargo.toml"));
+            if let Some(manifest) = manifests.find(|path| path.is_file()) {
+                cargo
+                    .arg("--manifest-path")
+                    .arg(relocation.apparent(&manifest));
+            }
+        }
+        cargo.arg("--target-dir").arg(&self.build_folder);
+        // A configured `build.build-dir` would otherwise ignore the target folder. As a variable,
+        // it would reach a cargo that a build script starts, which would then wait for this one.
+        let folder = toml::Value::from(&*self.build_folder.to_string_lossy());
+        cargo.arg(format!("--config=build.build-dir={folder}"));
+        cargo.env(FOLDER_VARIABLE, &self.build_folder);
+        cargo
+    }
+}
+
+/// Whether `Cargo.lock` is an input that the build may not change: in CI, unless git ignores it.
+fn must_keep(lock_file: &Path) -> bool {
+    layout::in_ci() && lock_file.exists() && !is_ignored(lock_file)
+}

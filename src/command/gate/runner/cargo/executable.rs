@@ -1,0 +1,309 @@
+//! A suite that has been built, and the surroundings in which cargo would run it.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use cargo_metadata::Artifact;
+
+use super::config::Config;
+use super::messages::{Messages, folder};
+use super::profile;
+use super::relocation::Relocation;
+use super::workspace::{self, Workspace};
+use crate::command::base::layout;
+use crate::command::gate::runner::spec::Bench;
+
+/// Hashers whose default seeds come from addresses or the system. foldhash is hashbrown's default.
+const RANDOM_HASHERS: [&str; 2] = ["ahash", "foldhash"];
+
+/// A suite that has been built.
+#[derive(Clone, Debug)]
+pub struct Executable {
+    pub path: PathBuf,
+    /// The name of its bench target.
+    pub name: String,
+    /// Its package's folder.
+    pub folder: PathBuf,
+    /// Where its shared libraries are.
+    libraries: Vec<PathBuf>,
+    /// The files that it runs, as this command's build left them.
+    built: Vec<Built>,
+    /// The programs of its build, which it may start.
+    programs: Vec<PathBuf>,
+    /// What cargo would set for it. Of two with one name, the later wins.
+    variables: Vec<(String, OsString)>,
+    /// Every package of its build, some more than once.
+    pub packages: Arc<[Package]>,
+    /// The settings that gave rustc flags or overrode the profile, by name.
+    pub overrides: BTreeMap<String, String>,
+    /// The project's own settings that decide how fast its code is.
+    pub speed_settings: BTreeMap<String, String>,
+    /// The crates in its build that seed their hashers anew in each process.
+    pub random_hashers: Vec<&'static str>,
+    /// Whether cargo changed `Cargo.lock` to build it.
+    pub rewrote_lock_file: bool,
+    /// How it was built, if a crate in it was compiled with its own folder's path.
+    pub(super) recipe: Option<Arc<(PathBuf, Bench)>>,
+    pub variation: Variation,
+}
+
+/// How a suite's run differs from one under cargo on this machine. By default, it does not.
+#[derive(Clone, Debug, Default)]
+pub struct Variation {
+    /// Variables to set, or with `None` to remove.
+    pub variables: Vec<(&'static str, Option<OsString>)>,
+    pub has_one_core: bool,
+    /// Where its package appears to be.
+    pub(super) relocation: Option<Arc<Relocation>>,
+}
+
+#[derive(Debug)]
+pub struct Package {
+    /// As cargo spells it, with its source.
+    pub id: String,
+    pub folder: PathBuf,
+}
+
+/// A build that has succeeded.
+pub struct Finished<'a> {
+    pub messages: &'a Messages,
+    pub bench: &'a Bench,
+    pub build_folder: &'a Path,
+    pub workspace: &'a Workspace,
+    pub config: &'a Config,
+    pub rewrote_lock_file: bool,
+    pub recipe: Option<Arc<(PathBuf, Bench)>>,
+}
+
+impl Finished<'_> {
+    /// The suites among all that was built, in the order of their folders.
+    pub fn executables(&self) -> Vec<Executable> {
+        let artifacts = &self.messages.artifacts;
+        let package = |artifact: &Artifact| Package {
+            id: artifact.package_id.repr.clone(),
+            folder: folder(artifact).to_path_buf(),
+        };
+        let packages: Arc<[Package]> = artifacts.iter().map(package).collect();
+        let overrides = self.config.overrides(self.bench.profile());
+        let root = &self.workspace.root;
+        let speed_settings = profile::speed_settings(
+            &layout::manifest(root).unwrap_or_default(),
+            &self.config.of_project(root),
+            self.bench.profile(),
+        );
+        let executable = |artifact: &Artifact| {
+            let path = PathBuf::from(artifact.executable.clone()?);
+            let shared = artifacts
+                .iter()
+                .filter(|a| a.target.is_dylib() || a.target.is_cdylib());
+            let files = shared
+                .flat_map(|shared| &shared.filenames)
+                .map(|file| file.as_std_path())
+                .chain([&*path]);
+            let programs = artifacts.iter().filter(|artifact| artifact.target.is_bin());
+            Some(Executable {
+                name: artifact.target.name.clone(),
+                built: files.map(Built::now).collect(),
+                programs: programs
+                    .filter_map(|own| Some(own.executable.clone()?.into()))
+                    .collect(),
+                folder: folder(artifact).to_path_buf(),
+                libraries: self.libraries(&path),
+                variables: self.variables(artifact),
+                packages: Arc::clone(&packages),
+                overrides: overrides.clone(),
+                speed_settings: speed_settings.clone(),
+                random_hashers: (RANDOM_HASHERS.into_iter())
+                    .filter(|name| artifacts.iter().any(|a| a.target.name == *name))
+                    .collect(),
+                rewrote_lock_file: self.rewrote_lock_file,
+                recipe: self.recipe.clone(),
+                variation: Variation::default(),
+                path,
+            })
+        };
+        let benches = artifacts
+            .iter()
+            .filter(|artifact| artifact.target.is_bench());
+        let mut executables: Vec<Executable> = benches.filter_map(executable).collect();
+        executables.sort_by(|a, b| (&a.folder, &a.name).cmp(&(&b.folder, &b.name)));
+        executables
+    }
+
+    /// The folders in which cargo would have a program look for shared libraries. Most suites need
+    /// none, and each folder makes a scenario's process slower to start.
+    fn libraries(&self, program: &Path) -> Vec<PathBuf> {
+        let Messages {
+            artifacts, scripts, ..
+        } = self.messages;
+        let linked = scripts.iter().flat_map(|run| &run.linked_paths);
+        let mut folders: Vec<PathBuf> = linked
+            .map(|path| {
+                path.as_str()
+                    .split_once('=')
+                    .map_or(path.as_str(), |(_kind, path)| path)
+            })
+            .map(PathBuf::from)
+            .filter(|folder| folder.starts_with(self.build_folder))
+            .collect();
+        let shared = artifacts
+            .iter()
+            .filter(|a| a.target.is_dylib() || a.target.is_cdylib());
+        let files = shared.flat_map(|artifact| &artifact.filenames);
+        folders.extend(files.filter_map(|file| Some(file.parent()?.into())));
+        if !folders.is_empty() {
+            // Cargo's older layout has the program in `deps`, and libraries there or just above.
+            folders.extend(program.ancestors().skip(1).take(2).map(Path::to_path_buf));
+        }
+        folders
+    }
+
+    fn variables(&self, suite: &Artifact) -> Vec<(String, OsString)> {
+        let mut variables = self.config.variables();
+        let mut set = |name: &str, value: OsString| variables.push((name.to_owned(), value));
+        let scripts = self.messages.scripts.iter();
+        for run in scripts.filter(|run| run.package_id == suite.package_id) {
+            (run.env.iter()).for_each(|(name, value)| set(name, value.into()));
+            set("OUT_DIR", run.out_dir.as_str().into());
+        }
+        let artifacts = self.messages.artifacts.iter();
+        for own in artifacts.filter(|own| own.package_id == suite.package_id && own.target.is_bin())
+        {
+            if let Some(program) = &own.executable {
+                set(
+                    &format!("CARGO_BIN_EXE_{}", own.target.name),
+                    program.as_str().into(),
+                );
+            }
+        }
+        let mut members = self.workspace.packages.iter();
+        let member = members.find(|member| member.manifest_path == suite.manifest_path);
+        for (name, value) in member.into_iter().flat_map(workspace::variables) {
+            set(&name, value.into());
+        }
+        set("CARGO_MANIFEST_DIR", folder(suite).into());
+        set("CARGO_MANIFEST_PATH", suite.manifest_path.as_str().into());
+        if std::env::var_os("CARGO").is_none()
+            && let Ok(cargo) = which::which("cargo")
+        {
+            set("CARGO", cargo.into());
+        }
+        variables
+    }
+}
+
+/// A file of a build, as it was at one moment.
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Built {
+    path: PathBuf,
+    modified: Option<SystemTime>,
+}
+
+impl Built {
+    fn now(path: impl Into<PathBuf>) -> Self {
+        let path = path.into();
+        let modified = path.metadata().and_then(|file| file.modified()).ok();
+        Self { path, modified }
+    }
+}
+
+impl Executable {
+    /// Whether `other` is a build of the same bench target.
+    pub fn is_same_target(&self, other: &Self) -> bool {
+        self.folder == other.folder && self.name == other.name
+    }
+
+    /// Whether another command has built it again, and so perhaps from other sources.
+    pub fn is_replaced(&self) -> bool {
+        self.built
+            .iter()
+            .any(|then| Built::now(&then.path) != *then)
+    }
+
+    /// Counts the programs of its build as parts of it from now on. Builds with other features put
+    /// theirs at the same paths, so this has to wait until the command has built all its suites.
+    pub fn settle(&mut self) {
+        self.built.extend(self.programs.iter().map(Built::now));
+    }
+
+    /// Whether the project gives the variable `name` its value.
+    pub fn sets(&self, name: &str) -> bool {
+        self.variables.iter().any(|(own, _)| own == name)
+    }
+
+    /// The command that starts the suite as under `cargo bench`: in its package's folder, with
+    /// Cargo's variables set and its shared libraries in reach.
+    pub fn command(&self) -> io::Result<Command> {
+        let mut command = Command::new(&self.path);
+        command.current_dir(&self.folder);
+        command.envs(self.variables.iter().map(|(name, value)| (name, value)));
+        // With RUST_BACKTRACE set, each caught panic and each error such as anyhow's allocates a
+        // backtrace, and CI would count differently from a desk.
+        command
+            .env("RUST_LIB_BACKTRACE", "0")
+            .env_remove("RUST_BACKTRACE");
+        if !self.libraries.is_empty() {
+            let variable = match std::env::consts::OS {
+                "windows" => "PATH",
+                "macos" => "DYLD_FALLBACK_LIBRARY_PATH",
+                _ => "LD_LIBRARY_PATH",
+            };
+            let inherited = std::env::var_os(variable);
+            let inherited = inherited.iter().flat_map(std::env::split_paths);
+            let paths = std::env::join_paths(self.libraries.iter().cloned().chain(inherited));
+            command.env(variable, paths.map_err(io::Error::other)?);
+        }
+        self.variation.apply(&mut command, &self.folder);
+        Ok(command)
+    }
+}
+
+impl Variation {
+    fn apply(&self, command: &mut Command, package: &Path) {
+        for (name, value) in &self.variables {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        if let Some(relocation) = &self.relocation {
+            let folder = relocation.apparent(package);
+            command
+                .env("CARGO_MANIFEST_PATH", folder.join("Cargo.toml"))
+                .env("CARGO_MANIFEST_DIR", &folder)
+                .current_dir(folder);
+        }
+        if self.has_one_core {
+            keep_to_one_core(command);
+        }
+    }
+}
+
+#[cfg(target_os = "linux")]
+fn keep_to_one_core(command: &mut Command) {
+    use std::os::unix::process::CommandExt;
+
+    let pin = || {
+        // SAFETY: all zeros is the empty set, and the kernel reads it within its size.
+        let status = unsafe {
+            let mut cores: libc::cpu_set_t = std::mem::zeroed();
+            let own = usize::try_from(libc::sched_getcpu()).unwrap_or(0);
+            libc::CPU_SET(own % libc::CPU_SETSIZE as usize, &mut cores);
+            libc::sched_setaffinity(0, size_of_val(&cores), &cores)
+        };
+        match status {
+            0 => Ok(()),
+            _ => Err(io::Error::last_os_error()),
+        }
+    };
+    // SAFETY: between fork and exec, this only makes system calls.
+    unsafe { command.pre_exec(pin) };
+}
+
+#[cfg(not(target_os = "linux"))]
+fn keep_to_one_core(_: &mut Command) {}

@@ -1,0 +1,162 @@
+//! Running one process to its end, within limits on time and output.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::process::{Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+
+use wait_timeout::ChildExt;
+
+use crate::command::base::process::interrupt::ProcessGroup;
+use crate::command::base::store::text::DATA_LIMIT;
+
+/// How often the limits are looked at. The end of the process is noticed at once.
+pub const TICK: Duration = Duration::from_millis(20);
+/// How much of standard error a failure shows.
+const TAIL: u64 = 4096;
+
+/// A process that has ended, with what it printed.
+pub struct Ended {
+    pub status: ExitStatus,
+    /// Whether it had started processes that were still there. They have been killed.
+    pub left_processes: bool,
+    pub stdout: Vec<u8>,
+    stderr: File,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("it could not be run: {0}")]
+    Io(#[from] io::Error),
+    #[error("it timed out after {} s; if it needs longer, raise `timeout` in check-perf.toml", .0.as_secs())]
+    TimedOut(Duration),
+    #[error(
+        "it timed out after {} s in the run that counts `io`, where every system call takes longer. {so_far} \
+         If that is more than it should make, look for a lost buffer. Otherwise raise `timeout` in check-perf.toml",
+        .after.as_secs()
+    )]
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+    TimedOutWatched { after: Duration, so_far: String },
+    #[error(
+        "it timed out after {} s in the run that counts `work`, which is slower; if it needs longer, raise `timeout` in check-perf.toml",
+        .0.as_secs()
+    )]
+    TimedOutInstrumented(Duration),
+    #[error("it printed more than the limit of {} MiB", DATA_LIMIT.mebibytes)]
+    Flooded,
+    #[error(
+        "its system calls could not be watched: {0}. The `io` counters need permission to use ptrace, \
+         which a debugger or a container may withhold. To do without them, take \"io\" out of `collect` in check-perf.toml"
+    )]
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+    Untraceable(io::Error),
+}
+
+pub fn run(command: &mut Command, timeout: Duration) -> Result<Ended, Error> {
+    supervise(command, timeout, wait)
+}
+
+/// As [`run`], with another way to wait. `wait` ends the process if it passes a limit, and reaps it.
+pub fn supervise(
+    command: &mut Command,
+    timeout: Duration,
+    wait: fn(&mut ProcessGroup, &Limits<'_>) -> Result<ExitStatus, Error>,
+) -> Result<Ended, Error> {
+    // Files and not pipes: nothing has to read while the process runs, and a stray grandchild
+    // that holds one open cannot make us wait.
+    let (mut stdout, stderr) = (capture()?, capture()?);
+    command
+        .stdin(Stdio::null())
+        .stdout(stdout.try_clone()?)
+        .stderr(stderr.try_clone()?);
+    let mut group = ProcessGroup::start(command)?;
+    let limits = Limits {
+        start: Instant::now(),
+        timeout,
+        outputs: [&stdout, &stderr],
+    };
+    let waited = wait(&mut group, &limits);
+    let left_processes = group.kill();
+    let status = waited?;
+
+    let mut printed = Vec::new();
+    stdout.rewind()?;
+    stdout.read_to_end(&mut printed)?;
+    Ok(Ended {
+        status,
+        left_processes,
+        stdout: printed,
+        stderr,
+    })
+}
+
+/// A file for a child's output. It is in memory, since making two files on disk costs a good part of a quick scenario's whole time.
+#[cfg(target_os = "linux")]
+fn capture() -> io::Result<File> {
+    Ok(rustix::fs::memfd_create("output", rustix::fs::MemfdFlags::CLOEXEC)?.into())
+}
+
+#[cfg(not(target_os = "linux"))]
+fn capture() -> io::Result<File> {
+    tempfile::tempfile()
+}
+
+fn wait(group: &mut ProcessGroup, limits: &Limits<'_>) -> Result<ExitStatus, Error> {
+    loop {
+        let status = group.child.wait_timeout(TICK)?;
+        if let Err(error) = limits.check() {
+            group.kill();
+            group.child.wait()?;
+            return Err(error);
+        }
+        if let Some(status) = status {
+            return Ok(status);
+        }
+    }
+}
+
+/// What a running process may not exceed.
+pub struct Limits<'a> {
+    start: Instant,
+    timeout: Duration,
+    outputs: [&'a File; 2],
+}
+
+impl Limits<'_> {
+    pub fn check(&self) -> Result<(), Error> {
+        let [stdout, stderr] = self.outputs;
+        if stdout.metadata()?.len() + stderr.metadata()?.len() > DATA_LIMIT.bytes() {
+            return Err(Error::Flooded);
+        }
+        match self.start.elapsed() > self.timeout {
+            true => Err(Error::TimedOut(self.timeout)),
+            false => Ok(()),
+        }
+    }
+}
+
+impl Ended {
+    /// How the process ended, with its last words on standard error.
+    pub fn account(&mut self) -> Result<String, Error> {
+        let length = self.stderr.metadata()?.len();
+        let mut tail = Vec::new();
+        self.stderr
+            .seek(SeekFrom::Start(length.saturating_sub(TAIL)))?;
+        self.stderr.read_to_end(&mut tail)?;
+
+        let mut account = match self.status.code() {
+            Some(101) => "it panicked".to_owned(),
+            Some(0) => "it exited 0 before it had reported anything".to_owned(),
+            Some(code) => format!("it exited {code}"),
+            None => format!(
+                "it aborted or was killed, as when memory runs out ({})",
+                self.status
+            ),
+        };
+        for line in String::from_utf8_lossy(&tail).trim().lines() {
+            account += "\n  | ";
+            account += line;
+        }
+        Ok(account)
+    }
+}

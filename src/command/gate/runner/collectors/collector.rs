@@ -1,0 +1,44 @@
+//! What the runner gives a collector, and what it asks of one.
+
+use std::fmt::Debug;
+use std::path::Path;
+use std::time::Duration;
+
+use crate::command::gate::runner::ask;
+use crate::command::gate::runner::cargo::{Build, Executable};
+use crate::command::gate::runner::protocol::{Counted, Listed, Verb};
+use crate::command::gate::runner::spec::Bench;
+use crate::measure::family::Family;
+
+/// Why a collector could not be prepared. Each kind has reasons of its own.
+pub type Error = Box<dyn std::error::Error + Send + Sync>;
+
+/// One kind of collector.
+pub struct Kind {
+    pub family: &'static Family,
+    /// Whether a program that was built for this target triple has the family's counters.
+    pub exists_on: fn(&str) -> bool,
+    pub prepare: fn(&Subject<'_>) -> Result<Box<dyn Collector>, Error>,
+}
+
+/// The suites of one `[[suite]]`, for which a collector is being prepared.
+pub struct Subject<'a> {
+    /// Where cargo runs.
+    pub folder: &'a Path,
+    pub bench: &'a Bench,
+    pub build: &'a Build,
+    /// The suites as cargo has built them, with no instrumentation.
+    pub plain: &'a [Executable],
+    /// What each of them has answered to `list`.
+    pub listings: &'a [Listed],
+    pub target: &'a str,
+    /// Every family that is to be collected for them.
+    pub families: &'a [&'static Family],
+    pub timeout: Duration,
+}
+
+/// One way to count scenarios.
+pub trait Collector: Debug + Send + Sync {
+    /// Runs a scenario of the suite `plain` once, and returns this collector's counters.
+    fn count(&self, plain: &Executable, verb: Verb, scenario: &str) -> Result<Counted, ask::Error>;
+}

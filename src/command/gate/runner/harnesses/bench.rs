@@ -1,0 +1,118 @@
+//! A bench target whose `main` runs the library's `Suite`.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::harness::{Harness, Order, Round, Suite};
+use crate::command::gate::runner::ask;
+use crate::command::gate::runner::cargo::{self, Executable};
+use crate::command::gate::runner::collecting::Collectors;
+use crate::command::gate::runner::collectors::Subject;
+use crate::command::gate::runner::error::Error;
+use crate::command::gate::runner::protocol::{Counted, Listed, Verb};
+use crate::command::gate::runner::spec::{Bench, Spec};
+use crate::command::gate::verdict::environment::Environment;
+use crate::measure::family::Family;
+
+#[derive(Debug)]
+struct BenchTarget {
+    executable: Executable,
+    collectors: Arc<Collectors>,
+}
+
+/// One suite for each package that has the bench target.
+pub fn prepare(order: &Order<'_>, bench: &Bench) -> Result<Vec<Suite>, Error> {
+    let folder = order.spec.folder(order.root);
+    let executables = cargo::build(&folder, bench, order.build)?;
+    let listings = executables.iter().map(|executable| list(order, executable));
+    let listings = listings.collect::<Result<Vec<Listed>, Error>>()?;
+
+    // One call of cargo builds for one target.
+    let target = listings.iter().find_map(|listed| listed.target.as_deref());
+    let subject = Subject {
+        folder: &folder,
+        bench,
+        build: order.build,
+        plain: &executables,
+        listings: &listings,
+        target: target.unwrap_or_default(),
+        families: order.plan.families_of(order.spec),
+        timeout: order.plan.timeout,
+    };
+    let collectors = Arc::new(Collectors::prepare(&subject).map_err(Error::Collector)?);
+
+    let suite = |(executable, listed): (Executable, Listed)| Suite {
+        label: label(order, &executable),
+        scenarios: listed.scenarios,
+        sweeps: listed.sweeps,
+        environment: Environment {
+            compiler: listed.compiler,
+            target: listed.target,
+            profile: Some(bench.profile().to_owned()),
+            build: Some(speed_settings(order.spec, &executable)),
+            machine: None,
+        },
+        left_out: collectors.left_out.clone(),
+        harness: Box::new(BenchTarget {
+            executable,
+            collectors: Arc::clone(&collectors),
+        }),
+    };
+    Ok(executables.into_iter().zip(listings).map(suite).collect())
+}
+
+/// Asks a suite for its scenarios. Its library must know every family that is to be collected.
+fn list(order: &Order<'_>, executable: &Executable) -> Result<Listed, Error> {
+    let label = label(order, executable);
+    let listed = ask::list(executable, order.plan.timeout).map_err(Error::of_suite(&label))?;
+    let is_unknown = |family: &&&Family| !listed.families.iter().any(|name| name == family.name);
+    match order.plan.families_of(order.spec).iter().find(is_unknown) {
+        Some(family) => Err(Error::OldLibrary {
+            label,
+            family: family.name,
+        }),
+        None => Ok(listed),
+    }
+}
+
+fn label(order: &Order<'_>, Executable { name, folder, .. }: &Executable) -> String {
+    let package = folder.strip_prefix(order.root).unwrap_or(folder);
+    format!("`{name}` of {}", package.join("Cargo.toml").display())
+}
+
+/// The settings that decide how fast the code of `suite` is. Suites in other folders may have
+/// workspaces of their own, so their settings are named after the folder.
+fn speed_settings(spec: &Spec, suite: &Executable) -> BTreeMap<String, String> {
+    let named = |(key, value): (&String, &String)| match &spec.directory {
+        Some(folder) => (format!("{key} in {}", folder.display()), value.clone()),
+        None => (key.clone(), value.clone()),
+    };
+    suite.speed_settings.iter().map(named).collect()
+}
+
+impl Harness for BenchTarget {
+    fn run(&self, scenarios: &[&str], _: Round) -> Result<Vec<Counted>, Error> {
+        let run = |name: &&str| self.run_with(&self.executable, Verb::Run, name);
+        scenarios.iter().map(run).collect()
+    }
+
+    fn runs_apart(&self) -> bool {
+        true
+    }
+
+    fn executable(&self) -> Option<&Executable> {
+        Some(&self.executable)
+    }
+
+    fn run_with(&self, suite: &Executable, verb: Verb, scenario: &str) -> Result<Counted, Error> {
+        let counted = self.collectors.count(suite, verb, scenario);
+        counted.map_err(|cause| Error::Scenario {
+            name: scenario.to_owned(),
+            cause,
+        })
+    }
+
+    fn settle(&mut self) {
+        self.executable.settle();
+    }
+}

@@ -1,0 +1,63 @@
+//! What the runner gives a kind of suite, and what it asks of one.
+
+use std::fmt::Debug;
+use std::path::Path;
+
+use crate::command::gate::runner::cargo::{Build, Executable};
+use crate::command::gate::runner::error::Error;
+use crate::command::gate::runner::protocol::{Counted, Verb};
+use crate::command::gate::runner::spec::{Plan, Spec};
+use crate::command::gate::verdict::environment::Environment;
+use crate::command::gate::verdict::sweep::Sweep;
+use crate::measure::family::Family;
+
+/// One `[[suite]]` that is to be prepared.
+pub struct Order<'a> {
+    pub root: &'a Path,
+    pub plan: &'a Plan,
+    pub spec: &'a Spec,
+    pub build: &'a Build,
+}
+
+/// A suite that is built, and whose scenarios are known by name.
+#[derive(Debug)]
+pub struct Suite {
+    /// What messages call it.
+    pub label: String,
+    pub scenarios: Vec<String>,
+    pub sweeps: Vec<Sweep>,
+    pub environment: Environment,
+    /// The families that were asked for, and that its target does not have.
+    pub left_out: Vec<&'static Family>,
+    pub harness: Box<dyn Harness>,
+}
+
+/// Whether a scenario is being measured for the first time.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Round {
+    /// A run that was made in order to list the scenarios will do.
+    First,
+    Again,
+}
+
+/// Runs the scenarios of one suite.
+pub trait Harness: Debug + Send + Sync {
+    /// Runs each of `scenarios` once.
+    fn run(&self, scenarios: &[&str], round: Round) -> Result<Vec<Counted>, Error>;
+
+    /// Whether each scenario has processes of its own, so that several can run side by side.
+    fn runs_apart(&self) -> bool;
+
+    /// The program that cargo has built for it, if there is one.
+    fn executable(&self) -> Option<&Executable> {
+        None
+    }
+
+    /// One run or trace of `scenario` by a variation of [`Self::executable`].
+    fn run_with(&self, _: &Executable, _: Verb, scenario: &str) -> Result<Counted, Error> {
+        Err(Error::Untraceable(scenario.to_owned()))
+    }
+
+    /// Is called once every suite of the plan has been built.
+    fn settle(&mut self) {}
+}

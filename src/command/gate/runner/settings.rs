@@ -1,0 +1,125 @@
+//! The gate's part of `check-perf.toml`: which suites run, and which baseline holds their counts.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::num::NonZeroU64;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::cargo;
+use super::spec::{Plan, Source, Spec};
+use crate::command::base::settings;
+use crate::command::gate::ledger::BaselineName;
+use crate::command::gate::verdict::environment::Environment;
+use crate::measure::family::Family;
+
+/// The gate's settings, with the defaults of those that the file leaves out.
+#[derive(Debug)]
+pub struct Settings {
+    root: PathBuf,
+    tables: settings::Tables<Vec<Spec>, BTreeMap<String, BaselineName>>,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "this measurement mixes targets that `[targets]` in check-perf.toml holds to different baselines: {0}. Check each target by itself."
+)]
+pub struct MixedTargets(String);
+
+impl Settings {
+    /// Reads the gate's settings of the project at `root`.
+    pub fn load(root: &Path) -> Result<Self, settings::Error> {
+        Ok(Self {
+            root: root.to_path_buf(),
+            tables: settings::File::open(root)?.gate()?,
+        })
+    }
+
+    /// What to run for `baseline` or, without one, for the baseline of this machine's target.
+    pub fn plan(&self, baseline: Option<&BaselineName>) -> Plan {
+        self.plan_of(baseline.or_else(|| Some(self.target_with_suites()?.1)))
+    }
+
+    /// The suites that name `baseline`; else those that name none; else every bench target called `counters`.
+    pub fn plan_of(&self, baseline: Option<&BaselineName>) -> Plan {
+        let naming = |name| {
+            self.tables
+                .suites
+                .iter()
+                .filter(|suite| suite.baseline.as_ref() == name)
+                .cloned()
+                .collect::<Vec<_>>()
+        };
+        let suites = [naming(baseline), naming(None)]
+            .into_iter()
+            .find(|suites| !suites.is_empty());
+        Plan {
+            suites: suites.unwrap_or_else(|| vec![Spec::default()]),
+            timeout: Duration::from_secs(self.tables.timeout.map_or(60, NonZeroU64::get)),
+            jobs: self.tables.jobs,
+            collect: self.tables.collect.clone(),
+        }
+    }
+
+    /// Whether a bench target collects `family` for a baseline that has other suites than `baseline`.
+    pub fn collects_elsewhere(&self, baseline: Option<&BaselineName>, family: &Family) -> bool {
+        let own = self.plan_of(baseline).suites.swap_remove(0).baseline;
+        let named = self
+            .tables
+            .suites
+            .iter()
+            .map(|suite| suite.baseline.as_ref());
+        named
+            .chain([None])
+            .filter(|name| *name != own.as_ref())
+            .any(|name| {
+                let plan = self.plan_of(name);
+                plan.suites.iter().any(|suite| {
+                    matches!(suite.source, Source::Bench(_))
+                        && plan.families_of(suite).contains(&family)
+                })
+            })
+    }
+
+    /// This machine's entry in `[targets]`, if its baseline has suites of its own. They must be
+    /// chosen before anything is built, and so before a measurement can name its target.
+    pub fn target_with_suites(&self) -> Option<(&String, &BaselineName)> {
+        let settings = &self.tables;
+        let has_suites = |name: &&BaselineName| {
+            (settings.suites.iter()).any(|suite| suite.baseline.as_ref() == Some(name))
+        };
+        if !settings.targets.values().any(|name| has_suites(&name)) {
+            return None;
+        }
+        let usual = self.plan_of(None).suites;
+        let named = usual.iter().find_map(|suite| match &suite.source {
+            Source::Bench(bench) => bench.target.clone(),
+            Source::Command { .. } => None,
+        });
+        let target = match named {
+            Some(target) => target,
+            // Settings of Cargo's that cannot be read stop the build, which says why.
+            None => cargo::Config::load(&usual[0].folder(&self.root))
+                .ok()?
+                .target(),
+        };
+        let entry = settings.targets.get_key_value(&target);
+        entry.filter(|(_, name)| has_suites(name))
+    }
+
+    /// The baseline of a measurement's target. `None` is the default one.
+    pub fn baseline_for(
+        &self,
+        environment: &Environment,
+    ) -> Result<Option<&BaselineName>, MixedTargets> {
+        let mut names: BTreeSet<_> = environment
+            .targets()
+            .map(|target| self.tables.targets.get(target))
+            .collect();
+        if names.len() > 1 {
+            return Err(MixedTargets(
+                environment.targets().collect::<Vec<_>>().join(", "),
+            ));
+        }
+        Ok(names.pop_first().flatten())
+    }
+}

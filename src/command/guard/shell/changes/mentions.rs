@@ -1,0 +1,127 @@
+//! Paths that are named inside other text: inline code, a patch, an unknown program's arguments.
+
+use super::collector::Collector;
+use crate::command::guard::shell::command::Command;
+use crate::command::guard::shell::error::Error;
+use crate::command::guard::shell::word::{self, UNKNOWN, Word};
+
+/// The arguments that tell of an unknown program that it removes, moves or rewrites what it is given.
+const CHANGING_WORDS: &str = "--write del delete move mv remove rename rimraf rm rmdir trash";
+
+impl Collector<'_> {
+    /// Notes the paths of `word` as only named, and not known to be written.
+    fn mention(&mut self, word: &Word) -> Result<(), Error> {
+        let before = self.found.len();
+        self.file(word)?;
+        self.found[before..]
+            .iter_mut()
+            .for_each(|change| change.mentioned = true);
+        Ok(())
+    }
+
+    /// Notes each path that `code` names, since we cannot tell reading from writing in it.
+    pub(super) fn named_in_code(&mut self, code: &[impl AsRef<str>]) -> Result<(), Error> {
+        for line in code.iter().flat_map(|code| code.as_ref().lines()) {
+            let is_path = |c: char| c.is_alphanumeric() || "._-/".contains(c);
+            let mut quotes = [false; 3];
+            for piece in line.split_inclusive(|c| !is_path(c)) {
+                let token = piece.trim_end_matches(|c| !is_path(c));
+                // Outside quotes, a bare word is a name of the language.
+                if token.contains(char::is_alphanumeric)
+                    && (quotes.contains(&true) || token.contains(['.', '/']))
+                {
+                    // `f"{root}/name"` and `root + "/name"` leave a slash in front.
+                    let rooted = token.starts_with('/').then(|| format!("{UNKNOWN}{token}"));
+                    let values = word::distinct(rooted.into_iter().chain([token.to_owned()]));
+                    self.mention(&Word::new(token, values, false))?;
+                }
+                for (open, quote) in quotes.iter_mut().zip(['"', '\'', '`']) {
+                    *open ^= piece.ends_with(quote);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Notes the paths that are named in what `command` hands on. The words of each statement of
+    /// shell count as the arguments of an unknown program.
+    pub(super) fn handed_on(&mut self, command: &Command) -> Result<(), Error> {
+        let handed = command.handed_on();
+        for statement in handed.statements() {
+            let texts = statement.split(|c: char| c.is_whitespace() || "<>()\"'`,\\".contains(c));
+            let words = texts.filter(|text| !text.is_empty()).map(Word::plain);
+            self.unknown_program(&words.collect::<Vec<_>>())?;
+        }
+        self.named_in_code(&handed.code)
+    }
+
+    /// Notes the files that the headers of `patches` name, with and without their first folder.
+    pub(super) fn patch(&mut self, patches: &[String]) -> Result<(), Error> {
+        let headers = [
+            "+++ ",
+            "--- ",
+            "*** ",
+            "rename from ",
+            "rename to ",
+            "copy to ",
+        ];
+        for line in patches.iter().flat_map(|patch| patch.lines()) {
+            if let Some(rest) = headers.iter().find_map(|header| line.strip_prefix(header)) {
+                let path = rest.split('\t').next().unwrap_or(rest).trim_matches('"');
+                let stripped = path.split_once('/').map_or(path, |(_, stripped)| stripped);
+                self.file(&Word::plain(path))?;
+                self.file(&Word::plain(stripped))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Notes each argument of an unknown program, and the value in `--name=value` or `-ovalue`.
+    pub(super) fn unknown_program(&mut self, arguments: &[Word]) -> Result<(), Error> {
+        // As in `npx rimraf baselines` and `prettier --write baselines`.
+        let changes = |word: &Word| CHANGING_WORDS.split(' ').any(|name| word.may_be(name));
+        match arguments.iter().any(changes) {
+            true => self.arguments(arguments),
+            false => self.sparing_folders(|changes| changes.arguments(arguments)),
+        }
+    }
+
+    pub(super) fn arguments(&mut self, arguments: &[Word]) -> Result<(), Error> {
+        for word in arguments {
+            if !word.prefix().starts_with('-') {
+                self.mention(word)?;
+            }
+            self.mention(&word.map(|value| {
+                let attached = value.strip_prefix('-').and_then(|flag| flag.get(1..));
+                let value = value.split_once('=').map(|(_, value)| value).or(attached);
+                value.unwrap_or_default().to_owned()
+            }))?;
+        }
+        Ok(())
+    }
+
+    /// Notes the arguments of an interpreter other than its code, unless it is known to read them.
+    pub(super) fn interpreter(
+        &mut self,
+        program: &str,
+        arguments: &[Word],
+        has_code: bool,
+    ) -> Result<(), Error> {
+        let texts: Vec<&str> = arguments.iter().map(|word| word.text.as_str()).collect();
+        let bundles = || texts.iter().filter(|text| text.starts_with('-'));
+        let filters = matches!(program, "perl" | "ruby")
+            && bundles().any(|flags| flags.contains(['n', 'p']))
+            && !bundles().any(|flags| flags.contains('i'));
+        match texts[..] {
+            ["-m", "json.tool", ..] | ["-I", "-m", "json.tool", ..] => {
+                let files = arguments[2 + usize::from(texts[0] == "-I")..]
+                    .iter()
+                    .filter(|word| !word.text.starts_with('-') && word.text.parse::<u8>().is_err());
+                self.words(files.skip(1), false)
+            }
+            _ if filters => Ok(()),
+            _ if has_code => self.arguments(arguments),
+            _ => self.unknown_program(arguments),
+        }
+    }
+}

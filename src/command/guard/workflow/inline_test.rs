@@ -1,0 +1,322 @@
+//! Telling whether an edit of Rust source touches only its tests.
+//!
+//! The text need not parse: an edit may be a fragment, and a test may be unfinished. It is enough
+//! to know where comments, strings and brackets begin and end.
+
+use crate::command::guard::model::event::Edit;
+
+/// Whether `edits` write a test and change no other code. `file` is the text that they apply to;
+/// without it, or where they do not fit it, they are judged as fragments.
+pub fn only_writes_tests(file: Option<&str>, edits: &[Edit]) -> bool {
+    match file.and_then(|before| Some((before, applied(before, edits)?))) {
+        Some((before, after)) => differs_in_tests(before, &after),
+        None => {
+            !edits.is_empty()
+                && edits
+                    .iter()
+                    .all(|edit| differs_in_tests(edit.old.as_deref().unwrap_or(""), &edit.new))
+        }
+    }
+}
+
+fn applied(before: &str, edits: &[Edit]) -> Option<String> {
+    // The client matches an edit against the file after turning CRLF into LF.
+    edits
+        .iter()
+        .try_fold(before.replace("\r\n", "\n"), |text, edit| match &edit.old {
+            None => Some(edit.new.clone()),
+            Some(old) if old.is_empty() || !text.contains(old) => None,
+            Some(old) => {
+                let count = if edit.everywhere {
+                    text.matches(old).count()
+                } else {
+                    1
+                };
+                (count.saturating_mul(edit.new.len()) <= SIZE_LIMIT)
+                    .then(|| text.replacen(old, &edit.new, count))
+            }
+        })
+}
+
+/// The size in bytes above which an edit is taken for source without being read.
+const SIZE_LIMIT: usize = 4 << 20;
+
+fn differs_in_tests(before: &str, after: &str) -> bool {
+    if before.len().max(after.len()) > SIZE_LIMIT || !after.contains("test") {
+        return false;
+    }
+    let (before, after) = (Parts::of(before), Parts::of(after));
+    before.code == after.code && before.tests != after.tests && after.count >= before.count.max(1)
+}
+
+/// The tokens of a text, sorted into those of test items and the rest.
+#[derive(Default)]
+struct Parts<'a> {
+    code: Vec<&'a str>,
+    tests: Vec<&'a str>,
+    /// How many test functions it has.
+    count: usize,
+}
+
+impl<'a> Parts<'a> {
+    fn of(text: &'a str) -> Self {
+        let tokens = tokens(text);
+        let mut parts = Self::default();
+        let mut rest = &tokens[..];
+        while !rest.is_empty() {
+            let (mut length, mut is_test) = (0, false);
+            while let Some(attribute) = attribute(&rest[length..]) {
+                is_test |= marks_test(attribute)
+                    || attribute.starts_with(&["#", "[", "cfg", "(", "test", ")"]);
+                length += attribute.len();
+            }
+            let (taken, later) = rest.split_at(if is_test {
+                length + item(&rest[length..])
+            } else {
+                length.max(1)
+            });
+            if is_test {
+                &mut parts.tests
+            } else {
+                &mut parts.code
+            }
+            .extend(taken);
+            rest = later;
+        }
+        parts.count = (0..parts.tests.len())
+            .filter(|start| marks_test(&parts.tests[*start..]))
+            .count();
+        parts
+    }
+}
+
+/// The `#[…]` that `tokens` start with.
+fn attribute<'a, 'b>(tokens: &'a [&'b str]) -> Option<&'a [&'b str]> {
+    tokens
+        .starts_with(&["#", "["])
+        .then(|| &tokens[..extent(tokens, &["]"])])
+}
+
+/// Whether `tokens` start with `#[test]`, `#[tokio::test(…)]` or their like.
+fn marks_test(tokens: &[&str]) -> bool {
+    let path = tokens.strip_prefix(&["#", "["]).unwrap_or(&[]).iter();
+    let name = path
+        .take_while(|token| !matches!(**token, "(" | "]" | "=" | "#"))
+        .last();
+    name.is_some_and(|name| matches!(*name, "test" | "rstest" | "test_case"))
+}
+
+/// The length of the item that `tokens` start with.
+fn item(tokens: &[&str]) -> usize {
+    extent(tokens, &[";", "}"])
+}
+
+/// The number of tokens up to the first of `ends` that is outside all brackets.
+fn extent(tokens: &[&str], ends: &[&str]) -> usize {
+    let mut depth = 0_usize;
+    for (index, token) in tokens.iter().enumerate() {
+        match *token {
+            "(" | "[" | "{" => depth += 1,
+            ")" | "]" | "}" if depth == 0 => return index,
+            ")" | "]" | "}" => depth -= 1,
+            _ => {}
+        }
+        if depth == 0 && ends.contains(token) {
+            return index + 1;
+        }
+    }
+    tokens.len()
+}
+
+/// Splits `text` into words, literals and punctuation marks, leaving out spaces and comments.
+fn tokens(text: &str) -> Vec<&str> {
+    let mut tokens = Vec::new();
+    let mut rest = text.trim_start();
+    while !rest.is_empty() {
+        let (token, later) = rest.split_at(token_length(rest).unwrap_or(rest.len()));
+        if !token.starts_with("//") && !token.starts_with("/*") {
+            tokens.push(token);
+        }
+        rest = later.trim_start();
+    }
+    tokens
+}
+
+/// The length of the first token, or `None` if the text ends before that token does.
+fn token_length(text: &str) -> Option<usize> {
+    let after = |start: usize, end: &str| Some(start + text.get(start..)?.find(end)? + end.len());
+    let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
+    let mut letters = text.chars();
+    match (letters.next()?, letters.next(), letters.next()) {
+        ('/', Some('/'), _) => after(2, "\n"),
+        ('/', Some('*'), _) => after(2, "*/"),
+        ('\'', Some('\\'), _) => after(3, "'"),
+        ('\'', Some(letter), Some('\'')) => Some(letter.len_utf8() + 2),
+        ('"', ..) => {
+            let mut is_escaped = true;
+            let end = text.find(|letter| {
+                let was_escaped = std::mem::replace(&mut is_escaped, false);
+                is_escaped = !was_escaped && letter == '\\';
+                !was_escaped && letter == '"'
+            });
+            Some(end? + 1)
+        }
+        (letter, ..) if is_word(letter) => {
+            let (word, rest) = text.split_at(text.find(|letter| !is_word(letter))?);
+            let marks = &rest[..rest.len() - rest.trim_start_matches('#').len()];
+            if matches!(word, "r" | "br" | "cr") && rest[marks.len()..].starts_with('"') {
+                return after(word.len() + marks.len() + 1, &format!("\"{marks}"));
+            }
+            Some(word.len())
+        }
+        (letter, ..) => Some(letter.len_utf8()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const FILE: &str = "pub fn one() -> u8 { 1 }\n\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn is_one() { assert_eq!(super::one(), 1); }\n}\n";
+
+    fn edit(old: &str, new: &str) -> [Edit; 1] {
+        [Edit {
+            old: Some(old.into()),
+            new: new.into(),
+            everywhere: false,
+        }]
+    }
+
+    #[test]
+    fn an_edit_that_only_adds_or_sharpens_a_test_is_a_test() {
+        for (old, new) in [
+            (
+                "mod tests {",
+                "mod tests {\n use super::*;\n /// Why.\n #[test]\n fn two() { f('}', '\\'', \"\\\"}\", r#\"\"}\"#); /* } */ }",
+            ),
+            (
+                "{ 1 }",
+                "{ 1 }\n#[should_panic]\n#[tokio::test(start_paused = true)]\nasync fn two<'a>(a: [u8; 1]) {} // }",
+            ),
+            ("one(), 1)", "one(), 2)"),
+        ] {
+            assert!(only_writes_tests(Some(FILE), &edit(old, new)), "{new}");
+            assert!(
+                only_writes_tests(Some(&FILE.replace('\n', "\r\n")), &edit(old, new)),
+                "{new}"
+            );
+        }
+        assert!(only_writes_tests(
+            None,
+            &edit("}", "}\n#[test]\nfn two() {}")
+        ));
+        let whole = [Edit {
+            old: None,
+            new: format!("{FILE}#[test] fn two() {{}}"),
+            everywhere: false,
+        }];
+        assert!(only_writes_tests(Some(FILE), &whole));
+        assert!(!only_writes_tests(None, &whole));
+    }
+
+    #[test]
+    fn an_edit_with_any_other_code_is_not() {
+        for (old, new) in [
+            ("{ 1 }", "{ 2 }\n#[test]\nfn two() {}"),
+            ("{ 1 }", "{ 1 }\n#[test]\nfn two() {}\npub fn three() {}"),
+            (
+                "{ 1 }",
+                "{ 1 }\n#[test]\nfn two() { f(\"{\", '{', r#\"\"{\"#, \"\\\\\"); /* { */ } // {\npub fn three() {}",
+            ),
+            ("{ 1 }", "{ 1 }\n#[cfg(test)]\nuse a::b;\npub fn three() {}"),
+            ("{ 1 }", "{ 1 }\n// #[test]\nfn two() {}"),
+            ("{ 1 }", "{ 1 }\n#[cfg(not(test))]\nfn two() {}"),
+            ("{ 1 }", "{ 1 }\n#[inline]\nfn test() {}"),
+            ("{ 1 }", "{ 1 } // a test"),
+            ("    #[test]\n", ""),
+        ] {
+            assert!(!only_writes_tests(Some(FILE), &edit(old, new)), "{new}");
+        }
+        assert!(!only_writes_tests(
+            Some(""),
+            &edit("", "#[cfg(test)]\nmod tests {}")
+        ));
+        assert!(!only_writes_tests(None, &[]));
+        let everywhere = [Edit {
+            old: Some("X".into()),
+            new: "Y".into(),
+            everywhere: true,
+        }];
+        assert!(!only_writes_tests(
+            Some("#[test] fn a() { X } fn b() { X }"),
+            &everywhere
+        ));
+    }
+
+    #[test]
+    fn an_edit_that_does_not_fit_the_file_is_judged_by_itself() {
+        let commented = format!("// {FILE}");
+        assert!(only_writes_tests(
+            Some(FILE),
+            &edit("absent", "absent #[test] fn a() {}")
+        ));
+        assert!(only_writes_tests(
+            Some(&commented),
+            &edit("", "#[test] fn a() {}")
+        ));
+    }
+
+    #[test]
+    fn text_past_the_limit_is_source() {
+        let test = "#[test] fn a() {} //";
+        let of_length = |length: usize| test.to_owned() + &"a".repeat(length - test.len());
+        assert!(differs_in_tests("", &of_length(4 << 20)));
+        assert!(!differs_in_tests("", &of_length((4 << 20) + 1)));
+    }
+
+    #[test]
+    fn a_literal_is_one_token_whatever_it_holds() {
+        let expected = [
+            "'é'",
+            "'}'",
+            "'\\''",
+            "\"\\\"\"",
+            "r\"\"",
+            "br#\"\"#",
+            "r#\"#\"#",
+            "cr##\"a\"#\"##",
+            "r",
+            "x",
+            "\"\\\"a\"",
+            "'",
+            "a",
+            "fn",
+        ];
+        assert_eq!(
+            tokens(&format!(
+                "/**/{} // b",
+                expected.join(" ").replace("x ", "x")
+            )),
+            expected
+        );
+    }
+
+    #[test]
+    fn any_text_is_split_without_a_panic() {
+        let pieces = [
+            "#", "[", "]", "test", "{", "}", "'", "\\", "\"", "r", "é", "/", "*", "\n", ";", " ",
+        ];
+        let mut random = fastrand::Rng::with_seed(11);
+        for _ in 0..5000 {
+            let text: String = (0..random.u8(..20))
+                .map(|_| random.choice(pieces).unwrap())
+                .collect();
+            let parts = Parts::of(&text);
+            assert_eq!(
+                parts.code.len() + parts.tests.len(),
+                tokens(&text).len(),
+                "{text}"
+            );
+        }
+    }
+}
