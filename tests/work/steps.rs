@@ -204,6 +204,8 @@ fn the_users_flags_wrapper_and_programs_survive_the_second_build() {
         r#".scenario("a", |s| {
             assert!(cfg!(from_flags) && cfg!(from_wrapper));
             assert_eq!(std::process::Command::new(env!("CARGO_BIN_EXE_tool")).output().unwrap().stdout, b"hello");
+            unsafe extern "C" { fn dlopen(name: *const u8, flags: i32) -> usize; }
+            assert_ne!(unsafe { dlopen(b"libsubject.so\0".as_ptr(), 2) }, 0);
             s.measure(|| ());
         })
         .scenario("usual", |s| drop(s.measure(|| usual::sum(black_box(100)))))
@@ -225,6 +227,7 @@ fn the_users_flags_wrapper_and_programs_survive_the_second_build() {
     manifest += "[profile.bench.package.overridden]\nopt-level = 0\n";
     project.write("Cargo.toml", &manifest);
     project.write("build.rs", "fn main() { assert!(cfg!(from_flags)) }");
+    project.write("src/lib.rs", r#"pub fn f() { check_perf::count!("n") }"#);
     project.write("src/bin/tool.rs", r#"fn main() { print!("hello") }"#);
     project.edit(
         "Cargo.toml",

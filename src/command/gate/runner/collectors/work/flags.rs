@@ -171,7 +171,7 @@ pub fn added(product: Product, arguments: &[String], tools: &Tools<'_>) -> Added
         Product::OtherLinked => {
             flags.extend(instrumenting(arguments, tools));
             flags.push(link_runtime);
-            added.link_with_lld(tools, Vec::new());
+            added.link_with_lld(tools, other_link());
         }
         Product::Suite => {
             flags.extend(instrumenting(arguments, tools));
@@ -191,6 +191,14 @@ fn instrumenting(arguments: &[String], tools: &Tools<'_>) -> Vec<String> {
         flags.push("--cap-lints=allow".to_owned());
     }
     flags
+}
+
+/// lld's own options where nothing is wrapped. A shared library keeps the wrappers all the same, and
+/// would not load unless the functions that they call had some definition.
+fn other_link() -> Vec<String> {
+    let wrapped = source::WRAPPED.into_iter().chain(source::WRAPPED_LATE);
+    let define = |name| format!("--defsym=__real_{name}=__sanitizer_cov_trace_pc_guard_init");
+    wrapped.chain([START_THREAD]).map(define).collect()
 }
 
 /// lld's own options for a suite.
