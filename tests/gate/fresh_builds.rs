@@ -210,3 +210,21 @@ fn a_hang_up_that_was_ignored_stays_ignored() {
     project.bash("nohup check-perf --list").exits(0);
     assert_ne!(project.check_perf(&["--list"]).code, Some(0));
 }
+
+#[test]
+fn suites_with_other_features_may_build_one_shared_library_in_turn() {
+    let project = Project::with_suite(SCENARIO);
+    project.write("src/lib.rs", &library(1));
+    let second = SCENARIO.replace("\"a\"", "\"b\"");
+    project.write("benches/counters2.rs", &project::suite(&second));
+    project.replace(
+        "Cargo.toml",
+        "[lib]",
+        "[features]\nmore = []\n[[bench]]\nname = 'counters2'\nharness = false\n[lib]\ncrate-type = ['cdylib', 'rlib']",
+    );
+    project.write(
+        "check-perf.toml",
+        "[[suite]]\n[[suite]]\nbench = 'counters2'\nfeatures = ['more']",
+    );
+    project.check_perf(&UPDATE).exits(0);
+}

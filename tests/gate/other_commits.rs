@@ -41,7 +41,10 @@ fn each_commit_has_its_own_cargo_settings_real_folders_and_repository() {
             print!("cargo::rustc-env=FILES={}", String::from_utf8(git.stdout).unwrap());
         }"#,
     );
-    project.write("../.cargo/config.toml", "env.OUTER = 'above the checkout'");
+    project.write(
+        "../.cargo/config.toml",
+        "env = { OUTER = 'above the checkout', IGNORED = 'weaker' }",
+    );
     project.write(".gitignore", "Cargo.lock\n/.cargo\n");
     project.write(".cargo/config.toml", "env.IGNORED = 'not committed'");
     project.write("fixtures/1", "");
@@ -50,6 +53,7 @@ fn each_commit_has_its_own_cargo_settings_real_folders_and_repository() {
 
     project.write(".gitignore", "Cargo.lock\n");
     project.commit("committed settings");
+    project.check_perf(&["diff", "HEAD"]).exits(0);
     project.write("fixtures/2", "");
     project.commit("one more fixture");
     project.write(
@@ -115,6 +119,18 @@ fn a_slower_profile_is_a_difference_though_no_count_moves() {
         .exits(1)
         .says("build-changed")
         .says("release.lto");
+    project.commit("no LTO");
+    project.commit("later");
+    let found = project.check_perf(&["bisect", "a", "HEAD~2"]).exits(0);
+    found.says(" no LTO\n").says("release.lto");
+
+    // A measurement that does not tell its settings has those of the working tree.
+    project.update("a.n=1", &[]).exits(0);
+    project.write(".cargo/config.toml", "profile.release.opt-level = 0");
+    project
+        .check("a.n=1", &[])
+        .exits(1)
+        .says("release.opt-level");
 }
 
 #[test]

@@ -131,6 +131,8 @@ fn a_merge_of_this_branch_is_taken_whether_or_not_it_is_known_here() {
         .bash("git switch -q main && touch more && git add more && git commit -qm more && git switch -q --detach && git merge -q --no-edit topic")
         .exits(0);
     emit(&project);
+    project.git(&["switch", "-q", "main"]);
+    assert_refused(&project, "differs from that in code");
     project.git(&["switch", "-q", "topic"]);
     update(&project).exits(0).says("merges this branch");
     project.commit("accepted");
@@ -142,6 +144,22 @@ fn a_merge_of_this_branch_is_taken_whether_or_not_it_is_known_here() {
     let mut unknown = project.json("../ci.json");
     unknown["commit"] = "a".repeat(40).into();
     project.feed(&unknown, &[]).exits(0).says("not known here");
+    edit(&project, 3);
+    project.feed(&unknown, &[]).exits(2).says("in code");
+}
+
+#[test]
+fn a_repository_that_git_will_not_read_is_not_taken_for_none() {
+    let project = repository();
+    emit(&project);
+    for flags in ["--from ../ci.json", "--emit ../other.json"] {
+        project
+            .bash(&format!(
+                "GIT_TEST_ASSUME_DIFFERENT_OWNER=1 check-perf {flags}"
+            ))
+            .exits(2)
+            .says("safe.directory");
+    }
 }
 
 #[test]

@@ -107,5 +107,7 @@ fn init_says_that_git_ignores_the_suite_s_lock_file() {
     let project = bare_crate("");
     project.write(".gitignore", "Cargo.lock\n");
     project.commit("first");
+    init(&project, ".", "").says("`!Cargo.lock`");
+    project.bash("git checkout -q . && git clean -qfd").exits(0);
     init(&project, ".", "--standalone").says("`!/perf/Cargo.lock`");
 }

@@ -159,7 +159,7 @@ pub fn manifest(folder: &Path) -> Option<Table> {
 }
 
 /// A TOML file, if there is one. A broken one is empty here, and is reported by whatever needs it.
-fn table(path: &Path) -> Option<Table> {
+pub fn table(path: &Path) -> Option<Table> {
     let text = path.is_file().then(|| fs::read_to_string(path))?;
     Some(
         text.ok()

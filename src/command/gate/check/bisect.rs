@@ -85,11 +85,16 @@ pub fn bisect(options: &Options, progress: &dyn Fn(&str)) -> Result<Bisection, E
     let is_watched = |counter: &str| {
         options.watches(counter) && !one_sided.iter().any(|family| family.reports(counter))
     };
+    // Where a count has changed, the search is for that, and not for a setting that changed too.
+    let watches_settings =
+        options.counter.is_empty() && start.samples.first() == end.samples.first();
     let against_start = |revision: &Revision, counts: Counts| {
+        let settings = diff::changed_settings(&start, &counts);
         let mut comparison =
             diff::compare(&good.to_string(), &start, &revision.to_string(), counts);
         let findings = &mut comparison.findings;
         findings.retain(|finding| finding.counter.as_deref().is_none_or(is_watched));
+        findings.extend(settings.into_iter().filter(|_| watches_settings));
         comparison
     };
     let mut change = against_start(&bad, end);

@@ -123,12 +123,9 @@ pub fn diff(options: &Options) -> Result<Comparison, Error> {
         );
         notes.push(Note::new("fork", text.name(fork).words(".")));
     }
-    let settings = new.environment.build.clone().map(|after| BuildChange {
-        before: old.environment.build.clone(),
-        after,
-    });
+    let settings = changed_settings(&old, &new);
     let mut comparison = compare(&before.name(), &old, &after.name(), new);
-    (comparison.findings).extend(settings.iter().flat_map(BuildChange::findings));
+    comparison.findings.extend(settings);
 
     if comparison.scenarios.is_empty() {
         return Err(Error::Empty);
@@ -164,6 +161,15 @@ pub fn compare(old_name: &str, old: &Counts, new_name: &str, new: Counts) -> Com
         comparison.drift = drift;
     }
     comparison
+}
+
+/// The settings of the build that differ between two sides, if both tell theirs.
+pub fn changed_settings(old: &Counts, new: &Counts) -> Vec<Finding> {
+    let change = new.environment.build.clone().map(|after| BuildChange {
+        before: old.environment.build.clone(),
+        after,
+    });
+    change.iter().flat_map(BuildChange::findings).collect()
 }
 
 /// The command that finds the commit behind the largest change between two commits.

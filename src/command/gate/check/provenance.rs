@@ -39,6 +39,10 @@ impl Tree {
     /// `None` outside a repository, and before its first commit.
     pub fn open(options: &Options) -> Result<Option<Self>, Error> {
         let Some(head) = git::head(&options.root) else {
+            // A repository that git will not read is not the same as none.
+            if options.root.ancestors().any(|up| up.join(".git").exists()) {
+                git::run(&options.root, &["rev-parse", "--git-dir"])?;
+            }
             return Ok(None);
         };
         let named = options.from.iter().chain(&options.emit);
@@ -94,11 +98,8 @@ impl Tree {
             };
         }
         if !is_known {
-            // No other commit can have its edits, so they must be here.
-            let missing = match measured.is_dirty {
-                true => self.differences(measured, &self.head)?,
-                false => BTreeSet::new(),
-            };
+            // No commit can hold uncommitted edits, so those here must be the measurement's.
+            let missing = self.differences(measured, &self.head)?;
             return match missing.is_empty() {
                 true => note(
                     ". That commit is not known here, which is as it should be if CI measured a merge of this branch. Otherwise these may be another branch's counts.",
@@ -110,8 +111,12 @@ impl Tree {
         if files.is_empty() {
             return Ok(None);
         }
-        for parent in git::merged_elsewhere(&self.top, &measured.commit)? {
-            if self.differences(measured, &parent)?.is_empty() {
+        // The first parent is the branch that is merged into, which has none of the change.
+        for parent in git::merged_elsewhere(&self.top, &measured.commit)?
+            .iter()
+            .skip(1)
+        {
+            if self.differences(measured, parent)?.is_empty() {
                 return note(
                     ". That commit merges this branch with another, so the counts are those of the two together.",
                 );

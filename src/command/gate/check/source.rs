@@ -103,6 +103,12 @@ impl Source {
         {
             return Err(Error::NotCollected(family.name));
         }
+        // nextest's parts do not tell the settings, but they are of the sources that are here.
+        if let Counts::Files(Measurement { environment, .. }) = &mut source.counts
+            && environment.build.is_none()
+        {
+            environment.build = runner::build_settings(root, &settings.plan_of(name))?;
+        }
         source.collectable = runner::families_on(source.environment());
         (source.collectable).retain(|family| !settings.collects_elsewhere(name, family));
         let ledger = match options.baseline {

@@ -127,10 +127,10 @@ pub fn init(options: &Options) -> Result<Done, Error> {
     let is_exposed = package::is_published(package) || package::older_rust(package).is_some();
     let line_for_count = subject.line_for_count(&origin).filter(|_| !is_exposed);
     let mut warnings = Vec::from_iter(warnings::obstacle(package));
-    let lock_file = own
+    let locked = own
         .as_ref()
-        .map(|own| own.member.folder().join("Cargo.lock"));
-    let committed = [root.join(layout::BASELINE)].into_iter().chain(lock_file);
+        .map_or(&*workspace.root, |own| own.member.folder());
+    let committed = [root.join(layout::BASELINE), locked.join("Cargo.lock")].into_iter();
     warnings.extend(committed.filter_map(|file| warnings::ignored(&root, &file)));
     let host = own.as_ref().unwrap_or(&subject).member.folder();
     if is_new_project && native::is_present(host, package) {

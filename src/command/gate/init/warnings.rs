@@ -62,7 +62,7 @@ pub fn ignored(root: &Path, file: &Path) -> Option<String> {
     let name = paths::relative(root, file);
     let pattern = if name.contains('/') { "!/" } else { "!" };
     runner::is_ignored(file).then(|| {
-        format!("git ignores {name}, which must be committed. Add the line `{pattern}{name}` to .gitignore.")
+        format!("git ignores {name}, which should be committed. Add the line `{pattern}{name}` to .gitignore.")
     })
 }
 

@@ -3,10 +3,13 @@
 //!
 //! Whatever a commit could hold, the checkout has from its own commit alone.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+
+use toml::Value;
 
 use super::build_dirs::BuildDirs;
 use super::checkout::Checkout;
@@ -23,8 +26,34 @@ pub fn settings(checkout: &Checkout, dirs: &BuildDirs) -> Vec<PathBuf> {
         Some(committed) => !committed.exists() && is_ignored(file),
         None => !found.contains(file),
     });
+    // Files that are given win over those that cargo finds, so where it matters, the commit's own
+    // are given too.
+    let package = checkout.counterpart(&dirs.package).unwrap_or_default();
+    let mut own = CargoConfig::files_for(&package);
+    own.retain(|file| file.starts_with(checkout.top()));
+    let keys = |files: &[PathBuf]| BTreeSet::from_iter(files.iter().flat_map(|file| keys_in(file)));
+    if !keys(&files).is_disjoint(&keys(&own)) {
+        files.splice(..0, own);
+    }
     files.reverse();
     files
+}
+
+/// The keys that a file of settings gives one value, each with the tables around it. Lists from
+/// several files are joined, so they never compete.
+fn keys_in(file: &Path) -> Vec<Vec<String>> {
+    let table = layout::table(file).unwrap_or_default();
+    let (mut keys, mut waiting) = (Vec::new(), vec![(Vec::new(), Value::from(table))]);
+    while let Some((key, value)) = waiting.pop() {
+        match value {
+            Value::Table(table) => waiting.extend(
+                (table.into_iter()).map(|(name, value)| ([&key[..], &[name]].concat(), value)),
+            ),
+            Value::Array(_) => {}
+            _ => keys.push(key),
+        }
+    }
+    keys
 }
 
 /// The variable that gives rustup this machine's toolchain, unless the commit names its own.
@@ -115,7 +144,7 @@ pub fn lock_file(
 /// Writes a file of Cargo's settings that keeps the checkout from using a lock file outside it.
 fn name_lock_file(checkout: &Checkout, lock_file: &Path) -> Result<PathBuf, atomic::Error> {
     let path = checkout.top().join(".git/lock-file.toml");
-    let value = toml::Value::from(&*lock_file.to_string_lossy());
+    let value = Value::from(&*lock_file.to_string_lossy());
     let setting = format!("resolver.lockfile-path = {value}");
     atomic::write_unsynced(&path, setting.as_bytes()).map(|()| path)
 }

@@ -24,4 +24,5 @@ pub use self::cargo::{
 pub use self::collecting::{families_on, missing_family};
 pub use self::collectors::run_as_wrapper;
 pub use self::error::Error;
+pub use self::harnesses::build_settings;
 pub use self::suites::Suites;

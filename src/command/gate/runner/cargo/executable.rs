@@ -15,7 +15,6 @@ use super::messages::{Messages, folder};
 use super::profile;
 use super::relocation::Relocation;
 use super::workspace::{self, Workspace};
-use crate::command::base::layout;
 use crate::command::gate::runner::spec::Bench;
 
 /// Hashers whose default seeds come from addresses or the system. foldhash is hashbrown's default.
@@ -33,8 +32,8 @@ pub struct Executable {
     libraries: Vec<PathBuf>,
     /// The files that it runs, as this command's build left them.
     built: Vec<Built>,
-    /// The programs of its build, which it may start.
-    programs: Vec<PathBuf>,
+    /// The programs and shared libraries of its build, which it may start or load.
+    companions: Vec<PathBuf>,
     /// What cargo would set for it. Of two with one name, the later wins.
     variables: Vec<(String, OsString)>,
     /// Every package of its build, some more than once.
@@ -90,28 +89,19 @@ impl Finished<'_> {
         };
         let packages: Arc<[Package]> = artifacts.iter().map(package).collect();
         let overrides = self.config.overrides(self.bench.profile());
-        let root = &self.workspace.root;
-        let speed_settings = profile::speed_settings(
-            &layout::manifest(root).unwrap_or_default(),
-            &self.config.of_project(root),
-            self.bench.profile(),
-        );
+        let speed_settings = profile::of_workspace(&self.workspace.root, self.config, self.bench);
         let executable = |artifact: &Artifact| {
             let path = PathBuf::from(artifact.executable.clone()?);
             let shared = artifacts
                 .iter()
                 .filter(|a| a.target.is_dylib() || a.target.is_cdylib());
-            let files = shared
-                .flat_map(|shared| &shared.filenames)
-                .map(|file| file.as_std_path())
-                .chain([&*path]);
             let programs = artifacts.iter().filter(|artifact| artifact.target.is_bin());
+            let companions = (shared.flat_map(|shared| &shared.filenames))
+                .chain(programs.flat_map(|program| &program.executable));
             Some(Executable {
                 name: artifact.target.name.clone(),
-                built: files.map(Built::now).collect(),
-                programs: programs
-                    .filter_map(|own| Some(own.executable.clone()?.into()))
-                    .collect(),
+                built: vec![Built::now(&path)],
+                companions: companions.map(PathBuf::from).collect(),
                 folder: folder(artifact).to_path_buf(),
                 libraries: self.libraries(&path),
                 variables: self.variables(artifact),
@@ -225,10 +215,10 @@ impl Executable {
             .any(|then| Built::now(&then.path) != *then)
     }
 
-    /// Counts the programs of its build as parts of it from now on. Builds with other features put
+    /// Counts its companions as parts of it from now on. Builds with other features put
     /// theirs at the same paths, so this has to wait until the command has built all its suites.
     pub fn settle(&mut self) {
-        self.built.extend(self.programs.iter().map(Built::now));
+        self.built.extend(self.companions.iter().map(Built::now));
     }
 
     /// Whether the project gives the variable `name` its value.

@@ -10,7 +10,7 @@ mod executable;
 mod freshness;
 mod messages;
 pub mod place;
-mod profile;
+pub mod profile;
 mod relocation;
 mod standalone;
 mod workspace;

@@ -4,8 +4,15 @@
 //! A review records these settings instead.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use toml::{Table, Value};
+
+use super::config::Config;
+use super::error::Error;
+use super::workspace::Workspace;
+use crate::command::base::layout;
+use crate::command::gate::runner::spec::Bench;
 
 /// The keys of a profile that change the code, each with its default in `release` and in `dev`.
 const KEYS: [(&str, &str, &str); 7] = [
@@ -31,16 +38,36 @@ const OPTIONS: [&str; 9] = [
     "llvm-args",
 ];
 
+/// The settings with which `bench` is built in the workspace at `root`.
+pub(super) fn of_workspace(
+    root: &Path,
+    config: &Config,
+    bench: &Bench,
+) -> BTreeMap<String, String> {
+    let manifest = layout::manifest(root).unwrap_or_default();
+    speed_settings(&manifest, &config.of_project(root), bench.profile())
+}
+
+/// The settings with which `bench` would be built in `folder`, or `None` outside any package.
+pub fn without_building(
+    folder: &Path,
+    bench: &Bench,
+) -> Result<Option<BTreeMap<String, String>>, Error> {
+    let Some(root) = layout::workspace_root(folder) else {
+        return Ok(None);
+    };
+    // A machine that only joins measurements may have no cargo.
+    let subject = Workspace::read(folder).ok().and_then(|own| own.subject());
+    let root = subject.map_or(root, |subject| subject.workspace_root);
+    Ok(Some(of_workspace(&root, &Config::load(folder)?, bench)))
+}
+
 /// The settings of `release`, which users ship, and of `profile`, in which the suite is built. One
 /// that has the value that it would inherit is left out.
 ///
 /// `manifest` is the workspace's, and `configs` are the project's files of Cargo's settings,
 /// strongest first.
-pub fn speed_settings(
-    manifest: &Table,
-    configs: &[&Table],
-    profile: &str,
-) -> BTreeMap<String, String> {
+fn speed_settings(manifest: &Table, configs: &[&Table], profile: &str) -> BTreeMap<String, String> {
     let files = Vec::from_iter(configs.iter().copied().chain([manifest]));
     let mut settings = flags(configs);
     for last in ["release", profile] {

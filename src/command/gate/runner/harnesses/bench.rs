@@ -1,6 +1,6 @@
 //! A bench target whose `main` runs the library's `Suite`.
 
-use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use super::harness::{Harness, Order, Round, Suite};
@@ -10,7 +10,8 @@ use crate::command::gate::runner::collecting::Collectors;
 use crate::command::gate::runner::collectors::Subject;
 use crate::command::gate::runner::error::Error;
 use crate::command::gate::runner::protocol::{Counted, Listed, Verb};
-use crate::command::gate::runner::spec::{Bench, Spec};
+use crate::command::gate::runner::spec::{Bench, Plan, Source, Spec};
+use crate::command::gate::verdict::build_settings::BuildSettings;
 use crate::command::gate::verdict::environment::Environment;
 use crate::measure::family::Family;
 
@@ -49,7 +50,7 @@ pub fn prepare(order: &Order<'_>, bench: &Bench) -> Result<Vec<Suite>, Error> {
             compiler: listed.compiler,
             target: listed.target,
             profile: Some(bench.profile().to_owned()),
-            build: Some(speed_settings(order.spec, &executable)),
+            build: Some(named(order.spec, &executable.speed_settings)),
             machine: None,
         },
         left_out: collectors.left_out.clone(),
@@ -80,14 +81,27 @@ fn label(order: &Order<'_>, Executable { name, folder, .. }: &Executable) -> Str
     format!("`{name}` of {}", package.join("Cargo.toml").display())
 }
 
-/// The settings that decide how fast the code of `suite` is. Suites in other folders may have
-/// workspaces of their own, so their settings are named after the folder.
-fn speed_settings(spec: &Spec, suite: &Executable) -> BTreeMap<String, String> {
+/// The settings that decide how fast the code of the plan's bench targets is, for a measurement
+/// that does not tell them. `None` if it has none in a Cargo package.
+pub fn build_settings(root: &Path, plan: &Plan) -> Result<Option<BuildSettings>, Error> {
+    let mut all = None::<BuildSettings>;
+    for spec in &plan.suites {
+        if let Source::Bench(bench) = &spec.source
+            && let Some(settings) = cargo::profile::without_building(&spec.folder(root), bench)?
+        {
+            all.get_or_insert_default().extend(named(spec, &settings));
+        }
+    }
+    Ok(all)
+}
+
+/// Suites in other folders may have workspaces of their own, so their settings are named after the folder.
+fn named(spec: &Spec, settings: &BuildSettings) -> BuildSettings {
     let named = |(key, value): (&String, &String)| match &spec.directory {
         Some(folder) => (format!("{key} in {}", folder.display()), value.clone()),
         None => (key.clone(), value.clone()),
     };
-    suite.speed_settings.iter().map(named).collect()
+    settings.iter().map(named).collect()
 }
 
 impl Harness for BenchTarget {

@@ -7,6 +7,7 @@ mod bench;
 mod command;
 mod harness;
 
+pub use self::bench::build_settings;
 pub use self::harness::{Harness, Order, Round, Suite};
 use super::error::Error;
 use super::spec::Source;
