@@ -18,15 +18,8 @@ pub const FILES: [(&str, &str); 5] = [
 ];
 
 /// The C functions whose callers the linker sends to `__wrap_NAME`.
-pub const WRAPPED: [&str; 13] = [
+pub const WRAPPED: [&str; 6] = [
     "main",
-    "timer_create",
-    "mq_notify",
-    "aio_read",
-    "aio_write",
-    "aio_fsync",
-    "lio_listio",
-    "getaddrinfo_a",
     "posix_spawn",
     "posix_spawnp",
     "system",
@@ -38,10 +31,24 @@ pub const WRAPPED: [&str; 13] = [
 /// is unused.
 pub const WRAPPED_LATE: [&str; 5] = ["memcpy", "memmove", "memset", "memcmp", "bcmp"];
 
-/// The function that starts a thread. It is wrapped in a static program. Any other exports
-/// [`THREAD_STARTER`] under this name, so that the calls of shared libraries arrive there too.
-pub const START_THREAD: &str = "pthread_create";
-pub const THREAD_STARTER: &str = "check_perf_start_thread";
+/// The functions that can start a thread. They are wrapped in a static program. Any other exports
+/// their wrappers under these names, so that the calls of shared libraries arrive there too, and has
+/// `check_perf__real_NAME` find the C library's.
+pub const THREAD_STARTERS: [&str; 13] = [
+    "pthread_create",
+    "thrd_create",
+    "timer_create",
+    "mq_notify",
+    "getaddrinfo_a",
+    "aio_read",
+    "aio_write",
+    "aio_fsync",
+    "lio_listio",
+    "aio_read64",
+    "aio_write64",
+    "aio_fsync64",
+    "lio_listio64",
+];
 
 #[cfg(test)]
 mod tests {
@@ -56,7 +63,7 @@ mod tests {
         let listed = WRAPPED.into_iter().chain(WRAPPED_LATE);
         assert_eq!(
             BTreeSet::from_iter(words.filter_map(|word| word.strip_prefix("__wrap_"))),
-            BTreeSet::from_iter(listed.chain([START_THREAD]))
+            BTreeSet::from_iter(listed.chain(THREAD_STARTERS))
         );
     }
 }

@@ -31,6 +31,30 @@ macro_rules! wrap {
     )*};
 }
 
+/// As `wrap!`, for functions that shared libraries call too. A program that can have those exports
+/// the wrapper under the real function's name, and so must look the real function up as it runs.
+macro_rules! stand_in {
+    ($(fn $wrapper:ident / $real:ident($($name:ident: $kind:ty),*) -> c_int $body:block)*) => {$(
+        wrap! { fn $wrapper / $real($($name: $kind),*) -> c_int $body }
+
+        const _: () = {
+            #[unsafe(export_name = concat!("check_perf", stringify!($real)))]
+            unsafe extern "C" fn next($($name: $kind),*) -> c_int {
+                const RTLD_NEXT: Any = ptr::without_provenance_mut(usize::MAX);
+                const NAME: Text = concat!(stringify!($real), "\0").as_ptr().cast();
+                // SAFETY: the next definition is the C library's, with this type and contract.
+                unsafe {
+                    let found = dlsym(RTLD_NEXT, NAME.add("__real_".len()));
+                    match mem::transmute::<Any, Option<unsafe extern "C" fn($($kind),*) -> c_int>>(found) {
+                        Some(real) => real($($name),*),
+                        None => -1,
+                    }
+                }
+            }
+        };
+    )*};
+}
+
 type Any = *mut c_void;
 type Text = *const c_char;
 
@@ -61,10 +85,11 @@ wrap! {
 
 // Threads. Each must join the list before it takes a step.
 
-type Start = unsafe extern "C" fn(Any) -> Any;
-type Create = unsafe extern "C" fn(Any, Any, Start, Any) -> c_int;
+type Start<Result> = unsafe extern "C" fn(Any) -> Result;
 
+/// What `pthread_create` and `thrd_create` return when there is no memory.
 const EAGAIN: c_int = 11;
+const THRD_NOMEM: c_int = 3;
 
 /// A function that a new thread is to call, with its argument.
 #[derive(Clone, Copy)]
@@ -97,8 +122,14 @@ wrap! {
     fn __wrap_main / __real_main(count: c_int, arguments: *const Text) -> c_int {
         threads::run(|| __real_main(count, arguments))
     }
-    fn __wrap_pthread_create / __real_pthread_create(thread: Any, how: Any, start: Start, argument: Any) -> c_int {
-        start_thread(__real_pthread_create, thread, how, start, argument)
+}
+
+stand_in! {
+    fn __wrap_pthread_create / __real_pthread_create(thread: Any, how: Any, start: Start<Any>, argument: Any) -> c_int {
+        start_thread(start, argument, EAGAIN, |begin, job| __real_pthread_create(thread, how, begin, job))
+    }
+    fn __wrap_thrd_create / __real_thrd_create(thread: Any, start: Start<c_int>, argument: Any) -> c_int {
+        start_thread(start, argument, THRD_NOMEM, |begin, job| __real_thrd_create(thread, begin, job))
     }
     fn __wrap_timer_create / __real_timer_create(clock: c_int, event: *const Event, timer: Any) -> c_int {
         with_counted_callback(event, |event| __real_timer_create(clock, event, timer))
@@ -110,11 +141,7 @@ wrap! {
         with_counted_callback(event, |event| __real_getaddrinfo_a(mode, list, count, event))
     }
     fn __wrap_lio_listio / __real_lio_listio(mode: c_int, list: *const *const Transfer, count: c_int, event: *const Event) -> c_int {
-        let mut index = 0;
-        while index < count {
-            refuse_callback(*list.add(index as usize));
-            index += 1;
-        }
+        refuse_callbacks(list, count);
         with_counted_callback(event, |event| __real_lio_listio(mode, list, count, event))
     }
     fn __wrap_aio_read / __real_aio_read(transfer: *const Transfer) -> c_int {
@@ -129,41 +156,39 @@ wrap! {
         refuse_callback(transfer);
         __real_aio_fsync(how, transfer)
     }
-}
-
-/// Takes the place of `pthread_create` in a program that can have shared libraries.
-#[unsafe(no_mangle)]
-unsafe extern "C" fn check_perf_start_thread(
-    thread: Any,
-    how: Any,
-    start: Start,
-    argument: Any,
-) -> c_int {
-    const RTLD_NEXT: Any = ptr::without_provenance_mut(usize::MAX);
-    // SAFETY: the next definition is the C library's, which has this type and the same contract.
-    unsafe {
-        let real = dlsym(RTLD_NEXT, c"pthread_create".as_ptr());
-        match mem::transmute::<Any, Option<Create>>(real) {
-            Some(create) => start_thread(create, thread, how, start, argument),
-            None => EAGAIN,
-        }
+    fn __wrap_lio_listio64 / __real_lio_listio64(mode: c_int, list: *const *const Transfer, count: c_int, event: *const Event) -> c_int {
+        refuse_callbacks(list, count);
+        with_counted_callback(event, |event| __real_lio_listio64(mode, list, count, event))
+    }
+    fn __wrap_aio_read64 / __real_aio_read64(transfer: *const Transfer) -> c_int {
+        refuse_callback(transfer);
+        __real_aio_read64(transfer)
+    }
+    fn __wrap_aio_write64 / __real_aio_write64(transfer: *const Transfer) -> c_int {
+        refuse_callback(transfer);
+        __real_aio_write64(transfer)
+    }
+    fn __wrap_aio_fsync64 / __real_aio_fsync64(how: c_int, transfer: *const Transfer) -> c_int {
+        refuse_callback(transfer);
+        __real_aio_fsync64(how, transfer)
     }
 }
 
+/// Has `create` start a thread that joins the list, and then calls `start`.
+///
 /// # Safety
-/// As for `pthread_create`, which `create` is.
+/// `start` may be called with `argument` on another thread, and `create` returns 0 if it made one.
 #[inline(always)]
-unsafe fn start_thread(
-    create: Create,
-    thread: Any,
-    how: Any,
-    start: Start,
+unsafe fn start_thread<Result>(
+    start: Start<Result>,
     argument: Any,
+    no_memory: c_int,
+    create: impl FnOnce(Start<Result>, Any) -> c_int,
 ) -> c_int {
-    unsafe extern "C" fn begin(block: Any) -> Any {
+    unsafe extern "C" fn begin<Result>(block: Any) -> Result {
         // SAFETY: the block holds a job, and is this thread's to free.
         unsafe {
-            let job = block.cast::<Job<Start>>().read();
+            let job = block.cast::<Job<Start<Result>>>().read();
             free(block);
             threads::run(|| (job.function)(job.argument))
         }
@@ -171,16 +196,14 @@ unsafe fn start_thread(
 
     let job = hand_over(start, argument);
     if job.is_null() {
-        return EAGAIN;
+        return no_memory;
     }
-    // SAFETY: the job goes to the new thread or, if there is none, is freed.
-    unsafe {
-        let error = create(thread, how, begin, job);
-        if error != 0 {
-            free(job);
-        }
-        error
+    let error = create(begin, job);
+    if error != 0 {
+        // SAFETY: no thread has taken the job.
+        unsafe { free(job) };
     }
+    error
 }
 
 /// Puts a [`Job`] on C's heap. It is null if there is no room.
@@ -260,6 +283,18 @@ unsafe fn refuse_callback(transfer: *const Transfer) {
             write(2, MESSAGE.as_ptr().cast(), MESSAGE.len());
             _exit(2);
         }
+    }
+}
+
+/// # Safety
+/// The list holds `count` transfers, each null or live.
+#[inline(always)]
+unsafe fn refuse_callbacks(list: *const *const Transfer, count: c_int) {
+    let mut index = 0;
+    while index < count {
+        // SAFETY: the index is within the list.
+        unsafe { refuse_callback(*list.add(index as usize)) };
+        index += 1;
     }
 }
 

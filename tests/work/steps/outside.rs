@@ -6,12 +6,20 @@ use crate::fixture::collecting;
 
 const SHARED: &str = r#"
 #include <pthread.h>
+#include <threads.h>
 int twice(int n) { return 2 * n; }
 void on_a_thread(void *(*callback)(void *)) {
     pthread_t thread;
     pthread_create(&thread, 0, callback, 0);
     pthread_join(thread, 0);
-}"#;
+}
+void on_a_c11_thread(int (*callback)(void *)) {
+    thrd_t thread;
+    thrd_create(&thread, callback, 0);
+    thrd_join(thread, 0);
+}
+int aio_read64(void *transfer);
+int read_later(void *transfer) { return aio_read64(transfer); }"#;
 
 const BUILD_SCRIPT: &str = r#"fn main() {
     let folder = std::env::var("OUT_DIR").unwrap();
@@ -34,6 +42,7 @@ const SCENARIOS: &str = r#"
         dlclose(dlopen(concat!(env!("OUT_DIR"), "/libplugin-3.1.so\0").as_ptr(), 2));
     }))
     .scenario("callback", |s| s.measure(|| unsafe { on_a_thread(spin) }))
+    .scenario("c11", |s| s.measure(|| unsafe { on_a_c11_thread(spin) }))
     .scenario("programs", |s| s.measure(|| {
         Command::new("/bin/true").status().unwrap();
         check_perf::uncounted(|| Command::new("false").status().unwrap());
@@ -57,7 +66,7 @@ const SCENARIOS: &str = r#"
     .scenario("aio", |s| s.measure(|| if std::path::Path::new("aio").exists() {
         let transfer = Box::leak(Box::new([0; 32]));
         (transfer[5], transfer[6]) = (ON_A_THREAD, spin as *const () as usize);
-        unsafe { aio_read(transfer) };
+        unsafe { read_later(transfer) };
     }))"#;
 
 const DECLARATIONS: &str = r#"
@@ -70,13 +79,15 @@ const DECLARATIONS: &str = r#"
         fn dlclose(library: usize) -> i32;
         fn timer_create(clock: i32, event: *const [usize; 8], timer: *mut usize) -> i32;
         fn timer_settime(timer: usize, flags: i32, times: *const [i64; 4], before: usize) -> i32;
-        fn aio_read(transfer: *mut [usize; 32]) -> i32;
+        fn on_a_c11_thread(callback: extern "C" fn(usize) -> usize);
+        fn read_later(transfer: *mut [usize; 32]) -> i32;
     }
     const ON_A_THREAD: usize = 2 << 32;
     extern "C" fn spin(_: usize) -> usize { (0..1_000_000).map(black_box).count() }
     fn main"#;
 
 #[test]
+#[ignore = "needs a C compiler"]
 fn what_the_window_ran_outside_the_suite_is_named_and_no_threads_steps_are_lost() {
     let project = collecting(&["work"], SCENARIOS);
     project.edit("benches/counters.rs", "fn main", DECLARATIONS);
@@ -89,6 +100,7 @@ fn what_the_window_ran_outside_the_suite_is_named_and_no_threads_steps_are_lost(
         json!({
             "callback": {"not_counted": ["libshared.so"]},
             "calls": {"not_counted": ["libshared.so"]},
+            "c11": {"not_counted": ["libshared.so"]},
             "plugin": {"not_counted": ["libplugin.so"]},
             "programs": {"not_counted": ["true"]},
             "server": {"not_counted": ["cat"]},
@@ -97,6 +109,7 @@ fn what_the_window_ran_outside_the_suite_is_named_and_no_threads_steps_are_lost(
     let counts = &measured["scenarios"];
     let millions = |scenario: &str| counts[scenario]["work.steps"].as_u64().unwrap() / 1_000_000;
     assert!(millions("callback") > 0 && millions("timer") == millions("callback"));
+    assert_eq!(millions("c11"), millions("callback"));
     assert_eq!(
         counts["only-work"],
         json!({"work.bulk_bytes": 0, "work.steps": 1})

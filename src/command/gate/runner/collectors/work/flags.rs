@@ -7,7 +7,7 @@
 
 use std::path::Path;
 
-use crate::runtime::source::{self, START_THREAD, THREAD_STARTER};
+use crate::runtime::source::{self, THREAD_STARTERS};
 
 /// Has each block call `__sanitizer_cov_trace_pc`, and then marks every function as done.
 /// The level decides what rustc itself inlines first, so no package may have one of its own.
@@ -198,7 +198,7 @@ fn instrumenting(arguments: &[String], tools: &Tools<'_>) -> Vec<String> {
 fn other_link() -> Vec<String> {
     let wrapped = source::WRAPPED.into_iter().chain(source::WRAPPED_LATE);
     let define = |name| format!("--defsym=__real_{name}=__sanitizer_cov_trace_pc_guard_init");
-    wrapped.chain([START_THREAD]).map(define).collect()
+    wrapped.chain(THREAD_STARTERS).map(define).collect()
 }
 
 /// lld's own options for a suite.
@@ -206,11 +206,15 @@ fn suite_link(arguments: &[String], tools: &Tools<'_>) -> Vec<String> {
     let wrapped = source::WRAPPED.iter().chain(&source::WRAPPED_LATE);
     let mut options = Vec::from_iter(wrapped.map(|name| format!("--wrap={name}")));
     options.extend(source::WRAPPED_LATE.map(|name| format!("--undefined=__wrap_{name}")));
-    if is_static(arguments) {
-        options.push(format!("--wrap={START_THREAD}"));
-    } else {
-        options.push(format!("--defsym={START_THREAD}={THREAD_STARTER}"));
-        options.push(format!("--export-dynamic-symbol={START_THREAD}"));
+    for name in THREAD_STARTERS {
+        match is_static(arguments) {
+            true => options.push(format!("--wrap={name}")),
+            false => options.extend([
+                format!("--defsym={name}=__wrap_{name}"),
+                format!("--defsym=__real_{name}=check_perf__real_{name}"),
+                format!("--export-dynamic-symbol={name}"),
+            ]),
+        }
     }
     options.push(format!("--script={}", tools.linker_script.display()));
     options.extend(INSTRUMENT_STD.map(String::from));
