@@ -37,7 +37,7 @@ fn the_settings_in_the_manual_load() {
 
 #[test]
 fn the_record_in_the_manual_is_sealed() {
-    let text = std::fs::read_to_string(format!("{CHECKOUT}/docs/guard.md")).unwrap();
+    let text = std::fs::read_to_string(format!("{CHECKOUT}/docs/journal.md")).unwrap();
     let project = Project::new();
     project.write(
         crate::agent::JOURNAL,

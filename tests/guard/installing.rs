@@ -229,6 +229,10 @@ fn the_profile_changes_only_when_asked_and_the_stricter_of_two_holds() {
         install(flags).exits(0).says("with the read-only profile");
     }
     installed(&project, None, "touch a").refused_by("read-only");
+    let whole = project.read(".codex/hooks.json");
+    project.write(".codex/hooks.json", &format!("<<<<<<< ours\n{whole}"));
+    install(&["--client", "gemini"]).exits(2).says("hooks.json");
+    project.write(".codex/hooks.json", &whole);
 
     install(&["--profile", "protect"])
         .exits(0)

@@ -270,8 +270,10 @@ fn a_decision_reads_no_more_of_a_long_journal_than_of_a_short_one() {
         };
         agent.asks("ls").exits(0);
         let short = bytes_read();
-        for _ in 0..25 {
-            let input = json!({"file_path": "a".repeat(4000)});
+        let long_path = vec!["a".repeat(250); 15].join("/");
+        project.write(&long_path, "");
+        for _ in 0..27 {
+            let input = json!({"file_path": long_path});
             agent
                 .send(&agent.event("PreToolUse", "Read", &input))
                 .exits(0);

@@ -53,6 +53,11 @@ fn no_value_in_a_command_reaches_the_disk_whatever_the_verdict() {
             }
         }
     }
+    let (agent, url) = (
+        project.agent("protect"),
+        format!("https://me:{SECRET}@example.test"),
+    );
+    agent.send(&agent.event("PreToolUse", "Read", &json!({"file_path": url})));
     keeps_no_secret(&project);
     project
         .guard(&["journal"])
@@ -114,6 +119,8 @@ fn local_state_may_not_be_put_into_git() {
         "git add .",
         "git add -fn .",
         "cd src && git add -f .",
+        "git add -f . ':!.check-perf'",
+        "git add -f :/src ':!src/old'",
         "git stash -a -- src",
         "git stash push -a src",
         "git update-index --add src/lib.rs",
@@ -130,6 +137,12 @@ fn local_state_may_not_be_put_into_git() {
         "git add -f '*.jsonl'",
         "git add -f .check*",
         "git update-index --add .check-perf/state.json",
+        "git add -Af ':!target'",
+        "git stash -a -- ':(exclude)src'",
+        "git add -f :",
+        "cd src && git add -f ':(top)'",
+        "cd src && git add -f ':/*'",
+        "git add -f \"$(git rev-parse --show-toplevel)\"",
         "git stash --all",
         "git stash push -a",
     ] {
@@ -138,4 +151,8 @@ fn local_state_may_not_be_put_into_git() {
             .refused_by("protected-path")
             .says("into git");
     }
+    let powershell =
+        |line| agent.send(&agent.event("PreToolUse", "PowerShell", &json!({"command": line})));
+    powershell("git add -A").exits(0);
+    powershell("echo a; git add -f *").refused_by("protected-path");
 }

@@ -37,7 +37,11 @@ pub fn run(flags: &Flags) -> Result<ExitCode, Error> {
     description.check_root(&project.root)?;
     let path = project.root.join(description.hook_files[0]);
     let mut file = File::read(client, path.clone())?;
-    let mut others = clients::all_installed(&project.root);
+    // A file that cannot be read may hold the profile that this one is to inherit.
+    let mut others = match clients::all_installed(&project.root) {
+        Err(_) if flags.profile.is_some() || file.has_guard() => Vec::new(),
+        others => others?,
+    };
     others.retain(|other| other.path != path);
     let flag = match (flags.profile, project.settings.profile) {
         (Some(asked), Some(set)) if asked < set => {

@@ -48,6 +48,10 @@ pub fn run(flags: Flags) -> Result<ExitCode, Error> {
     let project =
         super::context::project_under(crate::command::cli::place::root()?, Some(flags.profile))?;
     let hooks = crate::command::guard::clients::all_installed(&project.root);
+    let hooks = hooks.unwrap_or_else(|cause| {
+        super::context::warn(cause.to_string().trim_end_matches('.'));
+        Vec::new()
+    });
     let flag = hooks.iter().filter_map(|file| file.profile()).max();
     let usual = project.settings.profile_with(flag);
     if flags.profile < usual {

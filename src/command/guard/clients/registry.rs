@@ -42,13 +42,14 @@ pub fn installed(client: &'static dyn Client, root: &Path) -> Option<File> {
     File::read(client, path).ok().filter(File::has_guard)
 }
 
-/// Every client's files in `root` that hold the guard. One that cannot be read is left out.
-pub fn all_installed(root: &Path) -> Vec<File> {
+/// Every client's files in `root` that hold the guard.
+pub fn all_installed(root: &Path) -> Result<Vec<File>, Error> {
     let files = ALL.iter().flat_map(|client| {
         let names = client.description().hook_files.iter();
-        names.flat_map(|name| File::read(*client, root.join(name)))
+        names.map(|name| File::read(*client, root.join(name)))
     });
-    files.filter(File::has_guard).collect()
+    (files.filter(|file| file.as_ref().is_err() || file.as_ref().is_ok_and(File::has_guard)))
+        .collect()
 }
 
 /// The settings with which one of `clients` puts the guard over `root`. The client may have been

@@ -401,6 +401,8 @@ fn decision(
 /// The call's paths, or what `outline` makes of its command.
 fn subject(root: &Path, request: &Request, outline: impl Fn(&str) -> String) -> String {
     match &request.action {
+        // What names no file may be a URL with a password.
+        Action::Read(Some(path)) if !path.exists() => "…".to_owned(),
         Action::Read(Some(path)) => shortened(&paths::shown(root, path), SUBJECT),
         Action::Write(files) => {
             let names: Vec<_> = files

@@ -48,6 +48,7 @@ pub fn changes(text: &str, context: &Context, allowlist: &Allowlist) -> Result<V
         for target in &statement.redirected {
             paths.word(target, false, true)?;
         }
+        paths.found.extend(statement.staged(context, allowlist));
         match &statement.commands[..] {
             [words] if is_among(&words[0], FOLDER_CHANGERS) && !statement.has_code => {
                 paths.enter(words)?;
@@ -151,6 +152,20 @@ impl Statement {
                 is_among(&words[0], READERS)
                     || is_plain && is_among(&words[0], PROGRAMS) && is_allowed(words)
             })
+    }
+
+    /// The local state that its calls of git would put into the repository. Those mean the same as in bash.
+    fn staged(&self, context: &Context, allowlist: &Allowlist) -> Vec<Change> {
+        let changes = |words: &Vec<String>| {
+            let line = shlex::try_join(words.iter().map(String::as_str)).ok()?;
+            analyse(&line, context)
+                .ok()?
+                .changes(context, allowlist)
+                .ok()
+        };
+        let calls = self.commands.iter().filter(|words| words[0] == "git");
+        let changes = calls.filter_map(changes).flatten();
+        changes.filter(|change| change.staged).collect()
     }
 
     /// Each word, and each piece of a word that may be code for another shell or language.

@@ -4,12 +4,13 @@
 use std::path::Path;
 
 use super::collector::Collector;
+use crate::command::base::layout::JOURNAL;
 use crate::command::guard::shell::command::Command;
 use crate::command::guard::shell::error::Error;
 use crate::command::guard::shell::pattern::Pattern;
 use crate::command::guard::shell::programs::handed_on::GIT_FLAGS;
 use crate::command::guard::shell::programs::options::{self, Order};
-use crate::command::guard::shell::word::{UNKNOWN, Word};
+use crate::command::guard::shell::word::{TOKEN, UNKNOWN, Word};
 
 impl Collector<'_> {
     pub(super) fn git(&mut self, command: &Command) -> Result<(), Error> {
@@ -140,8 +141,21 @@ impl Collector<'_> {
         };
         let name = state.file_name().unwrap_or_default();
         let before = self.found.len();
-        self.pathspecs(specs, true)?;
-        let mut is_reached = specs.is_empty() || specs.iter().any(|spec| spec.may_be(":/"));
+        let (left_out, specs): (Vec<&Word>, Vec<&Word>) =
+            (specs.iter()).partition(|spec| spec.literal().and_then(excluded).is_some());
+        let mut left_out = left_out.iter().filter_map(|spec| excluded(spec.literal()?));
+        if left_out.any(|path| Path::new(path) == name) {
+            return Ok(());
+        }
+        self.pathspecs(&specs, true)?;
+        let journal = Path::new(name).join(JOURNAL);
+        let is_whole = |value: &String| {
+            from_top(value).is_some_and(|rest| {
+                matches!(rest, "" | ".") || Pattern::new(rest).matches(&journal.to_string_lossy())
+            })
+        };
+        let mut is_reached = specs.is_empty()
+            || (specs.iter()).any(|spec| spec.may_be(":/") || spec.values.iter().any(is_whole));
         for change in self.found.split_off(before) {
             let path = self.budget.resolve(&change.path)?;
             let mut states = context.watched.iter().filter(|own| own.ends_with(name));
@@ -162,10 +176,8 @@ impl Collector<'_> {
     fn pathspecs(&mut self, specs: &[&Word], recursive: bool) -> Result<(), Error> {
         for spec in specs {
             let plain = spec.map(|value| match value.strip_prefix(':') {
-                Some(magic) if magic.starts_with(['!', '^']) || magic.starts_with("(exclude") => {
-                    String::new()
-                }
-                Some("/") => ".".to_owned(),
+                Some(_) if excluded(value).is_some() => String::new(),
+                Some("" | "/") => ".".to_owned(),
                 Some(magic) if magic.starts_with('/') => format!("{UNKNOWN}{magic}"),
                 Some(magic) => match magic.split_once(')') {
                     Some((words, rest)) if words.contains("top") => format!("{UNKNOWN}/{rest}"),
@@ -198,4 +210,26 @@ impl Collector<'_> {
         }
         Ok(())
     }
+}
+
+/// The path that a pathspec leaves out, if it is an exclusion.
+fn excluded(spec: &str) -> Option<&str> {
+    let long = || Some(spec.strip_prefix(":(exclude")?.split_once(')')?.1);
+    (spec.strip_prefix(":!").or(spec.strip_prefix(":^"))).or_else(long)
+}
+
+/// The rest of a pathspec that starts from the top of the repository. A folder that git itself has
+/// printed is taken for that top.
+fn from_top(spec: &str) -> Option<&str> {
+    let long = || {
+        spec.strip_prefix(":(")?
+            .split_once(')')
+            .filter(|(magic, _)| magic.contains("top"))
+    };
+    let printed = || {
+        spec.strip_prefix(TOKEN)?
+            .strip_prefix(UNKNOWN)
+            .filter(|rest| rest.is_empty())
+    };
+    (spec.strip_prefix(":/").or_else(|| Some(long()?.1))).or_else(printed)
 }
