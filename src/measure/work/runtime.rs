@@ -1,6 +1,6 @@
 //! The runtime's interface, which the command supplies in the build that counts steps.
 
-// The command of release 0.1.0 takes this file for the runtime itself, and compiles it alone.
+// The command of release 0.1.1 takes this file for the runtime itself, and compiles it alone.
 #[cfg(not(check_perf_work))]
 compile_error!(
     "this check-perf command is too old to count steps with the project's check-perf library: \
