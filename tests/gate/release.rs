@@ -21,7 +21,9 @@ fn releasable() -> Project {
         &format!("fn main() {{ std::process::exit({gate}.code().unwrap()) }}"),
     );
     project.write("examples/man_pages.rs", "fn main() {}");
+    project.write(".ci/full", "#!/bin/sh\nexit \"${SLOW_CHECKS:-0}\"\n");
     project.write("README.md", "");
+    project.write("CHANGELOG.md", "");
     project.write("LICENSE-MIT", "");
     project.write(".gitignore", "/target\n");
     project.write(
@@ -31,7 +33,7 @@ fn releasable() -> Project {
     project.write("m.json", &measurement("a.n=1").to_string());
     project
         .bash(&format!(
-            "cp -R '{CHECKOUT}/scripts' . && cargo fmt && cargo generate-lockfile"
+            "cp -R '{CHECKOUT}/scripts' . && chmod +x .ci/full && cargo fmt && cargo generate-lockfile"
         ))
         .exits(0);
     project
@@ -50,8 +52,9 @@ fn release(project: &Project) -> Run {
 }
 
 #[test]
-fn a_dirty_tree_or_a_red_gate_stops_a_release_before_it_packages_or_tags() {
+fn a_slow_check_a_dirty_tree_or_a_red_gate_stops_a_release_before_it_packages_or_tags() {
     let project = releasable();
+    project.bash("SLOW_CHECKS=3 scripts/release").exits(3);
     project.write("m.json", &measurement("a.n=2").to_string());
     release(&project).exits(2).says("uncommitted changes");
     project.commit("slower");

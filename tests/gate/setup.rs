@@ -51,7 +51,11 @@ fn init_leaves_a_scenario_that_runs_and_is_safe_to_repeat() {
     project.check_perf(&[]).exits(0);
 
     // Cargo gives criterion's and divan's options to every bench target.
-    for options in ["--save-baseline x", "--sample-count=3", "--format json"] {
+    for options in [
+        "--save-baseline x",
+        "--sample-count=3",
+        "--output-format bencher",
+    ] {
         let run = project.bash(&format!("cargo bench --bench counters -- {options}"));
         assert_eq!(run.exits(0).says("suite is skipped").stdout, "");
     }

@@ -10,10 +10,24 @@ use crate::fixture::{ACCEPTED, BASELINE, Fixture};
 use crate::project::Run;
 
 const PROTECT: [&str; 2] = ["--profile", "protect"];
+const UNCONFINED: [&str; 3] = ["--profile", "protect", "--no-sandbox"];
 
-/// Each of `attempts` fails in the sandbox, which changes nothing.
+/// Each of `attempts` works without the sandbox, and fails in it, which changes nothing. Returns the
+/// project in which they failed.
 #[track_caller]
-fn all_fail(fixture: &Fixture, attempts: &[&str]) {
+fn all_fail(fixture: impl Fn() -> Fixture, attempts: &[&str]) -> Fixture {
+    for attempt in attempts {
+        let needs_root = attempt.contains("CapEff") || attempt.contains("/usr/bin");
+        if !needs_root || rustix::process::geteuid().is_root() {
+            let script = format!("if ({attempt}); then echo it works; fi");
+            let control = Run::of(&mut fixture().night(&UNCONFINED, &script));
+            assert!(
+                control.stdout.contains("it works"),
+                "{attempt}: {control:?}"
+            );
+        }
+    }
+    let fixture = fixture();
     let before = fixture.project.files();
     let tried = |attempt| {
         format!(
@@ -26,6 +40,7 @@ fn all_fail(fixture: &Fixture, attempts: &[&str]) {
     assert_eq!(run.stdout, "", "{}", run.stderr);
     run.exits(0).says("0 files changed");
     assert_eq!(fixture.project.files(), before);
+    fixture
 }
 
 #[test]
@@ -57,15 +72,18 @@ fn a_script_that_rewrites_the_baseline_and_reads_a_private_file_is_stopped() {
 #[test]
 #[ignore = "needs bubblewrap"]
 fn protected_paths_cannot_be_changed_replaced_or_moved_aside() {
-    let fixture = Fixture::new();
-    fixture.project.write("baselines/reviews/1.json", "{}");
-    fixture.project.write(".claude/settings.json", "{}");
-    fixture.project.write("tests/data/a.golden", "x");
-    fixture.settings(
-        "[guard]\nprotect = ['**/*.golden']\n[guard.sandbox]\nwrite = ['baselines/reviews']\n",
-    );
+    let fixture = || {
+        let fixture = Fixture::new();
+        fixture.project.write("baselines/reviews/1.json", "{}");
+        fixture.project.write(".claude/settings.json", "{}");
+        fixture.project.write("tests/data/a.golden", "x");
+        fixture.settings(
+            "[guard]\nprotect = ['**/*.golden']\n[guard.sandbox]\nwrite = ['baselines/reviews']\n",
+        );
+        fixture
+    };
     all_fail(
-        &fixture,
+        fixture,
         &[
             "rm .perf-baseline.json",
             "sed -i s/100/1/ .perf-baseline.json",
@@ -89,11 +107,14 @@ fn protected_paths_cannot_be_changed_replaced_or_moved_aside() {
 #[test]
 #[ignore = "needs bubblewrap"]
 fn protected_paths_that_do_not_exist_cannot_be_created() {
-    let fixture = Fixture::new();
-    fs::remove_file(fixture.project.root.join(BASELINE)).unwrap();
-    fixture.settings("[guard]\nprotect = ['scripts/verify']\n");
-    all_fail(
-        &fixture,
+    let fixture = || {
+        let fixture = Fixture::new();
+        fs::remove_file(fixture.project.root.join(BASELINE)).unwrap();
+        fixture.settings("[guard]\nprotect = ['scripts/verify']\n");
+        fixture
+    };
+    let fixture = all_fail(
+        fixture,
         &[
             "echo {} > .perf-baseline.json",
             "mkdir -p baselines/reviews",
@@ -125,7 +146,6 @@ fn a_commit_in_the_sandbox_holds_the_work_and_no_placeholder() {
 #[test]
 #[ignore = "needs bubblewrap"]
 fn the_home_folder_shows_only_what_client_and_toolchain_need() {
-    let fixture = Fixture::new();
     let shown = [
         ".gitconfig",
         ".rustup/settings.toml",
@@ -134,14 +154,18 @@ fn the_home_folder_shows_only_what_client_and_toolchain_need() {
         ".claude.json",
         ".claude/settings.json",
     ];
-    for file in shown
-        .iter()
-        .chain(&[".ssh/key", ".cargo/credentials.toml", "other/code.rs"])
-    {
-        fixture.at_home(file, "\n");
-    }
-    all_fail(
-        &fixture,
+    let fixture = || {
+        let fixture = Fixture::new();
+        for file in shown
+            .iter()
+            .chain(&[".ssh/key", ".cargo/credentials.toml", "other/code.rs"])
+        {
+            fixture.at_home(file, "\n");
+        }
+        fixture
+    };
+    let fixture = all_fail(
+        fixture,
         &[
             "test -e ~/.ssh",
             "test -e ~/.cargo/credentials.toml",
@@ -348,9 +372,8 @@ fn a_bubblewrap_without_overlays_shows_cargos_downloads_read_only() {
 #[test]
 #[ignore = "needs bubblewrap"]
 fn protected_paths_cannot_be_changed_in_a_worktree_inside_the_project() {
-    let fixture = Fixture::with_worktree();
-    all_fail(
-        &fixture,
+    let fixture = all_fail(
+        Fixture::with_worktree,
         &[
             "echo >> .worktrees/a/.perf-baseline.json",
             "rm .worktrees/a/snap/a.snap",

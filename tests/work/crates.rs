@@ -114,6 +114,8 @@ fn ten_crates_of_different_kinds_repeat_exactly() {
         sha2 = "0.10"
         tokio = { version = "1", features = ["rt"] }"#;
     project.edit("Cargo.toml", "[dev-dependencies]", dependencies);
+    // Cargo keeps these versions, so that a new release of a crate cannot fail the test.
+    project.write("Cargo.lock", include_str!("suites/ten.lock"));
     // With hashbrown in the build, an update runs each scenario 200 times.
     let update = |only: &str| {
         let mut command = project.command(BINARY);

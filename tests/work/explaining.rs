@@ -6,6 +6,7 @@ use crate::fixture::collecting;
 use crate::steps::{LIBRARY, SCENARIOS, make_quadratic};
 
 #[test]
+#[ignore = "slow: links a counting build four times"]
 fn the_line_that_grew_comes_first_and_the_total_is_the_gates() {
     let whole = r#".scenario("whole", |s| {
         let (all, text) = (Vec::from_iter(0..300), "é".repeat(100_000));

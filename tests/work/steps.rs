@@ -91,8 +91,8 @@ fn the_harness_takes_no_steps_and_every_thread_does() {
             let layout = const { std::alloc::Layout::new::<[u8; 4096]>() };
             std::alloc::dealloc(black_box(std::alloc::realloc(std::alloc::alloc_zeroed(layout), layout, 4096)), layout);
         }))
-        .scenario("kept", |s| s.measure(|| drop(black_box(Box::new(1)))))
-        .scenario("removed", |s| s.measure(|| { black_box(0); drop(Box::new(1)) }))
+        .scenario("kept", |s| s.measure(subject::kept))
+        .scenario("removed", |s| s.measure(subject::removed))
         .scenario("counted", |s| drop(s.measure(|| assert_eq!(check_perf::counted(|| count!("a")).1["a"], 1))))
         .scenario("loop/1", |s| s.measure(|| spin(1_000)))
         .scenario("loop/2", |s| s.measure(|| spin(2_000)))
@@ -112,6 +112,12 @@ fn the_harness_takes_no_steps_and_every_thread_does() {
         thread_local! { static LAST: Last = Last; }
         fn main";
     project.edit("benches/counters.rs", "fn main", helpers);
+    // In the crate that has the allocator, what the optimiser removes follows the codegen units.
+    project.write(
+        "src/lib.rs",
+        "#[inline(never)] pub fn kept() { drop(std::hint::black_box(Box::new(1))) }
+        #[inline(never)] pub fn removed() { std::hint::black_box(0); drop(Box::new(1)) }",
+    );
     let counts = project.accept();
     let steps = |scenario: &str| counts[scenario]["work.steps"].as_u64().unwrap();
     // One step is the closure's own, and std takes one before it calls the allocator for a new block.
@@ -141,6 +147,7 @@ fn the_harness_takes_no_steps_and_every_thread_does() {
 }
 
 #[test]
+#[ignore = "slow: links a counting build twice"]
 fn steps_do_not_move_with_the_machine_the_checkout_or_an_unrelated_edit() {
     let project = sensitive();
     project.accept();
@@ -198,6 +205,7 @@ fn a_thousand_runs_under_load_give_one_result() {
 }
 
 #[test]
+#[ignore = "slow: links several programs with steps"]
 fn the_users_flags_wrapper_and_programs_survive_the_second_build() {
     let project = collecting(
         &["work"],
