@@ -6,6 +6,8 @@ pub const INTERFACE: u32 = 2;
 
 /// The crate's name, as the library knows it.
 pub const CRATE: &str = "check_perf_steps";
+/// How the name of the folder starts in which a build has the runtime's files.
+pub const FOLDER: &str = "check-perf-runtime-";
 pub const ROOT: &str = "root.rs";
 
 /// Each file's name and text.

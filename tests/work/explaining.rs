@@ -37,6 +37,7 @@ fn the_line_that_grew_comes_first_and_the_total_is_the_gates() {
         "{}",
         grown.stdout
     );
+    assert!(!grown.stdout.contains("generated code"), "{}", grown.stdout);
     assert!(!grown.stdout.contains("src/lib.rs:8"), "{}", grown.stdout);
 
     for (scenario, is_sampled) in [("whole", true), ("small", false)] {

@@ -187,6 +187,7 @@ fn fingerprint(scope: &impl Scope, path: &Path, metadata: &Metadata) -> io::Resu
         None => None,
         Some(Err(cause)) if cause.kind() == PermissionDenied => None,
         Some(file) => {
+            #[cfg_attr(not(unix), allow(unused_mut))]
             let mut hasher = scope.hasher();
             #[cfg(unix)]
             hasher.write_u32(std::os::unix::fs::MetadataExt::mode(metadata));

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::command::gate::runner::Package;
+use crate::runtime::source;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Origin {
@@ -10,7 +11,7 @@ pub enum Origin {
     Own,
     /// From a registry or from git, vendored or not, or generated. It holds the name to show.
     Dependency(String),
-    /// This library.
+    /// This library, and the runtime that counts steps.
     Harness,
     /// The standard library, and whatever else no package of the build holds.
     Standard,
@@ -51,6 +52,10 @@ impl Origins {
         let in_toolchain = file
             .ancestors()
             .any(|folder| folder.ends_with("lib/rustlib"));
+        let folder = file.parent().and_then(Path::file_name).unwrap_or_default();
+        if folder.to_string_lossy().starts_with(source::FOLDER) {
+            return &Origin::Harness;
+        }
         let found = self.0.iter().find(|(folder, _)| file.starts_with(folder));
         match found {
             Some((_, origin)) if !in_toolchain => origin,
@@ -108,6 +113,10 @@ mod tests {
             (
                 "/p/target/release/build/out/x.rs",
                 dependency("generated code"),
+            ),
+            (
+                "/p/target/work/check-perf-runtime-1/counters.rs",
+                Origin::Harness,
             ),
             ("/tools/check-perf/src/lib.rs", Origin::Harness),
             (

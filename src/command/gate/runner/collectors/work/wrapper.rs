@@ -142,7 +142,7 @@ fn prepare_runtime(
     let build_folder = build_folder.ok_or_else(|| io::Error::other("no build folder is set"))?;
     let target = flags::values(arguments, "--target").next();
     let hash = crc32fast::hash(format!("{version}{target:?}").as_bytes());
-    let folder = Path::new(&build_folder).join(format!("runtime-{hash:08x}"));
+    let folder = Path::new(&build_folder).join(format!("{}{hash:08x}", source::FOLDER));
     let linker_script = folder.join(LINKER_SCRIPT);
 
     fs::create_dir_all(&folder)?;
