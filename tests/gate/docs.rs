@@ -160,7 +160,9 @@ fn every_link_leads_to_a_file_and_a_heading() {
     let pages = std::fs::read_dir(Path::new(CHECKOUT).join("docs"))
         .unwrap()
         .map(|entry| entry.unwrap().path());
-    for page in pages.chain([PathBuf::from(CHECKOUT).join("README.md")]) {
+    for page in
+        pages.chain(["README.md", "CHANGELOG.md"].map(|name| PathBuf::from(CHECKOUT).join(name)))
+    {
         let text = std::fs::read_to_string(&page).unwrap();
         let prose: String = text.split('`').step_by(2).collect();
         for link in prose
