@@ -90,26 +90,14 @@ impl File {
         Ok(Self { path, text })
     }
 
-    /// Everything but `[guard]`.
-    pub fn gate<Suites, Targets>(&self) -> Result<Tables<Suites, Targets>, Error>
-    where
-        Suites: Default + DeserializeOwned,
-        Targets: Default + DeserializeOwned,
-    {
-        self.parse()
-    }
-
     /// The `[guard]` table.
     pub fn guard<Guard: Default + DeserializeOwned>(&self) -> Result<Guard, Error> {
         self.parse()
             .map(|tables: Tables<IgnoredAny, IgnoredAny, Guard>| tables.guard)
     }
 
-    fn parse<T: Default + DeserializeOwned>(&self) -> Result<T, Error> {
-        // The hook reads the settings for every tool call, and most projects have none.
-        if self.text.is_empty() {
-            return Ok(T::default());
-        }
+    /// The file as [`Tables`] of the reader's own types.
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Error> {
         toml::from_str(&self.text).map_err(|cause| {
             let path = self.path.clone();
             let is_marker = |line: &str| CONFLICT_MARKERS.iter().any(|sign| line.starts_with(sign));

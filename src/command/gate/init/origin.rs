@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use toml_edit::{DocumentMut, InlineTable, Item, TableLike, Value};
+use toml_edit::{DocumentMut, InlineTable, Item, Value};
 
 use super::error::Error;
 use crate::command::base::layout;
@@ -103,10 +103,15 @@ impl Origin {
         Some(paths::normal(&self.folder.join(path)))
     }
 
-    /// The keys as the manifest in `folder` must spell them.
+    /// The keys as the manifest in `folder` must spell them, with a relative `path` from there.
     pub fn keys_in(&self, folder: &Path) -> InlineTable {
         let mut keys = self.keys.clone();
-        repoint(&mut keys, &self.folder, folder);
+        if let Some(path) = self.keys.get("path").and_then(Value::as_str)
+            && Path::new(path).is_relative()
+        {
+            let path = paths::relative(folder, &paths::normal(&self.folder.join(path)));
+            keys.insert("path", if path.is_empty() { "." } else { &path }.into());
+        }
         keys.fmt();
         keys
     }
@@ -169,18 +174,6 @@ pub fn inline(dependency: &Item) -> Option<InlineTable> {
     table.set_dotted(false);
     table.decor_mut().clear();
     Some(table)
-}
-
-/// Makes a dependency's relative `path`, which was written for the folder `from`, lead to the same
-/// place from the folder `to`.
-fn repoint(dependency: &mut dyn TableLike, from: &Path, to: &Path) {
-    if let Some(path) = dependency.get("path").and_then(Item::as_str)
-        && Path::new(path).is_relative()
-    {
-        let path = paths::relative(to, &paths::normal(&from.join(path)));
-        let path = if path.is_empty() { "." } else { &path };
-        dependency.insert("path", toml_edit::value(path));
-    }
 }
 
 #[cfg(test)]

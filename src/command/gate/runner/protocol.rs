@@ -54,7 +54,7 @@ pub struct Listed {
 }
 
 /// The reply to `run` and `trace`.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Default, Deserialize)]
 pub struct Counted {
     pub scenario: String,
     pub counters: Counters,
@@ -77,12 +77,7 @@ impl Counted {
     pub fn nothing(scenario: &str) -> Self {
         Self {
             scenario: scenario.to_owned(),
-            counters: Counters::new(),
-            threads: 0,
-            stacks: Vec::new(),
-            capped: Counters::new(),
-            uncollected: BTreeSet::new(),
-            marks: Marks::default(),
+            ..Self::default()
         }
     }
 

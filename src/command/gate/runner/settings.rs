@@ -30,7 +30,7 @@ impl Settings {
     pub fn load(root: &Path) -> Result<Self, settings::Error> {
         Ok(Self {
             root: root.to_path_buf(),
-            tables: settings::File::open(root)?.gate()?,
+            tables: settings::File::open(root)?.parse()?,
         })
     }
 

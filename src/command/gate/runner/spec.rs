@@ -106,30 +106,18 @@ impl TryFrom<Table> for Spec {
     type Error = &'static str;
 
     fn try_from(table: Table) -> Result<Self, Self::Error> {
-        let Table {
-            baseline,
-            directory,
-            command,
-            collect,
-            package,
-            bench,
-            features,
-            default_features,
-            profile,
-            target,
-        } = table;
         let bench = Bench {
-            package,
-            name: bench,
-            features,
-            default_features,
-            profile,
-            target,
+            package: table.package,
+            name: table.bench,
+            features: table.features,
+            default_features: table.default_features,
+            profile: table.profile,
+            target: table.target,
         };
-        let source = match command.as_deref() {
+        let source = match table.command.as_deref() {
             None => Source::Bench(bench),
             Some([]) => return Err("`command` needs at least a program"),
-            Some(_) if bench != Bench::default() || collect.is_some() => {
+            Some(_) if bench != Bench::default() || table.collect.is_some() => {
                 return Err(
                     "a suite with `command` takes no `package`, `bench`, `features`, `default_features`, `profile`, `target` or `collect`",
                 );
@@ -140,9 +128,9 @@ impl TryFrom<Table> for Spec {
             },
         };
         Ok(Self {
-            baseline,
-            directory,
-            collect,
+            baseline: table.baseline,
+            directory: table.directory,
+            collect: table.collect,
             source,
         })
     }

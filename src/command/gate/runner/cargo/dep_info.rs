@@ -117,18 +117,10 @@ fn is_cache(entry: &DirEntry) -> bool {
 /// The files of a package, as cargo sees them: without those that git ignores or, outside git,
 /// without hidden ones, build folders and other packages.
 pub fn package_files(package: &Path) -> BTreeSet<PathBuf> {
-    let listing = [
-        "ls-files",
-        "-z",
-        "--cached",
-        "--others",
-        "--exclude-standard",
-    ];
-    if let Ok(listed) = git::line(package, &listing)
-        && listed.split('\0').any(|name| name == "Cargo.toml")
+    if let Ok(listed) = git::paths(package, &["ls-files", "-z", "-co", "--exclude-standard"])
+        && listed.iter().any(|name| name == "Cargo.toml")
     {
-        let names = listed.split_terminator('\0');
-        let own = names.filter(|name| !name.starts_with("target/"));
+        let own = listed.iter().filter(|name| !name.starts_with("target/"));
         return own.map(|name| package.join(name)).collect();
     }
     let is_apart = |entry: &DirEntry| {

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use cargo_metadata::Artifact;
+use cargo_metadata::camino::Utf8PathBuf;
 
 use super::config::Config;
 use super::messages::{Messages, folder};
@@ -92,12 +93,9 @@ impl Finished<'_> {
         let speed_settings = profile::of_workspace(&self.workspace.root, self.config, self.bench);
         let executable = |artifact: &Artifact| {
             let path = PathBuf::from(artifact.executable.clone()?);
-            let shared = artifacts
-                .iter()
-                .filter(|a| a.target.is_dylib() || a.target.is_cdylib());
             let programs = artifacts.iter().filter(|artifact| artifact.target.is_bin());
-            let companions = (shared.flat_map(|shared| &shared.filenames))
-                .chain(programs.flat_map(|program| &program.executable));
+            let companions =
+                (self.shared_files()).chain(programs.flat_map(|program| &program.executable));
             Some(Executable {
                 name: artifact.target.name.clone(),
                 built: vec![Built::now(&path)],
@@ -125,13 +123,21 @@ impl Finished<'_> {
         executables
     }
 
+    /// The files of the crates that were built as shared libraries.
+    fn shared_files(&self) -> impl Iterator<Item = &Utf8PathBuf> {
+        let artifacts = self.messages.artifacts.iter();
+        let shared = artifacts.filter(|a| a.target.is_dylib() || a.target.is_cdylib());
+        shared.flat_map(|artifact| &artifact.filenames)
+    }
+
     /// The folders in which cargo would have a program look for shared libraries. Most suites need
     /// none, and each folder makes a scenario's process slower to start.
     fn libraries(&self, program: &Path) -> Vec<PathBuf> {
-        let Messages {
-            artifacts, scripts, ..
-        } = self.messages;
-        let linked = scripts.iter().flat_map(|run| &run.linked_paths);
+        let linked = self
+            .messages
+            .scripts
+            .iter()
+            .flat_map(|run| &run.linked_paths);
         let mut folders: Vec<PathBuf> = linked
             .map(|path| {
                 path.as_str()
@@ -141,10 +147,7 @@ impl Finished<'_> {
             .map(PathBuf::from)
             .filter(|folder| folder.starts_with(self.build_folder))
             .collect();
-        let shared = artifacts
-            .iter()
-            .filter(|a| a.target.is_dylib() || a.target.is_cdylib());
-        let files = shared.flat_map(|artifact| &artifact.filenames);
+        let files = self.shared_files();
         folders.extend(files.filter_map(|file| Some(file.parent()?.into())));
         if !folders.is_empty() {
             // Cargo's older layout has the program in `deps`, and libraries there or just above.
