@@ -112,11 +112,7 @@ pub fn decide(evidence: Evidence<'_>, retiring: &Retiring<'_>) -> Result<Decisio
         let change = |before: Option<&Counters>| Change {
             before: before.cloned(),
             after: measured.cloned(),
-            supersedes: heads
-                .of(name)
-                .iter()
-                .map(|head| head.review.id.clone())
-                .collect(),
+            supersedes: heads.ids(name),
             retirement: None,
             renamed_to: None,
         };

@@ -2,6 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use serde::ser::SerializeMap;
+use serde::{Serialize, Serializer};
+
 use super::counters::{ByName, Count, Counters, Scenarios};
 use super::finding::{Detail, Finding, Kind};
 use super::retirement::Retirement;
@@ -23,7 +26,7 @@ pub struct Delta {
 }
 
 /// A scenario's old name and its new one.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Rename {
     pub old: String,
     pub new: String,
@@ -65,26 +68,54 @@ impl Delta {
     }
 }
 
+/// A delta as the JSON report and log spell it.
+impl Serialize for Delta {
+    fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Moved<'a> {
+            counter: &'a str,
+            before: Option<&'a Count>,
+            after: Option<&'a Count>,
+        }
+        let change = match (&self.before, &self.after, &self.renamed_from) {
+            (_, None, _) => "retired",
+            (_, _, Some(_)) => "renamed",
+            (None, _, _) => "added",
+            (before, after, _) if before == after => "kept",
+            _ => "changed",
+        };
+        let counters = self.moved().map(|(counter, before, after)| Moved {
+            counter,
+            before,
+            after,
+        });
+        let mut map = output.serialize_map(None)?;
+        map.serialize_entry("scenario", &self.scenario)?;
+        map.serialize_entry("change", change)?;
+        if let Some(old) = &self.renamed_from {
+            map.serialize_entry("renamed_from", old)?;
+        }
+        if let Some(entry) = &self.retirement {
+            map.serialize_entry("retirement", entry)?;
+        }
+        map.serialize_entry("counters", &Vec::from_iter(counters))?;
+        map.end()
+    }
+}
+
 /// What a review does. A rename is one delta, though the review has a change for each name.
 pub fn of_review(changes: ByName<Change>) -> Vec<Delta> {
     let (mut deltas, mut renames) = (BTreeMap::new(), Vec::new());
     for (scenario, change) in changes.0 {
-        let Change {
-            before,
-            after,
-            retirement,
-            renamed_to,
-            ..
-        } = change;
-        match renamed_to {
-            Some(new) => renames.push((scenario, new, before)),
+        match change.renamed_to {
+            Some(new) => renames.push((scenario, new, change.before)),
             None => {
                 let delta = Delta {
                     scenario: scenario.clone(),
                     renamed_from: None,
-                    before,
-                    after,
-                    retirement,
+                    before: change.before,
+                    after: change.after,
+                    retirement: change.retirement,
                 };
                 deltas.insert(scenario, delta);
             }
@@ -100,12 +131,7 @@ pub fn of_review(changes: ByName<Change>) -> Vec<Delta> {
 
 /// The renames among `deltas`.
 pub fn renames(deltas: &[Delta]) -> Vec<Rename> {
-    let rename = |delta: &Delta| {
-        Some(Rename {
-            old: delta.renamed_from.clone()?,
-            new: delta.scenario.clone(),
-        })
-    };
+    let rename = |delta: &Delta| Some(Rename::new(delta.renamed_from.as_ref()?, &delta.scenario));
     deltas.iter().filter_map(rename).collect()
 }
 
@@ -117,7 +143,12 @@ pub fn between(before: &Scenarios, after: &Scenarios) -> Vec<Finding> {
         .collect()
 }
 
-fn findings(scenario: &str, before: Option<&Counters>, after: Option<&Counters>) -> Vec<Finding> {
+/// The differences between two sets of one scenario's counts.
+pub fn findings(
+    scenario: &str,
+    before: Option<&Counters>,
+    after: Option<&Counters>,
+) -> Vec<Finding> {
     let whole = |kind| vec![Finding::of_scenario(kind, scenario, Detail::None {})];
     match (before, after) {
         (None, Some(_)) => whole(Kind::MissingKey),

@@ -108,6 +108,11 @@ impl Heads {
         self.scenarios.get(scenario).map_or(&[], |line| &line.heads)
     }
 
+    /// The reviews that its heads belong to, oldest first.
+    pub fn ids(&self, scenario: &str) -> Vec<ReviewId> {
+        Vec::from_iter(self.of(scenario).iter().map(|head| head.review.id.clone()))
+    }
+
     pub fn standing(&self, scenario: &str) -> Standing<'_> {
         Standing::of(self.of(scenario))
     }

@@ -54,25 +54,7 @@ pub struct Proposed {
 pub struct Mismatch {
     /// `None` for the build's settings.
     pub scenario: Option<String>,
-    pub cause: Cause,
-}
-
-#[derive(Debug, PartialEq, Eq)]
-pub enum Cause {
-    /// A counter has another value now. `None` stands for a counter that is not there.
-    Count {
-        counter: String,
-        proposed: Option<Count>,
-        measured: Option<Count>,
-    },
-    /// The scenario is in the proposal, and no longer measured.
-    Unmeasured,
-    /// The scenario has changed, and is not in the proposal.
-    Unproposed,
-    /// Other counts were accepted since, so the reason was given for another change.
-    Superseded,
-    /// The build's settings do not change as the proposal says.
-    Build,
+    cause: String,
 }
 
 impl Proposal {
@@ -125,7 +107,7 @@ impl Proposal {
         };
         let mut mismatches = Vec::from_iter((!is_as_proposed).then_some(Mismatch {
             scenario: None,
-            cause: Cause::Build,
+            cause: "the build's settings do not change as proposed".into(),
         }));
         for (name, proposed, measured) in self.scenarios.beside(evidence.samples.first()) {
             if evidence.selection.includes(name) {
@@ -140,29 +122,32 @@ impl Proposal {
     }
 }
 
+/// Each way in which one scenario differs from the proposal, in words.
 fn causes(
     name: &str,
     proposed: Option<&Proposed>,
     measured: Option<&Counters>,
     heads: &Heads,
-) -> Vec<Cause> {
+) -> Vec<String> {
     let Some(measured) = measured else {
-        return vec![Cause::Unmeasured];
+        return vec!["it was proposed, and is no longer measured".into()];
     };
     let is_accepted = heads.standing(name) == Standing::Accepted(measured);
+    let number = |value: Option<&Count>| value.map_or("none".into(), Count::to_string);
     match proposed {
         Some(proposed) if proposed.after != *measured => (proposed.after.beside(measured))
             .filter(|(_, proposed, measured)| proposed != measured)
-            .map(|(counter, proposed, measured)| Cause::Count {
-                counter: counter.to_owned(),
-                proposed: proposed.copied(),
-                measured: measured.copied(),
+            .map(|(counter, proposed, measured)| {
+                let (counter, proposed, now) =
+                    (quoted(counter), number(proposed), number(measured));
+                format!("{counter} was proposed as {proposed}, and is now {now}")
             })
             .collect(),
         _ if is_accepted => Vec::new(),
-        None => vec![Cause::Unproposed],
+        None => vec!["it has changed, and is not in the proposal".into()],
+        // The reason was given for another change.
         Some(proposed) if heads.last_accepted(name) != proposed.before.as_ref() => {
-            vec![Cause::Superseded]
+            vec!["other counts have been accepted since the proposal".into()]
         }
         Some(_) => Vec::new(),
     }
@@ -170,26 +155,9 @@ fn causes(
 
 impl fmt::Display for Mismatch {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let number = |value: &Option<Count>| value.map_or("none".into(), |value| value.to_string());
-        let cause = match &self.cause {
-            Cause::Count {
-                counter,
-                proposed,
-                measured,
-            } => &format!(
-                "{} was proposed as {}, and is now {}",
-                quoted(counter),
-                number(proposed),
-                number(measured)
-            ),
-            Cause::Unmeasured => "it was proposed, and is no longer measured",
-            Cause::Unproposed => "it has changed, and is not in the proposal",
-            Cause::Superseded => "other counts have been accepted since the proposal",
-            Cause::Build => "the build's settings do not change as proposed",
-        };
         match &self.scenario {
-            Some(scenario) => write!(formatter, "{}: {cause}", quoted(scenario)),
-            None => formatter.write_str(cause),
+            Some(scenario) => write!(formatter, "{}: {}", quoted(scenario), self.cause),
+            None => formatter.write_str(&self.cause),
         }
     }
 }

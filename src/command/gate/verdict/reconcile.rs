@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::baseline::Baseline;
 use super::build_settings::{BuildChange, BuildReview, BuildSettings};
 use super::counters::Counters;
+use super::delta;
 use super::environment::{Drift, Environment};
 use super::finding::{Detail, Finding, Kind};
 use super::heads::{Heads, Standing};
@@ -150,40 +151,26 @@ pub fn forbidden(name: &str, held: Option<&Counters>, samples: &Samples) -> Vec<
 }
 
 fn against_measurement(name: &str, held: Option<&Counters>, samples: &Samples) -> Vec<Finding> {
-    let finding = |kind| Finding::of_scenario(kind, name, Detail::None {});
+    let varied = samples.unstable(name);
+    let is_breached = |counter: &str| {
+        let own_name = counter.strip_suffix(CEILING_SUFFIX);
+        own_name
+            .zip(samples.marked(name))
+            .is_some_and(|(own, marks)| marks.breaches.contains_key(own))
+    };
+    let has_own_finding = |counter: &str| varied.contains_key(counter) || is_breached(counter);
+    let mut changes = delta::findings(name, held, samples.first().get(name));
+    changes.retain(|change| !change.counter.as_deref().is_some_and(has_own_finding));
     let mut findings = unstable(name, held, samples);
     findings.extend(forbidden(name, held, samples));
-    match (held, samples.first().get(name)) {
-        (None, None) => {}
-        (None, Some(_)) => findings.push(finding(Kind::MissingKey)),
-        (Some(_), None) => findings.push(finding(Kind::OrphanKey)),
-        (Some(held), Some(measured)) => {
-            let varied = samples.unstable(name);
-            let is_breached = |counter: &str| {
-                let own_name = counter.strip_suffix(CEILING_SUFFIX);
-                own_name
-                    .zip(samples.marked(name))
-                    .is_some_and(|(own, marks)| marks.breaches.contains_key(own))
-            };
-            for (counter, held, measured) in held.beside(measured) {
-                if held != measured && !varied.contains_key(counter) && !is_breached(counter) {
-                    let kind = Kind::of_difference(held, measured);
-                    findings.push(finding(kind).of_counter(counter, held, measured));
-                }
-            }
-        }
-    }
+    findings.extend(changes);
     findings
 }
 
 fn against_heads(name: &str, held: Option<&Counters>, heads: &Heads) -> Vec<Finding> {
     let standing = heads.standing(name);
     if standing == Standing::Diverged {
-        let reviews = heads
-            .of(name)
-            .iter()
-            .map(|head| head.review.id.clone())
-            .collect();
+        let reviews = heads.ids(name);
         return vec![Finding::of_scenario(
             Kind::Diverged,
             name,
@@ -193,9 +180,7 @@ fn against_heads(name: &str, held: Option<&Counters>, heads: &Heads) -> Vec<Find
     let unreviewed = |detail| Finding::of_scenario(Kind::Unreviewed, name, detail);
     match (held, standing.counters()) {
         (None, None) => Vec::new(),
-        (Some(held), Some(reviewed)) => held
-            .beside(reviewed)
-            .filter(|(_, held, reviewed)| held != reviewed)
+        (Some(_), reviewed @ Some(_)) => delta::moved(held, reviewed)
             .map(|(counter, held, reviewed)| {
                 unreviewed(Detail::Edited {
                     reviewed: reviewed.copied(),

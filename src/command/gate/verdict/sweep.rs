@@ -15,15 +15,16 @@ use crate::measure::growth::{Growth, Probe, ratio_of_rises};
 
 /// A sweep as its suite declares it. Its sizes rise, and are far enough apart to tell its growth.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "Declaration", into = "Declaration")]
+#[serde(try_from = "Declaration")]
 pub struct Sweep {
     pub name: String,
+    #[serde(serialize_with = "as_word")]
     pub growth: Growth,
     pub sizes: Vec<u64>,
 }
 
 /// A sweep as a suite's reply or a measurement spells it.
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Declaration {
     name: String,
@@ -294,21 +295,8 @@ impl TryFrom<Declaration> for Sweep {
     }
 }
 
-impl From<Sweep> for Declaration {
-    fn from(
-        Sweep {
-            name,
-            growth,
-            sizes,
-        }: Sweep,
-    ) -> Self {
-        let growth = growth.word().to_owned();
-        Self {
-            name,
-            growth,
-            sizes,
-        }
-    }
+fn as_word<S: serde::Serializer>(growth: &Growth, output: S) -> Result<S::Ok, S::Error> {
+    output.serialize_str(growth.word())
 }
 
 #[cfg(test)]
@@ -318,11 +306,12 @@ mod tests {
 
     fn sweep(growth: Growth, sizes: &[u64]) -> Option<Sweep> {
         let (name, sizes) = ("s".to_owned(), sizes.to_vec());
-        Sweep::try_from(Declaration::from(Sweep {
+        let growth = growth.word().to_owned();
+        Sweep::try_from(Declaration {
             name,
             growth,
             sizes,
-        }))
+        })
         .ok()
     }
 
