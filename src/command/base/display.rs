@@ -121,6 +121,22 @@ pub fn fenced(language: &str, text: &str) -> String {
     format!("{fence}{language}\n{}\n{fence}\n", text.trim_end())
 }
 
+/// `text`, cut off with dots if it has more than `most` characters.
+pub fn clipped(text: &str, most: usize) -> String {
+    match text.char_indices().nth(most) {
+        Some((end, _)) => format!("{}...", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+/// The items to show, which are the first `most` unless `all` are asked for, and the rest.
+pub fn first<T>(items: &[T], most: usize, all: bool) -> (&[T], &[T]) {
+    items
+        .split_at_checked(most)
+        .filter(|_| !all)
+        .unwrap_or((items, &[]))
+}
+
 /// `1 scenario`, `2 scenarios`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

@@ -2,12 +2,11 @@
 
 use std::process::ExitCode;
 
-use super::output::{Error, HumanOrJson, print, tell};
+use super::output::{Error, HumanOrJson, print, tell, with_json_error};
 use super::place;
 use crate::command::base::display::plain_lines;
 use crate::command::gate::check::bisect::{self, Options};
 use crate::command::gate::ledger::BaselineName;
-use crate::command::gate::report::bisection::Bisection;
 use crate::command::gate::verdict::selection::Pattern;
 
 const EXAMPLES: &str = "\
@@ -52,14 +51,17 @@ pub fn run(flags: Flags) -> Result<ExitCode, Error> {
         baseline: flags.baseline,
     };
     let result = bisect::bisect(&options, &|line| tell(&(plain_lines(line) + "\n")));
-    match (&result, flags.format) {
-        (Ok(bisection), HumanOrJson::Human) => {
+    let bisection = with_json_error(result, flags.format)?;
+    match flags.format {
+        HumanOrJson::Human => {
             tell("\n");
             print(&bisection.human())?;
         }
-        (Ok(bisection), HumanOrJson::Json) => print(&bisection.json()?)?,
-        (Err(error), HumanOrJson::Json) => print(&Bisection::json_of_error(&error.to_string())?)?,
-        (Err(_), HumanOrJson::Human) => {}
+        HumanOrJson::Json => print(&bisection.json()?)?,
     }
-    Ok(ExitCode::from(if result?.is_conclusive() { 0 } else { 1 }))
+    Ok(ExitCode::from(if bisection.is_conclusive() {
+        0
+    } else {
+        1
+    }))
 }

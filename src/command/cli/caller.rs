@@ -14,5 +14,14 @@ pub fn options(root: PathBuf) -> Options {
             .err()
             .map(|flaw| flaw.to_string()),
     };
-    Options::new(root, caller)
+    Options {
+        root,
+        caller,
+        from: Vec::new(),
+        emit: None,
+        only: Vec::new(),
+        shard: None,
+        baseline: None,
+        base: None,
+    }
 }

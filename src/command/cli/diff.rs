@@ -2,12 +2,12 @@
 
 use std::process::ExitCode;
 
-use super::output::{self, Error};
+use super::output::Error;
 use super::{gate, place};
 use crate::command::gate::check::diff::{self, Options};
 use crate::command::gate::ledger::BaselineName;
 use crate::command::gate::report::Format;
-use crate::command::gate::report::outcome::{Outcome, Report};
+use crate::command::gate::report::outcome::Outcome;
 use crate::command::gate::verdict::selection::Pattern;
 
 const EXAMPLES: &str = "\
@@ -47,22 +47,14 @@ pub struct Flags {
 pub fn run(flags: Flags) -> Result<ExitCode, Error> {
     let partial = !flags.only.is_empty();
     let compared = place::root().and_then(|root| {
-        Ok(diff::diff(&Options {
+        diff::diff(&Options {
             root,
             before: flags.before,
             after: flags.after,
             only: flags.only,
             baseline: flags.baseline,
-        })?)
+        })
     });
-    let outcome = compared.map(Outcome::Compared).unwrap_or_else(|error| {
-        output::complain(&error.to_string());
-        Outcome::Error(error.to_string())
-    });
-    let report = Report {
-        partial,
-        all: flags.all,
-        outcome,
-    };
-    gate::finish(&report, flags.format)
+    let outcome = compared.map(Outcome::Compared);
+    gate::finish(outcome, partial, flags.all, flags.format)
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::output::{Error, HumanOrJson, print, tell};
+use super::output::{Error, HumanOrJson, print, tell, with_json_error};
 use super::place;
 use crate::command::base::display::plain;
 use crate::command::gate::check::output_file;
@@ -47,13 +47,8 @@ pub struct Flags {
 }
 
 pub fn run(flags: Flags) -> Result<ExitCode, Error> {
-    let result = explain_and_draw(&flags);
-    match (&result, flags.format) {
-        (Ok((text, _)), _) => print(text)?,
-        (Err(error), HumanOrJson::Json) => print(&json::error(&error.to_string())?)?,
-        (Err(_), HumanOrJson::Human) => {}
-    }
-    let (_, is_exact) = result?;
+    let (text, is_exact) = with_json_error(explain_and_draw(&flags), flags.format)?;
+    print(&text)?;
     if let Some(path) = &flags.flame {
         tell(&format!("Wrote {}\n", plain(&path.display().to_string())));
     }

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use crate::command::base::display::plain_lines;
+use crate::command::gate::verdict::document;
 
 /// Why a command could not do its job. It is printed, and the exit code is 2.
 pub type Error = Box<dyn std::error::Error + Send + Sync>;
@@ -27,6 +28,15 @@ pub fn print(text: &str) -> Result<(), Error> {
         .and_then(|()| output.write_all(&styled.into_inner()))
         .and_then(|()| output.flush())
         .map_err(|cause| format!("cannot write to standard output: {cause}").into())
+}
+
+/// Passes a command's result on. A program that asked for JSON gets an error as JSON too.
+pub fn with_json_error<T>(result: Result<T, Error>, format: HumanOrJson) -> Result<T, Error> {
+    if let (Err(error), HumanOrJson::Json) = (&result, format) {
+        let error = serde_json::json!({ "version": 1, "error": error.to_string() });
+        print(&document::render(&error)?)?;
+    }
+    result
 }
 
 /// Writes to standard error. Where that fails, there is no one left to tell.

@@ -9,7 +9,8 @@ use super::output::{self, Error, print};
 use super::place;
 use crate::command::gate::check::{self, Options, Submission};
 use crate::command::gate::ledger::BaselineName;
-use crate::command::gate::report::outcome::{Outcome, Report, Update};
+use crate::command::gate::report::outcome::Update;
+use crate::command::gate::report::phrase::extent;
 use crate::command::gate::report::proposal;
 use crate::command::gate::report::{Format, human};
 use crate::command::gate::verdict::proposal::Proposal;
@@ -96,19 +97,13 @@ pub fn propose(flags: ProposeFlags) -> Result<ExitCode, Error> {
             command,
         } => proposal::kept(
             &human::preview(&update, all),
-            update.changes.len(),
-            update.build.as_ref(),
+            &extent(update.changes.len(), update.build.as_ref()),
             replaced,
             &command,
         ),
         Submission::Unchanged { withdrew } => proposal::unchanged(withdrew),
         Submission::Refused(outcome) => {
-            let report = Report {
-                partial: !options.only.is_empty(),
-                all,
-                outcome: *outcome,
-            };
-            return finish(&report, Format::Human);
+            return finish(Ok(*outcome), !options.only.is_empty(), all, Format::Human);
         }
     })?;
     Ok(ExitCode::SUCCESS)
@@ -127,18 +122,8 @@ pub fn accept(flags: AcceptFlags) -> Result<ExitCode, Error> {
     let (has_only, all) = (!scope.only.is_empty(), scope.all);
     let accepted = scope.options().and_then(|options| {
         let preview = |update: &Update| preview(update, format, all);
-        Ok(check::accept(&options, &show, &preview)?)
+        check::accept(&options, &show, &preview)
     });
-    let (outcome, partial) = accepted.unwrap_or_else(|error| {
-        output::complain(&error.to_string());
-        (Outcome::Error(error.to_string()), has_only)
-    });
-    finish(
-        &Report {
-            partial,
-            all,
-            outcome,
-        },
-        format,
-    )
+    let partial = accepted.as_ref().map_or(has_only, |(_, partial)| *partial);
+    finish(accepted.map(|(outcome, _)| outcome), partial, all, format)
 }

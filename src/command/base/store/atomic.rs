@@ -115,19 +115,15 @@ impl Renamed {
 
 /// Removes what a killed process left staged in `folder`. The caller holds the writers' lock.
 pub fn sweep(folder: &Path) -> Result<(), Error> {
-    let swept = || {
-        for entry in fs::read_dir(folder)? {
-            let entry = entry?;
-            if entry.file_name().to_string_lossy().starts_with(STAGED) {
-                fs::remove_file(entry.path())?;
+    for name in super::folder::names(folder).map_err(Error::at(folder))? {
+        if name.to_string_lossy().starts_with(STAGED) {
+            match fs::remove_file(folder.join(name)) {
+                Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
+                removed => removed.map_err(Error::at(folder))?,
             }
         }
-        Ok::<(), io::Error>(())
-    };
-    match swept() {
-        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(()),
-        result => result.map_err(Error::at(folder)),
     }
+    Ok(())
 }
 
 fn folder(absolute: &Path) -> &Path {

@@ -26,17 +26,17 @@ pub fn run(flags: Flags) -> Result<ExitCode, Error> {
     };
     let outcome = place::root().and_then(|root| {
         let options = flags.options(root);
-        Ok(match flags.update {
-            true => check::update(&options, &acceptance)?,
-            false => check::check(&options)?,
-        })
+        match flags.update {
+            true => check::update(&options, &acceptance),
+            false => check::check(&options),
+        }
     });
     conclude(outcome, &flags)
 }
 
 /// `--list`. An error is reported as a check's would be.
 fn print_names(flags: &Flags) -> Result<ExitCode, Error> {
-    match place::root().and_then(|root| Ok(check::list(&flags.options(root))?)) {
+    match place::root().and_then(|root| check::list(&flags.options(root))) {
         Ok(names) if flags.format == Format::Json => output::print(&list::json(&names)?)?,
         Ok(names) => output::print(&list::lines(&names))?,
         Err(error) => return conclude(Err(error), flags),
@@ -45,16 +45,7 @@ fn print_names(flags: &Flags) -> Result<ExitCode, Error> {
 }
 
 fn conclude(outcome: Result<Outcome, Error>, flags: &Flags) -> Result<ExitCode, Error> {
-    let outcome = outcome.unwrap_or_else(|error| {
-        output::complain(&error.to_string());
-        Outcome::Error(error.to_string())
-    });
-    let report = Report {
-        partial: flags.is_partial(),
-        all: flags.all,
-        outcome,
-    };
-    finish(&report, flags.format)
+    finish(outcome, flags.is_partial(), flags.all, flags.format)
 }
 
 /// Flags that clap did not accept, or a call for help. A program that asked for a format gets
@@ -65,21 +56,10 @@ pub fn bad_call(refusal: &clap::Error) -> Result<ExitCode, Error> {
         return Ok(ExitCode::SUCCESS);
     }
     output::tell(&refusal.render().ansi().to_string());
-    let outcome = Outcome::Error(
-        refusal
-            .to_string()
-            .trim_start_matches("error: ")
-            .trim_end()
-            .to_owned(),
-    );
-    finish(
-        &Report {
-            partial: false,
-            all: false,
-            outcome,
-        },
-        flags::format_among(std::env::args_os().skip(1)),
-    )
+    let message = refusal.to_string();
+    let message = message.trim_start_matches("error: ").trim_end();
+    let format = flags::format_among(std::env::args_os().skip(1));
+    finish(Ok(Outcome::Error(message.to_owned())), false, false, format)
 }
 
 /// Shows the change that an update is about to write. The other formats hold it in their report.
@@ -90,8 +70,22 @@ pub fn preview(update: &Update, format: Format, all: bool) -> io::Result<()> {
     }
 }
 
-/// Prints a report, and gives its exit code.
-pub fn finish(report: &Report, format: Format) -> Result<ExitCode, Error> {
+/// Prints the report of an outcome, or of the error in its place, and gives its exit code.
+pub fn finish(
+    outcome: Result<Outcome, Error>,
+    partial: bool,
+    all: bool,
+    format: Format,
+) -> Result<ExitCode, Error> {
+    let outcome = outcome.unwrap_or_else(|error| {
+        output::complain(&error.to_string());
+        Outcome::Error(error.to_string())
+    });
+    let report = Report {
+        partial,
+        all,
+        outcome,
+    };
     output::print(&report.render(format)?)?;
     Ok(ExitCode::from(report.verdict() as u8))
 }

@@ -4,15 +4,15 @@ use std::path::PathBuf;
 
 use super::diff;
 use super::elsewhere::{self, Commits, Counts, Wanted};
+use super::error::Failure;
 use crate::command::base::display::shell_word;
-use crate::command::base::git;
 use crate::command::gate::ledger::BaselineName;
 use crate::command::gate::report::advice::Advice;
 use crate::command::gate::report::bisection::{Bisection, Suspect};
 use crate::command::gate::report::outcome::{Comparison, Note};
 use crate::command::gate::report::phrase::Phrase;
 use crate::command::gate::revision::beside::BORROWED_LOCK;
-use crate::command::gate::revision::commit::{self, Revision, abbreviated};
+use crate::command::gate::revision::commit::{Revision, abbreviated};
 use crate::command::gate::revision::range::{self, Commit, Mark, Search};
 use crate::command::gate::verdict::counters::Counters;
 use crate::command::gate::verdict::finding::Kind;
@@ -31,12 +31,6 @@ pub struct Options {
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error(transparent)]
-    Revision(#[from] commit::Error),
-    #[error(transparent)]
-    Git(#[from] git::Error),
-    #[error(transparent)]
-    Commit(#[from] elsewhere::Error),
     #[error(
         "{bad} does not come after {good}, so there are no commits between them. \
          Name the older one first. For two branches, start from their `git merge-base`."
@@ -60,14 +54,14 @@ pub enum Error {
 
 /// Searches the commits after `good`. `progress` gets a sentence before each is measured, and for
 /// each that cannot be.
-pub fn bisect(options: &Options, progress: &dyn Fn(&str)) -> Result<Bisection, Error> {
+pub fn bisect(options: &Options, progress: &dyn Fn(&str)) -> Result<Bisection, Failure> {
     let find = |name: &str| Revision::find(&options.root, name, "bisect");
     let (good, bad) = (find(&options.good)?, find(&options.bad)?);
     let ends = || (good.to_string(), bad.to_string());
     let range = range::between(&good, &bad)?;
     if range.is_empty() {
         let (good, bad) = ends();
-        return Err(Error::NoRange { good, bad });
+        return Err(Error::NoRange { good, bad }.into());
     }
 
     let commits = Commits::open(&options.root, options.baseline.as_ref())?;
@@ -100,7 +94,7 @@ pub fn bisect(options: &Options, progress: &dyn Fn(&str)) -> Result<Bisection, E
     let mut change = against_start(&bad, end);
     if change.findings.is_empty() {
         let (good, bad) = ends();
-        return Err(Error::Equal { good, bad });
+        return Err(Error::Equal { good, bad }.into());
     }
 
     let whole_change = change.findings.clone();
@@ -211,16 +205,11 @@ impl Options {
             return Vec::new();
         };
         let scenario = shell_word(&self.scenario);
-        let baseline = self.baseline.as_ref();
-        let baseline = baseline.map_or(String::new(), |name| format!(" --baseline {name}"));
         let counters = self.counter.iter();
         let counters: String = counters
             .map(|glob| format!(" --counter {}", shell_word(&glob.text)))
             .collect();
-        let step = |text: &str, command: String| Advice {
-            text: text.to_owned(),
-            block: vec![format!("check-perf {command}{baseline}")],
-        };
+        let step = |text, command: String| Advice::command(text, &command, self.baseline.as_ref());
 
         let mut steps = Vec::new();
         if let Some(branch) = newest.outside_parent.as_deref().map(abbreviated) {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::error::Error;
+use super::error::{Error, Failure};
 use super::history;
 use super::notes;
 use super::options::Options;
@@ -12,6 +12,7 @@ use crate::command::base::display::quoted;
 use crate::command::gate::ledger::{self, Ledger, Since};
 use crate::command::gate::report::advice;
 use crate::command::gate::report::outcome::{Comparison, Note, Outcome};
+use crate::command::gate::report::proposal::Notice;
 use crate::command::gate::verdict::baseline::Baseline;
 use crate::command::gate::verdict::document;
 use crate::command::gate::verdict::environment::Environment;
@@ -28,7 +29,7 @@ struct Stored {
 }
 
 /// Measures the project, and compares the counts with its baseline.
-pub fn check(options: &Options) -> Result<Outcome, Error> {
+pub fn check(options: &Options) -> Result<Outcome, Failure> {
     let (mut source, ledger) = Source::open(options)?;
     let read = read(&ledger, options);
     let Stored {
@@ -72,7 +73,7 @@ pub fn check(options: &Options) -> Result<Outcome, Error> {
         let traceable = |name: &str| {
             source
                 .suites()
-                .is_some_and(|suites| suites.manifest_folder(name).is_some())
+                .is_some_and(|suites| suites.executable(name).is_some())
         };
         comparison.next = advice::after_check(
             &comparison.findings,
@@ -83,13 +84,15 @@ pub fn check(options: &Options) -> Result<Outcome, Error> {
         );
         comparison.renames = vanished.renames;
         notes::explain_failure(&mut comparison, &source, &ledger, &heads);
-        proposal_notice::add(&mut comparison, options, &ledger, evidence);
+        comparison.proposal = proposal_notice::find(&comparison, options, &ledger, evidence);
+        let advice = comparison.proposal.iter().flat_map(Notice::advice);
+        comparison.next.extend(advice);
     }
     comparison.measured = samples.into_first();
     Ok(Outcome::Compared(comparison))
 }
 
-fn read(ledger: &Ledger, options: &Options) -> Result<Stored, Error> {
+fn read(ledger: &Ledger, options: &Options) -> Result<Stored, Failure> {
     // In a large project, reading these two is most of a check's time.
     let (heads, baseline) = std::thread::scope(|scope| {
         let baseline = scope.spawn(|| ledger.read_baseline());
@@ -113,7 +116,7 @@ fn read(ledger: &Ledger, options: &Options) -> Result<Stored, Error> {
 }
 
 /// A conflicted file stops the check, but the reviews can still say what the conflict is about.
-fn with_divergence(error: ledger::Error, heads: &Heads) -> Error {
+fn with_divergence(error: ledger::Error, heads: &Heads) -> Failure {
     let diverged: Vec<String> = heads
         .standings()
         .filter(|(_, standing)| *standing == Standing::Diverged)
@@ -126,7 +129,8 @@ fn with_divergence(error: ledger::Error, heads: &Heads) -> Error {
         } if !diverged.is_empty() => Error::DivergedConflict {
             conflict: error,
             diverged: diverged.join(", "),
-        },
+        }
+        .into(),
         error => error.into(),
     }
 }

@@ -5,21 +5,20 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::elsewhere::{self, Commits, Counts, Wanted};
+use super::error::Failure;
 use crate::command::base::display::shell_word;
 use crate::command::gate::ledger::BaselineName;
 use crate::command::gate::report::advice::Advice;
-use crate::command::gate::report::outcome::{Comparison, Note};
+use crate::command::gate::report::outcome::{Comparison, Note, Sides};
 use crate::command::gate::report::phrase::Phrase;
 use crate::command::gate::revision::beside::BORROWED_LOCK;
 use crate::command::gate::revision::commit::{self, Revision};
-use crate::command::gate::runner::settings::Settings;
-use crate::command::gate::runner::{self, Build, files};
+use crate::command::gate::runner::{Build, files};
 use crate::command::gate::verdict::build_settings::BuildChange;
 use crate::command::gate::verdict::finding::Finding;
-use crate::command::gate::verdict::measurement::Gap;
-use crate::command::gate::verdict::reconcile;
 use crate::command::gate::verdict::samples::Samples;
 use crate::command::gate::verdict::selection::{Pattern, Selection};
+use crate::command::gate::verdict::{delta, reconcile};
 
 /// What to compare. Each field but the root is the argument or flag of its name.
 pub struct Options {
@@ -53,37 +52,17 @@ pub enum Error {
     NoMatch(String),
     #[error("neither side has a scenario, so nothing was compared")]
     Empty,
-    #[error(transparent)]
-    Files(#[from] files::Error),
-    #[error(transparent)]
-    Gap(#[from] Gap),
-    #[error(transparent)]
-    Settings(#[from] crate::command::base::settings::Error),
-    #[error(transparent)]
-    Runner(#[from] runner::Error),
-    #[error(transparent)]
-    Commit(#[from] elsewhere::Error),
 }
 
-pub fn diff(options: &Options) -> Result<Comparison, Error> {
+pub fn diff(options: &Options) -> Result<Comparison, Failure> {
     // Both are looked up before any build, so that a slip in a name costs no time.
     let before = Side::find(&options.root, &options.before)?;
     let after = match options.after.as_deref() {
         None => Side::WorkingTree,
-        Some("-") if options.before == "-" => return Err(Error::InputTwice),
+        Some("-") if options.before == "-" => return Err(Error::InputTwice.into()),
         Some(name) => Side::find(&options.root, name)?,
     };
     let (old, new) = match (&before, &after) {
-        // Reading is most of the time that two large files take.
-        (Side::File(_), Side::File(_)) => std::thread::scope(|scope| {
-            let old = scope.spawn(|| before.measure(options));
-            let new = after.measure(options);
-            let old = old.join();
-            Ok::<_, Error>((
-                old.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?,
-                new?,
-            ))
-        })?,
         (Side::File(_), _) => (before.measure(options)?, after.measure(options)?),
         // The working tree goes first, since building it makes the lock file that a commit may borrow.
         _ => {
@@ -99,7 +78,7 @@ pub fn diff(options: &Options) -> Result<Comparison, Error> {
         BTreeSet::from_iter(selection.idle(&names).map(str::to_owned))
     });
     if let Some(pattern) = idle_before.intersection(&idle_after).next() {
-        return Err(Error::NoMatch(pattern.clone()));
+        return Err(Error::NoMatch(pattern.clone()).into());
     }
 
     let mut notes = Vec::new();
@@ -128,7 +107,7 @@ pub fn diff(options: &Options) -> Result<Comparison, Error> {
     comparison.findings.extend(settings);
 
     if comparison.scenarios.is_empty() {
-        return Err(Error::Empty);
+        return Err(Error::Empty.into());
     }
     comparison.notes.extend(notes);
     comparison.next = Vec::from_iter(next_step(&comparison, &before, &after, options));
@@ -147,20 +126,28 @@ pub fn compare(old_name: &str, old: &Counts, new_name: &str, new: Counts) -> Com
     let mut varied = [unstable(&new.samples), unstable(&old.samples)].concat();
     varied.retain(|finding| keys.insert(key(finding)));
 
-    let drift = new.environment.drift_from(&old.environment).collect();
+    let mut drift = Vec::from_iter(new.environment.drift_from(&old.environment));
     let (old, new) = (old.samples.first(), new.samples.into_first());
-    let mut comparison = Comparison::between(old_name, old, new_name, new);
+    let mut findings = delta::between(old, &new);
     if !varied.is_empty() {
-        comparison
-            .findings
-            .retain(|found| !keys.contains(&key(found)));
-        comparison.findings.extend(varied);
-        comparison.findings.sort_by_cached_key(key);
+        findings.retain(|found| !keys.contains(&key(found)));
+        findings.extend(varied);
+        findings.sort_by_cached_key(key);
     }
-    if !comparison.findings.is_empty() {
-        comparison.drift = drift;
+    if findings.is_empty() {
+        drift.clear();
     }
-    comparison
+    Comparison {
+        sides: Sides::Between {
+            before: old_name.to_owned(),
+            after: new_name.to_owned(),
+        },
+        scenarios: old.beside(&new).map(|(name, ..)| name.to_owned()).collect(),
+        measured: new,
+        drift,
+        findings,
+        ..Comparison::default()
+    }
 }
 
 /// The settings of the build that differ between two sides, if both tell theirs.
@@ -193,8 +180,6 @@ fn next_step(
             .scenario
             .as_ref()?,
     );
-    let baseline = options.baseline.as_ref();
-    let baseline = baseline.map_or(String::new(), |name| format!(" --baseline {name}"));
     let Side::Commit(old) = before else {
         return None;
     };
@@ -210,10 +195,7 @@ fn next_step(
         ),
         Side::File(_) => return None,
     };
-    Some(Advice {
-        text: text.to_owned(),
-        block: vec![format!("check-perf {command}{baseline}")],
-    })
+    Some(Advice::command(text, &command, options.baseline.as_ref()))
 }
 
 impl Side {
@@ -240,15 +222,12 @@ impl Side {
         }
     }
 
-    fn measure(&self, options: &Options) -> Result<Counts, Error> {
+    fn measure(&self, options: &Options) -> Result<Counts, Failure> {
         let Options { root, only, .. } = options;
         let baseline = options.baseline.as_ref();
         let wanted = Wanted::Matching(only);
         Ok(match self {
-            Self::WorkingTree => {
-                let plan = Settings::load(root)?.plan(baseline);
-                elsewhere::measure(root, &plan, &Build::default(), wanted)?
-            }
+            Self::WorkingTree => elsewhere::measure(root, baseline, &Build::default(), wanted)?,
             Self::Commit(revision) => Commits::open(root, baseline)?.measure(revision, wanted)?,
             Self::File(path) => {
                 let measurement = files::join(std::slice::from_ref(path))?;

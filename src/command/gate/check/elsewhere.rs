@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::command::base::settings::{self, Collect};
+use crate::command::base::settings::Collect;
 use crate::command::gate::ledger::BaselineName;
 use crate::command::gate::revision::beside::{self, Beside};
 use crate::command::gate::revision::build_dirs::BuildDirs;
@@ -45,10 +45,6 @@ pub enum Wanted<'a> {
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
-    Settings(#[from] settings::Error),
-    #[error(transparent)]
-    BuildDirs(#[from] runner::BuildError),
-    #[error(transparent)]
     Checkout(checkout::Error),
     /// The commit's own files are the cause.
     #[error(
@@ -66,7 +62,7 @@ pub struct Commits<'a> {
 
 impl<'a> Commits<'a> {
     /// `baseline` picks the suites, as for a check.
-    pub fn open(root: &Path, baseline: Option<&'a BaselineName>) -> Result<Self, Error> {
+    pub fn open(root: &Path, baseline: Option<&'a BaselineName>) -> Result<Self, runner::Error> {
         let mut suites = Settings::load(root)?.plan(baseline).suites.into_iter();
         let bench = suites.find(|spec| matches!(spec.source, Source::Bench(_)));
         let dirs = bench.map(|spec| BuildDirs::open(root, &spec.folder(root)));
@@ -85,14 +81,7 @@ impl<'a> Commits<'a> {
             checkout::Error::Incomplete(lack) => unmeasurable(lack.to_string()),
             cause => Error::Checkout(cause),
         })?;
-        let settings = Settings::load(&beside.root);
-        let plan = settings.map_err(|cause| unmeasurable(cause.to_string()))?;
-        let counts = measure(
-            &beside.root,
-            &plan.plan(self.baseline),
-            &beside.build,
-            wanted,
-        );
+        let counts = measure(&beside.root, self.baseline, &beside.build, wanted);
         Ok(Counts {
             has_borrowed_lock: beside.has_borrowed_lock,
             ..counts.map_err(|cause| unmeasurable(beside::account(&cause)))?
@@ -103,10 +92,11 @@ impl<'a> Commits<'a> {
 /// Builds the suites of the tree at `root`, and runs the scenarios that are wanted.
 pub fn measure(
     root: &Path,
-    plan: &Plan,
+    baseline: Option<&BaselineName>,
     build: &Build,
     wanted: Wanted<'_>,
 ) -> Result<Counts, runner::Error> {
+    let plan = &Settings::load(root)?.plan(baseline);
     let sample = |suites: &Suites, names: &[&str]| {
         Ok(Counts {
             samples: suites.sample(names, REPEATS)?,

@@ -1,29 +1,14 @@
 //! Why a check or an update could not come to a verdict.
 
-use std::io;
-
-use super::{output_file, proposal_file, provenance};
 use crate::command::base::display::plain;
-use crate::command::base::settings;
-use crate::command::base::store::seal;
-use crate::command::gate::runner::files;
-use crate::command::gate::runner::settings::MixedTargets;
+use crate::command::gate::ledger;
 use crate::command::gate::verdict::proposal::Mismatch;
-use crate::command::gate::verdict::{accept, measurement, selection};
-use crate::command::gate::{ledger, runner};
+
+/// What stops a command: one of its own errors, or that of a part which it calls. It is only printed.
+pub type Failure = Box<dyn std::error::Error + Send + Sync>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error(transparent)]
-    Settings(#[from] settings::Error),
-    #[error("{0}")]
-    Guard(String),
-    #[error(transparent)]
-    MixedTargets(#[from] MixedTargets),
-    #[error(transparent)]
-    Runner(#[from] runner::Error),
-    #[error(transparent)]
-    Files(#[from] files::Error),
     #[error(
         "check-perf.toml collects `{0}`, and the measurement has no `{0}` counter. `cargo bench` and nextest cannot count those. \
          Measure with `check-perf --emit FILE`, and `--shard` to spread the work, or take the family out of `collect`."
@@ -38,29 +23,11 @@ pub enum Error {
         counter: String,
         family: &'static str,
     },
-    #[error(transparent)]
-    Provenance(#[from] provenance::Error),
-    #[error(transparent)]
-    Gap(#[from] measurement::Gap),
-    #[error(transparent)]
-    Selection(#[from] selection::Error),
-    #[error(transparent)]
-    Ledger(#[from] ledger::Error),
     #[error("{conflict}\nThat also settles what has diverged: {diverged}.")]
     DivergedConflict {
         conflict: ledger::Error,
         diverged: String,
     },
-    #[error(transparent)]
-    Emit(#[from] output_file::Error),
-    #[error(transparent)]
-    Json(#[from] serde_json::Error),
-    #[error(transparent)]
-    Seal(#[from] seal::Error),
-    #[error(transparent)]
-    Io(#[from] io::Error),
-    #[error(transparent)]
-    Retire(#[from] accept::Error),
     #[error(
         "{0} is refused because CI is set: a person accepts a change. Keep CI's measurement with `--emit FILE`, \
          and accept it at your desk with `check-perf --update --from FILE --reason \"...\"`."
@@ -75,8 +42,6 @@ pub enum Error {
         "{0} needs a reason in words, in place of any dots, as in `check-perf {0} --reason \"the cache now keeps glyphs\"`"
     )]
     NoReason(&'static str),
-    #[error(transparent)]
-    ProposalFile(#[from] proposal_file::Error),
     #[error(
         "no proposal waits. Make one with `check-perf propose --reason \"...\"`, or accept the counts at once with `check-perf --update --reason \"...\"`."
     )]

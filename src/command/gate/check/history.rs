@@ -1,25 +1,22 @@
 //! The accepted changes that `check-perf log` shows, and that a check with `--base` reports.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::Path;
 
+use super::error::Failure;
 use crate::command::base::{git, layout};
 use crate::command::gate::ledger::{self, Ledger, Since};
 use crate::command::gate::report::outcome::Accepted;
 use crate::command::gate::verdict::build_settings::BuildChange;
 use crate::command::gate::verdict::heads::Heads;
 use crate::command::gate::verdict::history::{self, Commit, Record};
-use crate::command::gate::verdict::review::ReviewId;
 use crate::command::gate::verdict::selection::{Pattern, Selection};
 
 #[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error(transparent)]
-    Ledger(#[from] ledger::Error),
-    #[error(
-        "no review of {baseline} names a scenario {scenario:?}. `check-perf log` shows them all."
-    )]
-    UnknownScenario { baseline: String, scenario: String },
+#[error("no review of {baseline} names a scenario {scenario:?}. `check-perf log` shows them all.")]
+struct UnknownScenario {
+    baseline: String,
+    scenario: String,
 }
 
 /// The reviews of a baseline, oldest first. With `scenario`, a name or else a glob, only what they
@@ -29,7 +26,7 @@ pub fn records(
     ledger: &Ledger,
     scenario: Option<&str>,
     base: Option<&str>,
-) -> Result<Vec<Record>, Error> {
+) -> Result<Vec<Record>, Failure> {
     let reviews = ledger.read_reviews()?;
     let is_name = |name: &&str| {
         reviews
@@ -44,18 +41,12 @@ pub fn records(
             exact.map_or_else(|| pattern.matches(name), |exact| exact == name)
         });
         if records.iter().all(|record| record.changes.is_empty()) {
-            return Err(Error::UnknownScenario {
-                baseline: ledger.baseline.clone(),
-                scenario: scenario.to_owned(),
-            });
+            let (baseline, scenario) = (ledger.baseline.clone(), scenario.to_owned());
+            return Err(UnknownScenario { baseline, scenario }.into());
         }
     }
     if let Some(base) = base {
         let earlier = ledger.reviews_at(base)?;
-        let earlier: HashSet<_> = earlier
-            .iter()
-            .map(|(_, review)| ReviewId::of(review))
-            .collect();
         records.retain(|record| !earlier.contains(&record.id));
     }
     Ok(records)

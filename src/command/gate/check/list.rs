@@ -1,13 +1,13 @@
 //! `--list`: the names of the scenarios that a check would measure.
 
-use super::error::Error;
+use super::error::Failure;
 use super::options::Options;
 use super::source::Source;
 use crate::command::gate::report::natural;
 use crate::command::gate::verdict::heads::Heads;
 
 /// Builds the suites, or reads `--from`, and names the selected scenarios in natural order.
-pub fn list(options: &Options) -> Result<Vec<String>, Error> {
+pub fn list(options: &Options) -> Result<Vec<String>, Failure> {
     let (source, ledger) = Source::open(options)?;
     // Only a shard depends on the baseline.
     let baseline = options

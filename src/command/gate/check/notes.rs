@@ -137,16 +137,11 @@ pub fn explain_failure(failed: &mut Comparison, source: &Source, ledger: &Ledger
         let text = text.words(" when they were accepted. Rule that out before you accept others.");
         failed.notes.push(Note::new("machine-dependent", text));
     }
-    if !differences.is_empty() {
-        let mut text = Phrase::from("If the code does not explain the change, the machine may: ");
-        for (index, difference) in differences.iter().enumerate() {
-            text = text
-                .words(if index == 0 { "" } else { "; " })
-                .then(describe(difference));
-        }
-        failed
-            .notes
-            .push(Note::new("other-machine", text.words(".")));
+    let differences = differences.iter().map(describe);
+    if let Some(all) = differences.reduce(|all, next| all.words("; ").then(next)) {
+        let text = Phrase::from("If the code does not explain the change, the machine may: ");
+        let text = text.then(all).words(".");
+        failed.notes.push(Note::new("other-machine", text));
     }
 
     if let Some(target) = &environment.target

@@ -33,20 +33,6 @@ pub struct Caller {
 }
 
 impl Options {
-    /// The options when no flag is given.
-    pub fn new(root: PathBuf, caller: Caller) -> Self {
-        Self {
-            root,
-            caller,
-            from: Vec::new(),
-            emit: None,
-            only: Vec::new(),
-            shard: None,
-            baseline: None,
-            base: None,
-        }
-    }
-
     /// The same options as flags, for the commands that a report suggests.
     pub(super) fn command_line(&self) -> CommandLine {
         let only = self

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::error::Failure;
 use crate::command::base::layout;
 use crate::command::base::store::atomic;
 
@@ -17,12 +18,10 @@ pub enum Error {
         flag: &'static str,
         name: &'static str,
     },
-    #[error(transparent)]
-    Write(#[from] atomic::Error),
 }
 
 /// Writes `content` to `path`, which the user gave to `flag` in the project at `root`.
-pub fn save(root: &Path, flag: &'static str, path: &Path, content: &str) -> Result<(), Error> {
+pub fn save(root: &Path, flag: &'static str, path: &Path, content: &str) -> Result<(), Failure> {
     Ok(atomic::write(
         &permitted(root, flag, path)?,
         content.as_bytes(),
@@ -30,7 +29,7 @@ pub fn save(root: &Path, flag: &'static str, path: &Path, content: &str) -> Resu
 }
 
 /// Removes what an earlier run saved at `path`, so that it cannot stand in for a run that fails.
-pub fn clear(root: &Path, flag: &'static str, path: &Path) -> Result<(), Error> {
+pub fn clear(root: &Path, flag: &'static str, path: &Path) -> Result<(), Failure> {
     let target = permitted(root, flag, path)?;
     if target.is_file() {
         // Behind a link the file is emptied, so that the link still leads to what is saved next.
@@ -44,9 +43,9 @@ pub fn clear(root: &Path, flag: &'static str, path: &Path) -> Result<(), Error> 
 }
 
 /// The file that `path` leads to, if `flag` may write to it.
-fn permitted(root: &Path, flag: &'static str, path: &Path) -> Result<PathBuf, Error> {
+fn permitted(root: &Path, flag: &'static str, path: &Path) -> Result<PathBuf, Failure> {
     if path == Path::new("-") {
-        return Err(Error::StandardOutput(flag));
+        return Err(Error::StandardOutput(flag).into());
     }
     let target = atomic::resolve(path)?;
     for name in [
@@ -56,7 +55,7 @@ fn permitted(root: &Path, flag: &'static str, path: &Path) -> Result<PathBuf, Er
         layout::STATE,
     ] {
         if target.starts_with(atomic::resolve(&root.join(name))?) {
-            return Err(Error::Protected { flag, name });
+            return Err(Error::Protected { flag, name }.into());
         }
     }
     Ok(target)

@@ -8,19 +8,8 @@ use crate::command::gate::report::proposal::{Notice, accept_command};
 use crate::command::gate::verdict::finding::{Finding, Kind};
 use crate::command::gate::verdict::reconcile::Evidence;
 
-/// Adds to a failed check's report what there is to say of a proposal. Its verdict stays.
-pub fn add(
-    comparison: &mut Comparison,
-    options: &Options,
-    ledger: &Ledger,
-    evidence: Evidence<'_>,
-) {
-    comparison.proposal = notice(comparison, options, ledger, evidence);
-    let advice = comparison.proposal.iter().flat_map(Notice::advice);
-    comparison.next.extend(advice);
-}
-
-fn notice(
+/// What a failed check's report has to say of a proposal. Its verdict stays.
+pub fn find(
     comparison: &Comparison,
     options: &Options,
     ledger: &Ledger,

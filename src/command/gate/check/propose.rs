@@ -7,7 +7,7 @@ use std::ops::ControlFlow::{Break, Continue};
 
 use chrono::{SubsecRound, Utc};
 
-use super::error::Error;
+use super::error::{Error, Failure};
 use super::options::Options;
 use super::proposal_file::ProposalFile;
 use super::update::{Acceptance, Measured, Purpose, acceptor, require_person, required_reason};
@@ -37,7 +37,7 @@ pub enum Submission {
 }
 
 /// Measures the project, and keeps its changed counts with `reason` for a person to accept.
-pub fn propose(options: &Options, reason: Option<&str>) -> Result<Submission, Error> {
+pub fn propose(options: &Options, reason: Option<&str>) -> Result<Submission, Failure> {
     let acceptance = Acceptance::of_reason(reason, &|_| Ok(()));
     let reason = required_reason("propose", reason)?;
     let (measured, stored) = Measured::new(options, &acceptance, reason.clone(), Purpose::Propose)?;
@@ -53,7 +53,7 @@ pub fn propose(options: &Options, reason: Option<&str>) -> Result<Submission, Er
         }
         Break(refusal) => return Ok(Submission::Refused(Box::new(refusal))),
         Continue(plan) if !plan.needs_review() => {
-            return Err(Error::OnlyRepair(options.command_line().update(&[], &[])));
+            return Err(Error::OnlyRepair(options.command_line().update(&[], &[])).into());
         }
         Continue(plan) => plan,
     };
@@ -88,11 +88,11 @@ pub fn accept(
     options: &Options,
     show: &dyn Fn(&Proposal) -> io::Result<()>,
     preview: &dyn Fn(&Update) -> io::Result<()>,
-) -> Result<(Outcome, bool), Error> {
+) -> Result<(Outcome, bool), Failure> {
     require_person("accept", options)?;
     let file = ProposalFile::new(&options.root, options.baseline.as_ref());
     let Some(proposal) = file.read()? else {
-        return Err(no_proposal(options)?);
+        return Err(no_proposal(options)?.into());
     };
     show(&proposal)?;
 

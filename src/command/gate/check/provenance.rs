@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use super::error::Failure;
 use super::options::Options;
 use crate::command::base::store::{atomic, text};
 use crate::command::base::{git, layout};
@@ -21,10 +22,6 @@ pub enum Error {
     OtherSources { sources: Sources, files: String },
     #[error("the measurement is of {0}, and the working tree has none. {CURE}")]
     EditsGone(Sources),
-    #[error(transparent)]
-    Git(#[from] git::Error),
-    #[error(transparent)]
-    Read(#[from] text::Error),
 }
 
 /// The working tree of the repository that holds a project.
@@ -37,7 +34,7 @@ pub struct Tree {
 
 impl Tree {
     /// `None` outside a repository, and before its first commit.
-    pub fn open(options: &Options) -> Result<Option<Self>, Error> {
+    pub fn open(options: &Options) -> Result<Option<Self>, Failure> {
         let Some(head) = git::head(&options.root) else {
             // A repository that git will not read is not the same as none.
             if options.root.ancestors().any(|up| up.join(".git").exists()) {
@@ -55,7 +52,7 @@ impl Tree {
         }))
     }
 
-    pub fn sources(&self) -> Result<Sources, Error> {
+    pub fn sources(&self) -> Result<Sources, Failure> {
         Ok(Sources::new(
             self.head.clone(),
             self.edits(&self.head, true)?,
@@ -63,7 +60,7 @@ impl Tree {
     }
 
     /// Refuses a measurement of other sources than these. Where that cannot be told, says so.
-    pub fn admit(&self, measured: &Sources) -> Result<Option<Note>, Error> {
+    pub fn admit(&self, measured: &Sources) -> Result<Option<Note>, Failure> {
         let is_known = git::has_commit(&self.top, &measured.commit);
         let note = |doubt: &str| {
             let text = Phrase::from("The measurement is of ").name(&measured.to_string());
@@ -81,7 +78,7 @@ impl Tree {
         if measured.is_dirty && measured.edits.is_none() {
             // Only tracked files made it dirty, the baseline among them, and it does not say which.
             if git::is_clean(&self.top) {
-                return Err(Error::EditsGone(measured.clone()));
+                return Err(Error::EditsGone(measured.clone()).into());
             }
             let then = if is_known {
                 &measured.commit
@@ -94,7 +91,7 @@ impl Tree {
                 true => {
                     note(". It does not list its edits, so they may not be those that are here.")
                 }
-                false => Err(refuse(since)),
+                false => Err(refuse(since).into()),
             };
         }
         if !is_known {
@@ -104,7 +101,7 @@ impl Tree {
                 true => note(
                     ". That commit is not known here, which is as it should be if CI measured a merge of this branch. Otherwise these may be another branch's counts.",
                 ),
-                false => Err(refuse(missing)),
+                false => Err(refuse(missing).into()),
             };
         }
         let files = self.differences(measured, &measured.commit)?;
@@ -122,11 +119,11 @@ impl Tree {
                 );
             }
         }
-        Err(refuse(files))
+        Err(refuse(files).into())
     }
 
     /// The files in which the working tree differs from `commit` with the edits of `measured`.
-    fn differences(&self, measured: &Sources, commit: &str) -> Result<BTreeSet<String>, Error> {
+    fn differences(&self, measured: &Sources, commit: &str) -> Result<BTreeSet<String>, Failure> {
         let here = self.edits(commit, measured.edits.is_some())?;
         let mut files = sources::differing(&here, measured.edits.as_ref().unwrap_or(&Edits::new()));
         files.retain(|path| self.is_source(path));
@@ -134,7 +131,7 @@ impl Tree {
     }
 
     /// How the working tree differs from `commit`.
-    fn edits(&self, commit: &str, with_untracked: bool) -> Result<Edits, Error> {
+    fn edits(&self, commit: &str, with_untracked: bool) -> Result<Edits, Failure> {
         let mut paths = git::changed_since(&self.top, commit)?;
         if with_untracked {
             paths.extend(self.untracked_code()?);
@@ -158,7 +155,7 @@ impl Tree {
     }
 
     /// What is at `path`. A link stands for its target's name, and a submodule for its changes.
-    fn content(&self, commit: &str, path: &str) -> Result<Option<Vec<u8>>, Error> {
+    fn content(&self, commit: &str, path: &str) -> Result<Option<Vec<u8>>, Failure> {
         let file = self.top.join(path);
         let read = match fs::read_link(&file) {
             Ok(target) => Ok(target.into_os_string().into_encoded_bytes()),
@@ -185,7 +182,7 @@ impl Tree {
 
     /// The Rust files of tracked packages that git does not track yet. Other untracked files are
     /// left out, since CI leaves reports, tools and caches among them.
-    fn untracked_code(&self) -> Result<Vec<String>, Error> {
+    fn untracked_code(&self) -> Result<Vec<String>, Failure> {
         let list = |flags: &[&str]| git::paths(&self.top, &[&["ls-files", "-z"], flags].concat());
         let manifests = list(&["*Cargo.toml"])?;
         let packages = manifests

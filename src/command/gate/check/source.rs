@@ -1,6 +1,6 @@
 //! Where a check's or an update's counts come from: the suites, or `--from`.
 
-use super::error::Error;
+use super::error::{Error, Failure};
 use super::options::Options;
 use super::output_file;
 use super::provenance::Tree;
@@ -54,12 +54,12 @@ pub enum Rigour {
 
 impl Source {
     /// Builds the suites or reads the files. Only then is the target known, and so the baseline.
-    pub fn open(options: &Options) -> Result<(Self, Ledger), Error> {
+    pub fn open(options: &Options) -> Result<(Self, Ledger), Failure> {
         clear_emitted(options)?;
         let root = &options.root;
         let settings = Settings::load(root)?;
         if let Some(flaw) = &options.caller.flaw_in_guard {
-            return Err(Error::Guard(flaw.clone()));
+            return Err(flaw.clone().into());
         }
         let mut name = options.baseline.as_ref();
         let mut source = if options.from.is_empty() {
@@ -101,7 +101,7 @@ impl Source {
         if let Counts::Files(measurement) = &source.counts
             && let Some(family) = runner::missing_family(&settings.plan_of(name), measurement)
         {
-            return Err(Error::NotCollected(family.name));
+            return Err(Error::NotCollected(family.name).into());
         }
         // nextest's parts do not tell the settings, but they are of the sources that are here.
         if let Counts::Files(Measurement { environment, .. }) = &mut source.counts
@@ -147,7 +147,7 @@ impl Source {
         options: &Options,
         baseline: Option<&Baseline>,
         heads: &Heads,
-    ) -> Result<Selection, Error> {
+    ) -> Result<Selection, Failure> {
         let mut known = self.names();
         if let Counts::Files(measurement) = &self.counts {
             known.extend(measurement.marks.keys().map(String::as_str));
@@ -178,7 +178,7 @@ impl Source {
         selection: &Selection,
         baseline: Option<&Baseline>,
         rigour: Rigour,
-    ) -> Result<Samples, Error> {
+    ) -> Result<Samples, Failure> {
         let samples = match &mut self.counts {
             Counts::Suites(suites) => match run(suites, selection, baseline, rigour) {
                 Err(runner::Error::Scenario { name, cause }) => {
@@ -233,8 +233,8 @@ impl Source {
         &mut self,
         options: &Options,
         ledger: &Ledger,
-        read: Result<T, Error>,
-    ) -> Result<T, Error> {
+        read: Result<T, Failure>,
+    ) -> Result<T, Failure> {
         if read.is_err() && options.emit.is_some() {
             let baseline = ledger.read_baseline().ok().flatten();
             let selection = self.select(options, baseline.as_ref(), &Heads::default())?;
@@ -248,38 +248,34 @@ impl Source {
         options: &Options,
         samples: &Samples,
         elsewhere: Vec<&str>,
-    ) -> Result<(), Error> {
+    ) -> Result<(), Failure> {
         let (Some(path), root) = (&options.emit, &options.root) else {
             return Ok(());
         };
-        let mut measurement = Measurement::new(self.environment().clone(), samples);
+        let mut measurement = Measurement {
+            environment: self.environment().clone(),
+            sources: self.sources.clone(),
+            scenarios: samples.first().clone(),
+            marks: samples.marks(),
+        };
         for name in elsewhere {
             let marks = measurement.marks.entry(name.to_owned()).or_default();
             marks.in_other_shard = true;
         }
-        measurement.sources = self.sources.clone();
-        Ok(output_file::save(
-            root,
-            "--emit",
-            path,
-            &measurement.render()?,
-        )?)
+        output_file::save(root, "--emit", path, &measurement.render()?)
     }
 }
 
 /// The sources that are in the working tree, if `--emit` is to name them.
-fn sources_to_emit(options: &Options) -> Result<Option<Sources>, Error> {
+fn sources_to_emit(options: &Options) -> Result<Option<Sources>, Failure> {
     if options.emit.is_none() {
         return Ok(None);
     }
-    Ok(Tree::open(options)?
-        .as_ref()
-        .map(Tree::sources)
-        .transpose()?)
+    Tree::open(options)?.as_ref().map(Tree::sources).transpose()
 }
 
 /// Removes the file of an earlier `--emit`, unless this run reads it.
-fn clear_emitted(options: &Options) -> Result<(), Error> {
+fn clear_emitted(options: &Options) -> Result<(), Failure> {
     let Some(path) = &options.emit else {
         return Ok(());
     };
@@ -321,17 +317,12 @@ fn run(
         Rigour::Check => suites.sample(&selected, 1)?,
         Rigour::Accept => suites.sample(&selected, REPEATS)?,
     };
+    let changed = reconcile::mismatched(&samples, baseline);
+    let mut changed = Vec::from_iter(changed.iter().map(String::as_str));
     let mut depends_on = ByName::new();
     match rigour {
-        Rigour::Check => {
-            let mismatched = reconcile::mismatched(&samples, baseline);
-            let mismatched = Vec::from_iter(mismatched.iter().map(String::as_str));
-            suites.resample(&mismatched, RERUNS, &mut samples)?;
-        }
+        Rigour::Check => suites.resample(&changed, RERUNS, &mut samples)?,
         Rigour::Accept => {
-            let held = Baseline::scenarios(baseline);
-            let mut changed = selected;
-            changed.retain(|name| held.get(*name) != samples.first().get(*name));
             repeat_with_random_hashers(suites, &changed, &mut samples)?;
             changed.retain(|name| samples.unstable(name).is_empty());
             depends_on = probe::dependence(suites, &changed, &mut samples)?;

@@ -6,7 +6,7 @@ use std::ops::ControlFlow::{self, Break, Continue};
 use chrono::{Local, SubsecRound, Utc};
 
 use super::compare::comparison;
-use super::error::Error;
+use super::error::{Error, Failure};
 use super::notes;
 use super::options::Options;
 use super::source::{Rigour, Source};
@@ -87,7 +87,7 @@ pub(super) struct Measured<'a> {
 }
 
 /// Measures the project and accepts its counts, unless a finding forbids that.
-pub fn update(options: &Options, acceptance: &Acceptance<'_>) -> Result<Outcome, Error> {
+pub fn update(options: &Options, acceptance: &Acceptance<'_>) -> Result<Outcome, Failure> {
     require_person("--update", options)?;
     let reason = required_reason("--update", acceptance.reason)?;
     let (measured, stored) = Measured::new(options, acceptance, reason, Purpose::Update)?;
@@ -124,7 +124,7 @@ pub(super) fn required_reason(
 }
 
 impl Stored {
-    fn read(ledger: &Ledger, options: &Options) -> Result<Self, Error> {
+    fn read(ledger: &Ledger, options: &Options) -> Result<Self, Failure> {
         let lost = ledger.lost_since(options.base.as_deref())?;
         let baseline = match ledger.read_baseline() {
             // Both sides of a merge are in the reviews.
@@ -149,7 +149,7 @@ impl<'m> Measured<'m> {
         acceptance: &'m Acceptance<'m>,
         reason: Reason,
         purpose: Purpose<'m>,
-    ) -> Result<(Self, Stored), Error> {
+    ) -> Result<(Self, Stored), Failure> {
         let (mut source, ledger) = Source::open(options)?;
         if let Purpose::Accept(proposal) = purpose
             && proposal.baseline != ledger.baseline
@@ -157,7 +157,8 @@ impl<'m> Measured<'m> {
             return Err(Error::ProposalForOtherBaseline {
                 proposed: proposal.baseline.clone(),
                 measured: ledger.baseline,
-            });
+            }
+            .into());
         }
         let stored = source.emit_despite(options, &ledger, Stored::read(&ledger, options))?;
         let selection = source.select(options, stored.baseline.as_ref(), &stored.heads)?;
@@ -188,7 +189,7 @@ impl<'m> Measured<'m> {
     }
 
     /// Accepts the counts, unless a finding forbids that.
-    pub fn accept(&self, stored: Stored) -> Result<Outcome, Error> {
+    pub fn accept(&self, stored: Stored) -> Result<Outcome, Failure> {
         // The lock is a file, so it is taken only once there is something to write. Another update
         // may have come first by then, so the decision is made again under it.
         if let Break(outcome) = self.decide(&stored)? {
@@ -214,7 +215,7 @@ impl<'m> Measured<'m> {
     }
 
     /// Breaks with the outcome if there is nothing to write, and else continues with what to write.
-    pub fn decide(&self, stored: &Stored) -> Result<ControlFlow<Outcome, Plan>, Error> {
+    pub fn decide(&self, stored: &Stored) -> Result<ControlFlow<Outcome, Plan>, Failure> {
         let today = Local::now().date_naive();
         let call = CommandLine {
             reason: self.acceptance.reason.map(str::to_owned),
@@ -237,7 +238,7 @@ impl<'m> Measured<'m> {
         if let (Decision::Accept(_), Purpose::Accept(proposal)) = (&decision, self.purpose) {
             let mismatches = proposal.mismatches(self.evidence(stored));
             if !mismatches.is_empty() {
-                return Err(Error::StaleProposal(mismatches));
+                return Err(Error::StaleProposal(mismatches).into());
             }
         }
         Ok(match decision {
@@ -291,7 +292,7 @@ impl<'m> Measured<'m> {
         }
     }
 
-    fn write(&self, lock: &Lock, stored: &Stored, plan: Plan) -> Result<Outcome, Error> {
+    fn write(&self, lock: &Lock, stored: &Stored, plan: Plan) -> Result<Outcome, Failure> {
         let update = self.planned(stored, &plan);
         (self.acceptance.preview)(&update)?;
         let needs_review = plan.needs_review();

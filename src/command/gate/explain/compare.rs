@@ -16,10 +16,12 @@ use crate::measure::family::{IO, alloc, work};
 pub type Change = BTreeMap<String, i128>;
 
 /// The same site or callee on both sides. At least one side has it.
+#[derive(serde::Serialize)]
 pub struct Pair<'a, T> {
-    pub base: Option<&'a T>,
     pub now: Option<&'a T>,
+    pub base: Option<&'a T>,
     /// `now`, or else `base`.
+    #[serde(skip)]
     pub latest: &'a T,
     pub change: Change,
 }

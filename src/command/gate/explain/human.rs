@@ -14,20 +14,14 @@ use super::sampling::Sampling;
 use super::sites::{Callee, Site};
 use super::table::Table;
 use super::varying;
-use crate::command::base::display::{counted, plain};
+use crate::command::base::display::{clipped, counted, first, plain};
 use crate::measure::family::alloc::PEAK_BYTES;
 use crate::measure::family::work::STEPS;
 use crate::measure::family::{ALLOC, Counter, IO, WORK};
 
 /// How many sites a table shows, and how many callees a site, unless all are asked for.
-const MOST: Limits = Limits {
-    sites: 20,
-    callees: 8,
-};
-const ALL: Limits = Limits {
-    sites: usize::MAX,
-    callees: usize::MAX,
-};
+const SITES: usize = 20;
+const CALLEES: usize = 8;
 /// How many characters of a line of source are shown. A generated line can run to thousands.
 const LONGEST_SOURCE: usize = 120;
 
@@ -35,12 +29,6 @@ const PLAIN: Style = Style::new();
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
 const WARNING: Style = AnsiColor::Yellow.on_default().bold();
-
-#[derive(Clone, Copy)]
-struct Limits {
-    sites: usize,
-    callees: usize,
-}
 
 pub fn render(explanation: &Explanation, all: bool) -> String {
     let Explanation {
@@ -50,7 +38,7 @@ pub fn render(explanation: &Explanation, all: bool) -> String {
         notes,
     } = explanation;
     let sites = explanation.sites();
-    let (limits, signed) = (if all { ALL } else { MOST }, base.is_some());
+    let signed = base.is_some();
 
     let is_real = |site: &&Pair<Site>| site.change.len() > 1 || !explanation.is_within_error(site);
     let summary = match (base, sites.iter().filter(is_real).count()) {
@@ -66,7 +54,7 @@ pub fn render(explanation: &Explanation, all: bool) -> String {
         plain(&summary)
     )];
 
-    parts.extend(work_tables(explanation, &sites, limits));
+    parts.extend(work_tables(explanation, &sites, all));
 
     let mut columns = ALLOC.columns();
     columns.retain(|(counter, _)| {
@@ -79,7 +67,7 @@ pub fn render(explanation: &Explanation, all: bool) -> String {
             Table::new(&columns, signed),
             &allocating,
             &[],
-            limits,
+            all,
         ));
     } else if !signed && !columns.is_empty() {
         parts.push("Nothing is allocated or freed inside the window.\n".to_owned());
@@ -97,7 +85,7 @@ pub fn render(explanation: &Explanation, all: bool) -> String {
             Table::new(&[(counter, &heading)], signed),
             &counting,
             &[],
-            limits,
+            all,
         ));
     }
 
@@ -123,7 +111,7 @@ pub fn render(explanation: &Explanation, all: bool) -> String {
 
 /// The tables of steps, of bulk bytes and of I/O. Against a base, the one whose totals moved
 /// furthest comes first.
-fn work_tables(explanation: &Explanation, sites: &[Pair<Site>], limits: Limits) -> Vec<String> {
+fn work_tables(explanation: &Explanation, sites: &[Pair<Site>], all: bool) -> Vec<String> {
     let mut tables = Vec::from_iter(
         WORK.columns()
             .into_iter()
@@ -151,7 +139,7 @@ fn work_tables(explanation: &Explanation, sites: &[Pair<Site>], limits: Limits) 
             Table::new(columns, explanation.base.is_some()),
             &sure,
             &unsure,
-            limits,
+            all,
         )
     };
     tables.iter().map(table).collect()
@@ -182,18 +170,16 @@ fn named_counters<'a>(site: &'a Pair<Site>, only_changed: bool) -> Vec<&'a str> 
 }
 
 /// Fills `table`. The `unsure` sites, whose change may be only the error of sampling, share one row.
-fn tabulate(
-    mut table: Table,
-    sites: &[&Pair<Site>],
-    unsure: &[&Pair<Site>],
-    limits: Limits,
-) -> String {
+fn tabulate(mut table: Table, sites: &[&Pair<Site>], unsure: &[&Pair<Site>], all: bool) -> String {
     let signed = table.signed;
-    let (shown, rest) = sites.split_at(sites.len().min(limits.sites));
+    let (shown, rest) = first(sites, SITES, all);
     for site in shown {
         table.row([&site.change], PLAIN, site_label(site, signed));
         if let Some(source) = &site.latest.source {
-            table.continuation(PLAIN, format!("  | {}", clipped(source)));
+            table.continuation(
+                PLAIN,
+                format!("  | {}", plain(&clipped(source, LONGEST_SOURCE))),
+            );
         }
         let callees = compare::callees(site);
         let callees = ranked(&callees, table.columns);
@@ -206,7 +192,7 @@ fn tabulate(
         match callees.as_slice() {
             [only] if is_whole(&only.change) => table.continuation(DIM, callee_label(only, signed)),
             _ => {
-                let (shown, rest) = callees.split_at(callees.len().min(limits.callees));
+                let (shown, rest) = first(&callees, CALLEES, all);
                 for callee in shown {
                     table.row([&callee.change], DIM, callee_label(callee, signed));
                 }
@@ -291,13 +277,6 @@ fn status<T>(pair: &Pair<T>, signed: bool) -> &'static str {
         (None, _) if signed => " (new)",
         (_, None) if signed => " (base only)",
         _ => "",
-    }
-}
-
-fn clipped(text: &str) -> String {
-    match text.char_indices().nth(LONGEST_SOURCE) {
-        Some((end, _)) => format!("{}...", plain(&text[..end])),
-        None => plain(text).into_owned(),
     }
 }
 

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::command::gate::verdict::document;
 
-use super::compare::{self, Change, Pair};
+use super::compare::{self, Pair};
 use super::explanation::Explanation;
 use super::profile::Profile;
 use super::sites::{Callee, Counts, Site};
@@ -52,17 +52,9 @@ struct Base<'a> {
 
 #[derive(Serialize)]
 struct SiteEntry<'a> {
-    now: Option<&'a Site>,
-    base: Option<&'a Site>,
-    change: Change,
-    callees: Vec<CalleeEntry<'a>>,
-}
-
-#[derive(Serialize)]
-struct CalleeEntry<'a> {
-    now: Option<&'a Callee>,
-    base: Option<&'a Callee>,
-    change: Change,
+    #[serde(flatten)]
+    site: Pair<'a, Site>,
+    callees: Vec<Pair<'a, Callee>>,
 }
 
 /// `asked` is the name or glob that the user gave.
@@ -78,20 +70,9 @@ pub fn render(explanations: &[Explanation], asked: &str) -> serde_json::Result<S
 }
 
 fn one(explanation: &Explanation) -> Document<'_> {
-    let site = |site| {
-        let callee = |Pair {
-                          now, base, change, ..
-                      }| CalleeEntry { now, base, change };
-        let callees = compare::callees(&site).into_iter().map(callee).collect();
-        let Pair {
-            now, base, change, ..
-        } = site;
-        SiteEntry {
-            now,
-            base,
-            change,
-            callees,
-        }
+    let site = |site| SiteEntry {
+        callees: compare::callees(&site),
+        site,
     };
     Document {
         version: VERSION,
@@ -107,10 +88,6 @@ fn one(explanation: &Explanation) -> Document<'_> {
         sites: explanation.sites().into_iter().map(site).collect(),
         varying: &explanation.now.varying,
     }
-}
-
-pub fn error(message: &str) -> serde_json::Result<String> {
-    document::render(&serde_json::json!({ "version": VERSION, "error": message }))
 }
 
 fn totals(profile: Option<&Profile>) -> Totals<'_> {

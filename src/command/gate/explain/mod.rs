@@ -22,14 +22,14 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use self::explanation::{Base, Explanation};
-use self::profile::{Profile, Search, Tree};
+use self::profile::{Profile, Search};
 use crate::command::base::display::shell_word;
 use crate::command::gate::ledger::BaselineName;
 use crate::command::gate::revision::beside::{self, BORROWED_LOCK, Beside};
 use crate::command::gate::revision::build_dirs::BuildDirs;
 use crate::command::gate::revision::checkout;
 use crate::command::gate::revision::commit::{self, Revision};
-use crate::command::gate::runner::Build;
+use crate::command::gate::runner::{self, Build};
 use crate::command::gate::verdict::selection::Pattern;
 
 /// Which scenarios to explain, and against which revision.
@@ -46,9 +46,9 @@ type Profiles = BTreeMap<String, Profile>;
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
-    Profile(#[from] profile::Error),
+    Runner(#[from] runner::Error),
     #[error(transparent)]
-    BuildDirs(#[from] crate::command::gate::runner::BuildError),
+    BuildDirs(#[from] runner::BuildError),
     #[error(transparent)]
     Revision(#[from] commit::Error),
     #[error(transparent)]
@@ -77,11 +77,8 @@ pub fn explain(request: &Request) -> Result<Vec<Explanation>, Error> {
         .map(|name| Revision::find(root, name, "--base"));
     let revision = revision.transpose()?;
 
-    let tree = Tree {
-        root: root.to_path_buf(),
-        build: Build::default(),
-    };
-    let suites = match tree.find(scenarios, request.baseline)? {
+    let build = Build::default();
+    let suites = match profile::find(root, &build, scenarios, request.baseline)? {
         Search::Found(suites) => suites,
         Search::Absent(known) => {
             let name = scenarios.text.clone();
@@ -139,13 +136,14 @@ fn measure_base(
         ));
     }
 
-    let tree = Tree {
-        root: beside.root.clone(),
-        build: beside.build.clone(),
-    };
     let measure = || {
         let mut profiles = Profiles::new();
-        if let Search::Found(suites) = tree.find(request.scenarios, request.baseline)? {
+        if let Search::Found(suites) = profile::find(
+            &beside.root,
+            &beside.build,
+            request.scenarios,
+            request.baseline,
+        )? {
             for mut suite in suites {
                 suite.scenarios.retain(|name| today.contains_key(name));
                 profiles.append(&mut suite.profiles(&dirs.base_target(), dirs)?);
@@ -155,10 +153,7 @@ fn measure_base(
     };
     let profiles = measure().map_err(|cause| Error::Base {
         revision: revision.to_string(),
-        account: match cause {
-            profile::Error::Runner(cause) => beside::account(&cause),
-            other => other.to_string(),
-        },
+        account: beside::account(&cause),
     })?;
     Ok((profiles, notes))
 }

@@ -14,8 +14,9 @@ use crate::command::gate::ledger::BaselineName;
 use crate::command::gate::revision::build_dirs::BuildDirs;
 use crate::command::gate::runner::settings::Settings;
 use crate::command::gate::runner::spec::{Plan, Source, Spec};
-use crate::command::gate::runner::{self, Build, Suites, protocol};
+use crate::command::gate::runner::{Build, Error, Suites, protocol};
 use crate::command::gate::verdict::counters::Counters;
+use crate::command::gate::verdict::samples::Samples;
 use crate::command::gate::verdict::selection::Pattern;
 use crate::measure::family::{ALLOC, CEILING_SUFFIX, IO, alloc, work};
 use crate::measure::growth::DEGREE;
@@ -23,13 +24,6 @@ use crate::measure::growth::DEGREE;
 /// How often the gate's own build is run. In a scenario whose counts vary, a single run could
 /// agree with the trace by chance.
 const REPEATS: usize = 3;
-
-/// The working tree, or the base's checkout.
-pub struct Tree {
-    pub root: PathBuf,
-    /// How to build there without debug information.
-    pub build: Build,
-}
 
 /// The result of looking for scenarios in a tree.
 pub enum Search<'a> {
@@ -46,18 +40,6 @@ pub struct Suite<'a> {
     pub scenarios: Vec<String>,
     plan: Plan,
     built: Suites,
-}
-
-/// One traced run of a scenario.
-struct Trace {
-    /// What the sites add up to, and the run's peak.
-    totals: Counts,
-    /// The counters that have a ceiling, with their own counts.
-    capped: Counts,
-    sampling: Option<Sampling>,
-    sites: Sites,
-    stacks: Stacks,
-    borrowed_packages: Vec<String>,
 }
 
 /// One scenario's counts in one tree, and the sites that they come from.
@@ -78,70 +60,62 @@ pub struct Profile {
     pub borrowed_packages: Vec<String>,
 }
 
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error(transparent)]
-    Settings(#[from] crate::command::base::settings::Error),
-    #[error(transparent)]
-    Runner(#[from] runner::Error),
-}
+/// Builds the suites at `root`, the working tree's or the base's, until one has a scenario whose name
+/// is `pattern`. If none has, it gives those that `pattern` matches.
+pub fn find<'a>(
+    root: &'a Path,
+    build: &'a Build,
+    pattern: &Pattern,
+    baseline: Option<&BaselineName>,
+) -> Result<Search<'a>, Error> {
+    let whole = Settings::load(root)?.plan(baseline);
+    let is_command = |spec: &Spec| matches!(spec.source, Source::Command { .. });
+    let mut specs = whole.suites.clone();
+    // A `command` suite has no call sites. It is run last, and only to say so.
+    specs.sort_by_key(is_command);
 
-impl Tree {
-    /// Builds suites until one has a scenario whose name is `pattern`. If none has, it gives those
-    /// that `pattern` matches.
-    pub fn find(
-        &self,
-        pattern: &Pattern,
-        baseline: Option<&BaselineName>,
-    ) -> Result<Search<'_>, Error> {
-        let whole = Settings::load(&self.root)?.plan(baseline);
-        let is_command = |spec: &Spec| matches!(spec.source, Source::Command { .. });
-        let mut specs = whole.suites.clone();
-        // A `command` suite has no call sites. It is run last, and only to say so.
-        specs.sort_by_key(is_command);
-
-        let (mut found, mut known) = (Vec::new(), Vec::new());
-        for spec in &specs {
-            if is_command(spec) && !found.is_empty() {
-                break;
-            }
-            let plan = Plan {
-                suites: vec![spec.clone()],
-                ..whole.clone()
-            };
-            let built = Suites::prepare(&self.root, &plan, &self.build)?;
-            known.extend(built.names().map(str::to_owned));
-            let matching = built.names().filter(|name| pattern.matches(name));
-            let mut suite = Suite {
-                root: &self.root,
-                build: &self.build,
-                scenarios: matching.map(str::to_owned).collect(),
-                plan,
-                built,
-            };
-            match suite.scenarios.first() {
-                None => {}
-                Some(name) if is_command(spec) => {
-                    return Err(runner::Error::Untraceable(name.clone()).into());
-                }
-                Some(_) if suite.scenarios.contains(&pattern.text) => {
-                    suite.scenarios = vec![pattern.text.clone()];
-                    return Ok(Search::Found(vec![suite]));
-                }
-                Some(_) => found.push(suite),
-            }
+    let (mut found, mut known) = (Vec::new(), Vec::new());
+    for spec in &specs {
+        if is_command(spec) && !found.is_empty() {
+            break;
         }
-        Ok(match found.is_empty() {
-            true => Search::Absent(known),
-            false => Search::Found(found),
-        })
+        let plan = Plan {
+            suites: vec![spec.clone()],
+            ..whole.clone()
+        };
+        let built = Suites::prepare(root, &plan, build)?;
+        known.extend(built.names().map(str::to_owned));
+        let matching = built.names().filter(|name| pattern.matches(name));
+        let mut suite = Suite {
+            root,
+            build,
+            scenarios: matching.map(str::to_owned).collect(),
+            plan,
+            built,
+        };
+        match suite.scenarios.first() {
+            None => {}
+            Some(name) if is_command(spec) => {
+                return Err(Error::Untraceable(name.clone()));
+            }
+            Some(_) if suite.scenarios.contains(&pattern.text) => {
+                suite.scenarios = vec![pattern.text.clone()];
+                return Ok(Search::Found(vec![suite]));
+            }
+            Some(_) => found.push(suite),
+        }
     }
+    Ok(match found.is_empty() {
+        true => Search::Absent(known),
+        false => Search::Found(found),
+    })
 }
 
 impl Suite<'_> {
     /// The folder of the package that has `scenario`.
     pub fn folder(&self, scenario: &str) -> &Path {
-        self.built.manifest_folder(scenario).unwrap_or(self.root)
+        let executable = self.built.executable(scenario);
+        executable.map_or(self.root, |executable| &executable.folder)
     }
 
     /// Builds the suite with debug information in `target_folder`, and runs and traces each scenario.
@@ -161,19 +135,10 @@ impl Suite<'_> {
 
         let mut profiles = BTreeMap::new();
         for scenario in names {
-            let trace = self.trace(&suites, scenario, dirs)?;
-            let mut profile = Profile {
-                counters: own_counts(&samples.first()[scenario], &trace.capped),
-                sampling: trace.sampling,
-                unstable: samples.unstable(scenario).keys().cloned().collect(),
-                traced: trace.totals,
-                sites: trace.sites,
-                stacks: trace.stacks,
-                varying: Vec::new(),
-                borrowed_packages: trace.borrowed_packages,
-            };
+            let trace = || self.trace(&suites, scenario, &samples, dirs);
+            let mut profile = trace()?;
             if !profile.is_exact() {
-                let again = (1..varying::TRACES).map(|_| self.trace(&suites, scenario, dirs));
+                let again = (1..varying::TRACES).map(|_| trace());
                 let again = again.collect::<Result<Vec<_>, _>>()?;
                 let all = again
                     .iter()
@@ -186,17 +151,22 @@ impl Suite<'_> {
         Ok(profiles)
     }
 
-    /// Traces `scenario` once in `suites`, the build with debug information.
-    fn trace(&self, suites: &Suites, scenario: &str, dirs: &BuildDirs) -> Result<Trace, Error> {
+    /// Traces `scenario` once in `suites`, the build with debug information. `samples` are the gate's runs.
+    fn trace(
+        &self,
+        suites: &Suites,
+        scenario: &str,
+        samples: &Samples,
+        dirs: &BuildDirs,
+    ) -> Result<Profile, Error> {
         let trace = suites.trace(scenario)?;
         let capped = counts(&trace.capped);
         let reported = own_counts(&trace.counters, &capped);
 
-        let origins = Origins::new(
-            self.root,
-            &dirs.workspace.target_folder,
-            suites.packages(scenario),
-        );
+        let packages = suites
+            .executable(scenario)
+            .map_or(&[][..], |suite| &suite.packages);
+        let origins = Origins::new(self.root, &dirs.workspace.target_folder, packages);
         let checkout = crate::command::base::layout::checkout_top(self.root).unwrap_or(self.root);
         // The name that the file has, or would have, in the working tree.
         let name = |path: &Path| {
@@ -274,9 +244,11 @@ impl Suite<'_> {
             .filter(is_borrowed)
             .map(name)
             .collect();
-        Ok(Trace {
-            totals: traced,
-            capped,
+        Ok(Profile {
+            counters: own_counts(&samples.first()[scenario], &capped),
+            unstable: samples.unstable(scenario).keys().cloned().collect(),
+            traced,
+            varying: Vec::new(),
             sampling,
             sites,
             stacks: by_function,

@@ -10,7 +10,7 @@ use super::compare::Change;
 use super::names;
 use super::sites::{Counts, Site, Sites};
 use super::table::Table;
-use crate::command::base::display::{counted, plain};
+use crate::command::base::display::{counted, first, plain};
 use crate::measure::family::work;
 
 /// How often an unstable scenario is traced.
@@ -98,13 +98,9 @@ pub fn render(varying: &[Varying], all: bool) -> String {
             None => sites.push(vec![row]),
         }
     }
-    let shown = if all {
-        sites.len()
-    } else {
-        sites.len().min(MOST)
-    };
+    let (shown, rest) = first(&sites, MOST, all);
     let mut table = Table::new(&[("least", "least"), ("most", "most")], false);
-    for rows in &sites[..shown] {
+    for rows in shown {
         let Varying {
             file,
             line,
@@ -120,7 +116,7 @@ pub fn render(varying: &[Varying], all: bool) -> String {
                 .map(|name| format!(" in {}", plain(&names::short(name)))),
         );
         table.continuation(Style::new().bold(), place);
-        for callee in callees.iter().take(if all { usize::MAX } else { 3 }) {
+        for callee in first(callees, 3, all).0 {
             table.continuation(Style::new().dimmed(), format!("  by {}", plain(callee)));
         }
         for row in rows {
@@ -129,8 +125,8 @@ pub fn render(varying: &[Varying], all: bool) -> String {
             table.row([&range], Style::new(), format!("  {}", plain(&row.counter)));
         }
     }
-    if shown < sites.len() {
-        let rest = counted(sites.len() - shown, "more site");
+    if !rest.is_empty() {
+        let rest = counted(rest.len(), "more site");
         table.continuation(Style::new().dimmed(), format!("{rest} (see --all)"));
     }
     format!(

@@ -6,9 +6,9 @@ use std::process::Stdio;
 use cargo_metadata::Package;
 
 use crate::command::base::layout;
-use crate::command::base::settings::{self, Collect};
+use crate::command::base::settings::Collect;
 use crate::command::gate::runner::settings::Settings;
-use crate::command::gate::runner::{self, Build, Suites};
+use crate::command::gate::runner::{Build, Error, Suites};
 use crate::measure::family::{NATIVE, WORK};
 
 /// Whether the `cc` crate compiles code for the crate in `folder`, or for one of its dependencies.
@@ -22,14 +22,6 @@ pub fn is_present(folder: &Path, package: &Package) -> bool {
         let mut packages = listed.stdout.split(|&byte| byte == b'\n');
         packages.any(|line| line.starts_with(b"cc v"))
     })
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error(transparent)]
-    Settings(#[from] settings::Error),
-    #[error(transparent)]
-    Runner(#[from] runner::Error),
 }
 
 /// Builds the suites of the project at `root` with `native`. The first update reuses that build.

@@ -7,7 +7,6 @@ use cargo_metadata::{DependencyKind, Package};
 use toml_edit::Item;
 
 use super::error::Error;
-use super::native;
 use super::package;
 use super::toml_file::TomlFile;
 use crate::command::base::paths;
@@ -67,7 +66,7 @@ pub fn ignored(root: &Path, file: &Path) -> Option<String> {
 }
 
 /// For a crate whose suite does not build with its C code instrumented.
-pub fn native_fails(cause: &native::Error) -> String {
+pub fn native_fails(cause: &runner::Error) -> String {
     let cause = cause.to_string();
     format!(
         "this crate's C code is not counted, because the suite could not be built to count it: {} \

@@ -53,11 +53,11 @@ impl Since {
 }
 
 impl Ledger {
-    /// This baseline's reviews in the merge base of `reference` and HEAD, by where they belong now.
-    pub fn reviews_at(&self, reference: &str) -> Result<Vec<(String, Sealed<Review>)>, Error> {
+    /// This baseline's reviews in the merge base of `reference` and HEAD.
+    pub fn reviews_at(&self, reference: &str) -> Result<BTreeSet<ReviewId>, Error> {
         let owed = Base::open(self, reference)?.owed()?.into_iter();
         let own = owed.filter(|owed| self.holds(&owed.path));
-        Ok(own.map(|owed| (owed.path, owed.review)).collect())
+        Ok(own.map(|owed| ReviewId::of(&owed.review)).collect())
     }
 
     /// The reviews that this baseline answers for and that are gone or altered, sorted by path.

@@ -1,13 +1,12 @@
 //! Finds and reads one baseline's files in the working tree.
 
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use super::error::Error;
 use super::name::{BaselineName, retirements_path};
 use crate::command::base::layout;
 use crate::command::base::store::seal::Sealed;
-use crate::command::base::store::text;
+use crate::command::base::store::{folder, text};
 use crate::command::gate::verdict::baseline::Baseline;
 use crate::command::gate::verdict::heads::Heads;
 use crate::command::gate::verdict::machine::Machine;
@@ -76,13 +75,9 @@ impl Ledger {
 
     /// The baseline, or `None` where it is empty or absent.
     pub fn read_baseline(&self) -> Result<Option<Baseline>, Error> {
-        match text::read_if_present(&self.root.join(&self.baseline), text::DATA_LIMIT)? {
-            None => Ok(None),
-            Some(text) => Baseline::parse(&text).map_err(|cause| Error::Baseline {
-                path: self.baseline.clone(),
-                cause,
-            }),
-        }
+        let text = text::read_if_present(&self.root.join(&self.baseline), text::DATA_LIMIT)?;
+        let path = self.baseline.clone();
+        Baseline::parse(&text.unwrap_or_default()).map_err(|cause| Error::Baseline { path, cause })
     }
 
     /// The heads of the reviews here, with `restored` in place of the files of those names.
@@ -112,12 +107,10 @@ impl Ledger {
     }
 
     pub fn read_retirements(&self) -> Result<Entries, Error> {
-        match text::read_if_present(&self.root.join(retirements_path()), text::SETTINGS_LIMIT)? {
-            None => Ok(Entries::default()),
-            Some(text) => {
-                toml::from_str(&text).map_err(|cause| Error::Retirements(Box::new(cause)))
-            }
-        }
+        let text =
+            text::read_if_present(&self.root.join(retirements_path()), text::SETTINGS_LIMIT)?;
+        toml::from_str(&text.unwrap_or_default())
+            .map_err(|cause| Error::Retirements(Box::new(cause)))
     }
 
     pub(super) fn read_review(&self, path: &str) -> Result<Sealed<Review>, Error> {
@@ -130,20 +123,15 @@ impl Ledger {
 
     /// The reviews' paths, sorted.
     pub(super) fn review_paths(&self) -> Result<Vec<String>, Error> {
-        let listed = fs::read_dir(self.root.join(&self.reviews)).and_then(|entries| {
-            let path =
-                |entry: fs::DirEntry| format!("{}/{}", self.reviews, entry.file_name().display());
-            entries
-                .map(|entry| entry.map(path))
-                .collect::<io::Result<Vec<String>>>()
-        });
-        let mut paths = match listed {
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Vec::new(),
-            listed => listed.map_err(|cause| text::Error::Io {
-                name: self.reviews.clone(),
-                cause,
-            })?,
-        };
+        let names = folder::names(&self.root.join(&self.reviews));
+        let names = names.map_err(|cause| text::Error::Io {
+            name: self.reviews.clone(),
+            cause,
+        })?;
+        let paths = names
+            .iter()
+            .map(|name| format!("{}/{}", self.reviews, name.display()));
+        let mut paths = Vec::from_iter(paths);
         paths.retain(|path| is_review(path));
         paths.sort_unstable();
         Ok(paths)

@@ -6,7 +6,7 @@ use chrono::NaiveDate;
 
 use super::rank::{self, Headline};
 use crate::command::base::display::{plain, quoted, shell_word};
-use crate::command::gate::ledger;
+use crate::command::gate::ledger::{self, BaselineName};
 use crate::command::gate::verdict::accept::Orphan;
 use crate::command::gate::verdict::finding::{Detail, Finding, Kind};
 use crate::command::gate::verdict::marks::Cause;
@@ -105,10 +105,8 @@ pub fn after_check(
             " since the last commit (for an earlier change, name the commit before it)"
         };
         let block = changed.into_iter().map(|name| call.explain(name)).collect();
-        steps.push(Advice {
-            text: format!("To see which lines changed the counts{base}:"),
-            block,
-        });
+        let text = format!("To see which lines changed the counts{base}:");
+        steps.push(Advice::new(text, block));
     }
 
     steps.extend(offer_of_renames(vanished));
@@ -124,10 +122,7 @@ pub fn after_check(
             "A scenario is no longer measured.{lost} Bring it back or, to retire it, fill this in and add it to {}:",
             ledger::retirements_path()
         );
-        steps.push(Advice {
-            text,
-            block: entries(&gone, ENTRIES, today),
-        });
+        steps.push(Advice::new(text, entries(&gone, ENTRIES, today)));
     }
     let text = if any(|finding| finding.kind == Kind::Unstable) {
         "Once the counts repeat, accept them:"
@@ -138,10 +133,8 @@ pub fn after_check(
     } else {
         "If the change is intended, accept it with a reason:"
     };
-    steps.push(Advice {
-        text: text.into(),
-        block: vec![call.update(&gone, &vanished.rename)],
-    });
+    let update = call.update(&gone, &vanished.rename);
+    steps.push(Advice::new(text, vec![update]));
     steps
 }
 
@@ -166,27 +159,21 @@ pub fn after_refusal(
         let text = format!(
             "A scenario leaves the baseline only with both the --retire flag and an entry in {path}{partial}:"
         );
-        steps.push(Advice {
-            text,
-            block: orphans.iter().take(MOST).map(lack).collect(),
-        });
+        let lacks = orphans.iter().take(MOST).map(lack).collect();
+        steps.push(Advice::new(text, lacks));
         let unwritten = orphans.iter().filter(|orphan| orphan.flaw.is_some());
         let unwritten: Vec<&str> = unwritten.map(|orphan| &*orphan.scenario).collect();
-        steps.push(match unwritten[..] {
-            [] => Advice {
-                text: format!("{path} already has what is needed, in this form:"),
-                block: entries(&names, MOST, today),
-            },
-            _ => Advice {
-                text: format!("Fill this in, and put it in {path}:"),
-                block: entries(&unwritten, MOST, today),
-            },
-        });
+        let (text, shown) = match unwritten[..] {
+            [] => (
+                format!("{path} already has what is needed, in this form:"),
+                &names,
+            ),
+            _ => (format!("Fill this in, and put it in {path}:"), &unwritten),
+        };
+        steps.push(Advice::new(text, entries(shown, MOST, today)));
     }
-    steps.push(Advice {
-        text: "Then run:".into(),
-        block: vec![call.update(&names, &vanished.rename)],
-    });
+    let update = call.update(&names, &vanished.rename);
+    steps.push(Advice::new("Then run:", vec![update]));
     steps
 }
 
@@ -203,17 +190,8 @@ fn lack(orphan: &Orphan) -> String {
         Flaw::Absent => "the entry is missing".to_owned(),
         flaw => format!("the entry is not valid: {flaw}"),
     });
-    format!(
-        "{}: {}",
-        quoted(&orphan.scenario),
-        plain(
-            &flag
-                .into_iter()
-                .chain(entry)
-                .collect::<Vec<_>>()
-                .join(", and ")
-        )
-    )
+    let lacks = Vec::from_iter(flag.into_iter().chain(entry)).join(", and ");
+    format!("{}: {}", quoted(&orphan.scenario), plain(&lacks))
 }
 
 fn entries(scenarios: &[&str], most: usize, today: NaiveDate) -> Vec<String> {
@@ -319,22 +297,26 @@ fn limits(findings: &[Finding]) -> impl Iterator<Item = Advice> {
 }
 
 impl Advice {
+    pub fn new(text: impl Into<String>, block: Vec<String>) -> Self {
+        let text = text.into();
+        Self { text, block }
+    }
+
+    /// Advice to run check-perf with `arguments`, for the suites of `baseline`.
+    pub fn command(text: &str, arguments: &str, baseline: Option<&BaselineName>) -> Self {
+        let baseline = baseline.map_or(String::new(), |name| format!(" --baseline {name}"));
+        Self::new(text, vec![format!("check-perf {arguments}{baseline}")])
+    }
+
     fn text(text: &str) -> Self {
-        Self {
-            text: text.to_owned(),
-            block: Vec::new(),
-        }
+        Self::new(text, Vec::new())
     }
 }
 
 impl CommandLine {
     fn explain(&self, scenario: &str) -> String {
-        let baseline = self
-            .baseline
-            .iter()
-            .map(|name| flag("--baseline", name))
-            .collect::<String>();
-        let flags = baseline + &flag("--base", self.base.as_deref().unwrap_or("HEAD"));
+        let flags = flags("--baseline", &self.baseline)
+            + &flag("--base", self.base.as_deref().unwrap_or("HEAD"));
         match shell_word(scenario) {
             name if scenario.starts_with('-') => {
                 format!("{} explain{flags} -- {name}", self.program)
@@ -346,12 +328,10 @@ impl CommandLine {
     /// The command that accepts the counts. If the user gave no reason, it holds three dots in its
     /// place, which an update refuses.
     pub fn update(&self, orphans: &[&str], renames: &[String]) -> String {
-        let reason = self
-            .reason
-            .as_ref()
-            .map_or(" --reason \"...\"".into(), |reason| {
-                flag("--reason", reason)
-            });
+        let reason = match &self.reason {
+            Some(reason) => flag("--reason", reason),
+            None => " --reason \"...\"".to_owned(),
+        };
         let retire: BTreeSet<&str> = self
             .retire
             .iter()
@@ -365,26 +345,28 @@ impl CommandLine {
             .collect();
         let keeps_names = retire.is_empty() && rename.is_empty();
         let selection = self.selection.iter().filter(|_| keeps_names);
-        let flags = (self.baseline.iter().map(|name| flag("--baseline", name)))
-            .chain(self.base.iter().map(|base| flag("--base", base)))
-            .chain(self.from.iter().map(|path| flag("--from", path)))
-            .chain(selection.map(|(name, value)| flag(name, value)))
-            .chain(rename.iter().map(|names| flag("--rename", names)))
-            .chain(retire.iter().map(|name| flag("--retire", name)));
+        let flags = flags("--baseline", &self.baseline)
+            + &flags("--base", &self.base)
+            + &flags("--from", &self.from)
+            + &String::from_iter(selection.map(|(name, value)| flag(name, value)))
+            + &flags("--rename", rename)
+            + &flags("--retire", retire);
         // Only an update renames or retires a scenario.
         let command = match self.is_proposing && keeps_names {
             true => "propose",
             false => "--update",
         };
-        format!(
-            "{} {command}{reason}{}",
-            self.program,
-            flags.collect::<String>()
-        )
+        format!("{} {command}{reason}{flags}", self.program)
     }
 }
 
-pub(super) fn flag(name: &str, value: &str) -> String {
+/// The flag `name`, once for each of `values`.
+pub(super) fn flags(name: &str, values: impl IntoIterator<Item: AsRef<str>>) -> String {
+    let flags = values.into_iter().map(|value| flag(name, value.as_ref()));
+    flags.collect()
+}
+
+fn flag(name: &str, value: &str) -> String {
     let joint = if value.starts_with('-') && value != "-" {
         '='
     } else {

@@ -75,10 +75,6 @@ impl Bisection {
     }
 
     pub fn json(&self) -> serde_json::Result<String> {
-        let notes = wording::notes(&self.change);
-        let notes = notes
-            .iter()
-            .map(|note| json!({ "kind": note.kind, "text": note.text.raw() }));
         document::render(&json!({
             "version": 1,
             "scenario": self.scenario,
@@ -88,12 +84,7 @@ impl Bisection {
             "tried": self.tried,
             "suspects": self.suspects,
             "findings": self.change.findings,
-            "notes": Vec::from_iter(notes),
+            "notes": wording::notes(&self.change),
         }))
-    }
-
-    /// The JSON for a search that could not be made.
-    pub fn json_of_error(message: &str) -> serde_json::Result<String> {
-        document::render(&json!({ "version": 1, "error": message }))
     }
 }

@@ -9,7 +9,7 @@ use super::outcome::{Comparison, Sides};
 use super::phrase::Phrase;
 use super::rank::{self, Group, Headline};
 use super::wording;
-use crate::command::base::display::counted;
+use crate::command::base::display::{clipped, counted, first};
 use crate::command::gate::verdict::counters::Count;
 use crate::command::gate::verdict::delta::{self, Delta, Rename};
 use crate::command::gate::verdict::finding::{Detail, Finding, Kind};
@@ -233,11 +233,7 @@ impl Writer<'_> {
             let follows = |finding| leader.worst != Some(finding);
             follows(a).cmp(&follows(b)).then(rank::worst_first(a, b))
         });
-        let shown = if self.abridges {
-            places.len().min(ROWS)
-        } else {
-            places.len()
-        };
+        let shown = first(&places, ROWS, !self.abridges).0.len();
         let is_new = |&place: &usize| leader.findings[place].kind == Kind::MissingKey;
         if shown < places.len() && places.iter().all(is_new) {
             // No new counter is worse than another. Zeros give way first, and then named counters.
@@ -293,13 +289,9 @@ impl Writer<'_> {
     }
 
     fn shortened(&mut self, name: &str) -> String {
-        match name.char_indices().nth(NAME).filter(|_| self.abridges) {
-            Some((end, _)) => {
-                self.is_abridged = true;
-                format!("{}...", &name[..end])
-            }
-            None => name.to_owned(),
-        }
+        let most = if self.abridges { NAME } else { usize::MAX };
+        self.is_abridged |= name.chars().count() > most;
+        clipped(name, most)
     }
 
     /// The row for the finding at `place` in each member of `fold`.

@@ -5,6 +5,7 @@ use super::outcome::{Comparison, Note, Outcome, Report, Update};
 use super::phrase::Phrase;
 use super::{reasons, wording};
 use crate::command::base::display::{code, fenced, plain_lines};
+use crate::command::gate::verdict::delta::Delta;
 use crate::command::gate::verdict::history::Record;
 
 /// About how many rows of tables a digest may take.
@@ -24,13 +25,18 @@ pub fn render(report: &Report) -> String {
     format!("### check-perf: {word}\n\n{}", parts.join("\n"))
 }
 
+/// The paragraphs and tables of changes that were accepted.
+pub fn changes(changes: &[Delta], all: bool) -> Vec<String> {
+    digest(&Digest::of_changes(changes, room(all)))
+}
+
 /// The limit on the length of a digest.
-pub fn room(all: bool) -> Option<usize> {
+fn room(all: bool) -> Option<usize> {
     (!all).then_some(ROOM)
 }
 
 /// The paragraphs and tables of a digest.
-pub fn digest(digest: &Digest) -> Vec<String> {
+fn digest(digest: &Digest) -> Vec<String> {
     let abridged = digest
         .is_abridged
         .then(|| format!("{}\n", wording::ABRIDGED));
@@ -64,10 +70,7 @@ fn compared(comparison: &Comparison, report: &Report) -> (&'static str, Vec<Stri
         }
         parts.push(format!("#### {}\n", title.markdown()));
         parts.push(reviews(&accepted.reviews, report.all));
-        parts.extend(digest(&Digest::of_changes(
-            &accepted.changes,
-            room(report.all),
-        )));
+        parts.extend(changes(&accepted.changes, report.all));
     }
     (word, within_limit(parts, report.all))
 }
@@ -89,18 +92,12 @@ fn updated(update: &Update, report: &Report) -> (&'static str, Vec<String>) {
     let (word, sentence) = wording::update(update, report.partial);
     let mut parts = notes(&update.notes);
     parts.push(capitalised(&sentence));
-    parts.extend(digest(&Digest::of_changes(
-        &update.changes,
-        room(report.all),
-    )));
+    parts.extend(changes(&update.changes, report.all));
     let build = update.build.iter().flat_map(wording::build);
     parts.extend(build.map(|sentence| sentence.markdown() + "\n"));
     if !update.repairs.is_empty() {
         parts.push(format!("{}\n", wording::REPAIRS));
-        parts.extend(digest(&Digest::of_changes(
-            &update.repairs,
-            room(report.all),
-        )));
+        parts.extend(changes(&update.repairs, report.all));
     }
     (word, within_limit(parts, report.all))
 }

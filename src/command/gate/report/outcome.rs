@@ -5,7 +5,7 @@ use super::phrase::Phrase;
 use super::proposal::Notice;
 use crate::command::gate::verdict::build_settings::BuildChange;
 use crate::command::gate::verdict::counters::Scenarios;
-use crate::command::gate::verdict::delta::{self, Delta, Rename};
+use crate::command::gate::verdict::delta::{Delta, Rename};
 use crate::command::gate::verdict::environment::Drift;
 use crate::command::gate::verdict::finding::Finding;
 use crate::command::gate::verdict::history::Record;
@@ -79,7 +79,7 @@ pub enum Sides {
 }
 
 /// Something to know about a run that does not change its verdict. Every format of report shows it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize)]
 pub struct Note {
     /// A name in kebab-case, by which programs tell notes apart.
     pub kind: &'static str,
@@ -119,30 +119,6 @@ impl Report {
             Outcome::Compared(_) => Verdict::Fail,
             Outcome::Updated(_) => Verdict::Pass,
             Outcome::Error(_) => Verdict::Error,
-        }
-    }
-}
-
-impl Comparison {
-    /// Compares two measurements, neither of which is a baseline.
-    pub fn between(
-        before_name: &str,
-        before: &Scenarios,
-        after_name: &str,
-        after: Scenarios,
-    ) -> Self {
-        Self {
-            sides: Sides::Between {
-                before: before_name.to_owned(),
-                after: after_name.to_owned(),
-            },
-            scenarios: before
-                .beside(&after)
-                .map(|(name, ..)| name.to_owned())
-                .collect(),
-            findings: delta::between(before, &after),
-            measured: after,
-            ..Self::default()
         }
     }
 }

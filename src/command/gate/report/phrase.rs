@@ -77,6 +77,12 @@ impl Phrase {
     }
 }
 
+impl serde::Serialize for Phrase {
+    fn serialize<S: serde::Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+        output.serialize_str(&self.raw())
+    }
+}
+
 impl From<String> for Phrase {
     fn from(words: String) -> Self {
         Self::default().words(words)

@@ -4,10 +4,9 @@ use anstyle::{AnsiColor, Style};
 use chrono::{DateTime, Utc};
 use serde::Serialize;
 
-use super::advice::{Advice, CommandLine, flag};
+use super::advice::{Advice, CommandLine, flags};
 use super::phrase::extent;
 use crate::command::base::display::{plain, plain_lines, quoted};
-use crate::command::gate::verdict::build_settings::BuildChange;
 use crate::command::gate::verdict::proposal::Proposal;
 use crate::command::gate::verdict::review::{Acceptor, Reason};
 
@@ -52,10 +51,7 @@ impl From<Proposal> for Summary {
 impl Notice {
     /// The steps that a report ends with.
     pub fn advice(&self) -> Vec<Advice> {
-        let step = |text: &str, line: String| Advice {
-            text: text.to_owned(),
-            block: vec![line],
-        };
+        let step = |text: &str, line: String| Advice::new(text, vec![line]);
         match self {
             Self::Waiting {
                 summary,
@@ -85,9 +81,7 @@ impl Notice {
 
 /// The command that accepts the proposal which was made, or found, by `call`.
 pub fn accept_command(call: &CommandLine) -> String {
-    let baseline = call.baseline.iter().map(|name| flag("--baseline", name));
-    let from = call.from.iter().map(|path| flag("--from", path));
-    let flags: String = baseline.chain(from).collect();
+    let flags = flags("--baseline", &call.baseline) + &flags("--from", &call.from);
     format!("{} accept{flags}", call.program)
 }
 
@@ -100,9 +94,7 @@ pub fn render(proposal: &Proposal) -> String {
         proposal.date.format("%Y-%m-%d %H:%M UTC"),
         plain(&proposal.proposed_by.to_string()),
     );
-    let only = proposal.only.iter().map(|only| flag("--only", only));
-    let base = proposal.base.iter().map(|base| flag("--base", base));
-    let flags: String = only.chain(base).collect();
+    let flags = flags("--only", &proposal.only) + &flags("--base", &proposal.base);
     if !flags.is_empty() {
         text += &format!("Measured with{flags}\n");
     }
@@ -114,16 +106,9 @@ pub fn render(proposal: &Proposal) -> String {
 }
 
 /// What `propose` prints when it has kept a proposal.
-pub fn kept(
-    preview: &str,
-    scenarios: usize,
-    build: Option<&BuildChange>,
-    replaced: bool,
-    command: &str,
-) -> String {
+pub fn kept(preview: &str, extent: &str, replaced: bool, command: &str) -> String {
     format!(
-        "{preview}\n{HEADING}proposed{HEADING:#}: {}{}. The gate stays red until a person runs:\n  {command}\n",
-        extent(scenarios, build),
+        "{preview}\n{HEADING}proposed{HEADING:#}: {extent}{}. The gate stays red until a person runs:\n  {command}\n",
         match replaced {
             true => ", in place of the earlier proposal",
             false => "",

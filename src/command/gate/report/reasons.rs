@@ -2,7 +2,7 @@
 
 use super::phrase::{Phrase, extent};
 use super::{natural, wording};
-use crate::command::base::display::counted;
+use crate::command::base::display::{clipped, counted, first};
 use crate::command::gate::verdict::history::Record;
 use crate::command::gate::verdict::review::Acceptor;
 
@@ -25,11 +25,7 @@ pub struct Brief {
 
 /// The briefs of `records`, newest first, and a sentence for those that are left out.
 pub fn briefs(records: &[Record], all: bool) -> (Vec<Brief>, Option<String>) {
-    let shown = if all {
-        records.len()
-    } else {
-        records.len().min(REVIEWS)
-    };
+    let shown = first(records, REVIEWS, all).0.len();
     let brief = |record: &Record| Brief {
         about: Phrase::from(record.date.format("%Y-%m-%d, by ").to_string())
             .then(people(record))
@@ -87,10 +83,7 @@ fn reason(record: &Record, all: bool) -> Vec<String> {
         .as_str()
         .lines()
         .filter(|line| !line.trim().is_empty());
-    let line = |line: &str| match line.char_indices().nth(WIDTH) {
-        Some((end, _)) if !all => format!("{}...", &line[..end]),
-        _ => line.to_owned(),
-    };
+    let line = |line| clipped(line, if all { usize::MAX } else { WIDTH });
     let mut lines: Vec<String> = lines.map(line).collect();
     if !all && lines.len() > LINES {
         // The last line may be a trailer, such as the proposer's name in a review of version 1.

@@ -5,6 +5,8 @@ use super::{ask, cargo, collectors};
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
+    Settings(#[from] crate::command::base::settings::Error),
+    #[error(transparent)]
     Build(#[from] cargo::Error),
     #[error(transparent)]
     Collector(collectors::Error),

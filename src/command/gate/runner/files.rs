@@ -1,10 +1,10 @@
 //! Measurements that were taken elsewhere: `--from`.
 
 use std::collections::BTreeMap;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
-use crate::command::base::store::text;
+use crate::command::base::store::{folder, text};
 use crate::command::gate::verdict::document;
 use crate::command::gate::verdict::measurement::Measurement;
 
@@ -57,16 +57,9 @@ fn files(path: &Path) -> Result<Vec<PathBuf>, Error> {
     if !path.is_dir() {
         return Ok(vec![path.to_path_buf()]);
     }
-    let mut files = fs::read_dir(path)
-        .and_then(|entries| {
-            entries
-                .map(|entry| Ok(entry?.path()))
-                .collect::<io::Result<Vec<_>>>()
-        })
-        .map_err(|cause| text::Error::Io {
-            name: path.display().to_string(),
-            cause,
-        })?;
+    let name = path.display().to_string();
+    let names = folder::names(path).map_err(|cause| text::Error::Io { name, cause })?;
+    let mut files = Vec::from_iter(names.iter().map(|name| path.join(name)));
     files.retain(|file| {
         file.extension()
             .is_some_and(|extension| extension == "json")

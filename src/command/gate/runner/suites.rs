@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroUsize;
 use std::path::Path;
 
-use super::cargo::{Build, Executable, Package};
+use super::cargo::{Build, Executable};
 use super::error::Error;
 use super::harnesses::{self, Harness, Order, Round, Suite};
 use super::pool;
@@ -76,17 +76,6 @@ impl Suites {
     /// The program that holds `scenario`, if cargo has built one.
     pub fn executable(&self, scenario: &str) -> Option<&Executable> {
         self.harness(scenario).ok()?.executable()
-    }
-
-    /// The folder of the package that holds `scenario`, if cargo has built it.
-    pub fn manifest_folder(&self, scenario: &str) -> Option<&Path> {
-        Some(&self.executable(scenario)?.folder)
-    }
-
-    /// The packages that `scenario` is built from.
-    pub fn packages(&self, scenario: &str) -> &[Package] {
-        self.executable(scenario)
-            .map_or(&[], |executable| &executable.packages)
     }
 
     /// Runs each of `names` `repeats` times.

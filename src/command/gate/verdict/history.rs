@@ -11,18 +11,23 @@ use super::heads::Heads;
 use super::review::{Acceptor, Reason, Review, ReviewId};
 use crate::command::base::store::seal::Sealed;
 
-/// A review as it is shown: who accepted what, when and why.
-#[derive(Debug)]
+/// A review as it is shown: who accepted what, when and why. Serialised, it is one of the JSON
+/// report and log.
+#[derive(Debug, serde::Serialize)]
 pub struct Record {
     pub id: ReviewId,
     pub date: DateTime<Utc>,
     pub reason: Reason,
     pub accepted_by: Acceptor,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub proposed_by: Option<Acceptor>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub build: Option<BuildChange>,
     /// For each scenario that ran a shared library or another program, their names.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub not_counted: ByName<BTreeSet<String>>,
     /// The commit that added the review, if it was looked for and there is one.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub commit: Option<Commit>,
     pub changes: Vec<Delta>,
 }

@@ -48,15 +48,6 @@ struct File<S> {
 }
 
 impl Measurement {
-    pub fn new(environment: Environment, samples: &Samples) -> Self {
-        Self {
-            environment,
-            sources: None,
-            scenarios: samples.first().clone(),
-            marks: samples.marks(),
-        }
-    }
-
     /// Reads a measurement. It must have a scenario or a failure, and each scenario a counter.
     pub fn parse(text: &str) -> Result<Self, Error> {
         let invalid = |cause: &str| Err(Error::Invalid(cause.to_owned()));

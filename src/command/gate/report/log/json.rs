@@ -2,7 +2,6 @@
 
 use serde::Serialize;
 
-use crate::command::gate::report::json::JsonReview;
 use crate::command::gate::verdict::document::{self, Version};
 use crate::command::gate::verdict::history::Record;
 
@@ -12,7 +11,7 @@ struct Json<'a> {
     baseline: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     base: Option<&'a str>,
-    reviews: Vec<JsonReview<'a>>,
+    reviews: Vec<&'a Record>,
 }
 
 pub fn render(
@@ -24,6 +23,6 @@ pub fn render(
         version: Version::NEWEST,
         baseline,
         base,
-        reviews: records.iter().rev().map(JsonReview::from).collect(),
+        reviews: records.iter().rev().collect(),
     })
 }

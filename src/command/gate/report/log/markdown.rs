@@ -1,7 +1,6 @@
 //! The history for release notes or a pull request, in GitHub's Markdown.
 
 use crate::command::base::display::code;
-use crate::command::gate::report::digest::Digest;
 use crate::command::gate::report::{markdown, reasons, wording};
 use crate::command::gate::verdict::history::Record;
 
@@ -28,10 +27,7 @@ pub fn render(baseline: &str, base: Option<&str>, records: &[Record], all: bool)
             ),
         ]);
         parts.extend((wording::remarks(record).iter()).map(|remark| remark.markdown() + "\n"));
-        parts.extend(markdown::digest(&Digest::of_changes(
-            &record.changes,
-            markdown::room(all),
-        )));
+        parts.extend(markdown::changes(&record.changes, all));
     }
     parts.join("\n")
 }
