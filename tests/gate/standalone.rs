@@ -56,6 +56,8 @@ fn a_standalone_suite_follows_the_project_and_leaves_a_checkout_in_ci_as_it_was(
         &project::suite(crate::fresh_builds::SCENARIO),
     );
     project.check_perf(&UPDATE).exits(0);
+    let saved_on_windows = project.read("perf/Cargo.toml").replace('\n', "\r\n");
+    project.write("perf/Cargo.toml", &format!("\u{feff}{saved_on_windows}"));
     project.commit("first");
 
     let in_ci_after = |manifest: &str, line: &str| {

@@ -7,7 +7,7 @@
 mod lock;
 mod manifest;
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -41,10 +41,10 @@ pub struct Followed {
     _turn: File,
 }
 
-/// A file that was replaced, with the text that it had.
+/// A file that was replaced, with the bytes that it had.
 struct Replaced {
     path: PathBuf,
-    before: String,
+    before: Vec<u8>,
 }
 
 impl Standalone<'_> {
@@ -150,7 +150,8 @@ impl Standalone<'_> {
 
 impl Followed {
     fn replace(&mut self, path: &Path, content: &str) -> Result<(), Error> {
-        if let Some(before) = text::read_if_present(path, text::DATA_LIMIT)? {
+        if path.exists() {
+            let before = fs::read(path).map_err(atomic::Error::at(path))?;
             let path = path.to_path_buf();
             self.to_put_back.push(Replaced { path, before });
         }
@@ -162,7 +163,7 @@ impl Drop for Followed {
     fn drop(&mut self) {
         for Replaced { path, before } in self.to_put_back.iter().rev() {
             // A copy that stays is only more up to date than the one that was committed.
-            atomic::write(path, before.as_bytes()).ok();
+            atomic::write(path, before).ok();
         }
     }
 }
