@@ -25,6 +25,5 @@ pub use client::{Client, EventKind, PREFIX, Reply};
 pub use event::{Parsed, parse};
 pub use json::EventError;
 pub use registry::{
-    ALL, DEFAULT, RootError, all_installed, facts, find_root, install_command, installed,
-    installed_in, named, real_root,
+    ALL, DEFAULT, all_installed, facts, find_root, install_command, installed, installed_in, named,
 };

@@ -1,6 +1,5 @@
 //! The list of clients, and what the rest of the guard asks of them together.
 
-use std::io;
 use std::path::{Path, PathBuf};
 
 use super::client::Client;
@@ -22,13 +21,6 @@ pub const ALL: &[&dyn Client] = &[
 
 /// The client that is meant where none is named.
 pub const DEFAULT: &dyn Client = ALL[0];
-
-#[derive(Debug, thiserror::Error)]
-#[error("cannot use {} as the project's root: {cause}", path.display())]
-pub struct RootError {
-    path: PathBuf,
-    cause: io::Error,
-}
 
 /// The client with this value of `--client`.
 pub fn named(name: &str) -> Option<&'static dyn Client> {
@@ -93,15 +85,7 @@ pub fn facts(sender: &dyn Client, root: &Path) -> ClientFacts {
 
 /// The root for a command that is run in `start`: the one that the default client names, or else
 /// the gate's.
-pub fn find_root(start: &Path) -> Result<PathBuf, RootError> {
+pub fn find_root(start: &Path) -> Result<PathBuf, paths::RootError> {
     let named = DEFAULT.description().root_from_variable();
-    real_root(&named.unwrap_or_else(|| layout::find_root(start)))
-}
-
-/// `root` without links. It must be a folder.
-pub fn real_root(root: &Path) -> Result<PathBuf, RootError> {
-    paths::real_root(root).map_err(|cause| RootError {
-        path: root.into(),
-        cause,
-    })
+    paths::real_root(&named.unwrap_or_else(|| layout::find_root(start)))
 }

@@ -2,8 +2,9 @@
 
 use crate::command::base::display::plain;
 use crate::command::base::store::text;
-use crate::command::guard::clients::{self, EventError};
+use crate::command::guard::clients::EventError;
 use crate::command::guard::model::call;
+use crate::command::guard::paths::RootError;
 use crate::command::guard::rules::{FAIL_CLOSED, Objection, Refusal};
 use crate::command::guard::state::journal;
 use crate::command::guard::wording::shortened;
@@ -15,7 +16,7 @@ pub enum Error {
     #[error(transparent)]
     Event(#[from] EventError),
     #[error(transparent)]
-    Root(#[from] clients::RootError),
+    Root(#[from] RootError),
     #[error(transparent)]
     Settings(#[from] crate::command::base::settings::Error),
     #[error(transparent)]

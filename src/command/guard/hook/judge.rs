@@ -43,7 +43,7 @@ pub fn answer(
     event: &Event,
     flag: Option<Profile>,
 ) -> Result<Answer, Error> {
-    let root = clients::real_root(&event.root)?;
+    let root = paths::real_root(&event.root)?;
     let hook = |settings: Settings| {
         let profile = run::profile().unwrap_or(settings.profile_with(flag));
         let clients = clients::facts(client, &root);

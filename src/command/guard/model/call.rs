@@ -11,6 +11,7 @@ use super::repository::Repository;
 use super::settings::ListedCommand;
 use super::{patch, protected, run};
 use crate::command::base::layout;
+use crate::command::base::store::text;
 use crate::command::guard::paths;
 use crate::command::guard::shell::{self, Command, Fault, HandedOn, Line};
 
@@ -26,7 +27,7 @@ pub enum Error {
     #[error(transparent)]
     Patch(#[from] patch::Error),
     #[error(transparent)]
-    Run(#[from] run::Error),
+    Run(#[from] text::Error),
 }
 
 pub struct Call<'a> {

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, Deserializer, MapAccess, Visitor};
 
+use super::invocation::program_name;
 use crate::command::guard::wording::code;
 
 /// The most letters that a word such as `-rfv` has, if it is taken for short flags written
@@ -46,7 +47,7 @@ impl Denial {
         }
         Ok(Self {
             text: text.trim().to_owned(),
-            program: file_name(program).to_owned(),
+            program: program_name(program).to_owned(),
             arguments: arguments.to_vec(),
             why: why.filter(|why| !why.trim().is_empty()),
         })
@@ -54,7 +55,7 @@ impl Denial {
 
     /// Whether `word` names this entry's program, by any path.
     pub fn is_program(&self, word: &str) -> bool {
-        file_name(word) == self.program
+        program_name(word) == self.program
     }
 
     /// Whether `given` holds each of this entry's arguments, in any order.
@@ -72,11 +73,6 @@ impl Denial {
                 || short_flags(wanted).is_some_and(|letters| letters.chars().all(is_given))
         })
     }
-}
-
-fn file_name(program: &str) -> &str {
-    let name = program.rsplit(['/', '\\']).next().unwrap_or(program);
-    name.strip_suffix(".exe").unwrap_or(name)
 }
 
 /// The letters of a word such as `-f` or `-rf`.

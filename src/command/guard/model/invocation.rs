@@ -5,12 +5,15 @@ use crate::command::guard::shell::{Command, Word};
 /// This program, as `PATH` knows it.
 pub const PROGRAM: &str = "check-perf";
 
+/// The name of the program that `path` starts, without its folder or `.exe`.
+pub fn program_name(path: &str) -> &str {
+    let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
+    name.strip_suffix(".exe").unwrap_or(name)
+}
+
 /// Whether a word of shell names this program, by any path.
 pub fn is_own_program(word: &str) -> bool {
-    let name = word.rsplit(['/', '\\']).next().unwrap_or(word);
-    name.strip_suffix(".exe")
-        .unwrap_or(name)
-        .eq_ignore_ascii_case(PROGRAM)
+    program_name(word).eq_ignore_ascii_case(PROGRAM)
 }
 
 /// The arguments that `command` certainly gives this program, by its name or through `cargo run`.

@@ -5,8 +5,8 @@
 
 use std::path::{Path, PathBuf};
 
+use super::protected;
 use super::settings::Settings;
-use crate::command::base::layout;
 use crate::command::guard::shell::{self, Line};
 
 /// Stands for what is left out.
@@ -116,13 +116,7 @@ impl<'a> Outliner<'a> {
             || is_short(flags.unwrap_or(word), SHORT_NUMBER, u8::is_ascii_digit)
             || self.listed.contains(&word)
             || OWN_NAMES.split(' ').any(|name| name == word)
-            || [
-                layout::BASELINE,
-                layout::BASELINES,
-                layout::SETTINGS,
-                layout::STATE,
-            ]
-            .contains(&word)
+            || protected::OWN.contains(&word)
             || folder.join(word).symlink_metadata().is_ok()
             || shell::is_built_in(word)
     }

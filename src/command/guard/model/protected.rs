@@ -8,7 +8,7 @@ use crate::command::base::layout;
 use crate::command::guard::paths;
 
 /// The gate's and the guard's own files, relative to the project's root.
-const OWN: [&str; 4] = [
+pub const OWN: [&str; 4] = [
     layout::BASELINE,
     layout::BASELINES,
     layout::SETTINGS,

@@ -5,7 +5,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::command::guard::paths::tidy;
+use crate::command::base::paths::normal;
 
 /// Every path is absolute.
 #[derive(Debug)]
@@ -75,7 +75,7 @@ fn pointer(file: &Path) -> Option<PathBuf> {
     // Opening a pipe would wait for ever.
     let text = fs::read_to_string(Some(file).filter(|file| file.is_file())?).ok()?;
     let path = text.strip_prefix("gitdir: ").unwrap_or(&text);
-    Some(tidy(
+    Some(normal(
         &file.parent()?.join(path.trim_end_matches(['\r', '\n'])),
     ))
 }

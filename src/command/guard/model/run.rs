@@ -1,9 +1,10 @@
 //! What the hook can learn about the unattended run that it is part of, if it is part of one.
 
 use std::path::{Path, PathBuf};
-use std::{env, fs, io};
+use std::{env, fs};
 
 use super::profile::Profile;
+use crate::command::base::store::text::Error;
 
 /// Set for everything that `guard run` starts. It holds the path of the run's folder, which is
 /// filled before the command starts.
@@ -12,13 +13,6 @@ pub const RUN_VARIABLE: &str = "CHECK_PERF_GUARD_RUN";
 pub const PROFILE_VARIABLE: &str = "CHECK_PERF_GUARD_PROFILE";
 /// A file in the run's folder: the absolute paths that had uncommitted work, each ended by a NUL.
 pub const UNCOMMITTED: &str = "uncommitted";
-
-#[derive(Debug, thiserror::Error)]
-#[error("cannot read {}: {cause}. Check the path and its permissions, then try again.", path.display())]
-pub struct Error {
-    path: PathBuf,
-    cause: io::Error,
-}
 
 /// The name of this run.
 pub fn id() -> Option<String> {
@@ -39,7 +33,8 @@ pub fn uncommitted_work(path: &Path) -> Result<Option<PathBuf>, Error> {
         return Ok(None);
     };
     let list = Path::new(&folder).join(UNCOMMITTED);
-    let files = fs::read_to_string(&list).map_err(|cause| Error { path: list, cause })?;
+    let name = list.display().to_string();
+    let files = fs::read_to_string(&list).map_err(|cause| Error::Io { name, cause })?;
     let mut files = files.split_terminator('\0').map(Path::new);
     Ok(files.find(|file| file.starts_with(path)).map(PathBuf::from))
 }

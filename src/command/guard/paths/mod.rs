@@ -6,4 +6,4 @@ mod resolve;
 pub use globs::{Glob, Globs};
 #[cfg(unix)]
 pub use resolve::resolve_noting;
-pub use resolve::{Error, below, landings, real_root, resolve, shown, tidy};
+pub use resolve::{Error, RootError, below, landings, real_root, resolve, shown};

@@ -4,6 +4,7 @@ use std::io;
 use std::path::{Component, Path, PathBuf};
 
 use super::globs::FOLDS_CASE;
+use crate::command::base::paths::normal;
 
 /// As many links as Linux follows in one path.
 const LINKS: u32 = 40;
@@ -11,6 +12,13 @@ const LINKS: u32 = 40;
 #[derive(Debug, thiserror::Error)]
 #[error("{} passes through more than {LINKS} symbolic links", crate::command::guard::wording::code(.0))]
 pub struct Error(PathBuf);
+
+#[derive(Debug, thiserror::Error)]
+#[error("cannot use {} as the project's root: {cause}", path.display())]
+pub struct RootError {
+    path: PathBuf,
+    cause: io::Error,
+}
 
 /// The file that opening the absolute `path` would reach. `root` is known to hold no links, which
 /// saves asking about each of its folders.
@@ -40,7 +48,11 @@ fn follow(
     note: &mut impl FnMut(&Path, &Path),
 ) -> Option<()> {
     for component in rest.components() {
-        step(resolved, component);
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => drop(resolved.pop()),
+            other => resolved.push(other),
+        }
         // What cannot be read as a link cannot be followed as one either.
         if let Component::Normal(_) = component
             && let Ok(target) = resolved.read_link()
@@ -52,22 +64,6 @@ fn follow(
         }
     }
     Some(())
-}
-
-fn step(path: &mut PathBuf, component: Component<'_>) {
-    match component {
-        Component::CurDir => {}
-        Component::ParentDir => drop(path.pop()),
-        other => path.push(other),
-    }
-}
-
-/// `path` without `.` and `..`, by its text alone.
-pub fn tidy(path: &Path) -> PathBuf {
-    let mut tidy = PathBuf::new();
-    path.components()
-        .for_each(|component| step(&mut tidy, component));
-    tidy
 }
 
 /// Every place that a change of `path` may land, the likeliest first: where it leads; a link
@@ -83,18 +79,24 @@ pub fn landings(root: &Path, path: &Path) -> Result<Vec<PathBuf>, Error> {
         .components()
         .any(|component| component == Component::ParentDir)
     {
-        places.push(resolve(root, &tidy(path))?);
+        places.push(resolve(root, &normal(path))?);
     }
     places.dedup();
     Ok(places)
 }
 
 /// The project's root without links, spelt as [`resolve`] spells it. It must exist.
-pub fn real_root(root: &Path) -> io::Result<PathBuf> {
-    if !root.metadata()?.is_dir() {
-        return Err(io::ErrorKind::NotADirectory.into());
-    }
-    resolve(Path::new(""), &std::path::absolute(root)?).map_err(io::Error::other)
+pub fn real_root(root: &Path) -> Result<PathBuf, RootError> {
+    let resolved = || {
+        if !root.metadata()?.is_dir() {
+            return Err(io::ErrorKind::NotADirectory.into());
+        }
+        resolve(Path::new(""), &std::path::absolute(root)?).map_err(io::Error::other)
+    };
+    resolved().map_err(|cause| RootError {
+        path: root.into(),
+        cause,
+    })
 }
 
 /// What is left of `path` below `folder`: empty for the folder itself, `None` outside it.

@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use super::case::{Case, Objection};
 use crate::command::base::layout;
+use crate::command::base::paths::normal;
 use crate::command::guard::model::call::{Call, Target};
 use crate::command::guard::model::event::{Action, Other};
-use crate::command::guard::paths::{below, tidy};
+use crate::command::guard::paths::below;
 use crate::command::guard::wording::code;
 
 pub fn check(Case { call, .. }: &Case<'_>) -> Option<Objection> {
@@ -112,7 +113,7 @@ fn named(call: &Call<'_>) -> Option<Objection> {
         .filter(|_| !is_powershell)
         .flat_map(|text| text.split(separates).chain(text.split(['"', '\''])));
     let in_code =
-        words.find(|word| !word.is_empty() && call.is_protected(&tidy(&call.folder.join(word))));
+        words.find(|word| !word.is_empty() && call.is_protected(&normal(&call.folder.join(word))));
     let word = in_code.or_else(|| {
         Some(
             &call

@@ -4,8 +4,9 @@ use std::cell::Cell;
 use std::path::{Path, PathBuf};
 
 use super::error::{Error, deeper};
-use super::system::{Context, System, normal};
+use super::system::{Context, System};
 use super::word::{self, Values, Word};
+use crate::command::base::paths::normal;
 
 /// The work that one line may cause, in bytes made or compared.
 const BUDGET: usize = 64 << 20;

@@ -11,8 +11,9 @@ use super::changes::Change;
 use super::error::{Error, SIZE_LIMIT};
 use super::pattern::Pattern;
 use super::read_only::Allowlist;
-use super::system::{Context, normal};
+use super::system::Context;
 use super::walk::analyse;
+use crate::command::base::paths::normal;
 
 // Commands and their aliases, in lower case.
 const READERS: &str = "cat compare-object convertfrom-json convertto-json dir echo fl format-list \

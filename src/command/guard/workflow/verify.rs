@@ -3,10 +3,10 @@
 use super::activity::{Activity, Shortfall};
 use super::known_commands;
 use super::tool_command::ToolCommand;
+use crate::command::base::paths::normal;
 use crate::command::guard::model::call::Call;
 use crate::command::guard::model::invocation::{PROGRAM, literals};
 use crate::command::guard::model::settings::ListedCommand;
-use crate::command::guard::paths::tidy;
 use crate::command::guard::shell::{Command, FaultKind};
 
 /// Wrappers that change nothing about what their command checks.
@@ -109,7 +109,7 @@ fn shortfall(
             .wrappers
             .iter()
             .all(|name| HARMLESS_WRAPPERS.contains(&name.as_str()));
-    let is_at_root = matches!(&command.folders[..], [folder] if tidy(folder) == call.tree);
+    let is_at_root = matches!(&command.folders[..], [folder] if normal(folder) == call.tree);
     let is_as_listed = command
         .words
         .iter()

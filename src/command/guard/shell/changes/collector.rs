@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::command::base::paths::normal;
 use crate::command::guard::shell::budget::Budget;
 use crate::command::guard::shell::command::Command;
 use crate::command::guard::shell::error::Error;
 use crate::command::guard::shell::programs::output;
-use crate::command::guard::shell::system::normal;
 use crate::command::guard::shell::word::{self, OPEN, TOKEN, UNKNOWN, Values, Word};
 
 /// A path that may change.

@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use super::collector::Collector;
+use crate::command::base::paths::normal;
 use crate::command::guard::shell::command::{Command, Source};
 use crate::command::guard::shell::error::Error;
 use crate::command::guard::shell::programs::find::Search;
 use crate::command::guard::shell::programs::options::{self, Order, Parsed};
 use crate::command::guard::shell::programs::readers::{self, AWKS, GREPS};
 use crate::command::guard::shell::programs::{awk, output, sed};
-use crate::command::guard::shell::system::normal;
 use crate::command::guard::shell::word::{self, Word};
 
 /// Programs that write only to the values of some flags: their names, and those flags.

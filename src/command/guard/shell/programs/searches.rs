@@ -7,11 +7,11 @@ use super::fd;
 use super::options::{self, Order};
 use super::readers::{self, ReaderArguments};
 use super::regex::may_match;
+use crate::command::base::paths::normal;
 use crate::command::guard::shell::budget::Budget;
 use crate::command::guard::shell::command::Command;
 use crate::command::guard::shell::error::Error;
 use crate::command::guard::shell::pattern::Pattern;
-use crate::command::guard::shell::system::normal;
 use crate::command::guard::shell::word::{self, OPEN, Word};
 
 const LISTING: [&str; 6] = [

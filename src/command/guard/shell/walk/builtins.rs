@@ -5,11 +5,11 @@ use std::rc::Rc;
 
 use super::state::{EVALUATES, STEERS, Surroundings, Walk};
 use super::variables::{self, ERREXIT, FOLDER, PIPEFAIL};
+use crate::command::base::paths::normal;
 use crate::command::guard::shell::error::Error;
 use crate::command::guard::shell::fault::FaultKind;
 use crate::command::guard::shell::programs::options::{self, Order};
 use crate::command::guard::shell::syntax::{self, CommandKind, Pipeline, RawWord};
-use crate::command::guard::shell::system::normal;
 use crate::command::guard::shell::word::{self, OPEN, UNKNOWN, Values, Word};
 
 /// Past this many folders that the shell may be in, it counts as being in an unknown one.
