@@ -2,7 +2,6 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
 
 use glob::{MatchOptions, Pattern};
 use serde::de::{self, Deserialize, Deserializer, SeqAccess, Visitor};
@@ -25,11 +24,7 @@ pub struct Glob {
 }
 
 #[derive(Debug, Default)]
-pub struct Globs {
-    /// A default. It is parsed on first use, since most decisions look at none.
-    built_in: &'static [&'static str],
-    parsed: OnceLock<Vec<Glob>>,
-}
+pub struct Globs(Vec<Glob>);
 
 #[derive(Debug, thiserror::Error)]
 #[error("the pattern {text:?} {why}")]
@@ -107,18 +102,9 @@ impl Glob {
 }
 
 impl Globs {
-    pub fn built_in(patterns: &'static [&'static str]) -> Self {
-        Self {
-            built_in: patterns,
-            parsed: OnceLock::new(),
-        }
-    }
-
-    fn of(globs: Vec<Glob>) -> Self {
-        Self {
-            built_in: &[],
-            parsed: globs.into(),
-        }
+    pub fn built_in(patterns: &[&str]) -> Self {
+        let parse = |text: &&str| Glob::new(text).expect("a built-in pattern is well-formed");
+        Self(patterns.iter().map(parse).collect())
     }
 
     pub fn matches(&self, relative: &Path) -> bool {
@@ -126,10 +112,7 @@ impl Globs {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Glob> {
-        let parse = |text: &&str| Glob::new(text).expect("a built-in pattern is well-formed");
-        self.parsed
-            .get_or_init(|| self.built_in.iter().map(parse).collect())
-            .iter()
+        self.0.iter()
     }
 
     pub fn patterns(&self) -> impl Iterator<Item = &str> {
@@ -159,7 +142,7 @@ impl<'de> Visitor<'de> for OneOrMany {
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<Globs, E> {
-        Ok(Globs::of(vec![Glob::new(text).map_err(E::custom)?]))
+        Ok(Globs(vec![Glob::new(text).map_err(E::custom)?]))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Globs, A::Error> {
@@ -167,7 +150,7 @@ impl<'de> Visitor<'de> for OneOrMany {
         while let Some(text) = list.next_element::<String>()? {
             globs.push(Glob::new(&text).map_err(de::Error::custom)?);
         }
-        Ok(Globs::of(globs))
+        Ok(Globs(globs))
     }
 }
 

@@ -1,8 +1,8 @@
 //! The list of read-only programs: the built-in one, and what a project adds to it.
 
-use std::cell::RefCell;
+use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::rc::Rc;
+use std::sync::{LazyLock, OnceLock};
 
 use serde::Deserialize;
 
@@ -29,13 +29,13 @@ pub struct Allowlist(BTreeMap<String, Entry>);
 impl Allowlist {
     /// The entry for `name`. A project's adds its flags to a built-in one, and keeps its limits
     /// unless it states others.
-    pub(super) fn entry(&self, name: &str) -> Option<Rc<Entry>> {
+    pub(super) fn entry(&self, name: &str) -> Option<Cow<'static, Entry>> {
         let Some(own) = self.0.get(name) else {
             return built_in(name);
         };
         let base = built_in(own.like.as_deref().unwrap_or(name)).unwrap_or_default();
         let or = |own: &String, base: &String| if own.is_empty() { base } else { own }.clone();
-        Some(Rc::new(Entry {
+        Some(Cow::Owned(Entry {
             flags: format!("{} {}", base.flags, own.flags),
             operands: own.operands.or(base.operands),
             words: or(&own.words, &base.words),
@@ -50,76 +50,39 @@ impl Allowlist {
     pub(super) fn has_subcommands(&self, name: &str) -> bool {
         let start = format!("{name} ");
         let own = self.0.keys().map(String::as_str);
-        let mut names = own.chain(sections().map(|(name, _)| name));
+        let mut names = own.chain(SECTIONS.keys().copied());
         names.any(|name| name.starts_with(&start))
     }
 }
 
-/// Where an entry's name and its fields are in the text.
-#[derive(Clone, Copy)]
+/// The text of a built-in entry's fields, and the entry once it has been asked for.
 struct Section {
-    name: (usize, usize),
-    fields: (usize, usize),
+    fields: &'static str,
+    parsed: OnceLock<Option<Entry>>,
 }
 
-/// Where each built-in entry is. This is worked out at compile time, so that the hook parses only
-/// the entries that it needs: parsing the whole list would take longer than a decision.
-static SECTIONS: [Section; index::<0>().1] = index().0;
+/// The built-in entries by name. Each starts at a line `[name]` or `["name"]`. The hook parses only
+/// those that it needs: parsing the whole list would take longer than a decision.
+static SECTIONS: LazyLock<BTreeMap<&str, Section>> = LazyLock::new(|| {
+    let section = |text: &'static str| {
+        let (name, fields) = text.split_once(']')?;
+        let parsed = OnceLock::new();
+        Some((name.trim_matches('"'), Section { fields, parsed }))
+    };
+    BUILT_IN.split("\n[").skip(1).filter_map(section).collect()
+});
 
-thread_local! {
-    static PARSED: RefCell<BTreeMap<&'static str, Option<Rc<Entry>>>> = RefCell::default();
-}
-
-/// The last `N` sections, and how many there are. Each starts at a line `[name]` or `["name"]`.
-const fn index<const N: usize>() -> ([Section; N], usize) {
-    let text = BUILT_IN.as_bytes();
-    let mut sections = [Section {
-        name: (0, 0),
-        fields: (0, 0),
-    }; N];
-    let (mut count, mut at, mut end) = (0, text.len(), text.len());
-    while at > 1 {
-        at -= 1;
-        if text[at] == b'[' && text[at - 1] == b'\n' {
-            let mut close = at;
-            while text[close] != b']' {
-                close += 1;
-            }
-            let quote = (text[at + 1] == b'"') as usize;
-            if count < N {
-                sections[count] = Section {
-                    name: (at + 1 + quote, close - quote),
-                    fields: (close + 1, end),
-                };
-            }
-            (count, end) = (count + 1, at);
+fn built_in(name: &str) -> Option<Cow<'static, Entry>> {
+    let section = SECTIONS.get(name)?;
+    let parsed = section.parsed.get_or_init(|| {
+        // An entry that does not parse is not on the list. A test holds that all do.
+        let mut entry: Entry = toml::from_str(section.fields.trim_end()).ok()?;
+        if let Some(model) = entry.like.take() {
+            entry.flags = format!("{} {}", entry.flags, built_in(&model)?.flags);
         }
-    }
-    (sections, count)
-}
-
-fn sections() -> impl Iterator<Item = (&'static str, (usize, usize))> {
-    SECTIONS
-        .iter()
-        .map(|section| (&BUILT_IN[section.name.0..section.name.1], section.fields))
-}
-
-fn built_in(name: &str) -> Option<Rc<Entry>> {
-    let (name, (start, end)) = sections().find(|section| section.0 == name)?;
-    if let Some(entry) = PARSED.with_borrow(|parsed| parsed.get(name).cloned()) {
-        return entry;
-    }
-    // An entry that does not parse is not on the list. A test holds that all do.
-    let entry = toml::from_str(&BUILT_IN[start..end])
-        .ok()
-        .and_then(|mut entry: Entry| {
-            if let Some(model) = entry.like.take() {
-                entry.flags = format!("{} {}", entry.flags, built_in(&model)?.flags);
-            }
-            Some(Rc::new(entry))
-        });
-    PARSED.with_borrow_mut(|parsed| parsed.insert(name, entry.clone()));
-    entry
+        Some(entry)
+    });
+    parsed.as_ref().map(Cow::Borrowed)
 }
 
 #[cfg(test)]
@@ -129,7 +92,7 @@ mod tests {
     #[test]
     fn each_entry_is_found_as_a_whole_parse_would_find_it() {
         let whole: BTreeMap<String, Entry> = toml::from_str(BUILT_IN).unwrap();
-        assert_eq!(whole.len(), sections().count());
+        assert_eq!(whole.len(), SECTIONS.len());
         for (name, entry) in whole {
             let found = built_in(&name).unwrap_or_else(|| panic!("{name}"));
             assert!(found.flags.starts_with(&entry.flags), "{name}");
