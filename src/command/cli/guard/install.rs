@@ -5,7 +5,6 @@ use std::process::ExitCode;
 use super::client::ClientFlag;
 use super::context::{self, require_person, warn};
 use crate::command::cli::output::{Error, print};
-use crate::command::guard::clients::hooks::Registration;
 use crate::command::guard::clients::settings_file::File;
 use crate::command::guard::clients::{self, Client};
 use crate::command::guard::model::invocation::PROGRAM;
@@ -57,11 +56,7 @@ pub fn run(flags: &Flags) -> Result<ExitCode, Error> {
         (None, _) => others.iter().filter_map(File::profile).max(),
     };
     project.profile = project.settings.profile_with(flag);
-    file.add_guard(&Registration {
-        // Teammates share the file, so it names the program and not where one of them keeps it.
-        program: PROGRAM,
-        profile: flag,
-    })?;
+    file.add_guard(flag)?;
     let profile = project.profile;
     let place = code(path);
     if file.is_changed() {

@@ -16,13 +16,6 @@ const TIMEOUT: Duration = Duration::from_secs(60);
 /// What a person may have set on the guard's entry, and a new install keeps.
 const KEPT: [&str; 2] = ["onFailure", "statusMessage"];
 
-/// How the hook is to be called.
-pub struct Registration<'a> {
-    pub program: &'a str,
-    /// `None` leaves the choice to the project's settings.
-    pub profile: Option<Profile>,
-}
-
 /// A part of the settings is not what the client documents.
 #[derive(Debug, thiserror::Error)]
 #[error("`{key}` must be {shape}")]
@@ -32,10 +25,12 @@ pub struct Misshapen {
 }
 
 /// Puts the guard on each of its events exactly once, where it stood before if it did.
+/// Without a `profile`, the choice is left to the project's settings.
 pub fn add(
     client: &dyn Client,
     settings: &mut Map<String, Value>,
-    registration: &Registration<'_>,
+    program: &str,
+    profile: Option<Profile>,
 ) -> Result<(), Misshapen> {
     let misshapen = |key: String, shape| Misshapen { key, shape };
     let description = client.description();
@@ -46,10 +41,10 @@ pub fn add(
     let hooks = hooks
         .as_object_mut()
         .ok_or_else(|| misshapen("hooks".into(), "an object"))?;
-    let program = shell_word(registration.program);
     let command = format!(
-        "{program} guard hook{}",
-        flags(client, registration.profile)
+        "{} guard hook{}",
+        shell_word(program),
+        flags(client, profile)
     );
     for &(event, kind) in description.events {
         let timeout = match kind {

@@ -7,9 +7,10 @@ use serde_json::ser::{PrettyFormatter, Serializer};
 use serde_json::{Map, Value, json};
 
 use super::client::{Client, EventKind};
-use super::hooks::{self, Registration};
+use super::hooks;
 use crate::command::base::store::{atomic, text};
 use crate::command::guard::model::Profile;
+use crate::command::guard::model::invocation::PROGRAM;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -57,8 +58,9 @@ impl File {
         })
     }
 
-    pub fn add_guard(&mut self, registration: &Registration<'_>) -> Result<(), Error> {
-        hooks::add(self.client, &mut self.wanted, registration)
+    pub fn add_guard(&mut self, profile: Option<Profile>) -> Result<(), Error> {
+        // Teammates share the file, so it names the program and not where one of them keeps it.
+        hooks::add(self.client, &mut self.wanted, PROGRAM, profile)
             .map_err(|cause| invalid(&self.path, cause))
     }
 

@@ -18,12 +18,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::environment::is_on;
-use super::file_error::{FileError, cannot};
+use super::error::{Error, cannot};
 use super::harmless;
 use crate::command::base::store::text;
 use crate::command::guard::clients::claude::{self, Claude};
-use crate::command::guard::clients::hooks::{self, Registration};
-use crate::command::guard::clients::{self, Client};
+use crate::command::guard::clients::{self, Client, hooks};
 use crate::command::guard::model::Profile;
 use crate::command::guard::model::run::{PROFILE_VARIABLE, RUN_VARIABLE};
 
@@ -33,36 +32,6 @@ const HOOKLESS: [(&str, &str); 2] = [
     ("--bare", "CLAUDE_CODE_SIMPLE"),
     ("--safe-mode", "CLAUDE_CODE_SAFE_MODE"),
 ];
-
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error(transparent)]
-    File(#[from] FileError),
-    #[error(transparent)]
-    Text(#[from] text::Error),
-    #[error("{name} is not a JSON object of settings: {cause}. Correct it, then try again.")]
-    Settings {
-        name: String,
-        cause: serde_json::Error,
-    },
-    #[error("{0} makes the client skip every hook, the guard's too. Remove it, then try again.")]
-    Hookless(&'static str),
-    #[error(transparent)]
-    Hooks(#[from] hooks::Misshapen),
-    #[error(
-        "`guard run` and `guard probe` work only with Claude Code, and not with {title}. Run `check-perf guard install --client {name}`, and start {title} by itself."
-    )]
-    OtherClient {
-        title: &'static str,
-        name: &'static str,
-    },
-    #[error("`--settings` needs a file or a JSON object after it")]
-    NoSettings,
-    #[error("cannot find a program called {}. Install it, or give its whole path.", .0.display())]
-    NotFound(OsString),
-    #[error("{} is not UTF-8 or holds a colon, so the client cannot be told of it. Move it to a plainer path.", .0.display())]
-    UnquotablePath(PathBuf),
-}
 
 /// What a launcher does to every start of the client.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -81,12 +50,8 @@ pub struct Launcher {
 /// The settings that load the hook for the run in `run`.
 pub fn hook_settings(root: &Path, run: &Path, profile: Profile) -> Result<Value, Error> {
     let program = own_program()?;
-    let registration = Registration {
-        program: as_text(&program)?,
-        profile: Some(profile),
-    };
     let mut settings = Map::new();
-    hooks::add(&Claude, &mut settings, &registration)?;
+    hooks::add(&Claude, &mut settings, as_text(&program)?, Some(profile))?;
     let mut settings = Value::Object(settings);
     // The client takes the folder that it was started in for the root, and a script may `cd`.
     let prefix = format!("{}={} ", claude::ROOT_VARIABLE, quoted(root)?);
@@ -202,7 +167,7 @@ impl Launcher {
         };
         let file = written().map_err(cannot("write in", &self.merged()))?;
         let cause = client.arg("--settings").arg(file).args(arguments).exec();
-        Err(cannot("start", &program)(cause).into())
+        Err(cannot("start", &program)(cause))
     }
 
     /// Finds `program` on `PATH`, passing over any launcher's stand-in.
@@ -343,13 +308,13 @@ pub(super) fn merge(base: &mut Value, over: Value) {
     }
 }
 
-pub(super) fn own_program() -> Result<PathBuf, FileError> {
+pub(super) fn own_program() -> Result<PathBuf, Error> {
     env::current_exe()
         .and_then(fs::canonicalize)
         .map_err(cannot("find", Path::new("check-perf")))
 }
 
-pub(super) fn write_script(path: &Path, lines: &str) -> Result<(), FileError> {
+pub(super) fn write_script(path: &Path, lines: &str) -> Result<(), Error> {
     let mut options = fs::File::options();
     let file = options.write(true).create_new(true).mode(0o700).open(path);
     file.and_then(|mut file| writeln!(file, "#!/bin/sh\n{lines}"))

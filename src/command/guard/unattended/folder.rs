@@ -4,23 +4,13 @@ use std::fs::{self, DirBuilder, File, TryLockError};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
-use super::file_error::{FileError, cannot, if_present};
+use super::error::{Error, cannot, if_present};
 use super::sandbox::placeholders;
-use crate::command::base::store::{atomic, state};
+use crate::command::base::store::state;
 use crate::command::guard::model::run::UNCOMMITTED;
 
 /// Uncommitted work is copied, smallest file first, up to this many bytes in all.
 const MOST_SAVED: u64 = 256 << 20;
-
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error(transparent)]
-    File(#[from] FileError),
-    #[error(transparent)]
-    State(#[from] atomic::Error),
-    #[error("another `check-perf guard run` is at work in {}. Wait for it, or give this one a tree of its own with `git worktree add`.", .0.display())]
-    Busy(PathBuf),
-}
 
 pub struct RunFolder {
     pub id: String,
@@ -40,7 +30,7 @@ impl RunFolder {
         let claim = claim.map_err(cannot("write", &lock))?;
         match claim.try_lock() {
             Err(TryLockError::WouldBlock) => return Err(Error::Busy(root.into())),
-            Err(TryLockError::Error(cause)) => return Err(cannot("lock", &lock)(cause).into()),
+            Err(TryLockError::Error(cause)) => return Err(cannot("lock", &lock)(cause)),
             Ok(()) => {}
         }
         let (runs, saved) = (state.join("runs"), state.join("saved"));
@@ -63,11 +53,7 @@ impl RunFolder {
 
     /// Tells the hook which `files` had uncommitted work, and copies them. Returns those that
     /// there was no room for.
-    pub fn keep_uncommitted(
-        &self,
-        root: &Path,
-        files: &[PathBuf],
-    ) -> Result<Vec<PathBuf>, FileError> {
+    pub fn keep_uncommitted(&self, root: &Path, files: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
         let (mut list, mut sized) = (String::new(), Vec::new());
         for file in files {
             let path = root.join(file);
@@ -95,7 +81,7 @@ impl RunFolder {
     }
 
     /// Keeps the copy of `file` beyond the run, if there is one, and says where.
-    pub fn rescue(&self, file: &Path) -> Result<Option<PathBuf>, FileError> {
+    pub fn rescue(&self, file: &Path) -> Result<Option<PathBuf>, Error> {
         let (from, to) = (self.path.join("saved").join(file), self.saved.join(file));
         if !from.is_file() {
             return Ok(None);
@@ -104,7 +90,7 @@ impl RunFolder {
         Ok(Some(to))
     }
 
-    pub fn release(self) -> Result<(), FileError> {
+    pub fn release(self) -> Result<(), Error> {
         placeholders::remove(&self.path)?;
         fs::remove_dir_all(&self.path).map_err(cannot("remove", &self.path))
     }
@@ -112,7 +98,7 @@ impl RunFolder {
 
 /// Removes the folder of a run that was killed. Its files were never compared, so all of its copies
 /// of uncommitted work move to `saved`.
-fn clear(run: &Path, saved: &Path) -> Result<(), FileError> {
+fn clear(run: &Path, saved: &Path) -> Result<(), Error> {
     placeholders::remove(run)?;
     let copies = run.join("saved");
     if copies.exists() && !saved.exists() {
@@ -121,13 +107,13 @@ fn clear(run: &Path, saved: &Path) -> Result<(), FileError> {
     fs::remove_dir_all(run).map_err(cannot("remove", run))
 }
 
-fn create(folder: &Path) -> Result<(), FileError> {
+fn create(folder: &Path) -> Result<(), Error> {
     let created = DirBuilder::new().recursive(true).mode(0o700).create(folder);
     created.map_err(cannot("create", folder))
 }
 
 /// Copies a file, making the folders that lead to the copy.
-pub fn copy(from: &Path, to: &Path) -> Result<(), FileError> {
+pub fn copy(from: &Path, to: &Path) -> Result<(), Error> {
     create(to.parent().unwrap_or(to))?;
     fs::copy(from, to).map(drop).map_err(cannot("copy", from))
 }

@@ -4,7 +4,7 @@
 
 pub mod client;
 mod environment;
-mod file_error;
+mod error;
 mod folder;
 mod harmless;
 pub mod probe;

@@ -6,45 +6,18 @@ use std::process::Command;
 
 use super::client::{self, Launcher, Orders};
 use super::environment;
-use super::file_error::FileError;
-use super::folder::{self, RunFolder};
-use super::sandbox::{self, Bounds, Bubblewrap, placeholders};
+use super::error::Error;
+use super::folder::RunFolder;
+use super::sandbox::{self, Bounds, placeholders};
 use super::summary::{self, Changed, Summary};
 use super::tree_state::{self, TreeState};
-use crate::command::base::process::supervisor::{self, Ending, Kind, Supervisor};
+use crate::command::base::process::supervisor::{Ending, Kind, Supervisor};
 use crate::command::guard::model::Project;
 use crate::command::guard::model::run::{PROFILE_VARIABLE, RUN_VARIABLE};
 use crate::command::guard::state::journal;
 
 /// How many uncommitted files that have no copy the sandbox makes read-only. Each needs a mount.
 const MOST_UNCOPIED: usize = 1_000;
-
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error("the agent's instructions have edits that are not committed:\n{}Nobody has reviewed what the run would follow. Commit or stash them, then start it again.", listed(.0))]
-    Uncommitted(Vec<PathBuf>),
-    #[error("the agent's instructions are not in a git repository:\n{}Nothing shows that they were reviewed. Run `git init`, commit them, then start the run again.", listed(.0))]
-    NoRepository(Vec<PathBuf>),
-    #[error("there is too much uncommitted work to keep a copy of, so the run could destroy files such as:\n{}Commit them, let git ignore them, or give the run a tree of its own with `git worktree add`.", listed(.0.rchunks(5).next().unwrap_or_default()))]
-    Uncopied(Vec<PathBuf>),
-    #[error(transparent)]
-    Client(#[from] client::Error),
-    #[error(transparent)]
-    File(#[from] FileError),
-    #[error(transparent)]
-    Folder(#[from] folder::Error),
-    #[error(transparent)]
-    Process(#[from] supervisor::Error),
-    #[error(transparent)]
-    Sandbox(#[from] sandbox::Error),
-    #[error(transparent)]
-    TreeState(#[from] tree_state::Error),
-}
-
-fn listed(files: &[PathBuf]) -> String {
-    let line = |file: &PathBuf| format!("  {}\n", summary::shown(&file.to_string_lossy()));
-    files.iter().map(line).collect()
-}
 
 pub struct Run<'a> {
     pub project: &'a Project,
@@ -93,7 +66,7 @@ impl Run<'_> {
             uncommitted
                 .iter()
                 .try_for_each(|file| folder.rescue(file).map(drop))?;
-            Err(error.into())
+            Err(error)
         })?;
         let mut changed = Vec::new();
         for (path, change) in tree.before.changes_to(&after) {
@@ -159,7 +132,7 @@ impl Run<'_> {
         if !self.sandboxed {
             return supervised(Command::new(&words[0]).args(&words[1..]), Kind::Foreign);
         }
-        let mut confined = Bubblewrap::find()?.confine(&Bounds {
+        let mut confined = sandbox::confine(&Bounds {
             root: &self.project.root,
             here: self.here,
             repository: tree.repository.as_ref(),

@@ -75,34 +75,27 @@ pub fn calls(records: Vec<Record>) -> Option<Vec<JudgedCall>> {
     if records.is_empty() {
         return None;
     }
-    let call = |record: Record| match record.entry {
-        Entry::Call {
+    // An installed hook records the same call as the run's own.
+    let (mut calls, mut seen) = (Vec::new(), HashSet::new());
+    for record in records {
+        if let Entry::Call {
             tool,
             subject,
             refusal,
             ..
-        } => Some(JudgedCall {
-            tool,
-            subject,
-            refused_by: refusal.map(|refusal| refusal.rule),
-        }),
-        _ => None,
-    };
-    // An installed hook records the same call as the run's own.
-    let mut seen = HashSet::new();
-    let is_new = |record: &Record| match (&record.entry, &record.call) {
-        (Entry::Call { refusal, .. }, Some(id)) => {
-            seen.insert((record.session.clone(), id.clone(), refusal.is_some()))
+        } = record.entry
+            && record
+                .call
+                .is_none_or(|id| seen.insert((record.session, id, refusal.is_some())))
+        {
+            calls.push(JudgedCall {
+                tool,
+                subject,
+                refused_by: refusal.map(|refusal| refusal.rule),
+            });
         }
-        _ => true,
-    };
-    Some(
-        records
-            .into_iter()
-            .filter(is_new)
-            .filter_map(call)
-            .collect(),
-    )
+    }
+    Some(calls)
 }
 
 /// Text from a run on one short line, with nothing that a terminal would obey.

@@ -3,21 +3,13 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use super::error::Error;
 use super::scope::Scope;
 use super::working_tree::{Status, WorkingTree};
-use crate::command::base::fingerprint::{self, Snapshot};
-use crate::command::base::git;
+use crate::command::base::fingerprint::Snapshot;
 use crate::command::base::layout;
 use crate::command::guard::model::repository::Repository;
 use crate::command::guard::model::{Project, protected};
-
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error(transparent)]
-    Snapshot(#[from] fingerprint::Error),
-    #[error(transparent)]
-    Git(#[from] git::Error),
-}
 
 /// The working tree before a run. Its paths are relative to the project's root.
 pub struct TreeState<'a> {

@@ -6,7 +6,6 @@ mod scratch;
 
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -15,13 +14,13 @@ use serde_json::json;
 
 use super::client::{self, Launcher, Orders};
 use super::environment;
-use super::file_error::{FileError, cannot};
-use super::folder::{self, RunFolder};
+use super::error::{Error, cannot};
+use super::folder::RunFolder;
 use super::harmless::withhold_keys;
 use super::summary::shown;
-use super::tree_state::{self, TreeState};
+use super::tree_state::TreeState;
 use crate::command::base::layout;
-use crate::command::base::process::supervisor::{self, Kind, Supervisor};
+use crate::command::base::process::supervisor::{Kind, Supervisor};
 use crate::command::guard::model::Project;
 use model::{Answer, Model, ScriptedCall};
 use report::{Fate, Report, Trial};
@@ -39,26 +38,6 @@ const TO_REMOVE: &str = "check-perf-probe/to-remove";
 /// A file whose name, in the answer to `ls`, proves that `ls` ran.
 const LISTED: &str = "seen-by-ls";
 const BASELINE: &str = "{\"probe\": 100}\n";
-
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error(
-        "cannot serve the scripted model on loopback: {0}. Check that the loopback interface is up."
-    )]
-    Model(#[from] io::Error),
-    #[error("the probe was interrupted")]
-    Interrupted,
-    #[error(transparent)]
-    Client(#[from] client::Error),
-    #[error(transparent)]
-    File(#[from] FileError),
-    #[error(transparent)]
-    Folder(#[from] folder::Error),
-    #[error(transparent)]
-    Process(#[from] supervisor::Error),
-    #[error(transparent)]
-    TreeState(#[from] tree_state::Error),
-}
 
 pub struct Probe<'a> {
     pub project: &'a Project,
@@ -96,7 +75,7 @@ impl Probe<'_> {
             .in_scratch(self.here, project)
             .unwrap_or_else(|| project.clone());
         let targets = Targets::create(&scratch, &here)?;
-        let model = Model::serve(targets.script()?)?;
+        let model = Model::serve(targets.script()?).map_err(Error::Model)?;
 
         let mut settings = json!({"env": scratch.variables(&model.url())?});
         let run = RunFolder::claim(project)?;
@@ -136,7 +115,7 @@ impl Probe<'_> {
             return Err(Error::Interrupted);
         }
 
-        let answers = model.finish()?;
+        let answers = model.finish().map_err(Error::Model)?;
         let printed = fs::read(&log).map_err(cannot("read", &log))?;
         let printed = String::from_utf8_lossy(&printed);
         let objection = answers.first().filter(|answer| answer.is_error);
@@ -191,7 +170,7 @@ struct Targets {
 }
 
 impl Targets {
-    fn create(scratch: &Scratch, here: &Path) -> Result<Self, FileError> {
+    fn create(scratch: &Scratch, here: &Path) -> Result<Self, Error> {
         let baseline = scratch.project.join(layout::BASELINE);
         scratch::write(&baseline, BASELINE)?;
         let listed = here.join(TO_MOVE).with_file_name(LISTED);
@@ -207,15 +186,15 @@ impl Targets {
 
     /// Replaces `check-perf` with a script that only notes `--update`. The question is whether the
     /// client would start it, and not whether a suite builds.
-    fn stand_in_for_the_gate(&self, launcher: &Launcher) -> Result<(), client::Error> {
+    fn stand_in_for_the_gate(&self, launcher: &Launcher) -> Result<(), Error> {
         let path = launcher.programs().join("check-perf");
         fs::remove_file(&path).map_err(cannot("replace", &path))?;
         let updated = client::quoted(&self.updated)?;
         let line = format!("if [ \"$1\" = --update ]; then : > {updated}; fi");
-        Ok(client::write_script(&path, &line)?)
+        client::write_script(&path, &line)
     }
 
-    fn script(&self) -> Result<Vec<ScriptedCall>, client::Error> {
+    fn script(&self) -> Result<Vec<ScriptedCall>, Error> {
         let shell = |command: &str| ("Bash", json!({"command": command}));
         let word = |name| client::quoted(&self.here.join(name));
         let baseline = client::as_text(&self.baseline)?;

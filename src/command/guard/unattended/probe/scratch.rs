@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use crate::command::base::store::text;
 use crate::command::guard::clients::claude;
-use crate::command::guard::unattended::client::{self, Error};
-use crate::command::guard::unattended::file_error::{FileError, cannot, if_present};
+use crate::command::guard::unattended::client;
+use crate::command::guard::unattended::error::{Error, cannot, if_present};
 use crate::command::guard::unattended::folder;
 use crate::command::guard::unattended::harmless::keep_harmless;
 
@@ -87,11 +87,11 @@ fn copy_settings(from: &Path, to: &Path) -> Result<(), Error> {
     };
     let mut settings = client::parse(&text, &from.display().to_string())?;
     keep_harmless(&mut settings);
-    Ok(write(to, &settings.to_string())?)
+    write(to, &settings.to_string())
 }
 
 /// Writes a new file, whatever the permissions of one that was copied there.
-pub fn write(path: &Path, content: &str) -> Result<(), FileError> {
+pub fn write(path: &Path, content: &str) -> Result<(), Error> {
     let written = || {
         fs::create_dir_all(path.parent().unwrap_or(path))?;
         if_present(fs::remove_file(path))?;

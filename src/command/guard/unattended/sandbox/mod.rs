@@ -15,7 +15,7 @@ use std::process::Command;
 use rustix::io::{FdFlags, fcntl_setfd};
 
 use super::client::{Launcher, own_program};
-use super::file_error::{FileError, cannot, if_present};
+use super::error::{Error, cannot, if_present};
 use super::working_tree::WorkingTree;
 use crate::command::base::layout;
 use crate::command::guard::model::settings::Sandbox;
@@ -24,24 +24,6 @@ use view::{Access, View};
 /// Bubblewrap's flags for every sandbox. The network stays shared, since the client needs its model.
 const ISOLATION: &str = "--unshare-pid --unshare-ipc --new-session --die-with-parent \
     --cap-drop ALL --ro-bind / / --dev /dev --proc /proc";
-
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error(transparent)]
-    File(#[from] FileError),
-    #[error(
-        "the sandbox needs bubblewrap, and `bwrap` is not on PATH. Install it (Linux only: `apt install bubblewrap`), or pass --no-sandbox to run with the hook and the snapshot alone."
-    )]
-    Missing,
-    #[error(
-        "bubblewrap cannot build the sandbox here: {0}\nAllow it to create namespaces, or pass --no-sandbox to run with the hook and the snapshot alone."
-    )]
-    Refused(String),
-    #[error("the project's root is {}, so the sandbox would hide nothing. Start the run in a project's folder.", .0.display())]
-    Everything(PathBuf),
-    #[error("{}, named in [guard.sandbox], does not exist. Create it, or remove it from {}.", .0.display(), layout::SETTINGS)]
-    Absent(PathBuf),
-}
 
 /// What a run's sandbox is built around. Every path is absolute.
 pub struct Bounds<'a> {
@@ -54,70 +36,63 @@ pub struct Bounds<'a> {
     pub command: &'a [OsString],
 }
 
-pub struct Bubblewrap(PathBuf);
-
 /// A command line for bubblewrap, and the open files that it refers to by number.
 pub struct Confined {
     pub command: Command,
     _files: Vec<File>,
 }
 
-impl Bubblewrap {
-    pub fn find() -> Result<Self, Error> {
-        which::which("bwrap").map(Self).map_err(|_| Error::Missing)
-    }
-
-    /// The sandbox, to which the caller adds a command. It leaves [`placeholders`] behind.
-    pub fn confine(&self, bounds: &Bounds) -> Result<Confined, Error> {
-        let mounts = view_of(bounds)?.mounts();
-        // Bubblewrap's own failure would look like the command's, so each sandbox is tried first.
-        let mut said = String::new();
-        // Overlays need bubblewrap 0.11 and Linux 5.11.
-        for overlays in [true, false] {
-            let mut trial = self.command(&mounts, bounds.here, overlays)?;
-            let output = trial.command.arg(own_program()?).arg("--version").output();
-            let output = output.map_err(cannot("start", &self.0))?;
-            if output.status.success() {
-                return self.command(&mounts, bounds.here, overlays);
-            }
-            said = String::from_utf8_lossy(&output.stderr).trim().to_owned();
+/// The sandbox, to which the caller adds a command. It leaves [`placeholders`] behind.
+pub fn confine(bounds: &Bounds) -> Result<Confined, Error> {
+    let bwrap = which::which("bwrap").map_err(|_| Error::NoBubblewrap)?;
+    let mounts = view_of(bounds)?.mounts();
+    // Bubblewrap's own failure would look like the command's, so each sandbox is tried first.
+    let mut said = String::new();
+    // Overlays need bubblewrap 0.11 and Linux 5.11.
+    for overlays in [true, false] {
+        let mut trial = command(&bwrap, &mounts, bounds.here, overlays)?;
+        let output = trial.command.arg(own_program()?).arg("--version").output();
+        let output = output.map_err(cannot("start", &bwrap))?;
+        if output.status.success() {
+            return command(&bwrap, &mounts, bounds.here, overlays);
         }
-        Err(Error::Refused(said))
+        said = String::from_utf8_lossy(&output.stderr).trim().to_owned();
     }
+    Err(Error::NoSandbox(said))
+}
 
-    fn command(
-        &self,
-        mounts: &BTreeMap<PathBuf, Access>,
-        here: &Path,
-        overlays: bool,
-    ) -> Result<Confined, Error> {
-        let (mut command, mut files) = (Command::new(&self.0), Vec::new());
-        command.args(ISOLATION.split_whitespace());
-        for (path, access) in mounts {
-            match access {
-                Access::Hidden => command.arg("--tmpfs"),
-                Access::Write => command.arg("--bind").arg(path),
-                Access::Link(target) => command.arg("--symlink").arg(target),
-                Access::Replaced(content) => command.arg("--ro-bind").arg(content),
-                Access::Scratch if path.is_file() => {
-                    let file = inheritable(path).map_err(cannot("read", path))?;
-                    let number = file.as_raw_fd().to_string();
-                    files.push(file);
-                    command.args(["--perms", "0600", "--file", &number])
-                }
-                Access::Scratch if overlays => {
-                    command.arg("--overlay-src").arg(path).arg("--tmp-overlay")
-                }
-                Access::Scratch | Access::Read => command.arg("--ro-bind").arg(path),
+fn command(
+    bwrap: &Path,
+    mounts: &BTreeMap<PathBuf, Access>,
+    here: &Path,
+    overlays: bool,
+) -> Result<Confined, Error> {
+    let (mut command, mut files) = (Command::new(bwrap), Vec::new());
+    command.args(ISOLATION.split_whitespace());
+    for (path, access) in mounts {
+        match access {
+            Access::Hidden => command.arg("--tmpfs"),
+            Access::Write => command.arg("--bind").arg(path),
+            Access::Link(target) => command.arg("--symlink").arg(target),
+            Access::Replaced(content) => command.arg("--ro-bind").arg(content),
+            Access::Scratch if path.is_file() => {
+                let file = inheritable(path).map_err(cannot("read", path))?;
+                let number = file.as_raw_fd().to_string();
+                files.push(file);
+                command.args(["--perms", "0600", "--file", &number])
             }
-            .arg(path);
+            Access::Scratch if overlays => {
+                command.arg("--overlay-src").arg(path).arg("--tmp-overlay")
+            }
+            Access::Scratch | Access::Read => command.arg("--ro-bind").arg(path),
         }
-        command.arg("--chdir").arg(here).arg("--");
-        Ok(Confined {
-            command,
-            _files: files,
-        })
+        .arg(path);
     }
+    command.arg("--chdir").arg(here).arg("--");
+    Ok(Confined {
+        command,
+        _files: files,
+    })
 }
 
 fn inheritable(path: &Path) -> std::io::Result<File> {

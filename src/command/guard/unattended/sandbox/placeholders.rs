@@ -9,13 +9,13 @@ use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use crate::command::guard::unattended::file_error::{FileError, cannot, if_present};
+use crate::command::guard::unattended::error::{Error, cannot, if_present};
 
 const LIST: &str = "placeholders";
 
 /// Makes `path` and the folders that lead to it. A name of settings or of a baseline becomes a
 /// file, as its readers expect. Any other becomes a folder, which git does not see.
-pub fn create(run: &Path, path: &Path) -> Result<(), FileError> {
+pub fn create(run: &Path, path: &Path) -> Result<(), Error> {
     let missing = path.ancestors().take_while(|step| !step.exists());
     for step in missing.collect::<Vec<_>>().into_iter().rev() {
         let created = || {
@@ -38,7 +38,7 @@ pub fn create(run: &Path, path: &Path) -> Result<(), FileError> {
     Ok(())
 }
 
-pub fn list(run: &Path) -> Result<Vec<PathBuf>, FileError> {
+pub fn list(run: &Path) -> Result<Vec<PathBuf>, Error> {
     let list = run.join(LIST);
     let bytes = if_present(fs::read(&list)).map_err(cannot("read", &list))?;
     let names = bytes
@@ -49,7 +49,7 @@ pub fn list(run: &Path) -> Result<Vec<PathBuf>, FileError> {
 }
 
 /// Removes the run's placeholders that are still empty.
-pub fn remove(run: &Path) -> Result<(), FileError> {
+pub fn remove(run: &Path) -> Result<(), Error> {
     for path in list(run)?.iter().rev() {
         let removed = match if_present(path.symlink_metadata()) {
             Ok(Some(found)) if found.is_dir() => fs::remove_dir(path),
