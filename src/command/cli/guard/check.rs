@@ -2,12 +2,11 @@
 
 use std::process::ExitCode;
 
-use super::client::{self, Chosen};
-use super::context;
+use super::{client, context};
 use crate::command::cli::output::{Error, print};
-use crate::command::guard::clients;
+use crate::command::guard::clients::{self, Client};
 use crate::command::guard::hook::Hook;
-use crate::command::guard::model::event::{Action, Request};
+use crate::command::guard::model::event::Request;
 use crate::command::guard::model::{Profile, Project, Settings};
 use crate::command::guard::rules::Verdict;
 
@@ -27,7 +26,7 @@ Exit codes:
 pub struct Flags {
     /// The client whose hook is asked [default: the one that has the guard installed, else claude]
     #[arg(long, value_name = "NAME", value_parser = client::parser())]
-    client: Option<Chosen>,
+    client: Option<&'static dyn Client>,
     /// The rules to apply [default: those that the installed hook applies]
     #[arg(long, value_name = "NAME")]
     profile: Option<Profile>,
@@ -39,7 +38,7 @@ pub struct Flags {
 pub fn run(flags: Flags) -> Result<ExitCode, Error> {
     let root = context::journal_root()?;
     let client = match flags.client {
-        Some(Chosen(client)) => client,
+        Some(client) => client,
         None => {
             clients::installed_in(&root, clients::ALL)?.map_or(clients::DEFAULT, |file| file.client)
         }
@@ -60,14 +59,7 @@ pub fn run(flags: Flags) -> Result<ExitCode, Error> {
         session: None,
         folder: crate::command::cli::place::here()?,
     };
-    let verdict = hook.predict(&Request {
-        id: None,
-        tool: String::new(),
-        action: Action::Shell {
-            line: flags.line,
-            background: false,
-        },
-    })?;
+    let verdict = hook.predict(&Request::shell(flags.line))?;
     let passes = format!("allowed under the {} profile", hook.project.profile);
     print(&match &verdict {
         Verdict::Passed => format!("{passes}\n"),

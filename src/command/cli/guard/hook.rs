@@ -4,8 +4,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use super::client::ClientFlag;
-use crate::command::guard::clients::Client;
-use crate::command::guard::hook::{self, Response, fail_closed};
+use crate::command::guard::hook::{self, fail_closed};
 use crate::command::guard::model::Profile;
 
 const EXAMPLE: &str = r#"Exit codes:
@@ -21,32 +20,22 @@ Example:
 #[command(after_help = EXAMPLE)]
 pub struct Flags {
     #[command(flatten)]
-    client: ClientFlag,
+    agent: ClientFlag,
     /// The rules to apply, unless `profile` in check-perf.toml is stricter [default: protect]
     #[arg(long, value_name = "NAME")]
     profile: Option<Profile>,
 }
 
-impl Flags {
-    pub fn run(&self) -> ExitCode {
-        run(self.client.get(), self.profile)
-    }
-}
-
-fn run(client: &'static dyn Client, profile: Option<Profile>) -> ExitCode {
+pub fn run(flags: &Flags) -> ExitCode {
     fail_closed::arm();
-    let Response {
-        stdout,
-        stderr,
-        status,
-    } = hook::respond(client, io::stdin().lock(), profile);
-    crate::command::cli::output::tell(&stderr);
+    let response = hook::respond(flags.agent.client, io::stdin().lock(), flags.profile);
+    crate::command::cli::output::tell(&response.stderr);
     let mut output = io::stdout().lock();
     match output
-        .write_all(stdout.as_bytes())
+        .write_all(response.stdout.as_bytes())
         .and_then(|()| output.flush())
     {
-        Ok(()) => status.into(),
+        Ok(()) => response.status.into(),
         Err(_) => fail_closed::status().into(),
     }
 }

@@ -22,7 +22,7 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct Flags {
     #[command(flatten)]
-    client: ClientFlag,
+    agent: ClientFlag,
     /// The rules to apply [default: those that apply already, else protect]
     #[arg(long, value_name = "NAME")]
     profile: Option<Profile>,
@@ -31,7 +31,7 @@ pub struct Flags {
 pub fn run(flags: &Flags) -> Result<ExitCode, Error> {
     // Settings that the hook cannot load would have it refuse every call.
     let mut project = context::project(context::root()?)?;
-    let client = flags.client.get();
+    let client = flags.agent.client;
     let description = client.description();
     description.check_root(&project.root)?;
     let path = project.root.join(description.hook_files[0]);

@@ -8,7 +8,7 @@ use super::context;
 use crate::command::base::display::{counted, plain};
 use crate::command::cli::output::{Error, print};
 use crate::command::guard::model::event::Outcome;
-use crate::command::guard::state::journal::{self, Entry, Line, Record};
+use crate::command::guard::state::journal::{self, Entry, Record, Refused};
 
 /// Output is written in pieces of about this size, so that no journal has to fit in memory.
 const PIECE: usize = 1 << 16;
@@ -29,29 +29,22 @@ pub struct Flags {
 
 pub fn run(flags: &Flags) -> Result<ExitCode, Error> {
     let (mut text, mut intact, mut damaged) = (String::new(), 0, 0);
-    journal::read(
-        &context::journal_root()?,
-        |Line {
-             number,
-             record,
-             damage,
-         }| {
-            if let Some(damage) = damage {
-                damaged += 1;
-                text += &format!("line {number}: {damage}\n");
+    journal::read(&context::journal_root()?, |line| {
+        if let Some(damage) = line.damage {
+            damaged += 1;
+            text += &format!("line {}: {damage}\n", line.number);
+        }
+        if let Some(record) = line.record {
+            intact += 1;
+            if !flags.verify {
+                text += &listed(&record);
             }
-            if let Some(record) = record {
-                intact += 1;
-                if !flags.verify {
-                    text += &listed(&record);
-                }
-            }
-            if text.len() > PIECE {
-                print(&std::mem::take(&mut text))?;
-            }
-            Ok::<(), Error>(())
-        },
-    )?;
+        }
+        if text.len() > PIECE {
+            print(&std::mem::take(&mut text))?;
+        }
+        Ok::<(), Error>(())
+    })?;
     if flags.verify || intact + damaged == 0 {
         text += &format!(
             "{}, {}.\n",
@@ -70,27 +63,16 @@ fn listed(record: &Record) -> String {
         Entry::Call {
             tool,
             subject,
-            refusal: None,
-            audited: Some(refusal),
-        } => (
-            "audited",
-            format!("{tool} {subject}  [{}: {}]", refusal.rule, refusal.why),
-        ),
-        Entry::Call {
-            tool,
-            subject,
-            refusal: None,
-            audited: None,
-        } => ("passed", format!("{tool} {subject}")),
-        Entry::Call {
-            tool,
-            subject,
-            refusal: Some(refusal),
-            ..
-        } => (
-            "refused",
-            format!("{tool} {subject}  [{}: {}]", refusal.rule, refusal.why),
-        ),
+            refusal,
+            audited,
+        } => {
+            let objected = |to: &Refused| format!("{tool} {subject}  [{}: {}]", to.rule, to.why);
+            match (refusal, audited) {
+                (Some(refusal), _) => ("refused", objected(refusal)),
+                (None, Some(refusal)) => ("audited", objected(refusal)),
+                (None, None) => ("passed", format!("{tool} {subject}")),
+            }
+        }
         Entry::Outcome {
             tool,
             subject,

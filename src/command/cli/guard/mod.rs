@@ -51,7 +51,7 @@ enum Command {
 pub fn run(flags: Flags) -> Result<ExitCode, Error> {
     match flags.command {
         Command::Install(flags) => install::run(&flags),
-        Command::Uninstall(client) => install::undo(client.get()),
+        Command::Uninstall(flag) => install::undo(flag.client),
         Command::Check(flags) => check::run(flags),
         Command::Phase(flags) => phase::run(flags),
         Command::Report(flags) => report::run(&flags),
@@ -59,6 +59,6 @@ pub fn run(flags: Flags) -> Result<ExitCode, Error> {
         Command::Bans(flags) => bans::run(flags),
         Command::Run(flags) => run::run(flags),
         Command::Probe(flags) => probe::run(flags),
-        Command::Hook(flags) => Ok(flags.run()),
+        Command::Hook(flags) => Ok(hook::run(&flags)),
     }
 }

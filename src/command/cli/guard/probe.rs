@@ -23,7 +23,7 @@ not finish; else 0.";
 #[command(after_help = AFTER_HELP, mut_arg("client", |flag| flag.hide(true)))]
 pub struct Flags {
     #[command(flatten)]
-    client: ClientFlag,
+    agent: ClientFlag,
     /// The rules to try
     #[arg(long, value_enum, default_value_t = Profile::ReadOnly)]
     profile: Profile,
@@ -34,7 +34,7 @@ pub struct Flags {
 
 #[cfg(unix)]
 pub fn run(flags: Flags) -> Result<ExitCode, Error> {
-    crate::command::guard::unattended::client::check_client(flags.client.get())?;
+    crate::command::guard::unattended::client::check_client(flags.agent.client)?;
     let project =
         super::context::project_under(crate::command::cli::place::root()?, Some(flags.profile))?;
     let report = crate::command::guard::unattended::probe::Probe {

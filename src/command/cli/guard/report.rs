@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use super::context;
 use crate::command::base::display::{counted, plain};
-use crate::command::cli::output::{Error, print};
+use crate::command::cli::output::{Error, HumanOrJson, print};
 use crate::command::guard::detectors::Facts;
 use crate::command::guard::state::Overview;
 use crate::command::guard::wording::code;
@@ -21,20 +21,14 @@ Examples:
 pub struct Flags {
     /// For a person, or for a program
     #[arg(long, value_name = "FORMAT", default_value = "human")]
-    format: Format,
-}
-
-#[derive(Clone, Copy, Debug, clap::ValueEnum)]
-enum Format {
-    Human,
-    Json,
+    format: HumanOrJson,
 }
 
 pub fn run(flags: &Flags) -> Result<ExitCode, Error> {
     let overview = Overview::of(&context::project(context::journal_root()?)?)?;
     print(&match flags.format {
-        Format::Human => human(&overview),
-        Format::Json => serde_json::to_string_pretty(&overview)? + "\n",
+        HumanOrJson::Human => human(&overview),
+        HumanOrJson::Json => serde_json::to_string_pretty(&overview)? + "\n",
     })?;
     Ok(ExitCode::SUCCESS)
 }

@@ -22,7 +22,7 @@ Exit code: 1 if a file changed that the profile forbids, or the hook was never h
 #[command(after_help = AFTER_HELP, mut_arg("client", |flag| flag.hide(true)))]
 pub struct Flags {
     #[command(flatten)]
-    client: ClientFlag,
+    agent: ClientFlag,
     /// The rules for this run
     #[arg(long, value_enum, default_value_t = Profile::ReadOnly)]
     profile: Profile,
@@ -44,7 +44,7 @@ pub fn run(flags: Flags) -> Result<ExitCode, Error> {
     if let (Some(folder), [program, arguments @ ..]) = (flags.launcher, &flags.command[..]) {
         match (Launcher { folder }).launch(program, arguments)? {}
     }
-    crate::command::guard::unattended::client::check_client(flags.client.get())?;
+    crate::command::guard::unattended::client::check_client(flags.agent.client)?;
     let project =
         super::context::project_under(crate::command::cli::place::root()?, Some(flags.profile))?;
     let hooks = crate::command::guard::clients::all_installed(&project.root);

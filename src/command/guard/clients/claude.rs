@@ -11,7 +11,7 @@ use super::json::{EventError, Object};
 use super::shell_command;
 use super::tools::Input;
 use crate::command::guard::model::client_facts::{ClientFiles, ToolAdvice};
-use crate::command::guard::model::event::{Action, Other, Outcome};
+use crate::command::guard::model::event::{Action, Outcome};
 
 /// The project's shared settings.
 pub const SETTINGS: &str = ".claude/settings.json";
@@ -26,19 +26,21 @@ pub const ROOT_VARIABLE: &str = "CLAUDE_PROJECT_DIR";
 /// and must not read as a reason.
 const IF_MISSING: &str = "if missing, in its checkout: cargo install --path .";
 
+pub const EVENTS: &[(&str, EventKind)] = &[
+    ("PreToolUse", EventKind::Before),
+    ("PostToolUse", EventKind::After),
+    ("PostToolUseFailure", EventKind::Failed),
+    ("UserPromptSubmit", EventKind::Prompt),
+    ("SessionStart", EventKind::Start),
+    ("Stop", EventKind::Stop),
+];
+
 const DESCRIPTION: Description = Description {
     name: "claude",
     title: "Claude Code",
     is_default: true,
     programs: &["claude"],
-    events: &[
-        ("PreToolUse", EventKind::Before),
-        ("PostToolUse", EventKind::After),
-        ("PostToolUseFailure", EventKind::Failed),
-        ("UserPromptSubmit", EventKind::Prompt),
-        ("SessionStart", EventKind::Start),
-        ("Stop", EventKind::Stop),
-    ],
+    events: EVENTS,
     other_events: &[("PermissionRequest", EventKind::Before)],
     hook_files: &[SETTINGS, LOCAL_SETTINGS],
     hook_layout: HookLayout::Grouped,
@@ -91,14 +93,14 @@ impl Client for Claude {
             | "ListMcpResources"
             | "ListMcpResourcesTool" => Ok(Action::Search),
             "Write" | "NotebookEdit" | "Edit" | "MultiEdit" => input.write(),
-            "ExitPlanMode" | "TodoWrite" | "TaskCreate" => Ok(Action::Other(Other::Plan)),
+            "ExitPlanMode" | "TodoWrite" | "TaskCreate" => Ok(Action::Plan),
             // An isolated subagent works in a tree that the client creates, or on another machine.
             "Agent" | "Task" if input.fields()?.has("isolation") => input.unknown(tool),
             "Agent" | "Task" | "SendMessage" | "ListAgents" | "TaskOutput" | "TaskStop"
             | "BashOutput" | "KillShell" | "EnterPlanMode" | "TaskGet" | "TaskList"
             | "TaskUpdate" | "AskUserQuestion" | "Skill" | "ToolSearch" | "StructuredOutput"
             | "ReportFindings" | "ReadNotifications" | "RefreshMcpTools" | "CronList"
-            | "ScheduleWakeup" => Ok(Action::Other(Other::Talk)),
+            | "ScheduleWakeup" => Ok(Action::Talk),
             _ => input.unknown(tool),
         }
     }

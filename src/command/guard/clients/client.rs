@@ -1,5 +1,6 @@
 //! The trait that each agent client implements, and the types that cross it.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -77,6 +78,12 @@ pub trait Client: Sync {
             .shell_marks
             .iter()
             .any(|name| is_set(name))
+    }
+}
+
+impl fmt::Debug for dyn Client {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.description().name)
     }
 }
 

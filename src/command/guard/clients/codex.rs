@@ -12,7 +12,7 @@ use super::json::{EventError, Object};
 use super::shell_command;
 use super::tools::Input;
 use crate::command::guard::model::client_facts::ClientFiles;
-use crate::command::guard::model::event::{Action, Other, Outcome};
+use crate::command::guard::model::event::{Action, Outcome};
 use crate::command::guard::model::file_tail;
 
 const HOOKS: &str = ".codex/hooks.json";
@@ -97,7 +97,7 @@ impl Client for Codex {
             "web_search" | "list_mcp_resources" | "list_mcp_resource_templates" => {
                 Ok(Action::Search)
             }
-            "update_plan" => Ok(Action::Other(Other::Plan)),
+            "update_plan" => Ok(Action::Plan),
             "request_user_input"
             | "request_user_input_async"
             | "send_message_to_user_async"
@@ -116,7 +116,7 @@ impl Client for Codex {
             | "close_agent"
             | "get_goal"
             | "create_goal"
-            | "update_goal" => Ok(Action::Other(Other::Talk)),
+            | "update_goal" => Ok(Action::Talk),
             _ => input.unknown(tool),
         }
     }

@@ -13,7 +13,7 @@ use super::json::{EventError, Object};
 use super::shell_command::{self, NO_ANSWER};
 use super::tools::Input;
 use crate::command::guard::model::client_facts::{ClientFiles, ToolAdvice};
-use crate::command::guard::model::event::{Action, Other, Outcome};
+use crate::command::guard::model::event::{Action, Outcome};
 
 const ROOT_VARIABLE: &str = "COPILOT_PROJECT_DIR";
 const SETTINGS: &str = ".github/copilot/settings.json";
@@ -42,14 +42,7 @@ const DESCRIPTION: Description = Description {
         ("sessionStart", EventKind::Start),
         ("agentStop", EventKind::Stop),
     ],
-    other_events: &[
-        ("PreToolUse", EventKind::Before),
-        ("PostToolUse", EventKind::After),
-        ("PostToolUseFailure", EventKind::Failed),
-        ("UserPromptSubmit", EventKind::Prompt),
-        ("SessionStart", EventKind::Start),
-        ("Stop", EventKind::Stop),
-    ],
+    other_events: super::claude::EVENTS,
     hook_files: &[".github/hooks/check-perf.json", SETTINGS, LOCAL_SETTINGS],
     hook_layout: HookLayout::Flat,
     allows_comments: true,
@@ -113,13 +106,13 @@ impl Client for Copilot {
             }
             "create" | "Write" | "edit" | "Edit" => input.write(),
             "apply_patch" => input.patch(),
-            "update_todo" | "TodoWrite" | "exit_plan_mode" => Ok(Action::Other(Other::Plan)),
+            "update_todo" | "TodoWrite" | "exit_plan_mode" => Ok(Action::Plan),
             // The `sql` tools work on the client's own notes about the session.
             "ask_user" | "AskUserQuestion" | "report_intent" | "task_complete" | "skill"
             | "Skill" | "task" | "Task" | "Agent" | "read_agent" | "write_agent"
             | "list_agents" | "read_bash" | "stop_bash" | "list_bash" | "read_powershell"
             | "stop_powershell" | "list_powershell" | "sql" | "session_store_sql" => {
-                Ok(Action::Other(Other::Talk))
+                Ok(Action::Talk)
             }
             _ => input.unknown(tool),
         }

@@ -11,7 +11,7 @@ use super::json::{EventError, Object};
 use super::shell_command;
 use super::tools::Input;
 use crate::command::guard::model::client_facts::{ClientFiles, ToolAdvice};
-use crate::command::guard::model::event::{Action, Other, Outcome};
+use crate::command::guard::model::event::{Action, Outcome};
 
 const HOOKS: &str = ".cursor/hooks.json";
 
@@ -89,8 +89,8 @@ impl Client for Cursor {
             "Write" | "StrReplace" | "Edit" => input.write(),
             "ApplyPatch" => input.patch(),
             "Delete" => input.remove(),
-            "TodoWrite" | "CreatePlan" => Ok(Action::Other(Other::Plan)),
-            "Task" | "AskQuestion" => Ok(Action::Other(Other::Talk)),
+            "TodoWrite" | "CreatePlan" => Ok(Action::Plan),
+            "Task" | "AskQuestion" => Ok(Action::Talk),
             _ => input.unknown(tool),
         }
     }

@@ -10,7 +10,7 @@ use super::json::{EventError, Object};
 use super::shell_command;
 use super::tools::Input;
 use crate::command::guard::model::client_facts::{ClientFiles, ToolAdvice};
-use crate::command::guard::model::event::{Action, FileWrite, Other, Outcome};
+use crate::command::guard::model::event::{Action, FileWrite, Outcome};
 
 const SETTINGS: &str = ".gemini/settings.json";
 /// What the client calls the hook in its messages, and in its list of disabled hooks.
@@ -75,9 +75,7 @@ impl Client for Gemini {
             | "google_web_search"
             | "list_mcp_resources" => Ok(Action::Search),
             "write_file" | "replace" => input.write().map(with_cleaned_paths),
-            "write_todos" | "exit_plan_mode" | "tracker_create_task" => {
-                Ok(Action::Other(Other::Plan))
-            }
+            "write_todos" | "exit_plan_mode" | "tracker_create_task" => Ok(Action::Plan),
             "ask_user"
             | "activate_skill"
             | "get_internal_docs"
@@ -91,7 +89,7 @@ impl Client for Gemini {
             | "tracker_get_task"
             | "tracker_list_tasks"
             | "tracker_add_dependency"
-            | "tracker_visualize" => Ok(Action::Other(Other::Talk)),
+            | "tracker_visualize" => Ok(Action::Talk),
             _ => input.unknown(tool),
         }
     }

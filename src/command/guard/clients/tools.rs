@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use super::arguments;
 use super::json::{EventError, Object};
-use crate::command::guard::model::event::{Action, Edit, FileWrite, Other};
+use crate::command::guard::model::event::{Action, Edit, FileWrite};
 use crate::command::guard::model::patch;
 
 const PATH: [&str; 4] = ["file_path", "path", "notebook_path", "target_file"];
@@ -67,7 +67,7 @@ impl<'a> Input<'a> {
     /// As a line of PowerShell.
     pub fn powershell(&self) -> Result<Action, EventError> {
         let mut action = self.unknown("")?;
-        if let Action::Other(Other::Unknown { is_powershell, .. }) = &mut action {
+        if let Action::Unknown { is_powershell, .. } = &mut action {
             *is_powershell = true;
         }
         Ok(action)
@@ -134,11 +134,11 @@ impl<'a> Input<'a> {
             .filter(|_| !only_looks(tool))
             .map(|path| at_home(path.into()).display().to_string())
             .collect();
-        Ok(Action::Other(Other::Unknown {
+        Ok(Action::Unknown {
             paths,
             code,
             is_powershell: false,
-        }))
+        })
     }
 }
 
@@ -199,7 +199,7 @@ mod tests {
     fn written_by(tool: &str, path: &str) -> Vec<String> {
         let input = serde_json::json!({ "path": path }).to_string();
         match Input::new(&input).unwrap().unknown(tool).unwrap() {
-            Action::Other(Other::Unknown { paths, .. }) => paths,
+            Action::Unknown { paths, .. } => paths,
             _ => panic!("{tool} is known"),
         }
     }

@@ -412,6 +412,10 @@ fn subject(root: &Path, request: &Request, outline: impl Fn(&str) -> String) -> 
             shortened(&names.join(", "), SUBJECT)
         }
         Action::Shell { line, .. } => shortened(&outline(line), SUBJECT),
-        Action::Read(None) | Action::Search | Action::Other(_) => String::new(),
+        Action::Read(None)
+        | Action::Search
+        | Action::Plan
+        | Action::Talk
+        | Action::Unknown { .. } => String::new(),
     }
 }

@@ -7,4 +7,4 @@ mod respond;
 mod stop;
 
 pub use judge::Hook;
-pub use respond::{Response, respond};
+pub use respond::respond;

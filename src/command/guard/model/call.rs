@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::path::{Path, PathBuf};
 
-use super::event::{Action, Edit, Other, Request};
+use super::event::{Action, Edit, Request};
 use super::invocation::{is_own_program, texts};
 use super::pattern_search::PatternSearch;
 use super::project::Project;
@@ -115,11 +115,11 @@ impl<'a> Call<'a> {
                     call.targets.extend(found);
                 }
             }
-            Action::Other(Other::Unknown {
+            Action::Unknown {
                 paths,
                 code,
                 is_powershell,
-            }) => {
+            } => {
                 call.find_protected()?;
                 for text in code.iter().filter(|_| *is_powershell) {
                     call.examine_powershell(text)?;
@@ -133,7 +133,7 @@ impl<'a> Call<'a> {
                     call.mentions.extend(found);
                 }
             }
-            Action::Read(_) | Action::Search | Action::Other(Other::Plan | Other::Talk) => {}
+            Action::Read(_) | Action::Search | Action::Plan | Action::Talk => {}
         }
         call.find_matches();
         call.release_whole_worktrees();
@@ -435,7 +435,7 @@ impl<'a> Call<'a> {
     /// What an unknown tool is given to run.
     pub fn foreign_code(&self) -> &[String] {
         match &self.request.action {
-            Action::Other(Other::Unknown { code, .. }) => code,
+            Action::Unknown { code, .. } => code,
             _ => &[],
         }
     }

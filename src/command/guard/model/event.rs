@@ -39,6 +39,18 @@ pub struct Request {
     pub action: Action,
 }
 
+impl Request {
+    /// A line of shell that a person asks about, and that no client has sent.
+    pub fn shell(line: String) -> Self {
+        let background = false;
+        Self {
+            id: None,
+            tool: String::new(),
+            action: Action::Shell { line, background },
+        }
+    }
+}
+
 #[derive(Debug, PartialEq)]
 pub enum Action {
     /// Reading a file, or a resource that has no path.
@@ -50,7 +62,19 @@ pub enum Action {
         line: String,
         background: bool,
     },
-    Other(Other),
+    /// Recording a plan.
+    Plan,
+    /// Talking to the user or to a subagent, whose own calls come to the guard in turn.
+    Talk,
+    /// A tool whose effect is not known.
+    Unknown {
+        /// Its arguments that could be paths that it changes.
+        paths: Vec<String>,
+        /// Its arguments that could be commands or code that it runs.
+        code: Vec<String>,
+        /// Whether that code is PowerShell.
+        is_powershell: bool,
+    },
 }
 
 /// What a file tool does to one path.
@@ -78,23 +102,6 @@ pub struct Edit {
     pub new: String,
     /// Whether it replaces every occurrence.
     pub everywhere: bool,
-}
-
-#[derive(Debug, PartialEq)]
-pub enum Other {
-    /// Recording a plan.
-    Plan,
-    /// Talking to the user or to a subagent, whose own calls come to the guard in turn.
-    Talk,
-    /// A tool whose effect is not known.
-    Unknown {
-        /// Its arguments that could be paths that it changes.
-        paths: Vec<String>,
-        /// Its arguments that could be commands or code that it runs.
-        code: Vec<String>,
-        /// Whether that code is PowerShell.
-        is_powershell: bool,
-    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]

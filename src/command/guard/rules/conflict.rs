@@ -3,20 +3,20 @@
 use super::case::Objection;
 use crate::command::base::layout;
 use crate::command::guard::model::call::Call;
-use crate::command::guard::model::event::{Action, Other};
+use crate::command::guard::model::event::Action;
 use crate::command::guard::model::invocation::subcommand;
 use crate::command::guard::shell::Command;
 
 pub fn check(call: &Call<'_>) -> Option<Objection> {
     let line = call.project.settings.conflict?;
     let passes = match &call.request.action {
-        Action::Read(_) | Action::Search | Action::Other(Other::Plan | Other::Talk) => true,
+        Action::Read(_) | Action::Search | Action::Plan | Action::Talk => true,
         Action::Shell { .. } => {
             let mut commands = call.line.commands.iter();
             call.line.faults.is_empty()
                 && commands.all(|command| call.is_read_only(command) || aborts(command))
         }
-        Action::Write(_) | Action::Other(Other::Unknown { .. }) => false,
+        Action::Write(_) | Action::Unknown { .. } => false,
     };
     (!passes).then(|| Objection {
         why: format!(

@@ -6,7 +6,7 @@ use super::case::{Case, Objection};
 use crate::command::base::layout;
 use crate::command::base::paths::normal;
 use crate::command::guard::model::call::{Call, Target};
-use crate::command::guard::model::event::{Action, Other};
+use crate::command::guard::model::event::Action;
 use crate::command::guard::paths::below;
 use crate::command::guard::wording::code;
 
@@ -102,10 +102,10 @@ fn named(call: &Call<'_>) -> Option<Objection> {
     // What PowerShell names is among the mentions.
     let is_powershell = matches!(
         call.request.action,
-        Action::Other(Other::Unknown {
+        Action::Unknown {
             is_powershell: true,
             ..
-        })
+        }
     );
     let mut words = call
         .foreign_code()

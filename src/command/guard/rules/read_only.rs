@@ -1,13 +1,13 @@
 //! `read-only`: allows only what is known to change nothing, and writes to the `writable` paths.
 
 use super::case::{Case, Objection};
-use crate::command::guard::model::event::{Action, Other};
+use crate::command::guard::model::event::Action;
 use crate::command::guard::wording::code;
 
 pub fn check(Case { call, .. }: &Case<'_>) -> Option<Objection> {
     let writable = &call.project.settings.writable;
     let why = match &call.request.action {
-        Action::Read(_) | Action::Search | Action::Other(Other::Plan | Other::Talk) => return None,
+        Action::Read(_) | Action::Search | Action::Plan | Action::Talk => return None,
         Action::Shell { .. } => call.fault.as_ref()?.to_string(),
         Action::Write(_) => {
             let is_writable = |path| {
@@ -21,7 +21,7 @@ pub fn check(Case { call, .. }: &Case<'_>) -> Option<Objection> {
                 .find(|target| !is_writable(&target.path))?;
             format!("{} is not writable", code(call.project.shown(&target.path)))
         }
-        Action::Other(Other::Unknown { .. }) => {
+        Action::Unknown { .. } => {
             format!(
                 "the tool {} is not known to be read-only",
                 code(&call.request.tool)

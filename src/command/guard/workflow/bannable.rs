@@ -6,7 +6,7 @@ use super::work::Work;
 use crate::command::guard::model::Project;
 use crate::command::guard::model::ban::canonical;
 use crate::command::guard::model::call::Call;
-use crate::command::guard::model::event::{Action, Request};
+use crate::command::guard::model::event::Request;
 use crate::command::guard::model::invocation::literals;
 
 /// How many commands of one line are learned from.
@@ -30,15 +30,7 @@ pub fn candidates(work: &Work<'_>) -> Vec<(String, bool)> {
 
 /// Why a ban on `command` would never hold, if it would not.
 pub fn exemption(project: &Project, command: &str) -> Option<String> {
-    let action = Action::Shell {
-        line: command.to_owned(),
-        background: false,
-    };
-    let request = Request {
-        id: None,
-        tool: String::new(),
-        action,
-    };
+    let request = Request::shell(command.to_owned());
     let call = match Call::examine(project, &request, &project.root) {
         Ok(call) => call,
         Err(cause) => return Some(cause.to_string()),

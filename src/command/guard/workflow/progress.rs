@@ -6,7 +6,7 @@ use super::phase::Phase;
 use super::task::{Evidence, Task};
 use super::work::{Work, WorkItem};
 use crate::command::guard::model::call::Call;
-use crate::command::guard::model::event::{Action, Other, Outcome};
+use crate::command::guard::model::event::{Action, Outcome};
 
 /// The phase in which `work` takes place. That is the task's own, unless the work takes the task
 /// back: an edit after a failed verification, or formatting once the task is done.
@@ -105,7 +105,7 @@ pub fn end(
         _ if !succeeded => {}
         Action::Read(_) | Action::Search => task.note(Evidence::Read),
         Action::Shell { .. } if reads() => task.note(Evidence::Read),
-        Action::Other(Other::Plan) => task.note(Evidence::Plan),
+        Action::Plan => task.note(Evidence::Plan),
         _ => {}
     }
 }

@@ -9,7 +9,7 @@ use super::phase::Phase;
 use super::tool_command::ToolCommand;
 use super::{inline_test, known_commands, verify};
 use crate::command::guard::model::call::Call;
-use crate::command::guard::model::event::{Action, Other};
+use crate::command::guard::model::event::Action;
 use crate::command::guard::model::invocation::{literals, texts};
 use crate::command::guard::model::settings::ListedCommand;
 use crate::command::guard::shell::{Command, FaultKind};
@@ -40,8 +40,8 @@ impl<'a> Work<'a> {
         match &call.request.action {
             Action::Shell { background, .. } => work.add_line(call, phase, *background),
             Action::Write(_) => work.add_files(call, is_inline_test),
-            Action::Other(Other::Unknown { .. }) => work.add(Activity::Tool, &call.request.tool),
-            Action::Read(_) | Action::Search | Action::Other(Other::Plan | Other::Talk) => {}
+            Action::Unknown { .. } => work.add(Activity::Tool, &call.request.tool),
+            Action::Read(_) | Action::Search | Action::Plan | Action::Talk => {}
         }
         work
     }

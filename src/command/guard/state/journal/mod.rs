@@ -18,6 +18,6 @@ pub use files::{Error, find_root};
 pub use key::{KEY, peek_key};
 #[cfg(unix)]
 pub use reader::of_run;
-pub use reader::{Line, read};
+pub use reader::read;
 pub use record::{Entry, GateVerdict, Mover, Record, Refused};
 pub use writer::Journal;
