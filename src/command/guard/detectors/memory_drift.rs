@@ -20,10 +20,13 @@ const RULES: [&str; 13] = [
     "before", "after",
 ];
 
-/// The findings for `file`, which has a line budget.
-pub fn find(file: &str, budgeted: &BudgetedFile) -> Vec<Finding> {
-    match &budgeted.text {
-        Ok(text) => judge(file, text, budgeted.budget),
+/// The findings for `file`. There are none unless it has a line budget.
+pub fn find(file: &str, budgeted: Option<BudgetedFile>) -> Vec<Finding> {
+    let Some(BudgetedFile { budget, text }) = budgeted else {
+        return Vec::new();
+    };
+    match text {
+        Ok(text) => judge(file, &text, budget),
         Err(cause) => vec![finding(
             file,
             Facts::Unread {},

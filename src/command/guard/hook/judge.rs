@@ -9,7 +9,7 @@ use super::error::Error;
 use super::stop;
 use crate::command::base::store::text;
 use crate::command::guard::clients::{self, Client};
-use crate::command::guard::detectors::{self, Edited};
+use crate::command::guard::detectors::{fix_loop, memory_drift};
 use crate::command::guard::model::ban;
 use crate::command::guard::model::call::{self, Call};
 use crate::command::guard::model::event::{Action, Event, Moment, Outcome, Request};
@@ -22,7 +22,9 @@ use crate::command::guard::rules::{self, Case, Refusal, Verdict};
 use crate::command::guard::state::journal::{self, Entry, Mover, Refused};
 use crate::command::guard::state::{self, Recorder};
 use crate::command::guard::wording::{code, shortened};
-use crate::command::guard::workflow::{Activity, Task, Work, WorkItem, bannable, guide, progress};
+use crate::command::guard::workflow::{
+    self, Activity, Task, Work, WorkItem, bannable, guide, progress,
+};
 
 /// How much of a command or a path a record keeps, in bytes.
 const SUBJECT: usize = 4096;
@@ -289,14 +291,14 @@ impl Hook<'_> {
             );
         }
         for (file, earlier) in edited.iter().zip(earlier) {
-            let edited = Edited {
-                file,
-                session: self.session,
-                new_attempt: Some(recorder.attempts(file)).filter(|now| *now > earlier),
-                budgeted: project.read_budgeted(file),
-            };
-            let findings = detectors::after_edit(&project.settings, &edited);
-            notices.extend(findings.iter().map(detectors::Finding::for_agent));
+            let attempt = recorder.attempts(file);
+            let session = self.session.filter(|_| attempt > earlier);
+            let looping = session
+                .and_then(|session| fix_loop::for_agent(&project.settings, session, file, attempt));
+            let findings = looping
+                .into_iter()
+                .chain(memory_drift::find(file, project.read_budgeted(file)));
+            notices.extend(findings.map(|finding| finding.for_agent()));
         }
         Ok(Answer {
             notices,
@@ -365,7 +367,7 @@ fn planned_work<'a>(call: &'a Call<'_>, task: &Task) -> Work<'a> {
     let is_inline_test = |file: &Path| {
         (file.is_file() || !file.exists())
             && text::read_if_present(file, text::SETTINGS_LIMIT)
-                .is_ok_and(|text| Work::is_inline_test(call, file, text.as_deref()))
+                .is_ok_and(|text| workflow::only_writes_tests(text.as_deref(), call.edits(file)))
     };
     Work::of(call, task.phase, is_inline_test)
 }

@@ -27,10 +27,6 @@ impl Profile {
 
 impl fmt::Display for Profile {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(match self {
-            Self::Protect => "protect",
-            Self::Workflow => "workflow",
-            Self::ReadOnly => "read-only",
-        })
+        formatter.pad(self.to_possible_value().ok_or(fmt::Error)?.get_name())
     }
 }

@@ -10,6 +10,7 @@ use super::denial::Denial;
 use super::profile::Profile;
 use super::rule::Switches;
 use super::stop_timeout::StopTimeout;
+use crate::command::base::settings::{Error, File};
 use crate::command::guard::paths::Globs;
 use crate::command::guard::shell;
 
@@ -131,19 +132,17 @@ impl Default for Settings {
 
 impl Settings {
     /// Reads the `[guard]` table of the project at `root`.
-    pub fn load(root: &Path) -> Result<Self, crate::command::base::settings::Error> {
-        crate::command::base::settings::File::open(root)?.guard()
+    pub fn load(root: &Path) -> Result<Self, Error> {
+        File::open(root)?.guard()
     }
 
     /// As [`Settings::load`], but a file with a merge conflict gives settings under which an agent
     /// can still look at the conflict and abort the merge. What either side denies stays denied,
     /// and no task is followed.
-    pub fn load_despite_conflict(
-        root: &Path,
-    ) -> Result<Self, crate::command::base::settings::Error> {
-        let file = crate::command::base::settings::File::open(root)?;
+    pub fn load_despite_conflict(root: &Path) -> Result<Self, Error> {
+        let file = File::open(root)?;
         let line = match file.guard() {
-            Err(crate::command::base::settings::Error::Conflict { line, .. }) => line,
+            Err(Error::Conflict { line, .. }) => line,
             loaded => return loaded,
         };
         // A side that does not load by itself has nothing to add.
@@ -183,6 +182,13 @@ impl Settings {
             .flat_map(|command| &command.words)
             .chain(denied.flat_map(|denial| denial.arguments.iter().chain([&denial.program])))
             .map(String::as_str)
+    }
+
+    /// The listed `verify` command that is the whole of `line`, if one is.
+    pub fn verify_named(&self, line: &str) -> Option<&ListedCommand> {
+        self.listed_verify()?
+            .iter()
+            .find(|listed| listed.text == line)
     }
 
     /// The `verify` commands, if the settings list them. The list is then never empty.

@@ -11,13 +11,7 @@ pub fn check(Case { call, .. }: &Case<'_>) -> Option<Objection> {
             .program()
             .filter(|program| banned.iter().any(|name| name == program))?;
         let file = *command.file_operands().first()?;
-        let mut verify = call
-            .project
-            .settings
-            .listed_verify()
-            .unwrap_or_default()
-            .iter();
-        let is_listed = verify.any(|listed| Some(listed.text.as_str()) == call.text());
+        let is_listed = call.project.settings.verify_named(call.text()?).is_some();
         (!is_listed).then(|| Objection {
             why: format!(
                 "{} on files ({}) is switched off here",

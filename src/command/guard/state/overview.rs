@@ -73,16 +73,10 @@ impl Overview {
         let loops = edits.iter().filter_map(|((session, file), count)| {
             fix_loop::for_report(&project.settings, session, file, *count)
         });
-        overview.findings = loops
-            .chain(
-                files
-                    .iter()
-                    .filter_map(|file| {
-                        Some(memory_drift::find(file, &project.read_budgeted(file)?))
-                    })
-                    .flatten(),
-            )
-            .collect();
+        let drifts = files
+            .iter()
+            .flat_map(|file| memory_drift::find(file, project.read_budgeted(file)));
+        overview.findings = loops.chain(drifts).collect();
         Ok(overview)
     }
 }

@@ -18,6 +18,7 @@ mod work;
 
 pub use activity::Activity;
 pub use file_kind::FileKind;
+pub use inline_test::only_writes_tests;
 pub use phase::Phase;
 pub use task::{Evidence, Task};
 pub use work::{Work, WorkItem};

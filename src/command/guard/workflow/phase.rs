@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
 #[derive(
@@ -16,7 +17,7 @@ use serde::{Deserialize, Serialize};
     Hash,
     Serialize,
     Deserialize,
-    clap::ValueEnum,
+    ValueEnum,
 )]
 #[serde(rename_all = "kebab-case")]
 pub enum Phase {
@@ -32,43 +33,20 @@ pub enum Phase {
 }
 
 impl Phase {
-    /// The phases of a task, in order. Maintenance stands apart.
-    const ORDER: [Self; 7] = [
-        Self::Intake,
-        Self::Requirements,
-        Self::Plan,
-        Self::TestSpec,
-        Self::Implementation,
-        Self::Verification,
-        Self::Done,
-    ];
-
+    /// The phase after this one in a task. Maintenance stands apart.
     pub fn next(self) -> Option<Self> {
-        Self::ORDER
-            .windows(2)
-            .find(|pair| pair[0] == self)
-            .map(|pair| pair[1])
+        let later = Self::value_variants().iter().find(|phase| **phase > self);
+        later.copied().filter(|phase| *phase != Self::Maintenance)
     }
 
     pub fn previous(self) -> Option<Self> {
-        Self::ORDER
-            .windows(2)
-            .find(|pair| pair[1] == self)
-            .map(|pair| pair[0])
+        let mut phases = Self::value_variants().iter().copied();
+        phases.find(|phase| phase.next() == Some(self))
     }
 }
 
 impl fmt::Display for Phase {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(match self {
-            Self::Intake => "intake",
-            Self::Requirements => "requirements",
-            Self::Plan => "plan",
-            Self::TestSpec => "test-spec",
-            Self::Implementation => "implementation",
-            Self::Verification => "verification",
-            Self::Done => "done",
-            Self::Maintenance => "maintenance",
-        })
+        formatter.pad(self.to_possible_value().ok_or(fmt::Error)?.get_name())
     }
 }

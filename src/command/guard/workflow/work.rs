@@ -7,7 +7,7 @@ use super::activity::{Activity, Shortfall};
 use super::file_kind::FileKind;
 use super::phase::Phase;
 use super::tool_command::ToolCommand;
-use super::{inline_test, known_commands, verify};
+use super::{known_commands, verify};
 use crate::command::guard::model::call::Call;
 use crate::command::guard::model::event::Action;
 use crate::command::guard::model::invocation::{literals, texts};
@@ -44,11 +44,6 @@ impl<'a> Work<'a> {
             Action::Read(_) | Action::Search | Action::Plan | Action::Talk => {}
         }
         work
-    }
-
-    /// Whether the edits of a write action touch only inline tests of `file`, which holds `before`.
-    pub fn is_inline_test(call: &Call<'_>, file: &Path, before: Option<&str>) -> bool {
-        inline_test::only_writes_tests(before, call.edits(file))
     }
 
     fn add(&mut self, activity: Activity<'a>, word: &str) {
@@ -181,13 +176,11 @@ fn paths_named<'a>(call: &'a Call<'_>, words: &HashSet<&str>) -> HashSet<&'a Pat
 /// The activity of a line that the settings list as a whole, such as `cd rust && cargo test`.
 fn listed_line<'a>(call: &'a Call<'_>, phase: Phase, background: bool) -> Option<Activity<'a>> {
     let settings = &call.project.settings;
-    let is_line = |listed: &&ListedCommand| Some(listed.text.as_str()) == call.text();
-    let verify = settings
-        .listed_verify()
-        .unwrap_or_default()
-        .iter()
-        .find(is_line);
-    let maintenance = settings.maintenance_commands().find(is_line);
+    let line = call.text()?;
+    let verify = settings.verify_named(line);
+    let maintenance = settings
+        .maintenance_commands()
+        .find(|listed| listed.text == line);
     if maintenance.is_some() && (verify.is_none() || phase == Phase::Maintenance) {
         Some(Activity::Maintain)
     } else if call.folder == call.tree && !background {

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::command::base::layout;
+use crate::command::base::store::atomic;
 
 /// The journal's name in the state folder.
 pub const FILE: &str = layout::JOURNAL;
@@ -19,14 +20,14 @@ pub const BOUND: u64 = 32 << 20;
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
-    Write(#[from] crate::command::base::store::atomic::Error),
+    Write(#[from] atomic::Error),
     #[error("cannot read {}: {cause}. Check its permissions, then try again.", path.display())]
     Read { path: PathBuf, cause: io::Error },
 }
 
 impl Error {
     pub(super) fn writing(path: &Path) -> impl FnOnce(io::Error) -> Self {
-        move |cause| crate::command::base::store::atomic::Error::at(path)(cause).into()
+        move |cause| atomic::Error::at(path)(cause).into()
     }
 
     pub(super) fn reading(path: &Path) -> impl FnOnce(io::Error) -> Self {
