@@ -92,6 +92,11 @@ impl Word {
         }
     }
 
+    /// Whether it is certainly one of `texts`.
+    pub(super) fn is_among(&self, texts: &[&str]) -> bool {
+        self.literal().is_some_and(|text| texts.contains(&text))
+    }
+
     /// Whether it names the script that activates a Python project's own virtual environment. Unlike
     /// other sourced scripts, that one is known to end normally and to define no command.
     pub fn is_venv_activation(&self) -> bool {

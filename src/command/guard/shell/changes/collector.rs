@@ -66,6 +66,11 @@ impl Collector<'_> {
             .try_for_each(|word| self.word(word, recursive))
     }
 
+    /// As [`Self::file`], for each of `words`.
+    pub fn files<'w>(&mut self, words: impl IntoIterator<Item = &'w Word>) -> Result<(), Error> {
+        self.words(words, false)
+    }
+
     /// Notes one changed path, and what it leads to through the links that the line makes.
     pub fn add(&mut self, path: PathBuf, recursive: bool, word: &str) -> Result<(), Error> {
         self.budget

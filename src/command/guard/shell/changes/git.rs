@@ -123,12 +123,12 @@ impl Collector<'_> {
             "checkout-index" | "merge-file" | "clone" | "init" | "worktree" | "bundle" => {
                 self.arguments(arguments)
             }
-            "config" => self.words(parse("-f= --file=").values(&["-f", "--file"]), false),
+            "config" => self.files(parse("-f= --file=").values(&["-f", "--file"])),
             "archive" | "format-patch" => {
-                self.words(parse("-o= --output=").values(&["-o", "--output"]), false)
+                self.files(parse("-o= --output=").values(&["-o", "--output"]))
             }
             "commit" | "tag" | "notes" | "merge" => Ok(()),
-            _ => self.words(parse("--output=").values(&["--output"]), false),
+            _ => self.files(parse("--output=").values(&["--output"])),
         }
     }
 

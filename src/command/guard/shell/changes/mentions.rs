@@ -117,7 +117,7 @@ impl Collector<'_> {
                 let files = arguments[2 + usize::from(texts[0] == "-I")..]
                     .iter()
                     .filter(|word| !word.text.starts_with('-') && word.text.parse::<u8>().is_err());
-                self.words(files.skip(1), false)
+                self.files(files.skip(1))
             }
             _ if filters => Ok(()),
             _ if has_code => self.arguments(arguments),

@@ -52,10 +52,7 @@ impl Collector<'_> {
                 .filter(|word| !word.may_be("--"))
                 .cloned()
                 .collect();
-            return self.words(
-                options::parse(&all, flags, Order::Mixed).values(&names),
-                false,
-            );
+            return self.files(options::parse(&all, flags, Order::Mixed).values(&names));
         }
         match program {
             _ if command.is_wrapper || GREPS.contains(&program) => Ok(()),
@@ -70,18 +67,15 @@ impl Collector<'_> {
                 let parsed = parse("--recursive --reference=");
                 // Even with `-R` only the operands count: on a whole project this is maintenance,
                 // and it alters no content.
-                self.words(parsed.operands, false)
+                self.files(parsed.operands)
             }
-            "tee" | "sponge" | "unlink" | "rmdir" | "shred" => {
-                self.words(parse("").operands, false)
+            "tee" | "sponge" | "unlink" | "rmdir" | "shred" => self.files(parse("").operands),
+            "touch" | "truncate" => {
+                self.files(parse("-r= --reference= -d= --date= -t= -s= --size=").operands)
             }
-            "touch" | "truncate" => self.words(
-                parse("-r= --reference= -d= --date= -t= -s= --size=").operands,
-                false,
-            ),
             "mkdir" => self.sparing_folders(|changes| changes.mkdir(&parse("-m= --mode="))),
             "unzip" => {
-                self.words(parse("-d=").values(&["-d"]), false)?;
+                self.files(parse("-d=").values(&["-d"]))?;
                 self.unknown_program(arguments)
             }
             "cp" | "mv" | "ln" | "install" | "rsync" | "scp" => self.copy(program, arguments),
@@ -96,7 +90,7 @@ impl Collector<'_> {
             "uniq" | "xxd" => {
                 let files = readers::parse(program, arguments).files;
                 let spread = files.first().is_some_and(|file| file.spreads);
-                self.words(files.into_iter().skip(usize::from(!spread)), false)
+                self.files(files.into_iter().skip(usize::from(!spread)))
             }
             "sed" | "gsed" => self.sed(arguments),
             _ if AWKS.contains(&program) => self.awk(arguments),
@@ -105,8 +99,8 @@ impl Collector<'_> {
             }
             "find" => {
                 let search = Search::parse(arguments);
-                self.words(search.written(), false)?;
-                self.words(&search.deleted(&self.folders, self.budget)?, false)
+                self.files(search.written())?;
+                self.files(&search.deleted(&self.folders, self.budget)?)
             }
             "tar" | "bsdtar" => self.tar(arguments),
             "zip" => {
@@ -122,7 +116,7 @@ impl Collector<'_> {
             }
             "gzip" | "gunzip" | "bzip2" | "xz" | "zstd" => {
                 let parsed = parse("--stdout --keep --recursive -o=");
-                self.words(parsed.values(&["-o"]), false)?;
+                self.files(parsed.values(&["-o"]))?;
                 let keeps = parsed.has(&["-c", "--stdout", "-k", "--keep"]);
                 let written = parsed
                     .operands
@@ -154,11 +148,10 @@ impl Collector<'_> {
                 if parsed.has(&["--dry-run"]) {
                     return Ok(());
                 }
-                self.words(
+                self.files(
                     parsed
                         .values(&["-o", "--output"])
                         .chain(parsed.operands.first().copied()),
-                    false,
                 )?;
                 self.patch(&patches)
             }
@@ -210,7 +203,7 @@ impl Collector<'_> {
             }
         }
         let in_place = reading.parsed.has(&["-i", "-I", "--in-place"]);
-        self.words(reading.files.into_iter().filter(|_| in_place), false)
+        self.files(reading.files.into_iter().filter(|_| in_place))
     }
 
     fn awk(&mut self, arguments: &[Word]) -> Result<(), Error> {
@@ -237,7 +230,7 @@ impl Collector<'_> {
                 && programs
                     .iter()
                     .any(|program| program.contains("FILENAME") || program.contains("ARGV"));
-        self.words(reading.files.into_iter().filter(|_| rewrites), false)
+        self.files(reading.files.into_iter().filter(|_| rewrites))
     }
 
     fn tar(&mut self, arguments: &[Word]) -> Result<(), Error> {
@@ -261,10 +254,7 @@ impl Collector<'_> {
         if parsed.has(&["-t", "--list", "-O", "--to-stdout"]) {
             return Ok(());
         }
-        self.words(
-            parsed.values(&["-f", "--file"]).filter(|_| !extracts),
-            false,
-        )?;
+        self.files(parsed.values(&["-f", "--file"]).filter(|_| !extracts))?;
         parsed
             .values(&["-C", "--directory"])
             .try_for_each(|folder| self.enter(folder))?;

@@ -19,8 +19,7 @@ pub fn parse(arguments: &[Word]) -> Parsed<'_> {
 /// The position of `-x` or its like in `arguments`, and the command after it, with `{}` wherever
 /// a path may go. `None` if there is no command, or if it is not certain where that ends.
 pub fn command(arguments: &[Word]) -> Option<(usize, Vec<Word>)> {
-    let is_runner = |word: &Word| word.literal().is_some_and(|text| RUNNERS.contains(&text));
-    let at = arguments.iter().position(is_runner)?;
+    let at = arguments.iter().position(|word| word.is_among(&RUNNERS))?;
     // In `-E -x` it is the value of another flag.
     if !parse(&arguments[..=at]).has(&RUNNERS) {
         return None;

@@ -39,15 +39,13 @@ pub struct Search<'w> {
 
 impl<'w> Search<'w> {
     pub fn parse(arguments: &'w [Word]) -> Self {
-        let is =
-            |word: &Word, texts: &[&str]| word.literal().is_some_and(|text| texts.contains(&text));
         let flags = arguments
             .iter()
-            .take_while(|word| is(word, &["-H", "-L", "-P", "-E"]));
+            .take_while(|word| word.is_among(&["-H", "-L", "-P", "-E"]));
         let rest = &arguments[flags.count()..];
         let starts = rest
             .iter()
-            .take_while(|word| !word.prefix().starts_with('-') && !is(word, &["(", "!"]));
+            .take_while(|word| !word.prefix().starts_with('-') && !word.is_among(&["(", "!"]));
         let (starts, mut rest) = rest.split_at(starts.count());
         let (mut terms, mut offence) = (
             Vec::new(),
@@ -58,8 +56,8 @@ impl<'w> Search<'w> {
             let listed = |list: &str| list.split(' ').any(|known| known == name);
             let (count, harmless) = if RUNNERS.contains(&name) {
                 let ends = |at: &usize| {
-                    is(&after[*at], &[";"])
-                        || *at > 0 && is(&after[*at], &["+"]) && is(&after[at - 1], &["{}"])
+                    after[*at].is_among(&[";"])
+                        || *at > 0 && after[*at].is_among(&["+"]) && after[at - 1].is_among(&["{}"])
                 };
                 let end = (0..after.len()).find(ends);
                 // A word that may be `;` would end the command early, and start more of find's own.

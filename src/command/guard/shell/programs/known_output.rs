@@ -145,10 +145,7 @@ fn parse_only<'w>(arguments: &'w [Word], flags: &str) -> Option<Parsed<'w>> {
 
 /// Whether `flags` are among `parsed`, and each of their values is `wanted`.
 fn values_are(parsed: &Parsed, flags: &[&str], wanted: impl Fn(&str) -> bool) -> bool {
-    let mut named = parsed
-        .flags
-        .iter()
-        .filter(|flag| flags.contains(&&*flag.name));
+    let mut named = parsed.named(flags);
     parsed.has(flags) && named.all(|flag| flag.value.as_ref().is_some_and(|v| v.always(&wanted)))
 }
 

@@ -36,19 +36,19 @@ pub struct Parsed<'w> {
     pub possible_flag: Option<&'w Word>,
 }
 
-impl Parsed<'_> {
+impl<'w> Parsed<'w> {
+    /// The flags that have one of `names`, in their order.
+    pub fn named(&self, names: &[&str]) -> impl Iterator<Item = &Flag<'w>> {
+        let flags = self.flags.iter();
+        flags.filter(|flag| names.contains(&flag.name.as_str()))
+    }
+
     pub fn has(&self, names: &[&str]) -> bool {
-        self.flags
-            .iter()
-            .any(|flag| names.contains(&flag.name.as_str()))
+        self.named(names).next().is_some()
     }
 
     pub fn values(&self, names: &[&str]) -> impl Iterator<Item = &Word> {
-        let named = self
-            .flags
-            .iter()
-            .filter(|flag| names.contains(&flag.name.as_str()));
-        named.filter_map(|flag| flag.value.as_ref())
+        self.named(names).filter_map(|flag| flag.value.as_ref())
     }
 }
 

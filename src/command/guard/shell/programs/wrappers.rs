@@ -275,8 +275,7 @@ fn listed_wrapper(program: &str, words: &[Word]) -> Option<Wrapping> {
 
 /// How `xargs` or `parallel` passes items to the command `words`.
 fn batches(program: &str, parsed: &Parsed, words: &[Word]) -> Runs {
-    let mut flags = parsed.flags.iter();
-    let last = flags.rfind(|flag| ["-I", "-i", "-J", "--replace"].contains(&&*flag.name));
+    let last = parsed.named(&["-I", "-i", "-J", "--replace"]).last();
     let named = last.and_then(|flag| flag.value.as_ref());
     let braces = last.is_some()
         || program == "parallel" && words.iter().any(|word| word.text.contains("{}"));

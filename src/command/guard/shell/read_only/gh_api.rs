@@ -53,11 +53,7 @@ pub fn check(parsed: &Parsed) -> Result<(), Fault> {
 
 /// Checks that the field `query` is known, and has no mutation. Other fields are its variables.
 fn check_query(parsed: &Parsed) -> Result<(), Fault> {
-    for flag in parsed
-        .flags
-        .iter()
-        .filter(|flag| FIELDS.contains(&&*flag.name))
-    {
+    for flag in parsed.named(&FIELDS) {
         let Some(field) = &flag.value else { continue };
         let key = field.prefix().split_once('=').map(|(key, _)| key);
         if key.is_some_and(|key| !key.to_lowercase().starts_with("query")) {

@@ -32,53 +32,49 @@ impl Line {
 impl Command {
     /// Proves that the program, with these flags and operands, changes nothing.
     pub fn read_only(&self, allowlist: &Allowlist) -> Result<(), Fault> {
-        check_command(self, allowlist)
-    }
-}
-
-fn check_command(command: &Command, allowlist: &Allowlist) -> Result<(), Fault> {
-    let first = &command.words[0];
-    let Some(path) = first.literal() else {
-        return refuse(&first.text, "is a program that is not known in advance");
-    };
-    let program = match path.rsplit_once('/') {
-        Some((folder, name)) if SYSTEM_FOLDERS.contains(&folder) => name,
-        _ => path,
-    };
-    let arguments = &command.words[1..command.own_words];
-    if program.contains(' ') {
-        return refuse(program, UNLISTED);
-    }
-    if !command.is_wrapper && help::is_asked_for(program, arguments) {
-        return Ok(());
-    }
-    if let Some((name, arguments)) = reading_mode(program, arguments) {
-        return check_arguments(name, arguments, allowlist);
-    }
-    if program == "find" {
-        let offence = Search::parse(arguments).offence;
-        return offence.map_or(Ok(()), |word| {
-            refuse(&word.text, "is not known to be read-only in find")
-        });
-    }
-    let arguments = &*as_read_by(program, arguments)?;
-    check_arguments(program, arguments, allowlist).map_err(|fault| {
-        match &arguments[..arguments.len().min(2)] {
-            [flag, module] if flag.may_be("-m") && module.may_be("json.tool") => Fault {
-                why: "can load a module from the current folder, unless `-I` comes first",
-                ..fault
-            },
-            _ => fault,
+        let first = &self.words[0];
+        let Some(path) = first.literal() else {
+            return refuse(&first.text, "is a program that is not known in advance");
+        };
+        let program = match path.rsplit_once('/') {
+            Some((folder, name)) if SYSTEM_FOLDERS.contains(&folder) => name,
+            _ => path,
+        };
+        let arguments = &self.words[1..self.own_words];
+        if program.contains(' ') {
+            return refuse(program, UNLISTED);
         }
-    })?;
-    let unfollowed = wrappers::is_wrapper(program) && !command.is_wrapper && program != "command";
-    if let Some(word) = arguments.last().filter(|_| unfollowed) {
-        return refuse(&word.text, "is not a command that the guard can follow");
-    }
-    match program {
-        "sed" => check_sed_script(arguments),
-        _ if AWKS.contains(&program) => check_awk_program(arguments),
-        _ => Ok(()),
+        if !self.is_wrapper && help::is_asked_for(program, arguments) {
+            return Ok(());
+        }
+        if let Some((name, arguments)) = reading_mode(program, arguments) {
+            return check_arguments(name, arguments, allowlist);
+        }
+        if program == "find" {
+            let offence = Search::parse(arguments).offence;
+            return offence.map_or(Ok(()), |word| {
+                refuse(&word.text, "is not known to be read-only in find")
+            });
+        }
+        let arguments = &*as_read_by(program, arguments)?;
+        check_arguments(program, arguments, allowlist).map_err(|fault| {
+            match &arguments[..arguments.len().min(2)] {
+                [flag, module] if flag.may_be("-m") && module.may_be("json.tool") => Fault {
+                    why: "can load a module from the current folder, unless `-I` comes first",
+                    ..fault
+                },
+                _ => fault,
+            }
+        })?;
+        let unfollowed = wrappers::is_wrapper(program) && !self.is_wrapper && program != "command";
+        if let Some(word) = arguments.last().filter(|_| unfollowed) {
+            return refuse(&word.text, "is not a command that the guard can follow");
+        }
+        match program {
+            "sed" => check_sed_script(arguments),
+            _ if AWKS.contains(&program) => check_awk_program(arguments),
+            _ => Ok(()),
+        }
     }
 }
 
@@ -279,10 +275,7 @@ fn check_sed_script(arguments: &[Word]) -> Result<(), Fault> {
     let ReaderArguments {
         parsed, scripts, ..
     } = readers::parse("sed", arguments);
-    let first = parsed
-        .flags
-        .iter()
-        .find(|flag| flag.name == "-e" || flag.name == "--expression");
+    let first = parsed.named(&["-e", "--expression"]).next();
     let position = |word: &Word| arguments.iter().position(|other| std::ptr::eq(other, word));
     if let (Some(flag), [operand, ..]) = (first, &parsed.operands[..])
         && position(operand) < position(flag.word)
