@@ -140,8 +140,8 @@ fn a_disk_with_no_room_refuses_the_call_and_costs_no_earlier_record() {
     let project = Project::new();
     let agent = project.agent("protect");
     agent.asks("ls").exits(0);
-    let input = json!({"file_path": "a/".repeat(1000)});
-    let event = agent.event("PreToolUse", "Read", &input);
+    let input = json!({"file_path": "a/".repeat(1000), "content": ""});
+    let event = agent.event("PreToolUse", "Write", &input);
     refused(
         capped(
             &project,
