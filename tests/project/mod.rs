@@ -57,6 +57,12 @@ impl Drop for Folder {
 impl Project {
     /// An empty folder, with a space in its path.
     pub fn new() -> Self {
+        // Tests that run in the background, or under nohup, would hand the command ignored signals.
+        #[cfg(unix)]
+        for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT] {
+            // SAFETY: no test installs a handler that this could replace.
+            unsafe { libc::signal(signal, libc::SIG_DFL) };
+        }
         let folder = Folder::take();
         let root = folder.path.join("my project");
         fs::create_dir(&root).unwrap();
