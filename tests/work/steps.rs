@@ -262,3 +262,21 @@ fn the_users_flags_wrapper_and_programs_survive_the_second_build() {
     assert_eq!(steps("a"), 1);
     assert_eq!(steps("overridden"), steps("usual"));
 }
+
+#[test]
+#[ignore = "slow: links two suites with steps"]
+fn a_glob_for_the_bench_gives_each_suite_its_own_steps() {
+    let project = collecting(&["work"], r#".scenario("a", |s| s.measure(|| ()))"#);
+    let second = r#".scenario("b", |s| drop(s.measure(|| (0..1_000).map(black_box).count())))"#;
+    project.write("benches/counters2.rs", &crate::project::suite(second));
+    let bench = "[[bench]]\nname = 'counters2'\nharness = false\n[[bench]]";
+    project.edit("Cargo.toml", "[[bench]]", bench);
+    project.edit(
+        "check-perf.toml",
+        "\n",
+        "\n[[suite]]\nbench = 'counters*'\n",
+    );
+    let counts = project.accept();
+    assert_eq!(counts["a"]["work.steps"], 1);
+    assert!(counts["b"]["work.steps"].as_u64().unwrap() > 1_000);
+}
