@@ -59,6 +59,18 @@ pub fn identity(folder: &Path) -> Option<String> {
     Some(with_time[..=with_time.rfind('>')?].to_owned())
 }
 
+/// Whether `folder` is in a working tree of git's, be git willing to read it or not.
+pub fn is_in_repository(folder: &Path) -> bool {
+    folder.ancestors().any(|up| up.join(".git").exists())
+}
+
+/// Whether git leaves the file at `path` out of every commit.
+pub fn is_ignored(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let folder = path.with_file_name("");
+    run(&folder, &["check-ignore", "--quiet", &name]).is_ok()
+}
+
 /// The commit that is checked out, or `None` outside a repository.
 pub fn head(folder: &Path) -> Option<String> {
     line(folder, &["rev-parse", "--verify", "--quiet", "HEAD"]).ok()
@@ -213,7 +225,7 @@ fn run_with(folder: &Path, arguments: &[&str], input: Stdio) -> Result<Vec<u8>, 
     let mut git = Command::new("git");
     // A hook gets these for the folder that it was started in, often as relative paths, and git
     // would read them from `folder`. They are needed only where git cannot find the repository itself.
-    let is_findable = folder.ancestors().any(|up| up.join(".git").exists());
+    let is_findable = is_in_repository(folder);
     for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
         match std::env::var_os(name).filter(|path| !path.is_empty()) {
             Some(path) if !is_findable => git.env(name, std::path::absolute(path)?),

@@ -37,7 +37,7 @@ impl Tree {
     pub fn open(options: &Options) -> Result<Option<Self>, Failure> {
         let Some(head) = git::head(&options.root) else {
             // A repository that git will not read is not the same as none.
-            if options.root.ancestors().any(|up| up.join(".git").exists()) {
+            if git::is_in_repository(&options.root) {
                 git::run(&options.root, &["rev-parse", "--git-dir"])?;
             }
             return Ok(None);

@@ -9,7 +9,7 @@ use toml_edit::Item;
 use super::error::Error;
 use super::package;
 use super::toml_file::TomlFile;
-use crate::command::base::paths;
+use crate::command::base::{git, paths};
 use crate::command::gate::runner;
 use crate::command::gate::runner::Workspace;
 
@@ -60,7 +60,7 @@ pub const PUBLISHED: &str = "this crate looks published. Its package will hold t
 pub fn ignored(root: &Path, file: &Path) -> Option<String> {
     let name = paths::relative(root, file);
     let pattern = if name.contains('/') { "!/" } else { "!" };
-    runner::is_ignored(file).then(|| {
+    git::is_ignored(file).then(|| {
         format!("git ignores {name}, which should be committed. Add the line `{pattern}{name}` to .gitignore.")
     })
 }

@@ -13,9 +13,9 @@ use toml::Value;
 
 use super::build_dirs::BuildDirs;
 use super::checkout::Checkout;
-use crate::command::base::layout;
 use crate::command::base::store::{atomic, text};
-use crate::command::gate::runner::{Build, CargoConfig, copy_settings, is_ignored};
+use crate::command::base::{git, layout};
+use crate::command::gate::runner::{Build, CargoConfig, copy_settings};
 
 /// The files of Cargo's settings that git ignores or that lie above the working tree, and that
 /// cargo would not find from the checkout. The strongest comes last.
@@ -23,7 +23,7 @@ pub fn settings(checkout: &Checkout, dirs: &BuildDirs) -> Vec<PathBuf> {
     let found = CargoConfig::files_for(checkout.top());
     let mut files = CargoConfig::files_for(&dirs.package);
     files.retain(|file| match checkout.counterpart(file) {
-        Some(committed) => !committed.exists() && is_ignored(file),
+        Some(committed) => !committed.exists() && git::is_ignored(file),
         None => !found.contains(file),
     });
     // Files that are given win over those that cargo finds, so where it matters, the commit's own
@@ -72,7 +72,10 @@ pub fn toolchain(checkout: &Checkout, dirs: &BuildDirs) -> Option<(String, OsStr
     if std::env::var_os(VARIABLE).is_some() || files.iter().any(is_committed) {
         return None;
     }
-    let folder = match files.iter().any(|file| file.exists() && !is_ignored(file)) {
+    let folder = match files
+        .iter()
+        .any(|file| file.exists() && !git::is_ignored(file))
+    {
         true => top.parent()?,
         false => &dirs.package,
     };

@@ -18,8 +18,8 @@ pub mod stand_in;
 mod suites;
 
 pub use self::cargo::{
-    Build, Config as CargoConfig, Error as BuildError, Package, Workspace, copy_settings,
-    is_ignored, place, rust_version,
+    Build, Config as CargoConfig, Error as BuildError, Package, Workspace, copy_settings, place,
+    rust_version,
 };
 pub use self::collecting::{families_on, missing_family};
 pub use self::collectors::run_as_wrapper;

@@ -29,7 +29,7 @@ pub struct Status {
 
 impl WorkingTree {
     pub fn around(root: &Path) -> Result<Option<Self>, Error> {
-        if !root.ancestors().any(|folder| folder.join(".git").exists()) {
+        if !git::is_in_repository(root) {
             return Ok(None);
         }
         let ask = |question| {

@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use super::config::{Config, is_ignored};
+use super::config::Config;
 use super::error::Error;
 use super::executable::{Executable, Finished};
 use super::messages::Messages;
@@ -18,7 +18,7 @@ use super::standalone::{Followed, Standalone};
 use super::workspace::Workspace;
 use super::{coverage, freshness, place};
 use crate::command::base::store::atomic;
-use crate::command::base::{fingerprint, layout};
+use crate::command::base::{fingerprint, git, layout};
 use crate::command::gate::runner::spec::Bench;
 
 /// How often cargo may be called for one build. It takes a call to find that something is out of
@@ -65,6 +65,13 @@ impl Build {
     }
 }
 
+/// A folder in which cargo runs, with what it finds there. All builds of a suite share one.
+pub struct Site {
+    folder: PathBuf,
+    workspace: Workspace,
+    pub config: Config,
+}
+
 /// One build in progress.
 struct Job<'a> {
     /// Where cargo runs.
@@ -74,25 +81,34 @@ struct Job<'a> {
     build_folder: PathBuf,
 }
 
-/// Builds the suites that `bench` describes, with cargo running in `folder`.
-pub fn build(folder: &Path, bench: &Bench, build: &Build) -> Result<Vec<Executable>, Error> {
-    let folder = &layout::real_path(folder).map_err(Error::running_in(folder))?;
-    let config = build.config(folder)?;
-    let workspace = Workspace::read_with(&mut build.cargo(folder, "metadata"), folder)?;
-    let mut build_folder = match &build.target_folder {
-        Some(named) => named.clone(),
-        None => place::open(&workspace)?.join("gate"),
-    };
-    if let Some(flavour) = &build.flavour {
-        build_folder = place::beside(&build_folder, &format!("-{flavour}"));
+impl Site {
+    /// Reads `folder` as cargo does with the settings of `build`.
+    pub fn open(folder: &Path, build: &Build) -> Result<Self, Error> {
+        let folder = layout::real_path(folder).map_err(Error::running_in(folder))?;
+        Ok(Self {
+            config: build.config(&folder)?,
+            workspace: Workspace::read_with(&mut build.cargo(&folder, "metadata"), &folder)?,
+            folder,
+        })
     }
-    let job = Job {
-        folder,
-        bench,
-        build,
-        build_folder,
-    };
-    job.run(&workspace, &config)
+
+    /// Builds the suites that `bench` describes.
+    pub fn build(&self, bench: &Bench, build: &Build) -> Result<Vec<Executable>, Error> {
+        let mut build_folder = match &build.target_folder {
+            Some(named) => named.clone(),
+            None => place::open(&self.workspace)?.join("gate"),
+        };
+        if let Some(flavour) = &build.flavour {
+            build_folder = place::beside(&build_folder, &format!("-{flavour}"));
+        }
+        let job = Job {
+            folder: &self.folder,
+            bench,
+            build,
+            build_folder,
+        };
+        job.run(&self.workspace, &self.config)
+    }
 }
 
 /// `suite` as it would be if its package's path were longer by `extra` bytes or more, if that can
@@ -113,7 +129,8 @@ pub fn elsewhere(suite: &Executable, extra: usize) -> Option<Executable> {
             relocation: Some(Arc::clone(&relocation)),
             ..Build::default()
         };
-        let mut suites = build(folder, bench, &moved).ok()?.into_iter();
+        let site = Site::open(folder, &moved).ok()?;
+        let mut suites = site.build(bench, &moved).ok()?.into_iter();
         suites.find(|moved| moved.is_same_target(suite))
     };
     let rebuilt = suite.recipe.as_deref().filter(holds_path).and_then(rebuilt);
@@ -138,7 +155,7 @@ impl Job<'_> {
             (workspace.select(self.folder, self.bench)).ok_or_else(|| self.no_target())?;
         let lock_file = config.lock_file(&workspace.root);
         let is_locked = self.build.target_folder.is_none() && must_keep(&lock_file);
-        let followed = self.follow_subject(workspace, config, is_locked)?;
+        let followed = self.follow_subject(workspace, &lock_file, is_locked)?;
         let lock_file_before = fingerprint::digest(&lock_file);
 
         let mut stale = BTreeSet::new();
@@ -187,7 +204,7 @@ impl Job<'_> {
     fn follow_subject(
         &self,
         workspace: &Workspace,
-        config: &Config,
+        lock_file: &Path,
         is_locked: bool,
     ) -> Result<Option<Followed>, Error> {
         let Some(subject) = workspace.subject() else {
@@ -196,7 +213,7 @@ impl Job<'_> {
         let theirs = self.build.config(&subject.workspace_root)?;
         let standalone = Standalone {
             folder: &workspace.root,
-            lock_file: &config.lock_file(&workspace.root),
+            lock_file,
             subject: &subject,
             subject_lock_file: &theirs.lock_file(&subject.workspace_root),
             is_locked,
@@ -291,5 +308,5 @@ impl Job<'_> {
 
 /// Whether `Cargo.lock` is an input that the build may not change: in CI, unless git ignores it.
 fn must_keep(lock_file: &Path) -> bool {
-    layout::in_ci() && lock_file.exists() && !is_ignored(lock_file)
+    layout::in_ci() && lock_file.exists() && !git::is_ignored(lock_file)
 }

@@ -34,16 +34,6 @@ pub fn cargo_home() -> Option<PathBuf> {
         .or_else(|| Some(env::home_dir()?.join(".cargo")))
 }
 
-/// Whether git leaves the file at `path` out of every commit.
-pub fn is_ignored(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    git::run(
-        &path.with_file_name(""),
-        &["check-ignore", "--quiet", &name],
-    )
-    .is_ok()
-}
-
 /// A variable's value, unless it is empty.
 fn variable(name: &str) -> Option<OsString> {
     env::var_os(name).filter(|value| !value.is_empty())
@@ -234,7 +224,7 @@ impl Config {
         let is_own = |path: &Path| {
             path.starts_with(top)
                 && !home.as_ref().is_some_and(|home| path.starts_with(home))
-                && !is_ignored(path)
+                && !git::is_ignored(path)
         };
         let own = self.files.iter().filter(|(path, _)| is_own(path));
         own.map(|(_, table)| table).collect()

@@ -15,8 +15,8 @@ mod relocation;
 mod standalone;
 mod workspace;
 
-pub use self::build::{Build, FOLDER_VARIABLE, build, elsewhere, in_mirror};
-pub use self::config::{Config, is_ignored};
+pub use self::build::{Build, FOLDER_VARIABLE, Site, elsewhere, in_mirror};
+pub use self::config::Config;
 pub use self::error::Error;
 pub use self::executable::{Executable, Package};
 pub use self::standalone::copy_settings;

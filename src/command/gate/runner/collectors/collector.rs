@@ -1,11 +1,10 @@
 //! What the runner gives a collector, and what it asks of one.
 
 use std::fmt::Debug;
-use std::path::Path;
 use std::time::Duration;
 
 use crate::command::gate::runner::ask;
-use crate::command::gate::runner::cargo::{Build, Executable};
+use crate::command::gate::runner::cargo::{Build, Executable, Site};
 use crate::command::gate::runner::protocol::{Counted, Listed, Verb};
 use crate::command::gate::runner::spec::Bench;
 use crate::measure::family::Family;
@@ -24,7 +23,7 @@ pub struct Kind {
 /// The suites of one `[[suite]]`, for which a collector is being prepared.
 pub struct Subject<'a> {
     /// Where cargo runs.
-    pub folder: &'a Path,
+    pub site: &'a Site,
     pub bench: &'a Bench,
     pub build: &'a Build,
     /// The suites as cargo has built them, with no instrumentation.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::harness::{Harness, Order, Round, Suite};
 use crate::command::gate::runner::ask;
-use crate::command::gate::runner::cargo::{self, Executable};
+use crate::command::gate::runner::cargo::{self, Executable, Site};
 use crate::command::gate::runner::collecting::Collectors;
 use crate::command::gate::runner::collectors::Subject;
 use crate::command::gate::runner::error::Error;
@@ -23,15 +23,15 @@ struct BenchTarget {
 
 /// One suite for each package that has the bench target.
 pub fn prepare(order: &Order<'_>, bench: &Bench) -> Result<Vec<Suite>, Error> {
-    let folder = order.spec.folder(order.root);
-    let executables = cargo::build(&folder, bench, order.build)?;
+    let site = Site::open(&order.spec.folder(order.root), order.build)?;
+    let executables = site.build(bench, order.build)?;
     let listings = executables.iter().map(|executable| list(order, executable));
     let listings = listings.collect::<Result<Vec<Listed>, Error>>()?;
 
     // One call of cargo builds for one target.
     let target = listings.iter().find_map(|listed| listed.target.as_deref());
     let subject = Subject {
-        folder: &folder,
+        site: &site,
         bench,
         build: order.build,
         plain: &executables,

@@ -72,12 +72,14 @@ fn prepare(subject: &Subject<'_>) -> Result<Box<dyn Collector>, Error> {
         .first()
         .map(|listed| listed.host_flags.clone());
     let setup = Setup {
-        users_wrapper: subject.build.config(subject.folder)?.rustc_wrapper(),
+        users_wrapper: subject.site.config.rustc_wrapper(),
         host_flags: host_flags.unwrap_or_default(),
         is_sampling: subject.build.debug_info,
         has_native: subject.families.contains(&&NATIVE),
     };
-    let suites = cargo::build(subject.folder, subject.bench, &build(subject, &setup)?)?;
+    let suites = subject
+        .site
+        .build(subject.bench, &build(subject, &setup)?)?;
     for suite in &suites {
         let run = |command: &mut _| child::run(command, subject.timeout);
         if !ask::ask::<Proof>(suite, &["prove"], run)?.reaches_std {
