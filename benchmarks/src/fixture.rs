@@ -8,6 +8,7 @@ use std::{env, fs, io};
 use crate::{Result, timing};
 
 const HERE: &str = env!("CARGO_MANIFEST_DIR");
+const GUNGRAUN: &str = "0.20.1";
 
 pub struct Bench {
     once: bool,
@@ -66,6 +67,16 @@ pub fn suite(suite: &str) -> String {
     )
 }
 
+/// A crate whose bench target is gungraun's. `more` is the rest of its manifest.
+pub fn gungraun(name: &str, more: &str, source: &str) -> Result<Project> {
+    let dependency = format!("gungraun = \"={GUNGRAUN}\"\n[profile.bench]\ndebug = true\n{more}");
+    let project = Project::with_bench(name, &dependency, source)?;
+    timing::run(project.command("gungraun-runner", &["--version"])).map_err(|error| {
+        format!("{error}\nInstall valgrind, and run: cargo install gungraun-runner@{GUNGRAUN}")
+    })?;
+    Ok(project)
+}
+
 /// A folder under `target`, kept between runs so that its build stays warm.
 pub struct Project {
     pub root: PathBuf,
@@ -116,6 +127,29 @@ impl Project {
             path if path.exists() => fs::remove_file(path),
             _ => Ok(()),
         }
+    }
+
+    /// The suite's executable in the newest build that counts steps.
+    pub fn counting_build(&self) -> Result<PathBuf> {
+        let (mut found, mut paths) = (Vec::new(), vec![self.root.join("target/check-perf")]);
+        while let Some(path) = paths.pop() {
+            let text = path.to_string_lossy();
+            if path.is_dir() {
+                for entry in path.read_dir()? {
+                    paths.push(entry?.path());
+                }
+            } else if text.contains("/gate-work")
+                && text.contains("/deps/counters-")
+                && path.extension().is_none()
+            {
+                found.push((path.metadata()?.modified()?, path));
+            }
+        }
+        Ok(found
+            .into_iter()
+            .max()
+            .ok_or("the build that counts steps was not found")?
+            .1)
     }
 
     /// `program` in the project, as from a user's shell: `cargo run` leaves no trace.

@@ -9,6 +9,8 @@ use crate::Result;
 #[derive(Clone, Copy, Default)]
 pub struct Cost {
     pub seconds: f64,
+    /// The seconds of processor time of the process and its children.
+    pub processor: f64,
     /// The highest resident memory of the process or any of its children.
     pub bytes: f64,
 }
@@ -20,6 +22,7 @@ pub type Contender<'a> = Box<dyn FnMut() -> Result<Cost> + 'a>;
 pub fn interleave(rounds: usize, contenders: &mut [Contender<'_>]) -> Result<Vec<Cost>> {
     let medians = sample(rounds, contenders)?.into_iter().map(|costs| Cost {
         seconds: median(costs.iter().map(|cost| cost.seconds)),
+        processor: median(costs.iter().map(|cost| cost.processor)),
         bytes: median(costs.iter().map(|cost| cost.bytes)),
     });
     Ok(medians.collect())
@@ -60,7 +63,11 @@ pub fn median(values: impl Iterator<Item = f64>) -> f64 {
 }
 
 /// Runs a command, which must succeed. Returns its cost and all that it printed.
-pub fn run(mut command: Command) -> Result<(Cost, String)> {
+pub fn run(command: Command) -> Result<(Cost, String)> {
+    run_to(command, 0)
+}
+
+fn run_to(mut command: Command, exit: i32) -> Result<(Cost, String)> {
     let shown = format!("{command:?}");
     let (mut reader, writer) = io::pipe()?;
     command
@@ -82,7 +89,7 @@ pub fn run(mut command: Command) -> Result<(Cost, String)> {
         (libc::wait4(id as i32, &mut status, 0, &mut usage), usage)
     };
     let seconds = start.elapsed().as_secs_f64();
-    if waited < 0 || status != 0 {
+    if waited < 0 || status != exit << 8 {
         return Err(format!("{shown} failed:\n{output}").into());
     }
     let unit = if cfg!(target_os = "macos") {
@@ -91,14 +98,27 @@ pub fn run(mut command: Command) -> Result<(Cost, String)> {
         1024.0
     };
     let bytes = usage.ru_maxrss as f64 * unit;
-    Ok((Cost { seconds, bytes }, output))
+    let processor =
+        [usage.ru_utime, usage.ru_stime].map(|time| time.tv_sec as f64 + time.tv_usec as f64 / 1e6);
+    let cost = Cost {
+        seconds,
+        processor: processor.iter().sum(),
+        bytes,
+    };
+    Ok((cost, output))
 }
 
-/// A contender that is one command, which must print `proof` that it did its work.
+/// Runs a command, which must end with `exit` and print `proof` that it did its work.
+pub fn proven(command: Command, exit: i32, proof: &str) -> Result<Cost> {
+    let shown = format!("{command:?}");
+    match run_to(command, exit)? {
+        (cost, output) if output.contains(proof) => Ok(cost),
+        (_, output) => Err(format!("{shown} did not print {proof:?}:\n{output}").into()),
+    }
+}
+
+/// A contender that is one such command, which must succeed.
 pub fn whole<'a>(command: impl Fn() -> Command + 'a, proof: impl Into<String>) -> Contender<'a> {
     let proof = proof.into();
-    Box::new(move || match run(command())? {
-        (cost, output) if output.contains(&proof) => Ok(cost),
-        (_, output) => Err(format!("{:?} did not print {proof:?}:\n{output}", command()).into()),
-    })
+    Box::new(move || proven(command(), 0, &proof))
 }

@@ -35,6 +35,11 @@ pub mod work {
     pub const BULK_BYTES: &str = "work.bulk_bytes";
 }
 
+/// The name of the counter of the stack.
+pub mod stack {
+    pub const PEAK_BYTES: &str = "stack.peak_bytes";
+}
+
 /// Code often takes a small buffer from the stack, as std's sort does up to 4 KiB.
 const STACK_BUFFER: u64 = 8192;
 
@@ -50,7 +55,7 @@ pub const ALLOC: Family = Family {
     ],
 };
 
-/// Basic blocks entered, and bytes in large calls of `memcpy` and its like.
+/// Basic blocks entered, and bytes in the calls of `memcpy` and its like.
 pub const WORK: Family = Family {
     name: "work",
     counters: &[
@@ -72,13 +77,28 @@ pub const IO: Family = Family {
     ],
 };
 
-/// The blocks of C and C++ code. They are added to `work.steps`, so it has no counter of its own.
+/// What C and C++ code asks of its allocator. That code's blocks are added to `work.steps`.
 pub const NATIVE: Family = Family {
     name: "native",
-    counters: &[],
+    counters: &[
+        Counter::new("native.count", Some("C allocs"), 1),
+        Counter::new("native.reallocs", Some("reallocs"), 1),
+        Counter::new("native.frees", Some("frees"), 1),
+        Counter::new("native.bytes", Some("bytes"), STACK_BUFFER),
+        Counter::new("native.peak_bytes", None, STACK_BUFFER),
+    ],
 };
 
-pub const ALL: [&Family; 4] = [&ALLOC, &WORK, &IO, &NATIVE];
+/// How deep the steps go on a thread's stack.
+pub const STACK: Family = Family {
+    name: "stack",
+    counters: &[Counter::new(stack::PEAK_BYTES, None, STACK_BUFFER)],
+};
+
+/// The families that one run of the counting build counts together.
+pub const INSTRUMENTED: [&Family; 3] = [&WORK, &STACK, &NATIVE];
+
+pub const ALL: [&Family; 5] = [&ALLOC, &WORK, &IO, &STACK, &NATIVE];
 
 /// What is added to a counter's name when a scenario gives it a ceiling.
 pub const CEILING_SUFFIX: &str = ".at_most";

@@ -30,7 +30,7 @@ pub mod named;
 #[cfg(feature = "harness")]
 mod outcome;
 #[cfg(feature = "harness")]
-mod protocol;
+pub mod protocol;
 #[cfg(feature = "harness")]
 mod recording;
 #[cfg(feature = "harness")]
@@ -53,6 +53,8 @@ pub mod suite;
 mod sweep;
 #[cfg(feature = "harness")]
 mod tally;
+#[cfg(feature = "harness")]
+mod timer;
 #[cfg(feature = "harness")]
 mod totals;
 #[cfg(feature = "harness")]

@@ -80,13 +80,16 @@ impl Site {
         }
     }
 
-    /// Adds to the counter for `counted` alone: in this build, no window records it. The function
-    /// is `extern "C"` so that it cannot unwind, which would add a block to its caller.
+    /// Adds to the counter for `counted` and `explain`: in this build, no window records it. The
+    /// function is `extern "C"` so that it cannot unwind, which would add a block to its caller.
     #[cfg(check_perf_work)]
     #[allow(improper_ctypes_definitions)]
     pub extern "C" fn add(&'static self, cache: &'static LocalKey<SlotCache>, amount: u128) {
-        super::work::hide!(if recording::is_watched_locally() {
-            self.add_indirectly(cache, amount);
+        super::work::hide!({
+            super::work::counting::trace(self.name(), amount as u64);
+            if recording::is_watched_locally() {
+                self.add_indirectly(cache, amount);
+            }
         });
     }
 

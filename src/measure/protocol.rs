@@ -4,16 +4,17 @@
 use std::ffi::OsStr;
 use std::sync::OnceLock;
 
-use super::family::{IO, WORK};
+use super::family::{INSTRUMENTED, IO};
 use super::json;
 use super::recording::Muted;
 
 pub const COMPILER: &str = env!("CHECK_PERF_COMPILER");
 pub const TARGET: &str = env!("CHECK_PERF_TARGET");
-/// The `rustflags` that cargo gave this build's build scripts and procedural macros, as cargo encodes them.
-pub const HOST_FLAGS: &str = env!("CHECK_PERF_HOST_FLAGS");
 /// The version of the runtime's interface that this library needs in order to count steps.
-pub const RUNTIME: u32 = 2;
+pub const RUNTIME: u32 = 3;
+/// The word that asks for a window's time in place of a family, and the name under which that is told.
+pub const TIME: &str = "time";
+pub const NANOSECONDS: &str = "time.nanoseconds";
 
 /// How a request's first argument starts. The highest version that the caller speaks follows.
 pub const FLAG: &str = "--check-perf=";
@@ -26,31 +27,38 @@ pub fn is_request(first_argument: &OsStr) -> bool {
         .starts_with(FLAG.as_bytes())
 }
 
-/// The family that a request is about.
+/// What a request is about.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Collecting {
     /// The allocator's counters and the named ones. A request that names no family means these.
     Alloc,
-    Work,
+    /// Each of the [`INSTRUMENTED`] families that is marked.
+    Work([bool; INSTRUMENTED.len()]),
     Io,
+    Time,
 }
 
 /// How one scenario is to be run.
 #[derive(Clone, Copy, Debug)]
 pub struct Job {
     pub collecting: Collecting,
-    /// If stacks are wanted, the mean number of steps between two. Other events all get one.
-    pub trace: Option<u64>,
+    /// Whether stacks are wanted.
+    pub is_traced: bool,
 }
 
 impl Collecting {
-    /// The family that follows a scenario's name in a request.
-    pub fn named(word: Option<&str>) -> Option<Self> {
-        match word {
-            None => Some(Self::Alloc),
-            Some(name) if name == WORK.name => Some(Self::Work),
-            Some(name) if name == IO.name => Some(Self::Io),
-            Some(_) => None,
+    /// What the words after a scenario's name ask for.
+    pub fn named(words: &[&str]) -> Option<Self> {
+        let is_instrumented = |word: &&str| INSTRUMENTED.iter().any(|own| own.name == *word);
+        match words {
+            [] => Some(Self::Alloc),
+            // In version 1, a trace of a family ends in a number.
+            [name] | [name, "1"] if *name == IO.name => Some(Self::Io),
+            [TIME] => Some(Self::Time),
+            _ if words.iter().all(is_instrumented) => Some(Self::Work(
+                INSTRUMENTED.map(|family| words.contains(&family.name)),
+            )),
+            _ => None,
         }
     }
 }
@@ -64,7 +72,10 @@ pub fn collecting() -> Option<Collecting> {
         let _muted = Muted::new();
         let mut arguments = std::env::args_os();
         arguments.nth(1).filter(|first| is_request(first))?;
-        Collecting::named(arguments.nth(2).as_ref().and_then(|word| word.to_str()))
+        let words = Vec::from_iter(arguments.skip(2));
+        Collecting::named(&Vec::from_iter(
+            words.iter().filter_map(|word| word.to_str()),
+        ))
     })
 }
 

@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use super::catalogue::Catalogue;
 use super::misuse::Misuse;
 use super::outcome::Outcome;
-use super::protocol::{COMPILER, Collecting, FLAG, HOST_FLAGS, Job, REPLY, RUNTIME, TARGET};
+use super::protocol::{COMPILER, Collecting, FLAG, Job, REPLY, RUNTIME, TARGET};
 use super::sweep::Sweep;
 use super::{family, json, trace, work};
 
@@ -46,24 +46,22 @@ fn serve(mut suite: Catalogue<'_>, arguments: &[OsString]) -> Result<Members, Mi
     if !matches!(flag[FLAG.len()..].parse::<u64>(), Ok(1..)) {
         return Err(Misuse::BadRequest);
     }
-    let (name, family, trace) = match *request {
+    let (name, families, is_traced) = match request {
         ["list"] => return list(&suite),
         ["prove"] => {
             let reaches_std = work::prove().map_err(Misuse::StepsUnproven)?;
             return Ok(vec![("reaches_std", reaches_std.to_string())]);
         }
-        ["run", name] => (name, None, None),
-        ["run", name, family] => (name, Some(family), None),
+        ["run", name, families @ ..] => (name, families, false),
         ["trace", ..] if !trace::SUPPORTED => return Err(Misuse::CannotTrace),
-        ["trace", name] => (name, None, Some(1)),
-        ["trace", name, family, stride] => {
-            let stride = stride.parse().or(Err(Misuse::BadRequest))?;
-            (name, Some(family), Some(stride))
-        }
+        ["trace", name, families @ ..] => (name, families, true),
         _ => return Err(Misuse::BadRequest),
     };
-    let collecting = Collecting::named(family).ok_or(Misuse::BadRequest)?;
-    let outcome = suite.measure(name, Job { collecting, trace })?;
+    let job = Job {
+        collecting: Collecting::named(families).ok_or(Misuse::BadRequest)?,
+        is_traced,
+    };
+    let outcome = suite.measure(name, job)?;
 
     let mut members = vec![
         ("scenario", json::string(name)),
@@ -71,7 +69,7 @@ fn serve(mut suite: Catalogue<'_>, arguments: &[OsString]) -> Result<Members, Mi
         ("threads", outcome.threads.to_string()),
     ];
     let marks = marks(&outcome, suite.sweep_of(name));
-    if trace.is_some() {
+    if is_traced {
         let is_reported =
             |name: &str| outcome.counters.contains_key(name) || outcome.capped.contains_key(name);
         members.push(("stacks", outcome.stacks.into_json(&is_reported)));
@@ -86,14 +84,12 @@ fn serve(mut suite: Catalogue<'_>, arguments: &[OsString]) -> Result<Members, Mi
 fn list(suite: &Catalogue<'_>) -> Result<Members, Misuse> {
     let names = suite.names()?.into_iter().map(json::string);
     let families = family::ALL.iter().map(|family| json::string(family.name));
-    let host_flags = HOST_FLAGS.split('\x1f').filter(|flag| !flag.is_empty());
     Ok(vec![
         ("compiler", json::string(COMPILER)),
         ("target", json::string(TARGET)),
         ("scenarios", json::array(names)),
         ("families", json::array(families)),
         ("runtime", RUNTIME.to_string()),
-        ("host_flags", json::array(host_flags.map(json::string))),
         (
             "sweeps",
             json::array(suite.sweeps.iter().map(Sweep::to_json)),

@@ -3,6 +3,8 @@
 use std::alloc::Layout;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use super::family::alloc;
+
 /// One call of the allocator.
 #[derive(Clone, Copy, Debug)]
 pub enum AllocatorCall {
@@ -27,6 +29,16 @@ impl AllocatorCall {
         Self::Alloc {
             size: layout.size(),
             granted: !block.is_null(),
+        }
+    }
+
+    /// The counter to which the call adds one, and what it adds to `alloc.bytes`.
+    #[inline(always)]
+    pub fn counts(self) -> (&'static str, usize) {
+        match self {
+            Self::Alloc { size, .. } => (alloc::COUNT, size),
+            Self::Realloc { from, to, .. } => (alloc::REALLOCS, to.saturating_sub(from)),
+            Self::Free { .. } => (alloc::FREES, 0),
         }
     }
 }

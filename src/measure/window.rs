@@ -4,6 +4,7 @@ use super::family::ALLOC;
 use super::misuse::Fault;
 use super::protocol::{Collecting, Job};
 use super::recording::{self, Mode, Muted, TALLIES};
+use super::timer::Timer;
 use super::totals::Totals;
 use super::{io, named, settle, trace, work};
 
@@ -13,6 +14,7 @@ pub enum Window {
     Alloc,
     Work(work::Window),
     Io,
+    Time(Timer),
 }
 
 impl Window {
@@ -21,11 +23,15 @@ impl Window {
         match job.collecting {
             Collecting::Alloc => {
                 settle::wait_for_other_threads();
-                recording::switch(Some(job.trace.map_or(Mode::Count, |_| Mode::Trace)));
+                recording::switch(Some(match job.is_traced {
+                    true => Mode::Trace,
+                    false => Mode::Count,
+                }));
                 Ok(Self::Alloc)
             }
-            Collecting::Work => work::Window::open(job.trace).map(Self::Work),
-            Collecting::Io => io::open(job.trace.is_some()).map(|()| Self::Io),
+            Collecting::Work(families) => work::Window::open(families).map(Self::Work),
+            Collecting::Io => io::open(job.is_traced).map(|()| Self::Io),
+            Collecting::Time => Ok(Self::Time(Timer::start())),
         }
     }
 
@@ -35,6 +41,7 @@ impl Window {
             Self::Alloc => close_on_allocations(),
             Self::Work(window) => window.close(),
             Self::Io => io::close(),
+            Self::Time(timer) => timer.stop(),
         }
     }
 }

@@ -1,10 +1,14 @@
 //! Each thread's own counters, and the functions that LLVM makes every block call.
 
 use std::cell::Cell;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 
-/// Calls of `memcpy` and its like for fewer bytes come and go with the optimiser.
-const BULK: usize = 1024;
+use super::trace::{self, Node, Tracer};
+use super::{frame, stack};
+
+/// The fewest bytes for which a call of `memcpy` or its like counts. The code generator copies up
+/// to 32 without a call, and the optimiser adds and removes calls for many more.
+const BULK: usize = if cfg!(check_perf_optimised) { 1024 } else { 33 };
 
 /// What one thread has counted, or several. The numbers wrap, and only differences mean anything.
 #[repr(C)]
@@ -34,35 +38,28 @@ thread_local! {
     static SMALL_BYTES: Cell<u64> = const { Cell::new(0) };
     /// How many calls of `hide` the thread is inside.
     static HIDDEN: Cell<u32> = const { Cell::new(0) };
-    /// The steps until the next sample, and the state of the generator that spaces samples.
-    static SAMPLER: Cell<(u64, u64)> = const { Cell::new((0, 1)) };
 }
 
 /// Whether `main` has begun. A static C library copies memory before thread-locals exist.
 pub static STARTED: AtomicBool = AtomicBool::new(false);
 
-/// Is told of a sample of steps, by 0, or of the bytes in one bulk call.
-pub type Observer = extern "C" fn(bulk_bytes: u64);
-static mut OBSERVER: Option<Observer> = None;
-/// The mean number of steps between samples. 0 turns sampling off.
-static STRIDE: AtomicU64 = AtomicU64::new(0);
+/// Whether the window is open.
+pub static IS_OPEN: AtomicBool = AtomicBool::new(false);
 
-/// Called on entering each block of an instrumented crate. The link inlines it, and then merges
-/// the additions.
+/// Called on entering each block of an instrumented crate. An optimised link inlines it, and then
+/// merges the additions.
 #[unsafe(no_mangle)]
-#[cfg_attr(check_perf_sampling, inline(never))]
 pub extern "C" fn __sanitizer_cov_trace_pc() {
     STEPS.set(STEPS.get().wrapping_add(1));
-    sample();
+    watch();
 }
 
 /// Called on entering each block of std's precompiled code. LLVM believes that many of those
 /// functions write nothing, so their callers would overwrite a counter that they shared.
 #[unsafe(no_mangle)]
-#[cfg_attr(check_perf_sampling, inline(never))]
 pub extern "C" fn __sanitizer_cov_trace_pc_guard(_guard: *mut u32) {
     set_std_steps(std_steps().wrapping_add(1));
-    sample();
+    watch();
 }
 
 /// Called at start-up with the guards of the function above, which needs none.
@@ -93,44 +90,107 @@ fn set_std_steps(value: u64) {
     STD_STEPS.with(|steps| unsafe { steps.as_ptr().write_volatile(value) });
 }
 
-/// Tells the observer of every `STRIDE`th step on average. The gaps are random, since even ones
-/// could meet the same block of a loop every time.
+/// Gives a step a closer look if it may be the deepest so far, or if its stack is wanted. Speed
+/// shaped this: one comparison tells both.
 #[inline(always)]
-fn sample() {
-    if !cfg!(check_perf_sampling) {
+fn watch() {
+    if cfg!(check_perf_optimised) {
         return;
     }
-    let stride = STRIDE.load(Ordering::Acquire);
-    if stride == 0 || HIDDEN.get() > 0 {
-        return;
-    }
-    let (left, state) = SAMPLER.get();
-    if left > 0 {
-        return SAMPLER.set((left - 1, state));
-    }
-    let state = state.wrapping_mul(6364136223846793005).wrapping_add(1);
-    let gap = (state >> 24).checked_rem(stride.wrapping_mul(2) - 1);
-    SAMPLER.set((gap.unwrap_or(0), state));
-    observe(0);
-}
-
-#[inline(always)]
-fn observe(bulk_bytes: u64) {
-    // SAFETY: it is written once, before `STRIDE` lets any thread come here.
-    if let Some(observer) = unsafe { OBSERVER } {
-        let hidden = hide();
-        observer(bulk_bytes);
-        show(hidden, 0);
+    let frame = frame::own();
+    if frame < stack::own().alarm.load(Ordering::Relaxed) {
+        look_closer(frame);
+        // A tail call would give up the record at `frame`.
+        std::hint::black_box(());
     }
 }
 
-/// # Safety
-/// It is called at most once.
+#[cold]
+#[inline(never)]
+extern "C" fn look_closer(frame: usize) {
+    if HIDDEN.get() > 0 {
+        return;
+    }
+    let place = with_tracer(|tracer| {
+        let place = place_of(frame, tracer);
+        tracer.count_step(place);
+        place
+    });
+    stack::own().reach(frame, STEPS.get(), place.unwrap_or(0));
+    if place.is_none() {
+        set_alarm();
+    }
+}
+
+/// Has this thread look closer at the steps that need it now.
 #[inline(always)]
-pub unsafe fn set_observer(observer: Observer, stride: u64) {
-    // SAFETY: no thread reads it before the store below.
-    unsafe { OBSERVER = Some(observer) };
-    STRIDE.store(stride, Ordering::Release);
+pub fn set_alarm() {
+    let stack = stack::own();
+    let alarm = match is_open() {
+        true if trace::is_wanted() => usize::MAX,
+        true => stack.floor(),
+        false => 0,
+    };
+    stack.alarm.store(alarm, Ordering::Relaxed);
+}
+
+/// Runs `work` with the thread's tracer, if stacks are being recorded. The thread must not have it already.
+#[inline(always)]
+pub fn with_tracer<T>(work: impl FnOnce(&mut Tracer) -> T) -> Option<T> {
+    (trace::is_wanted() && is_open()).then(|| {
+        HIDDEN.set(HIDDEN.get().wrapping_add(1));
+        // SAFETY: stacks are wanted, and the thread is hidden.
+        let result = work(unsafe { trace::own() });
+        HIDDEN.set(HIDDEN.get().wrapping_sub(1));
+        result
+    })
+}
+
+/// The place that called the function of ours whose record is at `frame`.
+#[inline(always)]
+fn place_of(frame: usize, tracer: &mut Tracer) -> Node {
+    // SAFETY: that function has not returned.
+    let record = unsafe { frame::record_at(frame) };
+    tracer.place(record, stack::own().above(frame))
+}
+
+/// If stacks are being recorded, gives `amount` of a counter to the caller of the wrapper whose
+/// record is at `frame`.
+#[inline(always)]
+pub fn trace_call(frame: usize, counter: &'static str, amount: u64) {
+    #[cold]
+    #[inline(never)]
+    fn record(frame: usize, counter: &str, amount: u64) {
+        with_tracer(|tracer| {
+            let place = place_of(frame, tracer);
+            tracer.count(place, counter.as_bytes(), amount);
+        });
+    }
+    if trace::is_wanted() && amount > 0 {
+        record(frame, counter, amount);
+        std::hint::black_box(());
+    }
+}
+
+/// If stacks are being recorded, gives `amount` of a counter to the step that led to the present
+/// hidden stretch. In a stretch within another, nothing counts.
+#[inline(always)]
+pub fn trace_event(counter: &[u8], amount: u64) {
+    if HIDDEN.get() == 1 {
+        with_tracer(|tracer| tracer.count(tracer.latest(), counter, amount));
+    }
+}
+
+/// Takes the `entry` steps that came after number `steps` out of the stacks and the peak.
+#[inline(always)]
+pub fn take_back(steps: u64, entry: u64) {
+    if cfg!(check_perf_optimised) || entry == 0 || HIDDEN.get() > 0 {
+        return;
+    }
+    with_tracer(|tracer| tracer.take_back(entry));
+    if stack::own().take_back(steps) {
+        set_alarm();
+    }
 }
 
 /// Begins a stretch in which nothing on this thread counts.
@@ -149,25 +209,32 @@ pub fn show(hidden: Hidden, entry: u64) {
     STEPS.set(hidden.steps.wrapping_sub(entry));
     set_std_steps(hidden.std_steps);
     HIDDEN.set(HIDDEN.get().wrapping_sub(1));
+    take_back(STEPS.get(), entry);
+}
+
+/// Whether `main` has begun, and the thread is not hidden.
+#[inline(always)]
+pub fn is_counting() -> bool {
+    STARTED.load(Ordering::Relaxed) && HIDDEN.get() == 0
 }
 
 #[inline(always)]
-pub fn is_hidden() -> bool {
-    HIDDEN.get() > 0
+pub fn is_open() -> bool {
+    IS_OPEN.load(Ordering::Relaxed)
 }
 
 /// Counts a call of `memcpy` or its like.
 #[inline(always)]
 pub fn count_bytes(length: usize) {
-    if !STARTED.load(Ordering::Relaxed) || HIDDEN.get() > 0 {
+    if !is_counting() {
         return;
     }
     if length < BULK {
         return SMALL_BYTES.set(SMALL_BYTES.get().wrapping_add(length as u64));
     }
     BULK_BYTES.set(BULK_BYTES.get().wrapping_add(length as u64));
-    if cfg!(check_perf_sampling) && STRIDE.load(Ordering::Acquire) > 0 {
-        observe(length as u64);
+    if trace::is_wanted() {
+        trace_call(frame::own(), "work.bulk_bytes", length as u64);
     }
 }
 

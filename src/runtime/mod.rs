@@ -11,12 +11,23 @@
 
 #[cfg(feature = "cli")]
 pub mod source;
+pub mod tree;
 
 // They are modules here only so that the formatter and the linter see them.
 #[cfg(all(check_perf_work, clippy))]
 mod counters;
 #[cfg(all(check_perf_work, clippy))]
+mod frame;
+#[cfg(all(check_perf_work, clippy))]
+mod heap;
+#[cfg(all(check_perf_work, clippy))]
+mod memory;
+#[cfg(all(check_perf_work, clippy))]
+mod stack;
+#[cfg(all(check_perf_work, clippy))]
 mod threads;
+#[cfg(all(check_perf_work, clippy))]
+mod trace;
 #[cfg(all(check_perf_work, clippy))]
 pub mod window;
 #[cfg(all(check_perf_work, clippy))]

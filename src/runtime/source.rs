@@ -2,7 +2,7 @@
 
 /// The version of the interface in `window.rs`. A later version only adds to an earlier one, so the
 /// runtime serves every library that asks for this version or less.
-pub const INTERFACE: u32 = 2;
+pub const INTERFACE: u32 = 3;
 
 /// The crate's name, as the library knows it.
 pub const CRATE: &str = "check_perf_steps";
@@ -11,17 +11,24 @@ pub const FOLDER: &str = "check-perf-runtime-";
 pub const ROOT: &str = "root.rs";
 
 /// Each file's name and text.
-pub const FILES: [(&str, &str); 5] = [
+pub const FILES: [(&str, &str); 11] = [
     (ROOT, include_str!("root.rs")),
     ("counters.rs", include_str!("counters.rs")),
+    ("frame.rs", include_str!("frame.rs")),
+    ("heap.rs", include_str!("heap.rs")),
+    ("memory.rs", include_str!("memory.rs")),
+    ("stack.rs", include_str!("stack.rs")),
+    ("trace.rs", include_str!("trace.rs")),
+    ("tree.rs", include_str!("tree.rs")),
     ("threads.rs", include_str!("threads.rs")),
     ("window.rs", include_str!("window.rs")),
     ("wrapped.rs", include_str!("wrapped.rs")),
 ];
 
 /// The C functions whose callers the linker sends to `__wrap_NAME`.
-pub const WRAPPED: [&str; 6] = [
+pub const WRAPPED: [&str; 7] = [
     "main",
+    "pthread_attr_setstacksize",
     "posix_spawn",
     "posix_spawnp",
     "system",
@@ -32,6 +39,29 @@ pub const WRAPPED: [&str; 6] = [
 /// As [`WRAPPED`], for the functions whose calls mostly appear only after the link has dropped what
 /// is unused.
 pub const WRAPPED_LATE: [&str; 5] = ["memcpy", "memmove", "memset", "memcmp", "bcmp"];
+
+/// As [`WRAPPED`], in a build for the `native` family: C's allocator, and C++'s `new` and `delete`.
+pub const WRAPPED_HEAP: [&str; 16] = [
+    "malloc",
+    "calloc",
+    "aligned_alloc",
+    "memalign",
+    "posix_memalign",
+    "strdup",
+    "strndup",
+    "realloc",
+    "reallocarray",
+    "free",
+    "_Znwm",
+    "_Znam",
+    "_ZdlPv",
+    "_ZdaPv",
+    "_ZdlPvm",
+    "_ZdaPvm",
+];
+
+/// What the wrappers of `new` call. Their references are weak, and would take nothing from an archive.
+pub const NEW_OR_NULL: [&str; 2] = ["_ZnwmRKSt9nothrow_t", "_ZnamRKSt9nothrow_t"];
 
 /// The functions that can start a thread. They are wrapped in a static program. Any other exports
 /// their wrappers under these names, so that the calls of shared libraries arrive there too, and has
@@ -62,7 +92,7 @@ mod tests {
     fn the_lists_name_exactly_the_wrappers_that_the_source_defines() {
         let is_apart = |c: char| !c.is_alphanumeric() && c != '_';
         let words = FILES.iter().flat_map(|(_, text)| text.split(is_apart));
-        let listed = WRAPPED.into_iter().chain(WRAPPED_LATE);
+        let listed = WRAPPED.into_iter().chain(WRAPPED_LATE).chain(WRAPPED_HEAP);
         assert_eq!(
             BTreeSet::from_iter(words.filter_map(|word| word.strip_prefix("__wrap_"))),
             BTreeSet::from_iter(listed.chain(THREAD_STARTERS))

@@ -6,12 +6,15 @@ use std::hint::black_box;
 use std::ptr;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
-use super::counters::{self, Counts, Hidden, STARTED};
+use super::counters::{self, Counts, Hidden, IS_OPEN, STARTED};
+use super::stack::{self, Peak, Stack};
+use super::{frame, trace};
 
 /// A thread's entry in the list of live threads. It lies in that thread's own storage.
 struct Thread {
     /// Where its counters are, while it is in the list.
     counters: Cell<Option<[*mut u64; 4]>>,
+    stack: Cell<*const Stack>,
     /// What other threads must take its counts for, while it is left out.
     frozen: Cell<Option<Counts>>,
     /// The next in the list.
@@ -22,19 +25,24 @@ thread_local! {
     static THREAD: Thread = const {
         Thread {
             counters: Cell::new(None),
+            stack: Cell::new(ptr::null()),
             frozen: Cell::new(None),
             older: Cell::new(ptr::null()),
         }
     };
     /// How many calls of `leave_out` the thread is inside.
     static DEPTH: Cell<u32> = const { Cell::new(0) };
+    /// Whether the thread has opened the window, and has yet to enter it.
+    static IS_ENTERING: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Guards `NEWEST`, `ENDED`, and every [`Thread`].
+/// Guards `NEWEST`, `ENDED`, `PEAK`, and every [`Thread`].
 static LOCKED: AtomicBool = AtomicBool::new(false);
 static mut NEWEST: *const Thread = ptr::null();
 /// What the threads that have ended counted.
 static mut ENDED: Counts = Counts::NOTHING;
+/// The deepest that those threads went and, once the window has closed, that any did.
+static mut PEAK: Peak = Peak::NONE;
 pub static HAS_HAD_THREADS: AtomicBool = AtomicBool::new(false);
 /// The key whose destructor tells that a thread ends.
 static KEY: AtomicU32 = AtomicU32::new(0);
@@ -51,6 +59,7 @@ pub fn leave_out(entry: u64) {
     if DEPTH.replace(DEPTH.get().wrapping_add(1)) == 0 {
         let mut counts = Counts::own();
         counts.steps = counts.steps.wrapping_sub(entry);
+        counters::take_back(counts.steps, entry);
         counters::hide();
         THREAD.with(|thread| locked(|| thread.frozen.set(Some(counts))));
     }
@@ -65,20 +74,42 @@ pub fn count_again() {
                 counters::show(Hidden { steps, std_steps }, 0);
             }
         });
+        if IS_ENTERING.replace(false) {
+            stack::own().start_at(frame::own());
+            counters::set_alarm();
+        }
     }
 }
 
+/// Opens the window or closes it, and returns what all threads have counted so far.
 #[inline(always)]
-pub fn all_counts() -> Counts {
+pub fn cross_edge() -> Counts {
+    let is_opening = !counters::is_open();
+    IS_ENTERING.set(is_opening);
     // SAFETY: the lock is held, and a thread leaves the list before its storage goes.
     locked(|| unsafe {
         let (mut sum, mut next) = (ENDED, NEWEST);
         while let Some(thread) = next.as_ref() {
             sum = sum.plus(thread.counts());
+            let stack = &*thread.stack.get();
+            PEAK = PEAK.or_deeper(stack.peak());
+            let alarm = if is_opening { usize::MAX } else { 0 };
+            stack.alarm.store(alarm, Ordering::Relaxed);
             next = thread.older.get();
         }
+        let Peak { bytes, place } = PEAK;
+        if bytes > 0 {
+            counters::with_tracer(|tracer| tracer.count(place, b"stack.peak_bytes", bytes as u64));
+        }
+        IS_OPEN.store(is_opening, Ordering::Relaxed);
         sum
     })
+}
+
+/// The deepest that any thread went in the window, once that has closed.
+pub fn peak_bytes() -> usize {
+    // SAFETY: the lock is held.
+    locked(|| unsafe { PEAK.bytes })
 }
 
 impl Thread {
@@ -128,7 +159,7 @@ unsafe fn look_at(counter: *mut u64) -> u64 {
 }
 
 #[inline(always)]
-fn locked<T>(work: impl FnOnce() -> T) -> T {
+pub fn locked<T>(work: impl FnOnce() -> T) -> T {
     while LOCKED.swap(true, Ordering::Acquire) {
         // SAFETY: it has no preconditions.
         unsafe { sched_yield() };
@@ -138,19 +169,33 @@ fn locked<T>(work: impl FnOnce() -> T) -> T {
     result
 }
 
-/// Adds this thread to the list, and runs `work` on a stack that is aligned to 64 bytes. Steps
-/// follow the alignment of buffers, and the system starts a stack wherever the environment ends.
+/// Adds this thread to the list, and runs `work` on a stack that is aligned to a page. Steps and
+/// the sizes of frames follow alignment, and the system starts a stack wherever the environment ends.
 #[inline(never)]
-pub fn run<T>(work: impl FnOnce() -> T) -> T {
-    #[repr(align(64))]
+pub fn run<T>(set_up: fn(&Stack, usize), work: impl FnOnce() -> T) -> T {
+    #[repr(align(4096))]
     struct Aligned(u8);
 
+    #[inline(never)]
+    fn below<T>(work: impl FnOnce() -> T) -> T {
+        stack::own().start_at(frame::own());
+        counters::set_alarm();
+        let result = work();
+        // The C library's frames lie between here and the thread's destructors.
+        stack::own().start_at(0);
+        result
+    }
+
     start_counting();
+    let hidden = counters::hide();
+    set_up(stack::own(), frame::own());
+    counters::show(hidden, 0);
     THREAD.with(|thread| {
         // SAFETY: the lock is held, and the key has been made.
         locked(|| unsafe {
             // The C library may run several callbacks on one thread.
             if thread.counters.replace(Some(counters::places())).is_none() {
+                thread.stack.set(stack::own());
                 thread.older.set(NEWEST);
                 NEWEST = thread;
                 pthread_setspecific(KEY.load(Ordering::Relaxed), 1);
@@ -159,7 +204,7 @@ pub fn run<T>(work: impl FnOnce() -> T) -> T {
     });
     let aligned = Aligned(0);
     black_box(&aligned.0);
-    let result = work();
+    let result = below(work);
     black_box(&aligned.0);
     result
 }
@@ -176,6 +221,12 @@ extern "C" fn end_thread(round: usize) {
         // SAFETY: the lock is held, and this thread is in the list, so the search ends at it.
         locked(|| unsafe {
             ENDED = ENDED.plus(thread.counts());
+            PEAK = PEAK.or_deeper(stack::own().peak());
+            stack::own().alarm.store(0, Ordering::Relaxed);
+            if trace::is_wanted() {
+                counters::hide();
+                trace::own().release();
+            }
             thread.counters.set(None);
             Counts::reset_own();
             let mut link = &raw mut NEWEST;

@@ -5,19 +5,14 @@
 
 use std::sync::atomic::Ordering;
 
-pub use super::counters::{Counts, Hidden, Observer};
+pub use super::counters::{Counts, Hidden};
 pub use super::wrapped::{Departure, Watcher};
 use super::{counters, threads, wrapped};
 
-/// Has `observer` told of samples and bulk calls, on every thread. Returns whether this build can.
-///
-/// # Safety
-/// It is called at most once.
+/// Libraries up to version 2 name this, for a request that no command makes of them.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn check_perf_observe(observer: Observer, stride: u64) -> bool {
-    // SAFETY: the caller's promise is the one that is needed.
-    unsafe { counters::set_observer(observer, stride) };
-    cfg!(check_perf_sampling)
+pub unsafe extern "C" fn check_perf_observe(_: extern "C" fn(u64), _: u64) -> bool {
+    false
 }
 
 /// Has `watcher` told of each [`Departure`], on every thread. It came with version 2.
@@ -64,7 +59,38 @@ pub extern "C" fn check_perf_has_had_threads() -> bool {
 }
 
 /// What all threads have counted so far. It is exact for those that are at rest or left out.
+///
+/// One call opens the window, and the next closes it. The thread that opens it is left out, and its
+/// stack is measured from where it counts again.
 #[unsafe(no_mangle)]
 pub extern "C" fn check_perf_all_counts() -> Counts {
-    threads::all_counts()
+    threads::cross_edge()
+}
+
+/// If stacks are being recorded, gives `amount` of a counter to the call that led to the present
+/// hidden stretch. This and the rest came with version 3.
+///
+/// # Safety
+/// The counter's name has `length` bytes, and is a constant.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn check_perf_trace(name: *const u8, length: usize, amount: u64) {
+    // SAFETY: that is the caller's promise.
+    counters::trace_event(unsafe { std::slice::from_raw_parts(name, length) }, amount);
+}
+
+/// The deepest that any thread's steps went in the window that has closed.
+#[unsafe(no_mangle)]
+pub extern "C" fn check_perf_stack_peak() -> usize {
+    threads::peak_bytes()
+}
+
+/// Writes what C's allocator was asked in that window, in the order of the `native` family.
+/// Returns whether this build counts that.
+#[unsafe(no_mangle)]
+pub extern "C" fn check_perf_native_heap(_counts: &mut [u64; 5]) -> bool {
+    #[cfg(check_perf_native)]
+    {
+        *_counts = super::heap::counted();
+    }
+    cfg!(check_perf_native)
 }

@@ -6,30 +6,32 @@ use std::ffi::{c_char, c_int, c_void};
 use std::sync::atomic::{AtomicPtr, Ordering};
 use std::{mem, ptr};
 
-use super::{counters, threads};
+use super::stack::{self, Stack};
+use super::{counters, memory, threads, trace};
 
 unsafe extern "C" {
     fn dlsym(library: *mut c_void, name: *const c_char) -> *mut c_void;
     fn malloc(size: usize) -> *mut c_void;
     fn free(block: *mut c_void);
-    fn write(file: c_int, bytes: *const c_void, length: usize) -> isize;
-    fn _exit(code: c_int) -> !;
 }
 
 /// Defines wrappers, and declares the real functions with the same signatures.
 macro_rules! wrap {
     ($(fn $wrapper:ident / $real:ident($($name:ident: $kind:ty),*) -> $result:ty $body:block)*) => {$(
-        unsafe extern "C" {
+        unsafe extern "C-unwind" {
             fn $real($($name: $kind),*) -> $result;
         }
 
         #[unsafe(no_mangle)]
-        unsafe extern "C" fn $wrapper($($name: $kind),*) -> $result {
+        unsafe extern "C-unwind" fn $wrapper($($name: $kind),*) -> $result {
             // SAFETY: the caller keeps the real function's contract, which is all that a body uses.
             unsafe { $body }
         }
     )*};
 }
+
+#[cfg(check_perf_native)]
+pub(super) use wrap;
 
 /// As `wrap!`, for functions that shared libraries call too. A program that can have those exports
 /// the wrapper under the real function's name, and so must look the real function up as it runs.
@@ -55,7 +57,7 @@ macro_rules! stand_in {
     )*};
 }
 
-type Any = *mut c_void;
+pub(super) type Any = *mut c_void;
 type Text = *const c_char;
 
 // Bulk bytes.
@@ -120,7 +122,11 @@ struct Transfer {
 
 wrap! {
     fn __wrap_main / __real_main(count: c_int, arguments: *const Text) -> c_int {
-        threads::run(|| __real_main(count, arguments))
+        trace::start();
+        threads::run(Stack::set_up_main, || __real_main(count, arguments))
+    }
+    fn __wrap_pthread_attr_setstacksize / __real_pthread_attr_setstacksize(attributes: Any, size: usize) -> c_int {
+        __real_pthread_attr_setstacksize(attributes, stack::enlarged(size))
     }
 }
 
@@ -189,8 +195,8 @@ unsafe fn start_thread<Result>(
         // SAFETY: the block holds a job, and is this thread's to free.
         unsafe {
             let job = block.cast::<Job<Start<Result>>>().read();
-            free(block);
-            threads::run(|| (job.function)(job.argument))
+            unseen(|| free(block));
+            threads::run(Stack::set_up_thread, || (job.function)(job.argument))
         }
     }
 
@@ -201,9 +207,18 @@ unsafe fn start_thread<Result>(
     let error = create(begin, job);
     if error != 0 {
         // SAFETY: no thread has taken the job.
-        unsafe { free(job) };
+        unseen(|| unsafe { free(job) });
     }
     error
+}
+
+/// Makes a call that is not the program's.
+#[inline(always)]
+fn unseen<T>(call: impl FnOnce() -> T) -> T {
+    let hidden = counters::hide();
+    let result = call();
+    counters::show(hidden, 0);
+    result
 }
 
 /// Puts a [`Job`] on C's heap. It is null if there is no room.
@@ -212,7 +227,7 @@ fn hand_over<F>(function: F, argument: Any) -> Any {
     threads::HAS_HAD_THREADS.store(true, Ordering::Relaxed);
     // SAFETY: the block fits a job.
     unsafe {
-        let block = malloc(size_of::<Job<F>>());
+        let block = unseen(|| malloc(size_of::<Job<F>>()));
         if !block.is_null() {
             block.cast::<Job<F>>().write(Job { function, argument });
         }
@@ -249,7 +264,7 @@ unsafe fn with_counted_callback(
         // SAFETY: the block holds a job. It is never freed, since a timer can fire again.
         unsafe {
             let job = block.cast::<Job<unsafe extern "C" fn(Any)>>().read();
-            threads::run(|| (job.function)(job.argument));
+            threads::run(Stack::set_up_thread, || (job.function)(job.argument));
         }
     }
 
@@ -277,11 +292,10 @@ unsafe fn with_counted_callback(
 unsafe fn refuse_callback(transfer: *const Transfer) {
     const MESSAGE: &str = "the steps of an aio callback under SIGEV_THREAD cannot be counted. \
         Wait with `aio_suspend`, or take \"work\" out of `collect` in check-perf.toml\n";
-    // SAFETY: a transfer holds its event, and the message is live.
+    // SAFETY: a transfer holds its event.
     unsafe {
         if !transfer.is_null() && callback_of(&raw const (*transfer).event).is_some() {
-            write(2, MESSAGE.as_ptr().cast(), MESSAGE.len());
-            _exit(2);
+            memory::give_up(MESSAGE);
         }
     }
 }
@@ -350,7 +364,7 @@ unsafe fn spawned(error: c_int, id: *const c_int, program: Text) -> c_int {
             program,
             // SAFETY: it is live.
             process: if id.is_null() { 0 } else { unsafe { *id } },
-            is_left_out: counters::is_hidden(),
+            is_left_out: !counters::is_counting(),
         });
     }
     error
@@ -361,8 +375,6 @@ fn tell(departure: Departure) {
     let watcher = WATCHER.load(Ordering::Acquire);
     // SAFETY: it is a `Watcher` or null.
     if let Some(watcher) = unsafe { mem::transmute::<*mut (), Option<Watcher>>(watcher) } {
-        let hidden = counters::hide();
-        watcher(departure);
-        counters::show(hidden, 0);
+        unseen(|| watcher(departure));
     }
 }

@@ -1,8 +1,8 @@
-//! `explain` on many allocations from few call sites.
+//! `explain` on many allocations or steps from few call sites.
 
 use crate::Result;
 use crate::fixture::{Bench, Project};
-use crate::table::{Row, duration, megabytes};
+use crate::table::{Row, duration, megabytes, times};
 use crate::timing;
 
 /// Each of a tree's leaves is reached by a stack of its own, which is the worst case for memory.
@@ -49,4 +49,56 @@ pub fn rows(bench: &Bench) -> Result<Vec<Row>> {
         });
     }
     Ok(rows)
+}
+
+/// A recursion in which each leaf has a stack of its own, and calls into std.
+const STEPS: &str = "
+    fn tree(leaves: &[u64]) -> usize {
+        match leaves.split_at(leaves.len() / 2) {
+            ([], leaf) => leaf.iter().map(|n| n.to_string().len()).sum(),
+            (left, right) => tree(left) + tree(right),
+        }
+    }
+    [(\"tenth\", 1), (\"billion\", 10)].into_iter().fold(Suite::new(), |suite, (name, rounds)| suite
+        .scenario(name, move |s| {
+            let leaves = Vec::from_iter(0..1_200_000);
+            assert!(s.measure(|| (0..rounds).map(|_| tree(std::hint::black_box(&leaves))).sum::<usize>()) > 0);
+        }))";
+
+pub fn steps(bench: &Bench) -> Result<Vec<Row>> {
+    let check_perf = &bench.check_perf()?;
+    let project = &Project::with_suite("explain-steps", STEPS)?;
+    project.write("check-perf.toml", "collect = [\"work\"]")?;
+    timing::run(project.command(check_perf, &["explain", "tenth"]))?;
+    let counting = &project.counting_build()?;
+    let count = || project.command(counting, &["--check-perf=1", "run", "billion", "work"]);
+    let (_, reply) = timing::run(count())?;
+    let digits = reply.split("\"work.steps\":").nth(1).unwrap_or_default();
+    let steps: f64 = digits.split('}').next().unwrap_or_default().parse()?;
+
+    let explain = |name| {
+        timing::whole(
+            move || project.command(check_perf, &["explain", name]),
+            "equal the gate's",
+        )
+    };
+    let mut contenders = [
+        explain("billion"),
+        explain("tenth"),
+        timing::whole(count, "work.steps"),
+    ];
+    let costs = timing::interleave(bench.rounds(3), &mut contenders)?;
+    let [large, small] = [costs[0], costs[1]]
+        .map(|cost| format!("{} and {}", duration(cost.seconds), megabytes(cost.bytes)));
+    let ratio = costs[0].seconds / costs[2].seconds;
+    Ok(vec![Row {
+        work: format!("`explain`, {:.2} billion steps in a recursion", steps / 1e9),
+        ours: format!("{large}, {} the counting run", times(ratio)),
+        beside: vec![
+            format!("the counting run {}", duration(costs[2].seconds)),
+            format!("a tenth of the steps {small}"),
+        ],
+        aim: "at most 10× the counting run, in the same memory (within 1.2×)",
+        met: steps >= 1e9 && ratio <= 10.0 && costs[0].bytes <= 1.2 * costs[1].bytes,
+    }])
 }

@@ -1,6 +1,7 @@
 //! The groups of rows, by the names that select them.
 
 mod build;
+mod edit;
 mod explain;
 mod hot_path;
 mod install;
@@ -15,6 +16,7 @@ use crate::table::Row;
 pub type Group = (&'static str, fn(&Bench) -> Result<Vec<Row>>);
 
 pub const GROUPS: &[Group] = &[
+    ("edit", edit::rows),
     ("alloc", hot_path::allocator),
     ("count", hot_path::count),
     ("in-process", hot_path::allocator_in_one_process),
@@ -24,6 +26,7 @@ pub const GROUPS: &[Group] = &[
     ("from", scale::scenarios),
     ("reviews", scale::reviews),
     ("explain", explain::rows),
+    ("explain-steps", explain::steps),
     ("build", build::rows),
     ("install", install::rows),
 ];

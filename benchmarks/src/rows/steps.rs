@@ -1,6 +1,5 @@
 //! What counting steps costs the code that is counted.
 
-use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::Result;
@@ -31,16 +30,21 @@ const WORKLOADS: [(&str, bool); 7] = [
 ];
 
 pub fn rows(bench: &Bench) -> Result<Vec<Row>> {
+    Ok(vec![row(bench, false)?, row(bench, true)?])
+}
+
+fn row(bench: &Bench, optimise: bool) -> Result<Row> {
     let dependencies = format!("{}\n{DEPENDENCIES}", fixture::library(&["harness"]));
-    let project = Project::with_bench("steps", &dependencies, &fixture::suite(SUITE))?;
+    let name = if optimise { "steps-optimised" } else { "steps" };
+    let project = Project::with_bench(name, &dependencies, &fixture::suite(SUITE))?;
     project.write("src/lib.rs", include_str!("workloads.rs.in"))?;
     project.write("examples/plain.rs", PLAIN)?;
-    project.write("check-perf.toml", "collect = [\"work\"]")?;
+    let settings = format!("collect = [\"work\"]\noptimise = {optimise}");
+    project.write("check-perf.toml", &settings)?;
     timing::run(project.command("cargo", &["build", "--release", "--example", "plain"]))?;
-    timing::run(project.command(bench.check_perf()?, &["--update", "--reason", "first"]))?;
+    timing::run(project.command(bench.check_perf()?, &["--list"]))?;
     let plain = project.root.join("target/release/examples/plain");
-    let counting = instrumented_suite(&project.root.join("target/check-perf"))?;
-    let counting = counting.ok_or("the build that counts steps was not found")?;
+    let counting = project.counting_build()?;
 
     let (mut ratios, mut beside, mut none_too_slow) = (Vec::new(), Vec::new(), true);
     for (name, is_in_std) in WORKLOADS {
@@ -48,7 +52,8 @@ pub fn rows(bench: &Bench) -> Result<Vec<Row>> {
             own_time(|| project.command(&plain, &[name])),
             own_time(|| project.command(&counting, &["--check-perf=1", "run", name, "work"])),
         ];
-        let (seconds, paired) = timing::paired(bench.rounds(41), &mut contenders)?;
+        let (seconds, paired) =
+            timing::paired(bench.rounds(if optimise { 41 } else { 5 }), &mut contenders)?;
         beside.push(format!(
             "`{name}` {} of {}",
             times(paired[1]),
@@ -58,13 +63,25 @@ pub fn rows(bench: &Bench) -> Result<Vec<Row>> {
         ratios.push(paired[1]);
     }
     let median = timing::median(ratios.into_iter());
-    Ok(vec![Row {
-        work: "Counting steps on one thread, seven workloads".to_owned(),
+    let (work, aim, met) = match optimise {
+        true => (
+            "The same with `optimise`",
+            "a median of at most 1.3×, and none above 3× but in std's precompiled code",
+            median <= 1.3 && none_too_slow,
+        ),
+        false => (
+            "Counting steps on one thread, seven workloads",
+            "a median of at most 15×",
+            median <= 15.0,
+        ),
+    };
+    Ok(Row {
+        work: work.to_owned(),
         ours: format!("median {} a plain build", times(median)),
         beside,
-        aim: "a median of at most 1.3×, and none above 3× but in std's precompiled code",
-        met: median <= 1.3 && none_too_slow,
-    }])
+        aim,
+        met,
+    })
 }
 
 /// A contender that prints its own time first, in nanoseconds.
@@ -75,19 +92,4 @@ fn own_time<'a>(command: impl Fn() -> Command + 'a) -> Contender<'a> {
         let seconds = nanoseconds / 1e9;
         Ok(Cost { seconds, ..cost })
     })
-}
-
-/// The suite's executable in a build folder for steps, anywhere under `path`.
-fn instrumented_suite(path: &Path) -> Result<Option<PathBuf>> {
-    if path.is_dir() {
-        for entry in path.read_dir()? {
-            if let Some(found) = instrumented_suite(&entry?.path())? {
-                return Ok(Some(found));
-            }
-        }
-        return Ok(None);
-    }
-    let text = path.to_string_lossy();
-    let is_suite = text.contains("/gate-work") && text.contains("/deps/counters-");
-    Ok((is_suite && path.extension().is_none()).then(|| path.to_path_buf()))
 }

@@ -5,11 +5,9 @@ use std::time::Instant;
 
 use super::PASS;
 use crate::Result;
-use crate::fixture::{Bench, Project};
+use crate::fixture::{self, Bench, Project};
 use crate::table::{Row, duration, times};
 use crate::timing::{self, Contender, Cost};
-
-const GUNGRAUN: &str = "0.20.1";
 
 /// What every tool measures, with another `n` in each scenario: a few microseconds of work.
 const TINY: &str = "fn work(n: usize) -> usize {
@@ -74,11 +72,22 @@ pub fn collecting(bench: &Bench) -> Result<Vec<Row>> {
         name: "heavy",
         label: "Warm verdict with `work` and `io`, 10 scenarios of about 100 ms",
         work: HEAVY,
-        aim: "at least 8× sooner than gungraun",
-        is_met: |costs| 8.0 * costs[0].seconds <= costs[2].seconds,
+        aim: "at least 10× sooner than gungraun",
+        is_met: |costs| 10.0 * costs[0].seconds <= costs[2].seconds,
         ..tiny
     };
-    Ok(vec![row(bench, &tiny)?, row(bench, &heavy)?])
+    let optimised = Case {
+        name: "heavy-optimised",
+        label: "The same with `optimise`",
+        settings: "collect = [\"work\", \"io\"]\noptimise = true",
+        aim: "at least 70× sooner than gungraun",
+        is_met: |costs| 70.0 * costs[0].seconds <= costs[2].seconds,
+        ..heavy
+    };
+    [tiny, heavy, optimised]
+        .iter()
+        .map(|case| row(bench, case))
+        .collect()
 }
 
 fn row(bench: &Bench, case: &Case) -> Result<Row> {
@@ -143,7 +152,7 @@ fn floor<'a>(bench: &'a Bench, project: &'a Project, count: usize) -> Contender<
         let seconds = start.elapsed().as_secs_f64();
         Ok(Cost {
             seconds,
-            bytes: 0.0,
+            ..Cost::default()
         })
     })
 }
@@ -159,12 +168,7 @@ fn gungraun(case: &Case) -> Result<Project> {
          library_benchmark_group!(name = all; benchmarks = scenario);\n\
          main!(library_benchmark_groups = all);"
     );
-    let dependency = format!("gungraun = \"={GUNGRAUN}\"\n[profile.bench]\ndebug = true");
-    let project = Project::with_bench("gungraun", &dependency, &source)?;
-    timing::run(project.command("gungraun-runner", &["--version"])).map_err(|error| {
-        format!("{error}\nInstall valgrind, and run: cargo install gungraun-runner@{GUNGRAUN}")
-    })?;
-    Ok(project)
+    fixture::gungraun("gungraun", "", &source)
 }
 
 fn criterion(case: &Case) -> Result<Project> {

@@ -31,6 +31,9 @@ pub struct Tables<Suites, Targets, Guard = IgnoredAny> {
     pub jobs: Option<NonZeroUsize>,
     /// What the suites collect, unless one says otherwise.
     pub collect: Collect,
+    /// Whether their counting builds are optimised, unless one says otherwise.
+    #[serde(alias = "optimize")]
+    pub optimise: bool,
     /// The baseline for each target triple.
     pub targets: Targets,
     guard: Guard,

@@ -14,6 +14,7 @@ const EXAMPLES: &str = "\
 Examples:
   check-perf diff main                      what this branch and your edits change
   check-perf diff v1.0.0 v1.1.0             what changed between two releases
+  check-perf diff main --time               counts, and a timing of both sides
   check-perf diff linux.json macos.json     two measurements from --emit
 
 Exit codes: 0 equal; 1 different; 2 could not compare.";
@@ -36,6 +37,9 @@ pub struct Flags {
     /// Run the suites of this named baseline
     #[arg(long, value_name = "NAME")]
     baseline: Option<BaselineName>,
+    /// Also time every scenario on both sides, as advice
+    #[arg(long)]
+    time: bool,
     /// List every difference, and fold none
     #[arg(long)]
     all: bool,
@@ -53,6 +57,7 @@ pub fn run(flags: Flags) -> Result<ExitCode, Error> {
             after: flags.after,
             only: flags.only,
             baseline: flags.baseline,
+            time: flags.time,
         })
     });
     let outcome = compared.map(Outcome::Compared);

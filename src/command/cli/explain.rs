@@ -7,8 +7,9 @@ use super::output::{Error, HumanOrJson, print, tell, with_json_error};
 use super::place;
 use crate::command::base::display::plain;
 use crate::command::gate::check::output_file;
-use crate::command::gate::explain::{self, Request, flame, human, json};
+use crate::command::gate::explain::{self, Request, Wanted, flame, human, json};
 use crate::command::gate::ledger::BaselineName;
+use crate::command::gate::revision::commit::Revision;
 use crate::command::gate::verdict::selection::Pattern;
 
 const EXAMPLES: &str = "\
@@ -29,6 +30,9 @@ pub struct Flags {
     /// Also measure this git revision, in a checkout of its own, and show only what changed
     #[arg(long, value_name = "REF")]
     base: Option<String>,
+    /// Also time both sides, as advice
+    #[arg(long, requires = "base")]
+    time: bool,
     /// Look in the suites of this named baseline
     #[arg(long, value_name = "NAME")]
     baseline: Option<BaselineName>,
@@ -58,21 +62,24 @@ pub fn run(flags: Flags) -> Result<ExitCode, Error> {
 /// Writes the flame graph, and returns the text to print and whether the totals are the gate's.
 fn explain_and_draw(flags: &Flags) -> Result<(String, bool), Error> {
     let (root, asked) = (place::root()?, &flags.scenario.text);
-    let all = explain::explain(&Request {
+    // Before any build, so that a slip in the name costs no time.
+    let base = (flags.base.as_deref()).map(|name| Revision::find(&root, name, "--base"));
+    let found = explain::explain(&Request {
         root: &root,
-        scenarios: &flags.scenario,
+        scenarios: Wanted::Asked(&flags.scenario),
         baseline: flags.baseline.as_ref(),
-        base: flags.base.as_deref(),
+        base: base.transpose()?,
+        changes_only: flags.flame.is_none(),
+        time: flags.time,
     })?;
+    let all = &found.explanations;
     if let Some(path) = &flags.flame {
-        let graph = flame::draw(&all, asked, flags.counter.as_deref())?;
+        let graph = flame::draw(all, asked, flags.counter.as_deref())?;
         output_file::save(&root, "--flame", path, &graph)?;
     }
     let text = match flags.format {
-        HumanOrJson::Human => {
-            Vec::from_iter(all.iter().map(|one| human::render(one, flags.all))).join("\n")
-        }
-        HumanOrJson::Json => json::render(&all, asked)?,
+        HumanOrJson::Human => human::render(&found, flags.all),
+        HumanOrJson::Json => json::render(&found, asked)?,
     };
     Ok((text, all.iter().all(|one| one.is_exact())))
 }

@@ -7,14 +7,6 @@ use std::path::{self, Path};
 use crate::measure::json;
 use crate::measure::site::Site;
 
-/// The functions that `#[global_allocator]` writes into the user's file.
-pub const ALLOCATOR_ENTRIES: [&str; 4] = [
-    "__rust_alloc",
-    "__rust_alloc_zeroed",
-    "__rust_realloc",
-    "__rust_dealloc",
-];
-
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Frame {
     function: String,
@@ -23,12 +15,8 @@ pub struct Frame {
 }
 
 /// The frames from the event outwards, without the tracer's own, and without recursion's repeats.
-/// There are none for a step of the harness's own, which is sampled before it is taken back.
-pub fn of(backtrace: &Backtrace, site: Option<&Site>, is_step: bool) -> Option<Vec<Frame>> {
+pub fn of(backtrace: &Backtrace, site: Option<&Site>) -> Vec<Frame> {
     let mut frames = parse(&backtrace.to_string());
-    if is_step && is_own_step(&frames) {
-        return None;
-    }
     frames.drain(..tracer_depth(&frames));
     for file in frames.iter_mut().filter_map(|frame| frame.file.as_mut()) {
         // std shortens the paths under the current folder.
@@ -43,17 +31,7 @@ pub fn of(backtrace: &Backtrace, site: Option<&Site>, is_step: bool) -> Option<V
     }
     let mut seen = BTreeSet::new();
     frames.retain(|frame| seen.insert(frame.clone()));
-    Some(frames)
-}
-
-fn is_own_step(frames: &[Frame]) -> bool {
-    let callback = frames
-        .iter()
-        .rposition(|frame| frame.function.starts_with("__sanitizer_cov_"));
-    callback
-        .and_then(|at| frames.get(at + 1))
-        .is_some_and(Frame::is_this_library)
-        || frames.iter().any(Frame::is_allocators_entry)
+    frames
 }
 
 fn parse(text: &str) -> Vec<Frame> {
@@ -117,12 +95,6 @@ fn start_at(site: &Site, frames: &mut Vec<Frame>) {
 }
 
 impl Frame {
-    fn is_allocators_entry(&self) -> bool {
-        ALLOCATOR_ENTRIES
-            .iter()
-            .any(|entry| self.function.ends_with(entry))
-    }
-
     /// By name or by file: with line tables alone, an inlined function's name has no path.
     fn is_this_library(&self) -> bool {
         let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/measure");

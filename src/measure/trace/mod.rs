@@ -1,25 +1,21 @@
-//! Records where each count came from, for `check-perf explain`.
+//! Records where each count came from, for `check-perf explain`, in a build that counts no steps.
 //!
-//! Each event walks the stack for its return addresses, which is cheap. Only a stack not seen
+//! Each event walks the stack for its return addresses. Only a stack not seen
 //! before is captured with std's `Backtrace`, and names are looked up after the window. So memory
 //! grows with the call sites, not with the events. The gate's own runs never come here.
 
 mod frames;
-#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
-mod shortcut;
 mod unwind;
 
 use std::backtrace::Backtrace;
 use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::family::{IO, alloc, work};
+use super::family::{IO, alloc};
 use super::json;
 use super::recording::Muted;
 use super::site::Site;
 use super::tally::AllocatorCall;
-#[cfg(feature = "cli")]
-pub use frames::ALLOCATOR_ENTRIES;
 pub use unwind::SUPPORTED;
 
 /// Something that was counted.
@@ -30,12 +26,6 @@ pub enum Event {
         site: &'static Site,
         amount: u128,
     },
-    /// A sample of the steps.
-    #[cfg_attr(not(check_perf_work), allow(dead_code))]
-    Step,
-    /// A large call of `memcpy` or its like, with its bytes.
-    #[cfg_attr(not(check_perf_work), allow(dead_code))]
-    Bulk(u64),
     /// System calls, as the counters of the `io` family.
     Io([u64; 6]),
 }
@@ -66,11 +56,8 @@ pub fn record(event: Event, count: &dyn Fn()) {
         Event::Named { site, .. } => Some(site),
         _ => None,
     };
-    let mut key = without_repeats(match event {
-        // The shortcut does not know the frame of a signal's handler.
-        Event::Io(_) => unwound_addresses(),
-        _ => return_addresses(),
-    });
+    let callers = unwind::callers();
+    let mut key = without_repeats(callers.iter().map(|caller| caller.return_address));
     // The optimiser may give two `count!`s one call.
     key.extend(site.map(|site| std::ptr::from_ref(site).addr()));
     // A capture waits for a lock of std's, whose holder may be waiting for ours.
@@ -78,7 +65,7 @@ pub fn record(event: Event, count: &dyn Fn()) {
     let backtrace = if is_known {
         Backtrace::disabled()
     } else {
-        capture()
+        capture(&callers)
     };
     let mut stacks = lock();
     let Some(Stacks(stacks)) = stacks.as_mut() else {
@@ -94,18 +81,14 @@ pub fn record(event: Event, count: &dyn Fn()) {
         *total = total.saturating_add(amount);
     };
     match event {
-        Event::Call(AllocatorCall::Alloc { size, .. }) => {
-            add(alloc::COUNT, 1);
-            add(alloc::BYTES, size as u128);
+        Event::Call(call) => {
+            let (counter, bytes) = call.counts();
+            add(counter, 1);
+            if counter != alloc::FREES {
+                add(alloc::BYTES, bytes as u128);
+            }
         }
-        Event::Call(AllocatorCall::Realloc { from, to, .. }) => {
-            add(alloc::REALLOCS, 1);
-            add(alloc::BYTES, to.saturating_sub(from) as u128);
-        }
-        Event::Call(AllocatorCall::Free { .. }) => add(alloc::FREES, 1),
         Event::Named { site, amount } => add(site.name(), amount),
-        Event::Step => add(work::STEPS, 1),
-        Event::Bulk(bytes) => add(work::BULK_BYTES, bytes.into()),
         Event::Io(counts) => {
             let counted = IO.names().zip(counts).filter(|(_, count)| *count > 0);
             counted.for_each(|(name, count)| add(name, count.into()));
@@ -114,24 +97,9 @@ pub fn record(event: Event, count: &dyn Fn()) {
     count();
 }
 
-#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
-fn return_addresses() -> Vec<usize> {
-    static WALKER: Mutex<shortcut::Walker> = Mutex::new(shortcut::Walker::new());
-    let mut walker = WALKER.lock().unwrap_or_else(PoisonError::into_inner);
-    walker.return_addresses()
-}
-
-#[cfg(not(all(target_os = "linux", target_arch = "x86_64")))]
-use self::unwound_addresses as return_addresses;
-
-fn unwound_addresses() -> Vec<usize> {
-    let callers = unwind::callers().into_iter();
-    callers.map(|caller| caller.return_address).collect()
-}
-
 /// Keeps only the first occurrence of each address. Otherwise a function that calls itself from
 /// two places would have a distinct stack for every allocation.
-fn without_repeats(addresses: Vec<usize>) -> Vec<usize> {
+fn without_repeats(addresses: impl ExactSizeIterator<Item = usize>) -> Vec<usize> {
     let mut distinct = Vec::with_capacity(addresses.len() + 1);
     for address in addresses {
         if !distinct.contains(&address) {
@@ -143,8 +111,8 @@ fn without_repeats(addresses: Vec<usize>) -> Vec<usize> {
 
 /// Captures the stack, unless that would deadlock. The panic hook, and a capture by the scenario
 /// itself, allocate while they hold the lock that a capture needs, so their events get no frames.
-fn capture() -> Backtrace {
-    match std::thread::panicking() || unwind::callers().iter().any(|caller| caller.is_unwinder) {
+fn capture(callers: &[unwind::Caller]) -> Backtrace {
+    match std::thread::panicking() || callers.iter().any(|caller| caller.is_unwinder) {
         true => Backtrace::disabled(),
         false => Backtrace::force_capture(),
     }
@@ -164,10 +132,7 @@ impl Stacks {
             if stack.counters.is_empty() {
                 continue;
             }
-            let is_step = stack.site.is_none() && stack.counters.contains_key(work::STEPS);
-            let Some(frames) = frames::of(&stack.backtrace, stack.site, is_step) else {
-                continue;
-            };
+            let frames = frames::of(&stack.backtrace, stack.site);
             let frames = json::array(frames.iter().map(frames::Frame::to_json));
             let counters = merged.entry(frames).or_default();
             for (name, amount) in stack.counters {

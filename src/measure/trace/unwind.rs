@@ -4,20 +4,12 @@
 pub const SUPPORTED: bool = cfg!(any(windows, all(unix, not(target_arch = "arm"))));
 
 /// Stacks that agree this far from the event count as one, which bounds the cost of an event.
-pub const DEPTH: usize = 68;
+const DEPTH: usize = 68;
 
-/// One call in progress. What a system does not tell is 0.
-#[derive(Clone, Copy, Default)]
-#[cfg_attr(
-    not(all(target_os = "linux", target_arch = "x86_64")),
-    allow(dead_code)
-)]
+/// One call in progress.
+#[derive(Clone, Copy)]
 pub struct Caller {
     pub return_address: usize,
-    /// As it was before the call.
-    pub stack_pointer: usize,
-    /// Where the calling function's code starts.
-    pub function: usize,
     /// Whether the call comes from a walk of the stack by someone else.
     pub is_unwinder: bool,
 }
@@ -36,7 +28,6 @@ pub fn callers() -> Vec<Caller> {
             state: *mut c_void,
         ) -> c_int;
         fn _Unwind_GetIP(frame: *mut c_void) -> usize;
-        fn _Unwind_GetCFA(frame: *mut c_void) -> usize;
         fn _Unwind_GetRegionStart(frame: *mut c_void) -> usize;
     }
 
@@ -46,8 +37,6 @@ pub fn callers() -> Vec<Caller> {
             let function = _Unwind_GetRegionStart(frame);
             let caller = Caller {
                 return_address: _Unwind_GetIP(frame),
-                stack_pointer: _Unwind_GetCFA(frame),
-                function,
                 is_unwinder: function == (_Unwind_Backtrace as *const ()).addr(),
             };
             (caller, &mut *callers.cast::<Vec<Caller>>())
@@ -76,7 +65,7 @@ pub fn callers() -> Vec<Caller> {
         unsafe { RtlCaptureStackBackTrace(0, DEPTH as u32, addresses.as_mut_ptr(), no_hash) };
     let caller = |return_address| Caller {
         return_address,
-        ..Caller::default()
+        is_unwinder: false,
     };
     addresses
         .into_iter()

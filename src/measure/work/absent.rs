@@ -9,7 +9,7 @@ use crate::measure::totals::Totals;
 pub enum Window {}
 
 impl Window {
-    pub fn open(_stride: Option<u64>) -> Result<Self, Fault> {
+    pub fn open(_families: [bool; 3]) -> Result<Self, Fault> {
         Err(Fault::Uncollectable(NOT_BUILT))
     }
 

@@ -9,10 +9,10 @@ use std::hint::black_box;
 use std::ptr;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::runtime;
+use super::{counting, runtime};
 use crate::measure::allocator::{CountingAllocator, record};
-use crate::measure::recording;
 use crate::measure::tally::AllocatorCall;
+use crate::measure::{family, recording};
 
 const ALIGN: usize = 64;
 
@@ -186,9 +186,14 @@ unsafe fn deallocate(inner: &impl GlobalAlloc, block: *mut u8, layout: Layout) {
     }
 }
 
-/// No window records allocations in this build, but `counted` and the allocator's self-check do.
+/// No window records allocations in this build, but `explain`, `counted` and the self-check do.
 #[inline(always)]
 fn note(call: AllocatorCall) {
+    let (counter, bytes) = call.counts();
+    counting::trace(counter, 1);
+    if bytes > 0 {
+        counting::trace(family::alloc::BYTES, bytes as u64);
+    }
     if recording::is_watched_locally() {
         record(call);
     }

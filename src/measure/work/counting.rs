@@ -7,9 +7,10 @@ use std::hint::black_box;
 
 use super::{allocator, outside, runtime};
 use crate::measure::family::work::{BULK_BYTES, STEPS};
+use crate::measure::family::{NATIVE, stack};
 use crate::measure::misuse::Fault;
+use crate::measure::settle;
 use crate::measure::totals::Totals;
-use crate::measure::{settle, trace};
 
 /// Does what must come before a scenario's set-up.
 pub fn calibrate() {
@@ -17,58 +18,72 @@ pub fn calibrate() {
     outside::watch();
 }
 
-/// An open window, with what all threads had counted before it.
-pub struct Window(runtime::Counts);
+/// An open window.
+pub struct Window {
+    /// What all threads had counted before it.
+    before: runtime::Counts,
+    families: [bool; 3],
+}
 
 impl Window {
-    /// Opens the window for other threads. This one joins in [`enclose`]. With a `stride`, a stack
-    /// is recorded at about every so many steps.
-    pub fn open(stride: Option<u64>) -> Result<Self, Fault> {
-        extern "C" fn observer(bulk_bytes: u64) {
-            let event = match bulk_bytes {
-                0 => trace::Event::Step,
-                _ => trace::Event::Bulk(bulk_bytes),
-            };
-            trace::record(event, &|| {});
-        }
-
+    /// Opens the window for other threads. This one joins in [`enclose`].
+    pub fn open(families: [bool; 3]) -> Result<Self, Fault> {
         runtime::check_perf_leave_out(0);
         settle::wait_for_other_threads();
         outside::open().or(Err(Fault::Uncollectable(
             "/proc/self cannot be read. Mount /proc, or take \"work\" out of `collect` in check-perf.toml",
         )))?;
-        // SAFETY: a process has one window.
-        if stride.is_some_and(|stride| !unsafe { runtime::check_perf_observe(observer, stride) }) {
-            return Err(Fault::Uncollectable("this build does not sample steps"));
-        }
-        Ok(Self(runtime::check_perf_all_counts()))
+        let before = runtime::check_perf_all_counts();
+        Ok(Self { before, families })
     }
 
     pub fn close(self) -> Totals {
         settle::wait_for_other_threads();
-        let (before, after) = (self.0, runtime::check_perf_all_counts());
+        let (before, after) = (self.before, runtime::check_perf_all_counts());
         outside::close();
         let since = |count: fn(&runtime::Counts) -> u64| count(&after).wrapping_sub(count(&before));
-        let steps = since(|counts| counts.steps.wrapping_add(counts.std_steps));
-        let bulk_bytes = since(|counts| counts.bulk_bytes);
-        Totals {
-            counters: [(STEPS, steps.into()), (BULK_BYTES, bulk_bytes.into())].into(),
-            small_bytes: Some(since(|counts| counts.small_bytes)),
+        let mut totals = Totals {
             threads: 1 + usize::from(runtime::check_perf_has_had_threads()),
-            stacks: trace::finish(),
+            ..Totals::default()
+        };
+        let [has_work, has_stack, has_native] = self.families;
+        if has_work {
+            let steps = since(|counts| counts.steps.wrapping_add(counts.std_steps));
+            let bulk_bytes = since(|counts| counts.bulk_bytes);
+            (totals.counters).extend([(STEPS, steps.into()), (BULK_BYTES, bulk_bytes.into())]);
+            totals.small_bytes = Some(since(|counts| counts.small_bytes));
         }
+        if has_stack {
+            let peak = runtime::check_perf_stack_peak();
+            totals.counters.insert(stack::PEAK_BYTES, peak as u128);
+        }
+        let mut heap = [0; 5];
+        if has_native && runtime::check_perf_native_heap(&mut heap) {
+            (totals.counters).extend(NATIVE.names().zip(heap.map(u128::from)));
+        }
+        totals
     }
 }
 
-/// Runs the measured closure, and counts this thread's steps only while it does.
+/// If the command has asked for stacks, gives `amount` of a counter to the call that led to the
+/// hidden stretch that this thread is in.
+#[inline(always)]
+pub fn trace(counter: &'static str, amount: u64) {
+    // SAFETY: the name is a constant of that length.
+    unsafe { runtime::check_perf_trace(counter.as_ptr(), counter.len(), amount) };
+}
+
+/// Runs the measured closure, and counts this thread's steps only while it does. The closure and
+/// its result are moved outside that stretch, since a move can count bytes.
 #[inline(never)]
 pub fn enclose<T>(work: impl FnOnce() -> T) -> T {
     let frame = Aligned(0);
     black_box(&frame.0);
+    let work = black_box(work);
     runtime::check_perf_count_again();
-    let result = black_box(black_box(work)());
+    let result = work();
     runtime::check_perf_leave_out(0);
-    result
+    black_box(result)
 }
 
 /// Runs `work` on a stack that is aligned whatever the frames above it hold.
@@ -80,7 +95,7 @@ pub fn aligned<T>(work: impl FnOnce() -> T) -> T {
 }
 
 /// A local of this type aligns its function's frame, and so the frames of all that it calls.
-#[repr(align(64))]
+#[repr(align(4096))]
 struct Aligned(u8);
 
 /// Runs a short piece of the harness's own code, which must not unwind. It is the whole body of a

@@ -53,6 +53,17 @@ pub struct Flags {
     /// Also show what was accepted since the merge base of REF and HEAD, and prove that its reviews are still here. An update restores them
     #[arg(long, value_name = "REF", help_heading = "Comparing")]
     pub base: Option<String>,
+    /// Also show the lines behind the largest changes since --base, accepted or not
+    #[arg(
+        long,
+        requires = "base",
+        conflicts_with = "update",
+        help_heading = "Comparing"
+    )]
+    pub explain: bool,
+    /// Also time the scenarios that --explain shows, on both sides, as advice
+    #[arg(long, requires = "explain", help_heading = "Comparing")]
+    pub time: bool,
     /// How to write the report
     #[arg(long, value_enum, default_value_t, help_heading = "Comparing")]
     pub format: Format,

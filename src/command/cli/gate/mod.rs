@@ -9,7 +9,7 @@ pub use flags::Flags;
 
 use super::output::{self, Error};
 use super::place;
-use crate::command::gate::check::{self, Acceptance};
+use crate::command::gate::check::{self, Acceptance, Extras};
 use crate::command::gate::report::outcome::{Outcome, Report, Update};
 use crate::command::gate::report::{Format, human, list};
 
@@ -24,11 +24,16 @@ pub fn run(flags: Flags) -> Result<ExitCode, Error> {
         rename: &flags.rename,
         preview: &preview,
     };
+    let extras = Extras {
+        explain: flags.explain,
+        time: flags.time,
+        all: flags.all,
+    };
     let outcome = place::root().and_then(|root| {
         let options = flags.options(root);
         match flags.update {
             true => check::update(&options, &acceptance),
-            false => check::check(&options),
+            false => check::check(&options, extras),
         }
     });
     conclude(outcome, &flags)

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::causes::{self, Extras};
 use super::error::{Error, Failure};
 use super::history;
 use super::notes;
@@ -29,7 +30,7 @@ struct Stored {
 }
 
 /// Measures the project, and compares the counts with its baseline.
-pub fn check(options: &Options) -> Result<Outcome, Failure> {
+pub fn check(options: &Options, extras: Extras) -> Result<Outcome, Failure> {
     let (mut source, ledger) = Source::open(options)?;
     let read = read(&ledger, options);
     let Stored {
@@ -57,9 +58,17 @@ pub fn check(options: &Options) -> Result<Outcome, Failure> {
         findings,
     );
     if let Some((base, since)) = options.base.as_deref().zip(since) {
+        let added = ledger.added(&since)?;
+        let mut at_base = Heads::default();
+        if extras.explain || !added.is_empty() {
+            (since.earlier.into_iter()).for_each(|review| at_base.add(review));
+        }
         comparison.accepted = Some(history::accepted_since(
-            base, since, &ledger, &heads, &selection,
-        )?);
+            base, added, &at_base, &heads, &selection,
+        ));
+        if extras.explain {
+            causes::add(&mut comparison, samples.first(), &at_base, options, extras);
+        }
     }
     comparison
         .notes
@@ -74,14 +83,18 @@ pub fn check(options: &Options) -> Result<Outcome, Failure> {
             source
                 .suites()
                 .is_some_and(|suites| suites.executable(name).is_some())
+                && !(comparison.explained.iter().flat_map(|all| &all.causes))
+                    .any(|cause| cause.scenario == name)
         };
-        comparison.next = advice::after_check(
+        let next = advice::after_check(
             &comparison.findings,
             &vanished,
             &options.command_line(),
             chrono::Local::now().date_naive(),
             traceable,
+            &comparison.time,
         );
+        comparison.next = next;
         comparison.renames = vanished.renames;
         notes::explain_failure(&mut comparison, &source, &ledger, &heads);
         comparison.proposal = proposal_notice::find(&comparison, options, &ledger, evidence);

@@ -4,16 +4,17 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::elsewhere::{self, Commits, Counts, Wanted};
+use super::elsewhere::{self, Built, Commits, Counts, Wanted};
 use super::error::Failure;
 use crate::command::base::display::shell_word;
 use crate::command::gate::ledger::BaselineName;
 use crate::command::gate::report::advice::Advice;
 use crate::command::gate::report::outcome::{Comparison, Note, Sides};
 use crate::command::gate::report::phrase::Phrase;
+use crate::command::gate::report::time::Timed;
 use crate::command::gate::revision::beside::BORROWED_LOCK;
 use crate::command::gate::revision::commit::{self, Revision};
-use crate::command::gate::runner::{Build, files};
+use crate::command::gate::runner::{self, Build, files, timing};
 use crate::command::gate::verdict::build_settings::BuildChange;
 use crate::command::gate::verdict::finding::Finding;
 use crate::command::gate::verdict::samples::Samples;
@@ -28,6 +29,7 @@ pub struct Options {
     pub after: Option<String>,
     pub only: Vec<Pattern>,
     pub baseline: Option<BaselineName>,
+    pub time: bool,
 }
 
 /// One side of the comparison.
@@ -62,12 +64,14 @@ pub fn diff(options: &Options) -> Result<Comparison, Failure> {
         Some("-") if options.before == "-" => return Err(Error::InputTwice.into()),
         Some(name) => Side::find(&options.root, name)?,
     };
-    let (old, new) = match (&before, &after) {
-        (Side::File(_), _) => (before.measure(options)?, after.measure(options)?),
+    let mut commits = None;
+    let mut measure = |side: &Side| side.measure(options, &mut commits);
+    let ((old, built_before), (new, built_after)) = match (&before, &after) {
+        (Side::File(_), _) => (measure(&before)?, measure(&after)?),
         // The working tree goes first, since building it makes the lock file that a commit may borrow.
         _ => {
-            let new = after.measure(options)?;
-            (before.measure(options)?, new)
+            let new = measure(&after)?;
+            (measure(&before)?, new)
         }
     };
 
@@ -110,6 +114,13 @@ pub fn diff(options: &Options) -> Result<Comparison, Failure> {
         return Err(Error::Empty.into());
     }
     comparison.notes.extend(notes);
+    if options.time {
+        comparison.time = time(
+            &comparison,
+            &old,
+            built_before.as_ref().zip(built_after.as_ref()),
+        );
+    }
     comparison.next = Vec::from_iter(next_step(&comparison, &before, &after, options));
     Ok(comparison)
 }
@@ -148,6 +159,25 @@ pub fn compare(old_name: &str, old: &Counts, new_name: &str, new: Counts) -> Com
         findings,
         ..Comparison::default()
     }
+}
+
+/// Times each scenario that both sides have.
+fn time(comparison: &Comparison, old: &Counts, built: Option<(&Built, &Built)>) -> Timed {
+    let both = (old.samples.first().beside(&comparison.measured))
+        .filter_map(|(name, before, after)| Some((name, before?, after?)));
+    let (both, mut timed) = (Vec::from_iter(both), Timed::default());
+    for &(name, before, after) in &both {
+        let timing = built
+            .ok_or(runner::Error::NotBuilt)
+            .and_then(|(before, after)| {
+                timing::paired([&before.suites, &after.suites], name, both.len())
+            });
+        let changes = before.beside(after).filter_map(|(counter, before, after)| {
+            Some((counter, i128::from(after?.0) - i128::from(before?.0)))
+        });
+        timed.add(name, timing, changes);
+    }
+    timed
 }
 
 /// The settings of the build that differ between two sides, if both tell theirs.
@@ -222,22 +252,39 @@ impl Side {
         }
     }
 
-    fn measure(&self, options: &Options) -> Result<Counts, Failure> {
+    /// Its counts and, if they are to be timed, its suites. `commits` is opened for the first commit.
+    fn measure<'a>(
+        &self,
+        options: &'a Options,
+        commits: &mut Option<Commits<'a>>,
+    ) -> Result<(Counts, Option<Built>), Failure> {
         let Options { root, only, .. } = options;
         let baseline = options.baseline.as_ref();
         let wanted = Wanted::Matching(only);
-        Ok(match self {
+        let (counts, built) = match self {
             Self::WorkingTree => elsewhere::measure(root, baseline, &Build::default(), wanted)?,
-            Self::Commit(revision) => Commits::open(root, baseline)?.measure(revision, wanted)?,
+            Self::Commit(revision) => {
+                let commits = match commits {
+                    Some(commits) => commits,
+                    None => commits.insert(Commits::open(root, baseline)?),
+                };
+                let kept = commits.keep(revision, wanted)?;
+                if options.time {
+                    commits.make_room();
+                }
+                kept
+            }
             Self::File(path) => {
                 let measurement = files::join(std::slice::from_ref(path))?;
                 let selection = Selection::of_patterns(only.clone(), &measurement.scenarios, &[]);
-                Counts {
+                let counts = Counts {
                     environment: measurement.environment.clone(),
                     samples: measurement.into_samples(|name| selection.includes(name))?,
                     has_borrowed_lock: false,
-                }
+                };
+                return Ok((counts, None));
             }
-        })
+        };
+        Ok((counts, options.time.then_some(built)))
     }
 }

@@ -2,20 +2,19 @@
 
 use std::path::Path;
 
-use crate::command::base::settings::Collect;
 use crate::command::gate::ledger::BaselineName;
 use crate::command::gate::revision::beside::{self, Beside};
 use crate::command::gate::revision::build_dirs::BuildDirs;
 use crate::command::gate::revision::checkout;
 use crate::command::gate::revision::commit::Revision;
 use crate::command::gate::runner::settings::Settings;
-use crate::command::gate::runner::spec::{Plan, Source, Spec};
+use crate::command::gate::runner::spec::{Plan, Source};
 use crate::command::gate::runner::{self, Build, Suites};
 use crate::command::gate::verdict::counters::Scenarios;
 use crate::command::gate::verdict::environment::Environment;
 use crate::command::gate::verdict::samples::Samples;
 use crate::command::gate::verdict::selection::{Pattern, Selection};
-use crate::measure::family::{CEILING_SUFFIX, Family, NATIVE, WORK};
+use crate::measure::family::{CEILING_SUFFIX, Family, INSTRUMENTED};
 
 /// How often each scenario is run, so that one whose counts vary does not pass for one that changed.
 const REPEATS: usize = 3;
@@ -27,6 +26,12 @@ pub struct Counts {
     pub environment: Environment,
     /// Whether it was built with a copy of the working tree's `Cargo.lock`.
     pub has_borrowed_lock: bool,
+}
+
+/// The suites that gave some counts. They can run for as long as this lives.
+pub struct Built {
+    pub suites: Suites,
+    _checkout: Option<Beside>,
 }
 
 /// Which scenarios to measure.
@@ -73,6 +78,16 @@ impl<'a> Commits<'a> {
     }
 
     pub fn measure(&self, revision: &Revision, wanted: Wanted<'_>) -> Result<Counts, Error> {
+        Ok(self.keep(revision, wanted)?.0)
+    }
+
+    /// Builds the commits that follow in another folder, so that one which is kept stays built.
+    pub fn make_room(&mut self) {
+        self.dirs.iter_mut().for_each(BuildDirs::use_second);
+    }
+
+    /// As [`Self::measure`], with the commit's suites.
+    pub fn keep(&self, revision: &Revision, wanted: Wanted<'_>) -> Result<(Counts, Built), Error> {
         let unmeasurable = |account| Error::Unmeasurable {
             revision: revision.to_string(),
             account,
@@ -81,11 +96,11 @@ impl<'a> Commits<'a> {
             checkout::Error::Incomplete(lack) => unmeasurable(lack.to_string()),
             cause => Error::Checkout(cause),
         })?;
-        let counts = measure(&beside.root, self.baseline, &beside.build, wanted);
-        Ok(Counts {
-            has_borrowed_lock: beside.has_borrowed_lock,
-            ..counts.map_err(|cause| unmeasurable(beside::account(&cause)))?
-        })
+        let (mut counts, mut built) = measure(&beside.root, self.baseline, &beside.build, wanted)
+            .map_err(|cause| unmeasurable(beside::account(&cause)))?;
+        counts.has_borrowed_lock = beside.has_borrowed_lock;
+        built._checkout = Some(beside);
+        Ok((counts, built))
     }
 }
 
@@ -95,36 +110,35 @@ pub fn measure(
     baseline: Option<&BaselineName>,
     build: &Build,
     wanted: Wanted<'_>,
-) -> Result<Counts, runner::Error> {
+) -> Result<(Counts, Built), runner::Error> {
     let plan = &Settings::load(root)?.plan(baseline);
-    let sample = |suites: &Suites, names: &[&str]| {
-        Ok(Counts {
-            samples: suites.sample(names, REPEATS)?,
+    let sample = |suites: Suites, is_wanted: &dyn Fn(&str) -> bool| {
+        let names = Vec::from_iter(suites.names().filter(|name| is_wanted(name)));
+        let counts = Counts {
+            samples: suites.sample(&names, REPEATS)?,
             environment: suites.environment.clone(),
             has_borrowed_lock: false,
-        })
+        };
+        let _checkout = None;
+        Ok((counts, Built { suites, _checkout }))
     };
     match wanted {
         Wanted::Matching(only) => {
             let suites = Suites::prepare(root, plan, build)?;
             let sweeps = Vec::from_iter(&suites.sweeps);
             let selection = Selection::of_patterns(only.to_vec(), &Scenarios::new(), &sweeps);
-            let names = suites.names().filter(|name| selection.includes(name));
-            sample(&suites, &Vec::from_iter(names))
+            sample(suites, &|name| selection.includes(name))
         }
         Wanted::Only { scenario, watches } => {
             let mut failure = None;
             for spec in &plan.suites {
                 let plan = Plan {
-                    suites: vec![Spec {
-                        collect: Some(needed(plan.families_of(spec), watches)),
-                        ..spec.clone()
-                    }],
+                    suites: vec![plan.collecting(spec, |family| is_needed(family, watches))],
                     ..plan.clone()
                 };
                 match Suites::prepare(root, &plan, build) {
                     Ok(suites) if suites.names().any(|name| name == scenario) => {
-                        return sample(&suites, &[scenario]);
+                        return sample(suites, &|name| name == scenario);
                     }
                     other => failure = failure.or(other.err()),
                 }
@@ -134,13 +148,13 @@ pub fn measure(
     }
 }
 
-/// Those of `families` that have a counter that `watches` picks. Leaving steps out
-/// spares each commit its slowest build.
-fn needed(families: &[&'static Family], watches: &dyn Fn(&str) -> bool) -> Collect {
-    let is_needed = |family: &&Family| {
-        let family = if **family == NATIVE { &WORK } else { family };
-        let mut names = family.counters.iter().map(|counter| counter.name);
-        names.any(|name| watches(name) || watches(&format!("{name}{CEILING_SUFFIX}")))
+/// Whether `family` has a counter that `watches` picks. Leaving steps out spares each commit a build.
+fn is_needed(family: &Family, watches: &dyn Fn(&str) -> bool) -> bool {
+    // `native` adds to the steps, and the three share one build anyway.
+    let together = match INSTRUMENTED.contains(&family) {
+        true => &INSTRUMENTED[..],
+        false => &[family],
     };
-    Collect(families.iter().copied().filter(is_needed).collect())
+    let mut names = together.iter().flat_map(|family| family.names());
+    names.any(|name| watches(name) || watches(&format!("{name}{CEILING_SUFFIX}")))
 }

@@ -4,12 +4,14 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use super::error::Failure;
+use crate::command::base::store::seal::Sealed;
 use crate::command::base::{git, layout};
-use crate::command::gate::ledger::{self, Ledger, Since};
+use crate::command::gate::ledger::Ledger;
 use crate::command::gate::report::outcome::Accepted;
 use crate::command::gate::verdict::build_settings::BuildChange;
 use crate::command::gate::verdict::heads::Heads;
 use crate::command::gate::verdict::history::{self, Commit, Record};
+use crate::command::gate::verdict::review::Review;
 use crate::command::gate::verdict::selection::{Pattern, Selection};
 
 #[derive(Debug, thiserror::Error)]
@@ -52,22 +54,15 @@ pub fn records(
     Ok(records)
 }
 
-/// What was accepted for the selected scenarios since the merge base of `base` and HEAD.
+/// What the reviews that were `added` since the merge base of `base` and HEAD accept for the selected scenarios.
 pub(super) fn accepted_since(
     base: &str,
-    since: Since,
-    ledger: &Ledger,
+    added: Vec<Sealed<Review>>,
+    base_heads: &Heads,
     heads: &Heads,
     selection: &Selection,
-) -> Result<Accepted, ledger::Error> {
-    let mut reviews = history::records(ledger.added(&since)?);
-    let mut base_heads = Heads::default();
-    if !reviews.is_empty() {
-        since
-            .earlier
-            .into_iter()
-            .for_each(|review| base_heads.add(review));
-    }
+) -> Accepted {
+    let mut reviews = history::records(added);
     if selection.is_partial() {
         history::retain(&mut reviews, |name| selection.includes(name));
     }
@@ -77,12 +72,12 @@ pub(super) fn accepted_since(
             before: base_heads.build.latest().cloned(),
             after: now.clone(),
         });
-    Ok(Accepted {
+    Accepted {
         build,
         base: base.to_owned(),
-        changes: history::net(&reviews, &base_heads, heads),
+        changes: history::net(&reviews, base_heads, heads),
         reviews,
-    })
+    }
 }
 
 /// Gives each record the commit that first added its review. The log needs no git, so where git

@@ -2,6 +2,7 @@
 //! nothing is printed.
 
 pub mod bisect;
+mod causes;
 mod compare;
 pub mod diff;
 mod elsewhere;
@@ -18,6 +19,7 @@ mod provenance;
 mod source;
 mod update;
 
+pub use self::causes::Extras;
 pub use self::compare::check;
 pub use self::list::list;
 pub use self::options::{Caller, Options};

@@ -12,12 +12,16 @@ use crate::command::gate::report::outcome::{Comparison, Note};
 use crate::command::gate::report::phrase::Phrase;
 use crate::command::gate::report::wording;
 use crate::command::gate::runner::Suites;
-use crate::command::gate::verdict::environment::Environment;
+use crate::command::gate::verdict::environment::{Environment, Link};
 use crate::command::gate::verdict::finding::{Detail, Finding};
 use crate::command::gate::verdict::heads::{Heads, Standing};
 use crate::command::gate::verdict::machine::Difference;
 use crate::command::gate::verdict::marks::Cause;
 use crate::command::gate::verdict::samples::Samples;
+use crate::measure::family::{STACK, work::STEPS};
+
+/// From this many steps on, the five runs of a red check take longer than an optimised link.
+const WORTH_OPTIMISING: u64 = 2_000_000_000;
 
 /// The notes that a check and an update share.
 pub fn of_run(options: &Options, source: &Source, samples: &Samples) -> Vec<Note> {
@@ -45,9 +49,22 @@ fn of_suites(suites: &Suites, samples: &Samples) -> Vec<Note> {
         notes.push(Note::new("lock-file", text));
     }
     for (family, target) in &suites.left_out {
-        let text =
-            Phrase::from(format!("The `{family}` counters cannot be collected for ")).name(target);
+        let text = Phrase::from(format!("The `{family}` counters cannot be collected "));
+        let text = match *family == STACK.name && suites.environment.link == Some(Link::Optimised) {
+            true => text.words("under `optimise = true`"),
+            false => text.words("for ").name(target),
+        };
         notes.push(Note::new("left-out", text.words(", so they are left out.")));
+    }
+    let steps = samples.first().values().filter_map(|all| all.get(STEPS));
+    let steps = steps.fold(0_u64, |sum, steps| sum.saturating_add(steps.0));
+    if steps >= WORTH_OPTIMISING && suites.environment.link == Some(Link::Unoptimised) {
+        let text = format!(
+            "These scenarios take {} billion steps. With `optimise = true` in check-perf.toml they would run several times faster, \
+             but each edit would cost a link of 20 seconds or more, and `stack` would not be counted.",
+            steps / 1_000_000_000
+        );
+        notes.push(Note::new("optimise", text));
     }
     let random = (samples.disagreeing()).filter(|name| samples.cause(name) == Cause::Randomness);
     let hashers: BTreeSet<&str> = (random.filter_map(|name| suites.executable(name)))

@@ -8,9 +8,9 @@ use std::collections::{BTreeMap, VecDeque};
 
 use similar::{Algorithm, DiffTag};
 
-use super::names;
 use super::sites::{Callee, Counts, Site, Sites};
-use crate::measure::family::{IO, alloc, work};
+use super::{cancelling, names};
+use crate::measure::family::{IO, NATIVE, alloc, work};
 
 /// How each counter differs from the base. Counters that are equal are left out.
 pub type Change = BTreeMap<String, i128>;
@@ -29,6 +29,11 @@ pub struct Pair<'a, T> {
 impl<T> Pair<'_, T> {
     pub fn has_changed(&self) -> bool {
         !self.change.is_empty()
+    }
+
+    pub fn changes(&self, counters: &[&str]) -> Vec<i128> {
+        let change = |counter: &&str| self.change.get(*counter).map_or(0, |change| *change);
+        counters.iter().map(change).collect()
     }
 }
 
@@ -83,7 +88,18 @@ pub fn callees<'a>(site: &Pair<'a, Site>) -> Vec<Pair<'a, Callee>> {
     pairing.round(|callee| Some(callee.function.clone()));
     // An upgrade may move a function to another module or crate.
     pairing.round(|callee| Some(names::portable(&callee.function)));
+    // Or it may rename one.
+    pairing.round(|callee| Some(&callee.counters));
     ranked(pairing.finish(), |callee| &callee.counters)
+}
+
+/// Splits changed sites into those that account for the change of `counters`, and those that cancel.
+pub fn without_cancelling<'p, 'a>(
+    sites: Vec<&'p Pair<'a, Site>>,
+    counters: &[&str],
+) -> (Vec<&'p Pair<'a, Site>>, Vec<&'p Pair<'a, Site>>) {
+    let function = |site: &&Pair<'a, Site>| site.latest.function.as_deref().map(names::short);
+    cancelling::split(sites, |site| site.changes(counters), function)
 }
 
 fn ranked<'a, T>(
@@ -105,8 +121,8 @@ fn ranked<'a, T>(
 }
 
 /// What changes are ranked by, among the counters that are `shown`: steps, bulk bytes and I/O, and
-/// then calls of the allocator.
-pub fn weight(change: &Change, shown: impl Fn(&str) -> bool) -> [i128; 6] {
+/// then calls of the allocators.
+pub fn weight(change: &Change, shown: impl Fn(&str) -> bool) -> [i128; 7] {
     let size = |counter| {
         change
             .get(counter)
@@ -120,6 +136,7 @@ pub fn weight(change: &Change, shown: impl Fn(&str) -> bool) -> [i128; 6] {
             .filter(|name| !name.ends_with("_bytes"))
             .map(size)
             .sum(),
+        NATIVE.names().map(size).sum(),
         size(alloc::COUNT) + size(alloc::REALLOCS),
         size(alloc::BYTES),
         size(alloc::FREES),
@@ -236,27 +253,23 @@ mod tests {
     use super::*;
     use crate::command::gate::explain::origin::Origin;
     use crate::command::gate::explain::sites::Frame;
+    use crate::command::gate::runner::stacks::Stacks;
 
     /// A file whose lines are split by `;`. `fn f` begins a function, and `text=3` is a line
     /// `text` that allocates three times.
     fn tree(file: &str, code: &str) -> Sites {
-        let (mut function, mut text, mut stacks) = ("", String::new(), Vec::new());
+        let (mut function, mut text, mut stacks) = ("", String::new(), Stacks::default());
         for (line, written) in (1..).zip(code.split(';').map(str::trim)) {
             function = written.strip_prefix("fn ").unwrap_or(function);
             let (source, count) = written.split_once('=').unwrap_or((written, ""));
             text += &format!("{source}\n");
             if let Ok(count) = count.parse() {
                 let function = Some(format!("{file}::{function}"));
-                let frame = Frame {
-                    origin: Origin::Own,
-                    function,
-                    file: Some(file.into()),
-                    line: Some(line),
-                };
-                stacks.push(([("alloc.count".to_owned(), count)].into(), vec![frame]));
+                let frame = Frame::new(Origin::Own, function, Some(file.into()), Some(line));
+                stacks.add_whole([("alloc.count".to_owned(), count)], vec![frame]);
             }
         }
-        Sites::of(stacks, |_| Some(text.clone()))
+        Sites::of(&stacks, |_| true, |_| Some(text.clone()))
     }
 
     /// The line in the base, the line now and the change, of each changed site. 0 is no line.

@@ -2,18 +2,24 @@
 
 use super::compare::{self, Pair};
 use super::profile::Profile;
-use super::sampling;
 use super::sites::{self, Site};
+use crate::command::gate::report::time::Timed;
 use crate::command::gate::revision::commit::Revision;
-use crate::measure::family::work::STEPS;
+use crate::measure::family::Counter;
 
 /// Where one scenario's counts come from today and, with `--base`, at another revision.
 pub struct Explanation {
-    pub(super) scenario: String,
+    pub scenario: String,
     pub(super) now: Profile,
     pub(super) base: Option<Base>,
     /// What the reader must know to trust the result.
     pub(super) notes: Vec<String>,
+}
+
+/// The explanations of all scenarios that were asked for, in order of name.
+pub struct Found {
+    pub explanations: Vec<Explanation>,
+    pub time: Timed,
 }
 
 /// The revision that `--base` names, and what was measured there.
@@ -33,18 +39,13 @@ impl Explanation {
         self.base.as_ref()?.profile.as_ref()
     }
 
-    /// Whether sampling alone could explain how the steps of `site` differ from the base's.
-    pub(super) fn is_within_error(&self, site: &Pair<'_, Site>) -> bool {
-        let steps = |site: Option<&Site>| {
-            site.and_then(|site| site.counters.get(STEPS))
-                .map_or(0, |steps| *steps)
-        };
-        self.base_profile().is_some_and(|base| {
-            sampling::is_within_error([
-                (base.sampling, steps(site.base)),
-                (self.now.sampling, steps(site.now)),
-            ])
-        })
+    /// Whether `counter` is of a family that only one side collects.
+    pub(super) fn is_one_sided(&self, counter: &str) -> bool {
+        let has = |side: &Profile| side.counters.contains_key(counter);
+        Counter::named(counter).is_some()
+            && self
+                .base_profile()
+                .is_some_and(|base| has(base) != has(&self.now))
     }
 
     /// The sites that differ from the base, largest change first. With no base, that is all sites.

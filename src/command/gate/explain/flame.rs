@@ -6,6 +6,7 @@ use std::io;
 use inferno::flamegraph;
 
 use super::explanation::Explanation;
+use super::functions;
 use super::profile::Profile;
 use crate::command::base::display::plain;
 use crate::measure::family::{alloc, work};
@@ -40,20 +41,23 @@ pub fn draw(
     // Each stack's count at the base, and today.
     let mut stacks = BTreeMap::<String, [u64; 2]>::new();
     for explanation in explanations {
-        let scenario = (explanations.len() > 1).then_some(&explanation.scenario);
+        let scenario = (explanations.len() > 1).then_some(&*explanation.scenario);
         let sides = [explanation.base_profile(), Some(&explanation.now)];
         for (side, profile) in sides.into_iter().enumerate() {
-            for (functions, counts) in profile.iter().flat_map(|profile| &profile.stacks) {
-                if let Some(&count) = counts.get(counter) {
-                    let frames = Vec::from_iter(
-                        scenario
-                            .into_iter()
-                            .chain(functions)
-                            .map(|name| frame(name)),
-                    );
-                    let sum = &mut stacks.entry(frames.join(";")).or_default()[side];
-                    *sum = sum.saturating_add(count);
-                }
+            let mut sums = BTreeMap::<Vec<&str>, u64>::new();
+            if let Some(profile) = profile {
+                profile.stacks.each(
+                    |own| own == counter,
+                    |_, count, frames| {
+                        let sum = sums.entry(functions::of(frames)).or_default();
+                        *sum = sum.saturating_add(count);
+                    },
+                );
+            }
+            for (functions, count) in sums {
+                let frames = Vec::from_iter(scenario.into_iter().chain(functions).map(frame));
+                let sum = &mut stacks.entry(frames.join(";")).or_default()[side];
+                *sum = sum.saturating_add(count);
             }
         }
     }
@@ -63,10 +67,7 @@ pub fn draw(
     }));
 
     let mut options = flamegraph::Options::default();
-    let is_sampled =
-        counter == work::STEPS && explanations.iter().any(|one| one.now.sampling.is_some());
-    let sampled = if is_sampled { ", sampled" } else { "" };
-    options.title = plain(&format!("{title}: {counter}{sampled}")).into_owned();
+    options.title = plain(&format!("{title}: {counter}")).into_owned();
     options.subtitle = revision.map(|revision| {
         let total = |side: usize| {
             stacks
@@ -88,9 +89,8 @@ pub fn draw(
 }
 
 fn choose<'a>(explanations: &'a [Explanation], named: Option<&'a str>) -> Result<&'a str, Error> {
-    let stacks = explanations.iter().flat_map(|one| one.now.stacks.values());
-    let counted = stacks.flatten().filter(|(_, count)| **count > 0);
-    let known = BTreeSet::from_iter(counted.map(|(counter, _)| counter.as_str()));
+    let totals = explanations.iter().flat_map(|one| one.now.stacks.totals());
+    let known = BTreeSet::from_iter(totals.filter(|(_, count)| *count > 0).map(|(name, _)| name));
     let has_changed = |counter: &&str| {
         let total = |profile: &Profile| profile.counters.get(*counter).copied();
         let mut all = explanations.iter();

@@ -7,30 +7,35 @@ use std::collections::BTreeSet;
 use anstyle::{AnsiColor, Style};
 
 use super::compare::{self, Change, Pair};
-use super::explanation::Explanation;
-use super::names;
+use super::explanation::{Explanation, Found};
 use super::profile::Profile;
-use super::sampling::Sampling;
 use super::sites::{Callee, Site};
 use super::table::Table;
-use super::varying;
+use super::{cancelling, names};
+use super::{tracing, varying};
 use crate::command::base::display::{clipped, counted, first, plain};
-use crate::measure::family::alloc::PEAK_BYTES;
-use crate::measure::family::work::STEPS;
-use crate::measure::family::{ALLOC, Counter, IO, WORK};
+use crate::command::gate::report::causes::LONGEST_SOURCE;
+use crate::command::gate::report::human as report;
+use crate::measure::family::{ALLOC, Counter, IO, NATIVE, WORK, stack};
 
 /// How many sites a table shows, and how many callees a site, unless all are asked for.
 const SITES: usize = 20;
 const CALLEES: usize = 8;
-/// How many characters of a line of source are shown. A generated line can run to thousands.
-const LONGEST_SOURCE: usize = 120;
 
 const PLAIN: Style = Style::new();
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
 const WARNING: Style = AnsiColor::Yellow.on_default().bold();
 
-pub fn render(explanation: &Explanation, all: bool) -> String {
+pub fn render(found: &Found, all: bool) -> String {
+    let explanations = found.explanations.iter().map(|one| scenario(one, all));
+    let parts = [report::notes(&found.time.notes())]
+        .into_iter()
+        .chain(explanations);
+    report::paragraphs(parts.chain([report::time(&found.time, all)]))
+}
+
+fn scenario(explanation: &Explanation, all: bool) -> String {
     let Explanation {
         scenario,
         now,
@@ -40,8 +45,7 @@ pub fn render(explanation: &Explanation, all: bool) -> String {
     let sites = explanation.sites();
     let signed = base.is_some();
 
-    let is_real = |site: &&Pair<Site>| site.change.len() > 1 || !explanation.is_within_error(site);
-    let summary = match (base, sites.iter().filter(is_real).count()) {
+    let summary = match (base, sites.len()) {
         (None, count) => counted(count, "site"),
         (Some(base), _) if sites.is_empty() => format!("no site changed since {}", base.revision),
         (Some(base), count) => {
@@ -63,12 +67,7 @@ pub fn render(explanation: &Explanation, all: bool) -> String {
     });
     let allocating = ranked(&sites, &columns);
     if !allocating.is_empty() {
-        parts.push(tabulate(
-            Table::new(&columns, signed),
-            &allocating,
-            &[],
-            all,
-        ));
+        parts.push(tabulate(Table::new(&columns, signed), allocating, all));
     } else if !signed && !columns.is_empty() {
         parts.push("Nothing is allocated or freed inside the window.\n".to_owned());
     }
@@ -83,8 +82,7 @@ pub fn render(explanation: &Explanation, all: bool) -> String {
         let heading = plain(counter);
         parts.push(tabulate(
             Table::new(&[(counter, &heading)], signed),
-            &counting,
-            &[],
+            counting,
             all,
         ));
     }
@@ -109,14 +107,14 @@ pub fn render(explanation: &Explanation, all: bool) -> String {
     parts.join("\n")
 }
 
-/// The tables of steps, of bulk bytes and of I/O. Against a base, the one whose totals moved
+/// The tables of steps, of bulk bytes, of I/O and of C's heap. Against a base, the one whose totals moved
 /// furthest comes first.
 fn work_tables(explanation: &Explanation, sites: &[Pair<Site>], all: bool) -> Vec<String> {
     let mut tables = Vec::from_iter(
         WORK.columns()
             .into_iter()
             .map(|column| vec![column])
-            .chain([IO.columns()]),
+            .chain([IO.columns(), NATIVE.columns()]),
     );
     for columns in &mut tables {
         columns.retain(|(counter, _)| sites.iter().any(|site| site.change.contains_key(*counter)));
@@ -131,14 +129,9 @@ fn work_tables(explanation: &Explanation, sites: &[Pair<Site>], all: bool) -> Ve
         tables.sort_by_key(|columns| Reverse(columns.iter().map(factor).max()));
     }
     let table = |columns: &Vec<(&str, &str)>| {
-        let is_unsure =
-            |site: &&Pair<Site>| columns[0].0 == STEPS && explanation.is_within_error(site);
-        let (unsure, sure): (Vec<_>, Vec<_>) =
-            ranked(sites, columns).into_iter().partition(is_unsure);
         tabulate(
             Table::new(columns, explanation.base.is_some()),
-            &sure,
-            &unsure,
+            ranked(sites, columns),
             all,
         )
     };
@@ -169,12 +162,21 @@ fn named_counters<'a>(site: &'a Pair<Site>, only_changed: bool) -> Vec<&'a str> 
         .collect()
 }
 
-/// Fills `table`. The `unsure` sites, whose change may be only the error of sampling, share one row.
-fn tabulate(mut table: Table, sites: &[&Pair<Site>], unsure: &[&Pair<Site>], all: bool) -> String {
+/// Fills `table`. Unless all are asked for, the rows that only cancel one another share one.
+fn tabulate(mut table: Table, every: Vec<&Pair<Site>>, all: bool) -> String {
     let signed = table.signed;
-    let (shown, rest) = first(sites, SITES, all);
+    let counters = Vec::from_iter(table.columns.iter().map(|(counter, _)| *counter));
+    let (sites, cancelling) = match signed && !all {
+        true => compare::without_cancelling(every.clone(), &counters),
+        false => (every.clone(), Vec::new()),
+    };
+    let (shown, rest) = first(&sites, SITES, all);
     for site in shown {
-        table.row([&site.change], PLAIN, site_label(site, signed));
+        table.row(
+            [&site.change],
+            PLAIN,
+            place(site.latest) + status(site, signed),
+        );
         if let Some(source) = &site.latest.source {
             table.continuation(
                 PLAIN,
@@ -182,7 +184,10 @@ fn tabulate(mut table: Table, sites: &[&Pair<Site>], unsure: &[&Pair<Site>], all
             );
         }
         let callees = compare::callees(site);
-        let callees = ranked(&callees, table.columns);
+        let mut callees = ranked(&callees, table.columns);
+        if !all {
+            (callees, _) = cancelling::split(callees, |callee| callee.changes(&counters), |_| None);
+        }
         let is_whole = |callee: &Change| {
             table
                 .columns
@@ -211,16 +216,17 @@ fn tabulate(mut table: Table, sites: &[&Pair<Site>], unsure: &[&Pair<Site>], all
         "",
         "more site",
     );
-    if !unsure.is_empty() {
-        let label = format!(
-            "{} within the error of sampling",
-            counted(unsure.len(), "site")
-        );
-        table.row(unsure.iter().map(|site| &site.change), DIM, label);
-    }
-    if sites.len() + unsure.len() > 1 {
+    if !cancelling.is_empty() {
+        let sites = counted(cancelling.len(), "site");
         table.row(
-            sites.iter().chain(unsure).map(|site| &site.change),
+            [],
+            DIM,
+            format!("{sites} among which work only moved (see --all)"),
+        );
+    }
+    if every.len() > 1 {
+        table.row(
+            every.iter().map(|site| &site.change),
             BOLD,
             "total".to_owned(),
         );
@@ -241,13 +247,13 @@ fn fold<'a>(
     }
 }
 
-fn site_label(pair: &Pair<Site>, signed: bool) -> String {
+fn place(site: &Site) -> String {
     let Site {
         file,
         line,
         function,
         ..
-    } = pair.latest;
+    } = site;
     let place = match (file, line) {
         (Some(file), Some(line)) => format!("{}:{line}", plain(file)),
         (Some(file), None) => format!("{} (line unknown)", plain(file)),
@@ -256,7 +262,7 @@ fn site_label(pair: &Pair<Site>, signed: bool) -> String {
     let function = function.as_deref().map_or(String::new(), |name| {
         format!(" in {}", plain(&names::short(name)))
     });
-    format!("{BOLD}{place}{BOLD:#}{function}{}", status(pair, signed))
+    format!("{BOLD}{place}{BOLD:#}{function}")
 }
 
 fn callee_label(pair: &Pair<Callee>, signed: bool) -> String {
@@ -280,22 +286,28 @@ fn status<T>(pair: &Pair<T>, signed: bool) -> &'static str {
     }
 }
 
-/// The peak, and whether the sites add up to what the gate measures.
+/// The peaks, and whether the sites add up to what the gate measures.
 fn totals(explanation: &Explanation) -> String {
     let (now, base) = (&explanation.now, explanation.base_profile());
-    let peak = |profile: &Profile| profile.counters.get(PEAK_BYTES).copied();
-    let mut text = match (base.and_then(peak), peak(now)) {
-        (Some(old), Some(new)) if old != new => {
-            format!("{PEAK_BYTES} went from {old} to {new}. A peak has no site.\n")
-        }
-        (None, Some(new @ 1..)) => format!("{PEAK_BYTES} is {new}. A peak has no site.\n"),
-        _ => String::new(),
-    };
-    if let Some(Sampling { samples, steps }) = now.sampling.or(base.and_then(|base| base.sampling))
+    let mut text = String::new();
+    for (counter, &new) in now
+        .counters
+        .iter()
+        .filter(|(name, _)| tracing::is_peak(name))
     {
-        text += &format!(
-            "Steps are sampled: {samples} stacks stand for {steps} steps, so a line's share is an estimate.\n"
-        );
+        text += &match base.and_then(|base| base.counters.get(counter)) {
+            Some(&old) if old != new => format!("{counter} went from {old} to {new}. "),
+            None if new > 0 => format!("{counter} is {new}. "),
+            _ => continue,
+        };
+        text += &match now
+            .deepest
+            .as_ref()
+            .filter(|_| counter == stack::PEAK_BYTES)
+        {
+            Some(site) => format!("The stack is deepest at {}.\n", place(site)),
+            None => "A peak has no site.\n".to_owned(),
+        };
     }
     if explanation.is_exact() {
         return text + "The totals equal the gate's.\n";
@@ -307,7 +319,7 @@ fn totals(explanation: &Explanation) -> String {
     text += &disagreements(now, "");
     text.extend(base.map(|base| disagreements(base, " at the base")));
     if now.unstable.is_empty() && base.is_none_or(|base| base.unstable.is_empty()) {
-        text + "Either a count varies now and then, or debug information changes what the scenario does.\n"
+        text + "Either a count varies now and then, or tracing changes what the scenario does.\n"
     } else {
         text + "Run `check-perf` for the likely cause of an unstable counter, and its cure.\n"
     }

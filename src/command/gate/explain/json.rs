@@ -3,9 +3,10 @@
 use serde::Serialize;
 
 use crate::command::gate::verdict::document;
+use crate::command::gate::verdict::timing::Timing;
 
 use super::compare::{self, Pair};
-use super::explanation::Explanation;
+use super::explanation::{Explanation, Found};
 use super::profile::Profile;
 use super::sites::{Callee, Counts, Site};
 use super::varying::Varying;
@@ -32,14 +33,22 @@ struct Several<'a> {
     explanations: Vec<Document<'a>>,
 }
 
+/// Either answer, with what `--time` adds to it.
+#[derive(Serialize)]
+struct WithTime<'a, T> {
+    #[serde(flatten)]
+    answer: T,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    time: &'a [Timing],
+}
+
 #[derive(Serialize)]
 struct Totals<'a> {
     counters: Option<&'a Counts>,
     traced: Option<&'a Counts>,
     unstable: &'a [String],
-    /// How many samples the sites' steps are estimated from.
     #[serde(skip_serializing_if = "Option::is_none")]
-    step_samples: Option<u64>,
+    deepest: Option<&'a Site>,
 }
 
 #[derive(Serialize)]
@@ -58,14 +67,21 @@ struct SiteEntry<'a> {
 }
 
 /// `asked` is the name or glob that the user gave.
-pub fn render(explanations: &[Explanation], asked: &str) -> serde_json::Result<String> {
+pub fn render(found: &Found, asked: &str) -> serde_json::Result<String> {
+    let (explanations, time) = (&found.explanations[..], &found.time.timings[..]);
     match explanations {
-        [named] if named.scenario == asked => document::render(&one(named)),
-        _ => document::render(&Several {
-            version: VERSION,
-            exact: explanations.iter().all(Explanation::is_exact),
-            explanations: explanations.iter().map(one).collect(),
-        }),
+        [named] if named.scenario == asked => {
+            let answer = one(named);
+            document::render(&WithTime { answer, time })
+        }
+        _ => {
+            let answer = Several {
+                version: VERSION,
+                exact: explanations.iter().all(Explanation::is_exact),
+                explanations: explanations.iter().map(one).collect(),
+            };
+            document::render(&WithTime { answer, time })
+        }
     }
 }
 
@@ -95,6 +111,6 @@ fn totals(profile: Option<&Profile>) -> Totals<'_> {
         counters: profile.map(|profile| &profile.counters),
         traced: profile.map(|profile| &profile.traced),
         unstable: profile.map_or(&[], |profile| &profile.unstable),
-        step_samples: profile.and_then(|profile| Some(profile.sampling?.samples)),
+        deepest: profile.and_then(|profile| profile.deepest.as_ref()),
     }
 }

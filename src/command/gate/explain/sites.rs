@@ -6,17 +6,49 @@ use serde::Serialize;
 
 use super::names;
 use super::origin::Origin;
-use crate::measure::trace::ALLOCATOR_ENTRIES;
+use crate::command::gate::runner::stacks::Stacks;
+
+/// The functions that `#[global_allocator]` writes into the user's file.
+const ALLOCATOR_ENTRIES: [&str; 4] = [
+    "__rust_alloc",
+    "__rust_alloc_zeroed",
+    "__rust_realloc",
+    "__rust_dealloc",
+];
 
 pub type Counts = BTreeMap<String, u64>;
 
 /// A frame whose file has been looked up.
 pub struct Frame {
     pub origin: Origin,
-    pub function: Option<String>,
+    function: Option<String>,
+    /// The function's short name. Many stacks share a frame, so this and the next are worked out once.
+    pub short: Option<String>,
+    is_allocators_entry: bool,
     /// From the project's root, for the user's own code.
-    pub file: Option<String>,
-    pub line: Option<u32>,
+    file: Option<String>,
+    line: Option<u32>,
+}
+
+impl Frame {
+    pub fn new(
+        origin: Origin,
+        function: Option<String>,
+        file: Option<String>,
+        line: Option<u32>,
+    ) -> Self {
+        let own_name = function
+            .as_deref()
+            .and_then(|path| path.rsplit("::").next());
+        Self {
+            is_allocators_entry: own_name.is_some_and(|name| ALLOCATOR_ENTRIES.contains(&name)),
+            short: function.as_deref().map(names::short),
+            line: line.filter(|&line| line > 0),
+            origin,
+            function,
+            file,
+        }
+    }
 }
 
 /// A line of the user's code. One site, with no file, stands for stacks that have no such line.
@@ -58,40 +90,33 @@ impl Sites {
         }
     }
 
-    /// Each stack's frames are innermost first. `read` gives a file's text, if it is to be had.
+    /// Sums the counters that are `wanted`. `read` gives a file's text, if it is to be had.
     pub fn of(
-        stacks: impl IntoIterator<Item = (Counts, Vec<Frame>)>,
+        stacks: &Stacks<Frame>,
+        wanted: impl Fn(&str) -> bool,
         read: impl Fn(&str) -> Option<String>,
     ) -> Self {
         let mut sites = BTreeMap::<_, Site>::new();
-        for (counts, frames) in stacks {
-            let (own, outside) = split(&frames);
-            let (file, line, function) = match own {
-                Some(own) => (
-                    own.file.clone(),
-                    own.line.filter(|&line| line > 0),
-                    own.function.clone(),
-                ),
-                None => (None, None, None),
-            };
+        stacks.each(wanted, |counter, amount, frames| {
+            let (own, outside) = split(frames);
+            let (file, line) = own.map_or((None, None), |own| (own.file.as_ref(), own.line));
+            let function = own.and_then(|own| own.function.as_ref());
             // Where the optimiser merged lines, the function is all that tells sites apart.
-            let key = (
-                file.clone(),
-                line,
-                function.clone().filter(|_| line.is_none()),
-            );
+            let key = (file, line, function.filter(|_| line.is_none()));
             let site = sites.entry(key).or_insert_with(|| Site {
-                file,
+                file: file.cloned(),
                 line,
                 ..Site::default()
             });
             // Closures and instances of generics share a line. Stacks come in any order.
-            site.function = site.function.take().into_iter().chain(function).min();
-            add(&mut site.counters, &counts);
-            if let Some((function, package)) = callee(outside) {
-                site.credit(&names::short(function), package, &counts);
+            if function.is_some_and(|own| site.function.as_ref().is_none_or(|known| own < known)) {
+                site.function = function.cloned();
             }
-        }
+            add(&mut site.counters, counter, amount);
+            if let Some((function, package)) = callee(outside) {
+                add(site.counters_of(function, package), counter, amount);
+            }
+        });
 
         let mut files = BTreeMap::<String, Vec<String>>::new();
         let mut list: Vec<Site> = sites.into_values().collect();
@@ -112,53 +137,57 @@ impl Sites {
 
     pub fn totals(&self) -> Counts {
         let mut totals = Counts::new();
-        for site in &self.list {
-            add(&mut totals, &site.counters);
+        for (counter, &amount) in self.list.iter().flat_map(|site| &site.counters) {
+            add(&mut totals, counter, amount);
         }
         totals
     }
 }
 
 impl Site {
-    fn credit(&mut self, function: &str, package: Option<&str>, counts: &Counts) {
-        let is_it = |c: &&mut Callee| c.function == function && c.package.as_deref() == package;
-        match self.callees.iter_mut().find(is_it) {
-            Some(callee) => add(&mut callee.counters, counts),
-            None => self.callees.push(Callee {
+    fn counters_of(&mut self, function: &str, package: Option<&str>) -> &mut Counts {
+        let is_it = |c: &Callee| c.function == function && c.package.as_deref() == package;
+        let index = self.callees.iter().position(is_it).unwrap_or_else(|| {
+            self.callees.push(Callee {
                 function: function.to_owned(),
                 package: package.map(str::to_owned),
-                counters: counts.clone(),
-            }),
+                counters: Counts::new(),
+            });
+            self.callees.len() - 1
+        });
+        &mut self.callees[index].counters
+    }
+}
+
+impl Callee {
+    /// Its function, with the package in brackets.
+    pub fn label(&self) -> String {
+        match &self.package {
+            Some(package) => format!("{} [{package}]", self.function),
+            None => self.function.clone(),
         }
     }
 }
 
-pub fn add(sum: &mut Counts, counts: &Counts) {
-    for (counter, &count) in counts {
-        let sum = sum.entry(counter.clone()).or_default();
-        *sum = sum.saturating_add(count);
+fn add(sum: &mut Counts, counter: &str, amount: u64) {
+    match sum.get_mut(counter) {
+        Some(sum) => *sum = sum.saturating_add(amount),
+        None => drop(sum.insert(counter.to_owned(), amount)),
     }
 }
 
 /// A stack without the frames of the allocator itself.
-pub fn outside_allocator(frames: &[Frame]) -> &[Frame] {
-    // `#[global_allocator]` writes these functions into the user's file, and an allocator of the
-    // user's may stand between them and ours. Neither is a call site.
-    let is_entry = |frame: &Frame| {
-        let name = frame
-            .function
-            .as_deref()
-            .and_then(|f| f.rsplit("::").next());
-        name.is_some_and(|name| ALLOCATOR_ENTRIES.contains(&name))
-    };
-    &frames[frames.iter().rposition(is_entry).map_or(0, |at| at + 1)..]
+pub fn outside_allocator<'a, 'f>(frames: &'a [&'f Frame]) -> &'a [&'f Frame] {
+    // An allocator of the user's may stand between the entry and ours. Neither is a call site.
+    let entry = frames.iter().rposition(|frame| frame.is_allocators_entry);
+    &frames[entry.map_or(0, |at| at + 1)..]
 }
 
 /// The first frame in the user's code, and the frames that it called.
-fn split(frames: &[Frame]) -> (Option<&Frame>, &[Frame]) {
+fn split<'a, 'f>(frames: &'a [&'f Frame]) -> (Option<&'f Frame>, &'a [&'f Frame]) {
     let frames = outside_allocator(frames);
     match frames.iter().position(|frame| frame.origin == Origin::Own) {
-        Some(at) => (Some(&frames[at]), &frames[..at]),
+        Some(at) => (Some(frames[at]), &frames[..at]),
         None => (None, frames),
     }
 }
@@ -169,10 +198,10 @@ const CONTAINERS: [&str; 4] = ["allocator-api2", "hashbrown", "indexmap", "small
 
 /// The innermost function of a dependency, which is where its author would look. Without one, the
 /// function of the standard library or of a container that the user's line called.
-fn callee(outside: &[Frame]) -> Option<(&str, Option<&str>)> {
+fn callee<'f>(outside: &[&'f Frame]) -> Option<(&'f str, Option<&'f str>)> {
     let mut named = outside.iter().filter_map(|frame| match &frame.origin {
-        Origin::Dependency(package) => Some((frame.function.as_deref()?, Some(package.as_str()))),
-        Origin::Standard => Some((frame.function.as_deref()?, None)),
+        Origin::Dependency(package) => Some((frame.short.as_deref()?, Some(package.as_str()))),
+        Origin::Standard => Some((frame.short.as_deref()?, None)),
         Origin::Own | Origin::Harness => None,
     });
     let is_to_blame = |package: &str| !package.split(' ').any(|word| CONTAINERS.contains(&word));
@@ -190,17 +219,14 @@ mod tests {
     fn stack(count: u64, frames: &[&str]) -> (Counts, Vec<Frame>) {
         let frame = |text: &&str| {
             let (origin, name) = text.split_once(' ').unwrap();
-            Frame {
-                origin: match origin {
-                    "own" => Origin::Own,
-                    "map" => Origin::Dependency("hashbrown 0.16.0".into()),
-                    "dep" => Origin::Dependency("dep 1.0.0".into()),
-                    _ => Origin::Standard,
-                },
-                function: Some(name.to_owned()),
-                file: (origin == "own").then(|| "a.rs".to_owned()),
-                line: name.parse().ok(),
-            }
+            let known = match origin {
+                "own" => Origin::Own,
+                "map" => Origin::Dependency("hashbrown 0.16.0".into()),
+                "dep" => Origin::Dependency("dep 1.0.0".into()),
+                _ => Origin::Standard,
+            };
+            let file = (origin == "own").then(|| "a.rs".to_owned());
+            Frame::new(known, Some(name.to_owned()), file, name.parse().ok())
         };
         (
             [("n".to_owned(), count)].into(),
@@ -230,7 +256,9 @@ mod tests {
             stack(8, &["std grow", "dep work", "std thread_start"]),
             stack(16, &["own 1"]),
         ];
-        let sites = Sites::of(stacks, |_| Some("one\r\n  two\r\n".into()));
+        let mut all = Stacks::default();
+        (stacks.into_iter()).for_each(|(counts, frames)| all.add_whole(counts, frames));
+        let sites = Sites::of(&all, |_| true, |_| Some("one\r\n  two\r\n".into()));
         let summary = sites.list.iter().map(|site| {
             let callees = site
                 .callees

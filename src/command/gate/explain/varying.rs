@@ -33,7 +33,7 @@ pub struct Varying {
 }
 
 /// What varies among `traces`, widest range first. A trace that lacks a site counts 0 there.
-/// Steps come last, since sampling alone can move them.
+/// Steps come last, since they vary wherever anything does.
 pub fn among(traces: &[&Sites]) -> Vec<Varying> {
     let mut places = BTreeMap::<_, Vec<&Site>>::new();
     for site in traces.iter().flat_map(|sites| &sites.list) {
@@ -47,10 +47,10 @@ pub fn among(traces: &[&Sites]) -> Vec<Varying> {
     for sites in places.values() {
         let mut callees = BTreeMap::<_, Vec<&Counts>>::new();
         for callee in sites.iter().flat_map(|site| &site.callees) {
-            let package = callee.package.as_ref();
-            let name = callee.function.clone()
-                + &package.map_or(String::new(), |name| format!(" [{name}]"));
-            callees.entry(name).or_default().push(&callee.counters);
+            callees
+                .entry(callee.label())
+                .or_default()
+                .push(&callee.counters);
         }
         let counts = Vec::from_iter(sites.iter().map(|site| &site.counters));
         for (counter, (least, most)) in ranges(&counts, traces.len()) {

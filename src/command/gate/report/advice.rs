@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use chrono::NaiveDate;
 
 use super::rank::{self, Headline};
+use super::time::Timed;
 use crate::command::base::display::{plain, quoted, shell_word};
 use crate::command::gate::ledger::{self, BaselineName};
 use crate::command::gate::verdict::accept::Orphan;
@@ -12,7 +13,7 @@ use crate::command::gate::verdict::finding::{Detail, Finding, Kind};
 use crate::command::gate::verdict::marks::Cause;
 use crate::command::gate::verdict::retirement::Flaw;
 use crate::command::gate::verdict::vanished::Vanished;
-use crate::measure::family::CEILING_SUFFIX;
+use crate::measure::family::{CEILING_SUFFIX, work::STEPS};
 
 /// Past this many, a list of commands or entries is cut short.
 const MOST: usize = 20;
@@ -51,6 +52,7 @@ pub fn after_check(
     call: &CommandLine,
     today: NaiveDate,
     traceable: impl Fn(&str) -> bool,
+    time: &Timed,
 ) -> Vec<Advice> {
     let any = |test: fn(&Finding) -> bool| findings.iter().any(test);
     let mut steps = cures(findings);
@@ -61,9 +63,24 @@ pub fn after_check(
         leads(Headline::Leak),
         "Fewer frees for as many allocations means that memory is kept: it leaks, or something now holds on to it.",
     );
+    let is_doubtful = |finding: &Finding| {
+        finding.kind == Kind::Improvement
+            && finding.counter.as_deref() == Some(STEPS)
+            && !(finding.scenario.as_deref()).is_some_and(|name| time.is_faster(name))
+    };
     say(
         leads(Headline::Kind(Kind::Improvement)),
-        "An improvement fails too: it is either a gain to lock in, or work that is now silently skipped.",
+        match (findings.iter().any(is_doubtful), time.timings.is_empty()) {
+            (true, true) => {
+                "A fall fails too: work may now be silently skipped. Fewer steps can even take longer, which `--time` on `diff` or `explain --base` shows."
+            }
+            (true, false) => {
+                "A fall fails too: work may now be silently skipped, and the timing does not show that every fall in steps is faster."
+            }
+            (false, _) => {
+                "An improvement fails too: it is either a gain to lock in, or work that is now silently skipped."
+            }
+        },
     );
     say(
         !any(|finding| finding.kind == Kind::EmptyBaseline)

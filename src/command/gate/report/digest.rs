@@ -15,8 +15,8 @@ use crate::command::gate::verdict::delta::{self, Delta, Rename};
 use crate::command::gate::verdict::finding::{Detail, Finding, Kind};
 use crate::measure::family::Counter;
 
-/// The most counters that an entry shows: as many as the families have.
-const ROWS: usize = 13;
+/// The most counters that an entry shows: as many as the usual families have.
+const ROWS: usize = 14;
 /// An entry stops naming its scenarios at this many characters.
 const NAMES: usize = 72;
 /// A name is cut after this many characters.

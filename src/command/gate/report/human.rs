@@ -3,9 +3,12 @@
 use anstyle::{AnsiColor, Style};
 
 use super::advice::Advice;
+use super::causes::Cause;
 use super::digest::{Digest, Row, Section};
 use super::outcome::{Comparison, Note, Outcome, Report, Update};
+use super::phrase::Phrase;
 use super::rank::Headline;
+use super::time::{self, Timed};
 use super::{reasons, wording};
 use crate::command::base::display::{line_start, plain};
 use crate::command::gate::verdict::finding::Kind;
@@ -37,6 +40,8 @@ pub fn render(report: &Report) -> String {
                 accepted,
                 title.unwrap_or_default(),
                 findings(comparison, report.all),
+                explained(comparison),
+                time(&comparison.time, report.all),
                 format!("{style}{word}{style:#}: {}\n", sentence.plain()),
                 steps(&comparison.next),
             ])
@@ -89,6 +94,35 @@ pub fn accepted(comparison: &Comparison, all: bool) -> String {
     ])
 }
 
+/// The lines behind the largest changes.
+pub fn explained(comparison: &Comparison) -> String {
+    let Some(explained) = &comparison.explained else {
+        return String::new();
+    };
+    let mut text = format!("{TITLE}{}:{TITLE:#}\n", explained.title().plain());
+    text.extend(explained.causes.iter().map(cause));
+    text
+}
+
+pub fn cause(cause: &Cause) -> String {
+    let rows = cause.rows();
+    let width = rows.iter().map(|row| row.0.len()).max().unwrap_or(0);
+    let mut text = format!("  {NAME}{}{NAME:#}\n", line_start(cause.heading().plain()));
+    for (change, place, source) in rows {
+        text += &format!("    {change:>width$}  {}\n", place.plain());
+        text.extend(source.map(|source| format!("    {:width$}    | {}\n", "", plain(&source))));
+    }
+    text
+}
+
+pub fn time(timed: &Timed, all: bool) -> String {
+    let line = |line: Phrase| format!("  {}\n", line_start(line.plain()));
+    match String::from_iter(timed.lines(all).into_iter().map(line)) {
+        lines if lines.is_empty() => lines,
+        lines => format!("{TITLE}{}:{TITLE:#}\n{lines}", time::TITLE),
+    }
+}
+
 /// What an update is about to write.
 pub fn preview(update: &Update, all: bool) -> String {
     let repairs = match &update.repairs[..] {
@@ -131,12 +165,12 @@ fn room(all: bool) -> Option<usize> {
 }
 
 /// Joins the parts that are not empty, with a blank line between them.
-fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
+pub fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
     let parts: Vec<String> = parts.into_iter().filter(|part| !part.is_empty()).collect();
     parts.join("\n")
 }
 
-fn notes(notes: &[Note]) -> String {
+pub fn notes(notes: &[Note]) -> String {
     let line = |note: &Note| format!("{ODD}note{ODD:#}: {}\n", note.text.plain());
     notes.iter().map(line).collect()
 }

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::causes::Explained;
 use super::outcome::{Note, Outcome, Report, Sides, Verdict};
 use super::proposal::Notice;
 use super::rank::{self, Headline};
@@ -11,6 +12,7 @@ use crate::command::gate::verdict::document::{self, Version};
 use crate::command::gate::verdict::environment::Drift;
 use crate::command::gate::verdict::finding::Finding;
 use crate::command::gate::verdict::history::Record;
+use crate::command::gate::verdict::timing::Timing;
 
 #[derive(Serialize)]
 struct Json<'a> {
@@ -27,8 +29,8 @@ struct Details<'a> {
     compared: Option<Compared<'a>>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     environment_changes: &'a [Drift],
-    #[serde(skip_serializing_if = "<[_]>::is_empty")]
-    notes: &'a [Note],
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    notes: Vec<Note>,
     findings: &'a [Finding],
     #[serde(skip_serializing_if = "Option::is_none")]
     proposal: Option<&'a Notice>,
@@ -38,6 +40,10 @@ struct Details<'a> {
     possible_renames: &'a [Rename],
     #[serde(skip_serializing_if = "Option::is_none")]
     accepted: Option<JsonAccepted<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    explained: Option<&'a Explained>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    time: &'a [Timing],
     /// The path of the review that an update wrote.
     #[serde(skip_serializing_if = "Option::is_none")]
     review: Option<&'a str>,
@@ -75,7 +81,9 @@ pub fn render(report: &Report) -> Result<String, serde_json::Error> {
                 Sides::Gate | Sides::Accepted => None,
             },
             environment_changes: &comparison.drift,
-            notes: &comparison.notes,
+            notes: [comparison.time.notes(), comparison.notes.clone()].concat(),
+            explained: comparison.explained.as_ref(),
+            time: &comparison.time.timings,
             findings: &comparison.findings,
             proposal: comparison.proposal.as_ref(),
             possible_leaks: rank::groups(&comparison.findings, &[])
@@ -93,7 +101,7 @@ pub fn render(report: &Report) -> Result<String, serde_json::Error> {
             ..Details::default()
         },
         Outcome::Updated(update) => Details {
-            notes: &update.notes,
+            notes: update.notes.clone(),
             build: update.build.as_ref(),
             review: update.review.as_deref(),
             changes: &update.changes,

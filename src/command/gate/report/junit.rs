@@ -17,7 +17,11 @@ pub fn render(report: &Report) -> String {
     let (cases, output) = match &report.outcome {
         Outcome::Compared(comparison) => (
             cases(comparison),
-            notes(&wording::notes(comparison)) + &human::steps(&comparison.next),
+            notes(&wording::notes(comparison))
+                + &human::uncoloured(
+                    &(human::explained(comparison) + &human::time(&comparison.time, true)),
+                )
+                + &human::steps(&comparison.next),
         ),
         Outcome::Updated(update) => (
             update
@@ -93,11 +97,14 @@ fn cases(comparison: &Comparison) -> Vec<Case<'_>> {
             .iter()
             .flat_map(|group| wording::lines(group, &comparison.sides));
         let lines = lines.collect::<Vec<_>>().join("\n");
+        let causes = comparison.explained.iter().flat_map(|all| &all.causes);
+        let causes = causes.filter(|cause| Some(&*cause.scenario) == groups[0].scenario);
+        let causes = human::uncoloured(&String::from_iter(causes.map(human::cause)));
         Some(problem(
             "failure",
             kind.name(),
             &lines,
-            &format!("{notes}{lines}"),
+            &format!("{notes}{lines}\n{causes}"),
         ))
     };
     by_scenario

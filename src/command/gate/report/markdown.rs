@@ -1,9 +1,10 @@
 //! The report for a pull request's comment or a job's summary, in GitHub's Markdown.
 
+use super::causes::Cause;
 use super::digest::{Digest, Entry, Section};
 use super::outcome::{Comparison, Note, Outcome, Report, Update};
 use super::phrase::Phrase;
-use super::{reasons, wording};
+use super::{reasons, time, wording};
 use crate::command::base::display::{code, fenced, plain_lines};
 use crate::command::gate::verdict::delta::Delta;
 use crate::command::gate::verdict::history::Record;
@@ -59,6 +60,20 @@ fn compared(comparison: &Comparison, report: &Report) -> (&'static str, Vec<Stri
     let mut parts = notes(&wording::notes(comparison));
     parts.push(capitalised(&sentence));
     parts.extend(digest(&Digest::of_comparison(comparison, room(report.all))));
+    if let Some(explained) = &comparison.explained {
+        parts.push(format!("#### {}\n", explained.title().markdown()));
+        parts.extend(explained.causes.iter().map(cause));
+    }
+    let times = comparison.time.lines(report.all);
+    if !times.is_empty() {
+        parts.push(format!("#### {}\n", time::TITLE));
+        parts.push(
+            times
+                .iter()
+                .map(|line| format!("- {}\n", line.markdown()))
+                .collect(),
+        );
+    }
     for step in &comparison.next {
         parts.push(format!("{}\n", step.text));
         parts.extend((!step.block.is_empty()).then(|| fenced("", &step.block.join("\n"))));
@@ -73,6 +88,18 @@ fn compared(comparison: &Comparison, report: &Report) -> (&'static str, Vec<Stri
         parts.extend(changes(&accepted.changes, report.all));
     }
     (word, within_limit(parts, report.all))
+}
+
+fn cause(cause: &Cause) -> String {
+    let row = |(change, place, source): (String, Phrase, Option<String>)| {
+        let source = source.as_deref().map(code).unwrap_or_default();
+        format!("| {change} | {} | {source} |\n", place.markdown())
+    };
+    let rows = String::from_iter(cause.rows().into_iter().map(row));
+    format!(
+        "{}\n\n| Change | Line | Source |\n|--:|---|---|\n{rows}",
+        cause.heading().markdown()
+    )
 }
 
 /// A list of reviews, each with its reason.

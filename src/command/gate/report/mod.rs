@@ -3,6 +3,7 @@
 pub mod advice;
 mod bencher;
 pub mod bisection;
+pub mod causes;
 mod digest;
 mod github;
 pub mod human;
@@ -15,8 +16,9 @@ pub mod natural;
 pub mod outcome;
 pub mod phrase;
 pub mod proposal;
-mod rank;
+pub mod rank;
 mod reasons;
+pub mod time;
 pub mod wording;
 
 use self::outcome::Report;

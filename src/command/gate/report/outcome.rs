@@ -1,8 +1,10 @@
 //! What a check or an update came to, as the plain data that every format shows.
 
 use super::advice::Advice;
+use super::causes::Explained;
 use super::phrase::Phrase;
 use super::proposal::Notice;
+use super::time::Timed;
 use crate::command::gate::verdict::build_settings::BuildChange;
 use crate::command::gate::verdict::counters::Scenarios;
 use crate::command::gate::verdict::delta::{Delta, Rename};
@@ -45,6 +47,9 @@ pub struct Comparison {
     pub renames: Vec<Rename>,
     /// With `--base`, what was accepted since that revision.
     pub accepted: Option<Accepted>,
+    /// With `--explain`, the lines behind the largest changes.
+    pub explained: Option<Explained>,
+    pub time: Timed,
     pub drift: Vec<Drift>,
     pub notes: Vec<Note>,
     pub is_refused_update: bool,

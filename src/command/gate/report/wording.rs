@@ -198,22 +198,32 @@ pub fn percent(from: Count, to: Count) -> String {
     }
 }
 
-/// What to read before a comparison's findings: how the environment differs, and then its notes.
+/// What to read before a comparison's findings: where time disagrees, how the environment differs,
+/// and then its notes.
 pub fn notes(comparison: &Comparison) -> Vec<Note> {
     let drift = |drift: &Drift| {
         let (before, after) = match comparison.sides {
             Sides::Between { .. } => ("first", ", then "),
             Sides::Gate | Sides::Accepted => ("accepted with", ", measured with "),
         };
-        let text = format!(
-            "The {} differs, which can change counts: {before} ",
-            drift.field
-        );
+        let field = match drift.field {
+            "method" => "method by which check-perf counts",
+            "link" => "link of the build that counts steps",
+            other => other,
+        };
+        let text = format!("The {field} differs, which can change counts: {before} ");
         let text = Phrase::from(text).name(&drift.accepted).words(after);
         Note::new("environment", text.name(&drift.measured).words("."))
     };
     let notes = comparison.notes.iter().cloned();
-    comparison.drift.iter().map(drift).chain(notes).collect()
+    let drift = comparison.drift.iter().map(drift);
+    (comparison
+        .time
+        .notes()
+        .into_iter()
+        .chain(drift)
+        .chain(notes))
+    .collect()
 }
 
 /// The verdict as a word, and what it rests on.

@@ -15,6 +15,9 @@ pub struct BuildDirs {
     pub package: PathBuf,
     pub workspace: Workspace,
     folder: PathBuf,
+    /// The name of the base's folder. It is as long as that of the gate's own, since a count can hold
+    /// the length of `OUT_DIR`.
+    base: &'static str,
     /// Two runs would replace each other's builds.
     _lock: File,
 }
@@ -30,6 +33,7 @@ impl BuildDirs {
             _lock: place::lock(&folder.join("revisions"))?,
             workspace,
             folder,
+            base: "base",
         })
     }
 
@@ -38,14 +42,18 @@ impl BuildDirs {
         self.folder.join("traced")
     }
 
-    /// Where the base is built, with and without debug information. The name is as long as that of
-    /// the gate's own folder, since a count can hold the length of `OUT_DIR`.
+    /// Where the base is built, with and without debug information.
     pub fn base_target(&self) -> PathBuf {
-        self.folder.join("base")
+        self.folder.join(self.base)
+    }
+
+    /// Has revisions built in a second folder from now on.
+    pub fn use_second(&mut self) {
+        self.base = "next";
     }
 
     /// The record of the times that the last checkout's files had.
     pub fn times(&self) -> PathBuf {
-        self.folder.join("times.json")
+        self.folder.join(format!("{}.times.json", self.base))
     }
 }

@@ -38,7 +38,7 @@ pub enum Error {
     #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     TimedOutWatched { after: Duration, so_far: String },
     #[error(
-        "it timed out after {} s in the run that counts `work`, which is slower; if it needs longer, raise `timeout` in check-perf.toml",
+        "it timed out after {} s in the run that counts `work`, which is slower; if it needs longer, set `optimise = true` or raise `timeout` in check-perf.toml",
         .0.as_secs()
     )]
     TimedOutInstrumented(Duration),

@@ -4,17 +4,17 @@ use super::ask;
 use super::cargo::Executable;
 use super::collectors::{self, Collector, Kind, Subject};
 use super::protocol::{Counted, Verb};
-use super::spec::{Plan, Source};
+use super::spec::{Plan, Source, Spec};
 use crate::command::gate::verdict::environment::Environment;
 use crate::command::gate::verdict::measurement::Measurement;
-use crate::measure::family::{ALLOC, Family};
+use crate::measure::family::{ALLOC, Family, NATIVE};
 use crate::measure::growth::DEGREE;
 
 /// The collectors of the suites of one `[[suite]]`.
 #[derive(Debug)]
 pub struct Collectors {
-    active: Vec<(&'static Family, Box<dyn Collector>)>,
-    /// The families that were asked for, and that the target does not have.
+    active: Vec<(Vec<&'static Family>, Box<dyn Collector>)>,
+    /// The families that were asked for, and that the target or the link does not have.
     pub left_out: Vec<&'static Family>,
 }
 
@@ -22,40 +22,54 @@ impl Collectors {
     pub fn prepare(subject: &Subject<'_>) -> Result<Self, collectors::Error> {
         let (mut active, mut left_out) = (Vec::new(), Vec::new());
         for kind in collectors::ALL {
-            if *kind.family != ALLOC && !subject.families.contains(&kind.family) {
-                continue;
-            }
-            match (kind.exists_on)(subject.target) {
-                true => active.push((kind.family, (kind.prepare)(subject)?)),
-                false => left_out.push(kind.family),
+            let is_wanted =
+                |family: &&Family| **family == ALLOC || subject.families.contains(family);
+            let exists = (kind.exists_on)(subject.target);
+            let (families, absent): (Vec<_>, Vec<_>) = (kind.families.iter().copied())
+                .filter(is_wanted)
+                .partition(|family| exists && subject.link.has(family));
+            left_out.extend(absent);
+            if !families.is_empty() {
+                let collector = (kind.prepare)(subject, &families)?;
+                active.push((families, collector));
             }
         }
         Ok(Self { active, left_out })
     }
 
     /// Has each collector run the scenario, one after another, and merges their counters.
-    pub fn count(
-        &self,
-        suite: &Executable,
-        verb: Verb,
-        scenario: &str,
-    ) -> Result<Counted, ask::Error> {
+    pub fn count(&self, suite: &Executable, scenario: &str) -> Result<Counted, ask::Error> {
         let mut whole = Counted::nothing(scenario);
-        for (family, collector) in &self.active {
-            let mut reported = whole.counters.keys().chain(whole.capped.keys());
-            if let Some(counter) = reported.find(|counter| family.has(counter)) {
-                return Err(ask::Error::NameTaken {
-                    counter: counter.clone(),
-                    family: family.name,
-                });
+        for (families, collector) in &self.active {
+            for family in families {
+                let mut reported = whole.counters.keys().chain(whole.capped.keys());
+                if let Some(counter) = reported.find(|counter| family.has(counter)) {
+                    return Err(ask::Error::NameTaken {
+                        counter: counter.clone(),
+                        family: family.name,
+                    });
+                }
             }
-            whole.merge(collector.count(suite, verb, scenario)?);
+            whole.merge(collector.count(suite, Verb::Run, scenario)?);
         }
         // A sweep's degree is declared, and not counted.
         match whole.counters.keys().all(|counter| counter == DEGREE) {
             true => Err(ask::Error::AllIgnored),
             false => Ok(whole),
         }
+    }
+
+    /// A run by the collector of one of `families`, with its stacks. It is `None` if they are not collected.
+    pub fn trace(
+        &self,
+        suite: &Executable,
+        scenario: &str,
+        families: &[&Family],
+    ) -> Result<Option<Counted>, ask::Error> {
+        let mut active = self.active.iter();
+        let found = active.find(|(own, _)| own.iter().any(|family| families.contains(family)));
+        let trace = found.map(|(_, collector)| collector.count(suite, Verb::Trace, scenario));
+        trace.transpose()
     }
 }
 
@@ -64,27 +78,30 @@ impl Collectors {
 pub fn missing_family(plan: &Plan, measurement: &Measurement) -> Option<&'static Family> {
     let benches = plan.suites.iter();
     let benches = benches.filter(|spec| matches!(spec.source, Source::Bench(_)));
-    let collected = Vec::from_iter(benches.map(|spec| plan.families_of(spec)));
+    let benches = Vec::from_iter(benches);
     let has = |family: &Family| {
         let mut counters = measurement.scenarios.values().flat_map(|all| all.keys());
         counters.any(|counter| family.reports(counter))
     };
-    let is_missing = |kind: &&Kind| {
-        !collected.is_empty()
-            && collected.iter().all(|all| all.contains(&kind.family))
-            && measurement.environment.targets().any(kind.exists_on)
-            && !has(kind.family)
+    // A library can be too old for the counters of `native`, and its steps are `work`'s.
+    let is_missing = |family: &&Family| {
+        let collects = |spec: &&Spec| {
+            plan.families_of(spec).contains(family) && plan.link_of(spec).has(family)
+        };
+        !benches.is_empty()
+            && benches.iter().all(collects)
+            && **family != NATIVE
+            && !has(family)
             && has(&ALLOC)
     };
-    Some(collectors::ALL.iter().find(is_missing)?.family)
+    families_on(&measurement.environment)
+        .into_iter()
+        .find(is_missing)
 }
 
 /// The families that can be collected on a target of `environment`.
 pub fn families_on(environment: &Environment) -> Vec<&'static Family> {
     let exists = |kind: &&Kind| environment.targets().any(kind.exists_on);
-    collectors::ALL
-        .iter()
-        .filter(exists)
-        .map(|kind| kind.family)
-        .collect()
+    let kinds = collectors::ALL.iter().filter(exists);
+    kinds.flat_map(|kind| kind.families).copied().collect()
 }

@@ -39,9 +39,25 @@ pub enum Error {
     ScenarioSetChanged { label: String, name: String },
     #[error("scenario {0:?} comes from a `command` suite, which reports counts and no call sites")]
     Untraceable(String),
+    #[error("a `command` suite has no window to time")]
+    Untimeable,
+    #[error("one side is built with a release of the check-perf library that cannot time a window")]
+    TooOldToTime,
+    #[error("its runs take too long for enough of them to be made")]
+    TooLongToTime,
+    #[error("a measurement file has no window to time")]
+    NotBuilt,
 }
 
 impl Error {
+    /// For `map_err`: the scenario called `name` failed.
+    pub(super) fn of_scenario(name: &str) -> impl FnOnce(ask::Error) -> Self {
+        |cause| Self::Scenario {
+            name: name.to_owned(),
+            cause,
+        }
+    }
+
     /// For `map_err`: the suite called `label` failed.
     pub(super) fn of_suite(label: &str) -> impl FnOnce(ask::Error) -> Self {
         |cause| Self::Suite {

@@ -14,8 +14,10 @@ pub mod probe;
 pub mod protocol;
 pub mod settings;
 pub mod spec;
+pub mod stacks;
 pub mod stand_in;
 mod suites;
+pub mod timing;
 
 pub use self::cargo::{
     Build, Config as CargoConfig, Error as BuildError, Package, Workspace, copy_settings, place,

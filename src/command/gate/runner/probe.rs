@@ -17,6 +17,7 @@ use crate::command::base::process::interrupt::TemporaryFolder;
 use crate::command::gate::verdict::counters::{ByName, Counters};
 use crate::command::gate::verdict::marks::Cause;
 use crate::command::gate::verdict::samples::Samples;
+use crate::measure::family::{ALLOC, IO};
 
 /// Variables that differ between machines and that libraries read, each with a value to try.
 const VARIABLES: [(&str, &str); 9] = [
@@ -200,8 +201,8 @@ pub fn blame(suites: &Suites, samples: &mut Samples) {
     let unstable = samples.disagreeing().take(MOST_TRACED);
     let cause = |name: &str| {
         // One that cannot be traced keeps the cause that its counts suggest.
-        let stacks = suites.trace(name).ok()?.stacks;
-        let frames = stacks.iter().flat_map(|stack| &stack.frames);
+        let traces = [&ALLOC, &IO].map(|family| suites.trace(name, &[family]).ok().flatten());
+        let frames = traces.iter().flatten().flat_map(|run| run.stacks.frames());
         let functions: Vec<&str> = frames.filter_map(|f| f.function.as_deref()).collect();
         Some((name.to_owned(), cause_among(&functions)?))
     };

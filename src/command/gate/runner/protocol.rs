@@ -1,11 +1,12 @@
 //! What a suite answers. The protocol has a version of its own, and unknown fields are ignored,
 //! so that the library's release and the command's need not match. `docs/formats.md` defines it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use super::stacks::Stacks;
 use crate::command::gate::verdict::counters::Counters;
 use crate::command::gate::verdict::marks::Marks;
 use crate::command::gate::verdict::sweep::Sweep;
@@ -48,9 +49,6 @@ pub struct Listed {
     /// The version of the runtime's interface that the library needs. Every runtime serves one that names none.
     #[serde(default)]
     pub runtime: u32,
-    /// The `rustflags` that cargo gave the build's build scripts and procedural macros.
-    #[serde(default)]
-    pub host_flags: Vec<String>,
 }
 
 /// The reply to `run` and `trace`.
@@ -61,7 +59,7 @@ pub struct Counted {
     /// How many threads counted anything inside the window.
     pub threads: u64,
     #[serde(default)]
-    pub stacks: Vec<Stack>,
+    pub stacks: Stacks,
     /// The counters that have a ceiling, with their own counts.
     #[serde(default)]
     pub capped: Counters,
@@ -92,23 +90,7 @@ impl Counted {
             self.marks.capped = self.capped.clone();
         }
         self.threads = self.threads.max(other.threads);
-        self.stacks.append(&mut other.stacks);
     }
-}
-
-/// What one call stack counted.
-#[derive(Debug, Deserialize)]
-pub struct Stack {
-    pub counters: BTreeMap<String, u64>,
-    /// Innermost first.
-    pub frames: Vec<Frame>,
-}
-
-#[derive(Debug, Deserialize)]
-pub struct Frame {
-    pub function: Option<String>,
-    pub file: Option<String>,
-    pub line: Option<u32>,
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -57,6 +57,7 @@ impl Settings {
             timeout: Duration::from_secs(self.tables.timeout.map_or(60, NonZeroU64::get)),
             jobs: self.tables.jobs,
             collect: self.tables.collect.clone(),
+            optimise: self.tables.optimise,
         }
     }
 
@@ -98,9 +99,10 @@ impl Settings {
         let target = match named {
             Some(target) => target,
             // Settings of Cargo's that cannot be read stop the build, which says why.
-            None => cargo::Config::load(&usual[0].folder(&self.root))
-                .ok()?
-                .target(),
+            None => {
+                let config = cargo::Config::load(&usual[0].folder(&self.root)).ok()?;
+                config.named_target().unwrap_or_else(|| config.host())
+            }
         };
         let entry = settings.targets.get_key_value(&target);
         entry.filter(|(_, name)| has_suites(name))

@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use crate::command::base::settings::Collect;
 use crate::command::gate::ledger::BaselineName;
+use crate::command::gate::verdict::environment::Link;
 use crate::measure::family::Family;
 
 /// Everything that the runner takes from the settings.
@@ -20,6 +21,7 @@ pub struct Plan {
     pub jobs: Option<NonZeroUsize>,
     /// What a suite collects if it does not say.
     pub collect: Collect,
+    pub optimise: bool,
 }
 
 /// One `[[suite]]`. The default is every bench target named `counters`.
@@ -31,6 +33,7 @@ pub struct Spec {
     /// Where it is built or run, from the root.
     pub directory: Option<PathBuf>,
     pub collect: Option<Collect>,
+    pub optimise: Option<bool>,
     pub source: Source,
 }
 
@@ -57,6 +60,23 @@ impl Plan {
     /// The families that one of its suites collects, beside the allocator's.
     pub fn families_of<'a>(&'a self, spec: &'a Spec) -> &'a [&'static Family] {
         &spec.collect.as_ref().unwrap_or(&self.collect).0
+    }
+
+    /// One of its suites, with only those of its families that are `wanted`.
+    pub fn collecting(&self, spec: &Spec, wanted: impl Fn(&Family) -> bool) -> Spec {
+        let families = self.families_of(spec).iter().copied();
+        Spec {
+            collect: Some(Collect(families.filter(|own| wanted(own)).collect())),
+            ..spec.clone()
+        }
+    }
+
+    /// How the counting build of one of its suites is linked.
+    pub fn link_of(&self, spec: &Spec) -> Link {
+        match spec.optimise.unwrap_or(self.optimise) {
+            true => Link::Optimised,
+            false => Link::Unoptimised,
+        }
     }
 }
 
@@ -93,6 +113,8 @@ struct Table {
     directory: Option<PathBuf>,
     command: Option<Vec<String>>,
     collect: Option<Collect>,
+    #[serde(alias = "optimize")]
+    optimise: Option<bool>,
     package: Option<String>,
     bench: Option<String>,
     features: Vec<String>,
@@ -117,9 +139,13 @@ impl TryFrom<Table> for Spec {
         let source = match table.command.as_deref() {
             None => Source::Bench(bench),
             Some([]) => return Err("`command` needs at least a program"),
-            Some(_) if bench != Bench::default() || table.collect.is_some() => {
+            Some(_)
+                if bench != Bench::default()
+                    || table.collect.is_some()
+                    || table.optimise.is_some() =>
+            {
                 return Err(
-                    "a suite with `command` takes no `package`, `bench`, `features`, `default_features`, `profile`, `target` or `collect`",
+                    "a suite with `command` takes no `package`, `bench`, `features`, `default_features`, `profile`, `target`, `collect` or `optimise`",
                 );
             }
             Some([program, arguments @ ..]) => Source::Command {
@@ -131,6 +157,7 @@ impl TryFrom<Table> for Spec {
             baseline: table.baseline,
             directory: table.directory,
             collect: table.collect,
+            optimise: table.optimise,
             source,
         })
     }

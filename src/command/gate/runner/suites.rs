@@ -3,16 +3,18 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroUsize;
 use std::path::Path;
+use std::time::Duration;
 
 use super::cargo::{Build, Executable};
 use super::error::Error;
 use super::harnesses::{self, Harness, Order, Round, Suite};
 use super::pool;
-use super::protocol::{Counted, Verb};
+use super::protocol::Counted;
 use super::spec::Plan;
 use crate::command::gate::verdict::environment::Environment;
 use crate::command::gate::verdict::samples::Samples;
 use crate::command::gate::verdict::sweep::Sweep;
+use crate::measure::family::Family;
 
 /// Suites that are built, and whose scenarios are known by name.
 #[derive(Debug, Default)]
@@ -23,7 +25,7 @@ pub struct Suites {
     jobs: Option<NonZeroUsize>,
     pub environment: Environment,
     pub sweeps: Vec<Sweep>,
-    /// Each family that was asked for and left out, with the target that does not have it.
+    /// Each family that was asked for and left out, with the target. Either that or the link does not have it.
     pub left_out: BTreeSet<(&'static str, String)>,
 }
 
@@ -128,18 +130,26 @@ impl Suites {
         Ok(())
     }
 
-    /// One run of `scenario`, with the call stacks that its counts came from.
-    pub fn trace(&self, scenario: &str) -> Result<Counted, Error> {
-        let harness = self.harness(scenario)?;
-        let executable = harness.executable();
-        let executable = executable.ok_or_else(|| Error::Untraceable(scenario.to_owned()))?;
-        harness.run_with(executable, Verb::Trace, scenario)
+    /// One run of `scenario`, with all that it reports.
+    pub fn run_once(&self, scenario: &str) -> Result<Counted, Error> {
+        let mut runs = self.harness(scenario)?.run(&[scenario], Round::Again)?;
+        runs.pop()
+            .ok_or_else(|| Error::Unknown(scenario.to_owned()))
+    }
+
+    /// As [`Harness::trace`].
+    pub fn trace(&self, scenario: &str, families: &[&Family]) -> Result<Option<Counted>, Error> {
+        self.harness(scenario)?.trace(scenario, families)
+    }
+
+    /// As [`Harness::time`].
+    pub fn time(&self, scenario: &str) -> Result<Duration, Error> {
+        self.harness(scenario)?.time(scenario)
     }
 
     /// One run of `scenario` by a variation of its executable.
     pub(super) fn run_with(&self, varied: &Executable, scenario: &str) -> Result<Counted, Error> {
-        self.harness(scenario)?
-            .run_with(varied, Verb::Run, scenario)
+        self.harness(scenario)?.run_with(varied, scenario)
     }
 
     /// How many scenarios may run at once.

@@ -6,9 +6,23 @@ use serde::{Deserialize, Serialize};
 
 use super::build_settings::BuildSettings;
 use super::machine::Machine;
+use crate::measure::family::{Family, STACK};
 
 /// What joins the values of a field when suites were built differently.
 const AND: &str = " + ";
+
+/// How this release counts. It rises whenever a release gives other counts for the same code.
+pub const METHOD: u32 = 2;
+
+/// How the build that counts steps is linked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Link {
+    /// It is quick to build, and each function keeps a frame of its own.
+    Unoptimised,
+    /// It is quick to run.
+    Optimised,
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -19,6 +33,12 @@ pub struct Environment {
     pub target: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub profile: Option<String>,
+    /// The [`METHOD`] of the command that ran the suites.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub method: Option<u32>,
+    /// `Optimised` if any suite's steps were counted so, and `None` if none has steps.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub link: Option<Link>,
     /// The project's own settings, or `None` where they are not known. Files hold this and the
     /// machine beside the environment.
     #[serde(skip)]
@@ -35,6 +55,20 @@ pub struct Drift {
     pub measured: String,
 }
 
+impl Link {
+    /// Whether a build that is linked this way can count `family`.
+    pub fn has(self, family: &Family) -> bool {
+        self == Self::Unoptimised || *family != STACK
+    }
+
+    fn name(self) -> String {
+        match self {
+            Self::Unoptimised => "optimise = false".to_owned(),
+            Self::Optimised => "optimise = true".to_owned(),
+        }
+    }
+}
+
 impl Environment {
     pub fn is_unknown(&self) -> bool {
         self.compiler.is_none() && self.target.is_none() && self.profile.is_none()
@@ -46,6 +80,8 @@ impl Environment {
             compiler: both(&self.compiler, &other.compiler),
             target: both(&self.target, &other.target),
             profile: both(&self.profile, &other.profile),
+            method: self.method.max(other.method),
+            link: self.link.max(other.link),
             build: [self, other]
                 .iter()
                 .filter_map(|part| part.build.clone())
@@ -60,20 +96,32 @@ impl Environment {
 
     /// The fields that are known both here and in `accepted`, and that differ.
     pub fn drift_from(&self, accepted: &Self) -> impl Iterator<Item = Drift> {
-        [
-            ("compiler", &accepted.compiler, &self.compiler),
-            ("target", &accepted.target, &self.target),
-            ("profile", &accepted.profile, &self.profile),
-        ]
-        .into_iter()
-        .filter(|(_, accepted, measured)| accepted != measured)
-        .filter_map(|(field, accepted, measured)| {
-            Some(Drift {
-                field,
-                accepted: accepted.clone()?,
-                measured: measured.clone()?,
+        let fields = |side: &Self| {
+            // Method 1 left no record of itself. It always optimised, and only steps have differed since.
+            let is_first = side.method.is_none() && side.profile.is_some();
+            let (method, link) = match is_first && self.link.or(accepted.link).is_some() {
+                true => (Some(1), Some(Link::Optimised)),
+                false => (side.method, side.link),
+            };
+            [
+                ("compiler", side.compiler.clone()),
+                ("target", side.target.clone()),
+                ("profile", side.profile.clone()),
+                ("method", method.map(|number| number.to_string())),
+                ("link", link.map(Link::name)),
+            ]
+        };
+        fields(accepted)
+            .into_iter()
+            .zip(fields(self))
+            .filter(|(accepted, measured)| accepted != measured)
+            .filter_map(|((field, accepted), (_, measured))| {
+                Some(Drift {
+                    field,
+                    accepted: accepted?,
+                    measured: measured?,
+                })
             })
-        })
     }
 }
 

@@ -25,6 +25,7 @@ pub mod samples;
 pub mod selection;
 pub mod sources;
 pub mod sweep;
+pub mod timing;
 pub mod vanished;
 
 #[cfg(test)]

@@ -1,13 +1,15 @@
 //! Calls cargo until its build of a suite is of the sources on the disk.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::Arc;
-use std::time::SystemTime;
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::thread;
+use std::time::{Duration, SystemTime};
 
 use super::config::Config;
 use super::error::Error;
@@ -16,7 +18,7 @@ use super::messages::Messages;
 use super::relocation::Relocation;
 use super::standalone::{Followed, Standalone};
 use super::workspace::Workspace;
-use super::{coverage, freshness, place};
+use super::{coverage, freshness, place, profile};
 use crate::command::base::store::atomic;
 use crate::command::base::{fingerprint, git, layout};
 use crate::command::gate::runner::spec::Bench;
@@ -79,6 +81,22 @@ struct Job<'a> {
     bench: &'a Bench,
     build: &'a Build,
     build_folder: PathBuf,
+    /// Where cargo's own words go, in place of standard error.
+    log: Option<&'a File>,
+    /// Is told once cargo has settled the lock file and begun.
+    begun: Option<Sender<()>>,
+}
+
+/// What the builds of one suite share.
+struct Ground<'a> {
+    site: &'a Site,
+    /// Cargo's options that select the packages.
+    selection: Vec<String>,
+    lock_file: PathBuf,
+    /// Its digest before any build.
+    lock_file_before: Option<u64>,
+    is_locked: bool,
+    followed: Option<Followed>,
 }
 
 impl Site {
@@ -92,8 +110,66 @@ impl Site {
         })
     }
 
+    /// The project's own settings that decide how fast the code of `bench` is.
+    pub fn speed_settings(&self, bench: &Bench) -> BTreeMap<String, String> {
+        profile::of_workspace(&self.workspace.root, &self.config, bench)
+    }
+
     /// Builds the suites that `bench` describes.
     pub fn build(&self, bench: &Bench, build: &Build) -> Result<Vec<Executable>, Error> {
+        let job = self.job(bench, build)?;
+        job.run(&job.prepare(self)?)
+    }
+
+    /// As [`Self::build`], and at the same time in the build that `counting` may give. What cargo
+    /// says of that one is shown only if it alone fails, since the two would say the same.
+    pub fn build_both(
+        &self,
+        bench: &Bench,
+        plain: &Build,
+        counting: impl FnOnce() -> io::Result<Option<Build>> + Send,
+    ) -> Result<[Vec<Executable>; 2], Error> {
+        /// How long the second build may go on alone before the user is told of it.
+        const PATIENCE: Duration = Duration::from_secs(2);
+
+        let mut first = self.job(bench, plain)?;
+        let ground = &first.prepare(self)?;
+        let ((begun, has_begun), (running, has_ended)) = (mpsc::channel(), mpsc::channel::<()>());
+        first.begun = Some(begun);
+        let second = move || {
+            let _until_it_ends = running;
+            let build = counting().map_err(Error::running_in(&self.folder))?;
+            // Until then, the two would wait for each other's locks and say so.
+            let Some(build) = build.filter(|_| has_begun.recv().is_ok()) else {
+                return Ok((Ok(Vec::new()), None));
+            };
+            let log = tempfile::tempfile().map_err(Error::running_in(&self.folder))?;
+            let mut job = self.job(bench, &build)?;
+            job.log = Some(&log);
+            Ok::<_, Error>((job.run(ground), Some(log)))
+        };
+        thread::scope(|scope| {
+            let second = scope.spawn(second);
+            let suites = { first }.run(ground)?;
+            if has_ended.recv_timeout(PATIENCE) == Err(RecvTimeoutError::Timeout) {
+                eprintln!("    Building the suite again, to count its steps");
+            }
+            let joined = second.join();
+            let (counting, log) =
+                joined.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+            if let (Err(_), Some(mut log)) = (&counting, log) {
+                (log.rewind()
+                    .and_then(|()| io::copy(&mut log, &mut io::stderr())))
+                .map_err(Error::running_in(&self.folder))?;
+            }
+            Ok([
+                suites,
+                counting.map_err(|cause| Error::Counting(cause.into()))?,
+            ])
+        })
+    }
+
+    fn job<'a>(&'a self, bench: &'a Bench, build: &'a Build) -> Result<Job<'a>, Error> {
         let mut build_folder = match &build.target_folder {
             Some(named) => named.clone(),
             None => place::open(&self.workspace)?.join("gate"),
@@ -101,13 +177,14 @@ impl Site {
         if let Some(flavour) = &build.flavour {
             build_folder = place::beside(&build_folder, &format!("-{flavour}"));
         }
-        let job = Job {
+        Ok(Job {
             folder: &self.folder,
             bench,
             build,
             build_folder,
-        };
-        job.run(&self.workspace, &self.config)
+            log: None,
+            begun: None,
+        })
     }
 }
 
@@ -148,23 +225,52 @@ pub fn in_mirror(suite: &Executable, extra: usize) -> Option<Executable> {
 }
 
 impl Job<'_> {
-    fn run(&self, workspace: &Workspace, config: &Config) -> Result<Vec<Executable>, Error> {
-        let mut lock = place::lock(&self.build_folder)?;
-        let name = || self.bench.name().to_owned();
+    fn prepare<'s>(&self, site: &'s Site) -> Result<Ground<'s>, Error> {
+        let Site {
+            workspace, config, ..
+        } = site;
         let selection =
             (workspace.select(self.folder, self.bench)).ok_or_else(|| self.no_target())?;
         let lock_file = config.lock_file(&workspace.root);
         let is_locked = self.build.target_folder.is_none() && must_keep(&lock_file);
         let followed = self.follow_subject(workspace, &lock_file, is_locked)?;
-        let lock_file_before = fingerprint::digest(&lock_file);
+        Ok(Ground {
+            site,
+            selection,
+            lock_file_before: fingerprint::digest(&lock_file),
+            lock_file,
+            is_locked,
+            followed,
+        })
+    }
+
+    fn run(&self, ground: &Ground<'_>) -> Result<Vec<Executable>, Error> {
+        let mut lock = place::lock(&self.build_folder)?;
+        let name = || self.bench.name().to_owned();
+        let (
+            Site {
+                workspace, config, ..
+            },
+            is_locked,
+        ) = (ground.site, ground.is_locked);
 
         let mut stale = BTreeSet::new();
         for _ in 0..ATTEMPTS {
             self.clean(&stale)?;
             let start = self.now(&mut lock)?;
             let mut cargo = self.cargo_bench();
-            cargo.args(&selection).args(is_locked.then_some("--locked"));
-            let mut messages = Messages::of(&mut cargo).map_err(Error::running_in(self.folder))?;
+            (cargo.args(&ground.selection)).args(is_locked.then_some("--locked"));
+            if let Some(log) = self.log {
+                cargo.stderr(log.try_clone().map_err(Error::running_in(self.folder))?);
+            }
+            // The other build may have ended, or may not be wanted.
+            let tell = || {
+                if let Some(begun) = &self.begun {
+                    begun.send(()).ok();
+                }
+            };
+            let mut messages =
+                Messages::of(&mut cargo, tell).map_err(Error::running_in(self.folder))?;
             if let Some(relocation) = &self.build.relocation {
                 for artifact in &mut messages.artifacts {
                     let real = relocation.real(artifact.manifest_path.as_ref());
@@ -186,9 +292,9 @@ impl Job<'_> {
                 config,
                 recipe: (audit.reads_own_path)
                     .then(|| Arc::new((self.folder.to_path_buf(), self.bench.clone()))),
-                rewrote_lock_file: followed.as_ref().is_some_and(|own| own.has_new_pins)
-                    || lock_file_before.is_some()
-                        && lock_file_before != fingerprint::digest(&lock_file),
+                rewrote_lock_file: ground.followed.as_ref().is_some_and(|own| own.has_new_pins)
+                    || ground.lock_file_before.is_some()
+                        && ground.lock_file_before != fingerprint::digest(&ground.lock_file),
             };
             return match (messages.succeeded, messages.started) {
                 (true, _) => self.suites(&finished),

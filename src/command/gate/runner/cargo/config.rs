@@ -2,12 +2,14 @@
 //!
 //! Stable Cargo has no command that prints them. `cargo-config2` reads neither profiles nor `include`.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use cargo_metadata::cargo_platform::{Cfg, CfgExpr};
 use toml::{Table, Value};
 
 use super::error::Error;
@@ -106,26 +108,85 @@ impl Config {
         self.program("rustc-wrapper")
     }
 
-    /// The target that cargo would build for. Without a compiler, it is the one that this command runs on.
-    pub fn target(&self) -> String {
+    /// The target that the settings have cargo build for, if they name one.
+    pub fn named_target(&self) -> Option<String> {
         let set = variable("CARGO_BUILD_TARGET").and_then(|target| target.into_string().ok());
         let set = set.or_else(|| {
             let (_, targets) = self.values(&["build", "target"]).next()?;
             Some(targets.get(0).unwrap_or(targets).as_str()?.to_owned())
-        });
-        let host = || {
-            let mut rustc = Command::new(self.program("rustc").unwrap_or_else(|| "rustc".into()));
-            let printed = rustc.arg("-vV").current_dir(&self.folder).output().ok()?;
-            let printed = String::from_utf8(printed.stdout).ok()?;
-            Some(
-                printed
-                    .lines()
-                    .find_map(|l| l.strip_prefix("host: "))?
-                    .to_owned(),
-            )
+        })?;
+        Some(if set == "host-tuple" {
+            self.host()
+        } else {
+            set
+        })
+    }
+
+    /// The compiler's own target. Without a compiler, it is the one that this command runs on.
+    pub fn host(&self) -> String {
+        let printed = self.ask_rustc("--print=host-tuple");
+        (printed
+            .as_deref()
+            .map_or(env!("CHECK_PERF_TARGET"), str::trim))
+        .to_owned()
+    }
+
+    fn ask_rustc(&self, option: &str) -> Option<String> {
+        let mut rustc = Command::new(self.program("rustc").unwrap_or_else(|| "rustc".into()));
+        let output = rustc.arg(option).current_dir(&self.folder).output().ok()?;
+        String::from_utf8(output.stdout)
+            .ok()
+            .filter(|_| output.status.success())
+    }
+
+    /// The flags that cargo adds to each call of rustc for its own `host`. The first of four sources wins.
+    pub fn rustflags(&self, host: &str) -> Vec<String> {
+        let words = |text: &str| Vec::from_iter(text.split_whitespace().map(String::from));
+        if let Ok(encoded) = env::var("CARGO_ENCODED_RUSTFLAGS") {
+            return encoded.split_terminator('\x1f').map(String::from).collect();
+        }
+        if let Ok(flags) = env::var("RUSTFLAGS") {
+            return words(&flags);
+        }
+        // Lists are joined, with the strongest last.
+        let under = |keys: &[&str]| {
+            let keys = [keys, &["rustflags"]].concat();
+            let lists = self.values(&keys).map(|(_, value)| match value.as_array() {
+                Some(list) => list
+                    .iter()
+                    .filter_map(Value::as_str)
+                    .map(String::from)
+                    .collect(),
+                None => words(value.as_str().unwrap_or_default()),
+            });
+            let name = format!(
+                "CARGO_{}",
+                keys.join("_").to_uppercase().replace(['-', '.'], "_")
+            );
+            let set = env::var(name).ok().map(|flags| words(&flags));
+            let lists = Vec::from_iter(set.into_iter().chain(lists));
+            Vec::from_iter(lists.into_iter().rev().flatten())
         };
-        (set.filter(|target| target != "host-tuple").or_else(host))
-            .unwrap_or_else(|| env!("CHECK_PERF_TARGET").to_owned())
+        let facts = LazyCell::new(|| {
+            let printed = self.ask_rustc("--print=cfg").unwrap_or_default();
+            Vec::from_iter(printed.lines().filter_map(|line| line.parse::<Cfg>().ok()))
+        });
+        let tables = self
+            .values(&["target"])
+            .filter_map(|(_, all)| all.as_table());
+        let conditions = BTreeSet::from_iter(tables.flat_map(Table::keys));
+        let mut flags = under(&["target", host]);
+        for condition in conditions {
+            let own = under(&["target", condition]);
+            if !own.is_empty() && CfgExpr::matches_key(condition, &facts) {
+                flags.extend(own);
+            }
+        }
+        if flags.is_empty() {
+            under(&["build"])
+        } else {
+            flags
+        }
     }
 
     /// The program that `build.KEY` names. An empty name turns it off.

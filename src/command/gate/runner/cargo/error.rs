@@ -40,6 +40,10 @@ pub enum Error {
         "the build of the suite `{0}` failed. Fix what cargo reports above, then run the command again."
     )]
     Failed(String),
+    #[error(
+        "{0}\nThat was the second build, which counts steps. To do without it, take \"work\" and \"stack\" out of `collect` in check-perf.toml."
+    )]
+    Counting(Box<Self>),
     #[error("cargo could not start to build the suite `{0}`, and says why above.")]
     NotStarted(String),
     #[error(

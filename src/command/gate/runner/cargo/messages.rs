@@ -27,24 +27,25 @@ pub fn folder(artifact: &Artifact) -> &Path {
 }
 
 impl Messages {
-    /// Runs `cargo`, which must print its messages as JSON.
-    pub fn of(cargo: &mut Command) -> io::Result<Self> {
+    /// Runs `cargo`, which must print its messages as JSON. `heard` is called for each.
+    pub fn of(cargo: &mut Command, heard: impl Fn()) -> io::Result<Self> {
         cargo.stdin(Stdio::null()).stdout(Stdio::piped());
         // At a terminal cargo stays in the foreground, where it can ask for a password and gets Ctrl-C.
         if io::stderr().is_terminal() {
-            Self::listen(&mut cargo.spawn()?)
+            Self::listen(&mut cargo.spawn()?, heard)
         } else {
-            Self::listen(&mut ProcessGroup::start(cargo)?.child)
+            Self::listen(&mut ProcessGroup::start(cargo)?.child, heard)
         }
     }
 
-    fn listen(cargo: &mut Child) -> io::Result<Self> {
+    fn listen(cargo: &mut Child, heard: impl Fn()) -> io::Result<Self> {
         const NEEDED: [&str; 2] = ["compiler-artifact", "build-script-executed"];
 
         let mut messages = Self::default();
         let output = cargo.stdout.take().into_iter();
         for line in output.flat_map(|output| BufReader::new(output).split(b'\n')) {
             let line = line?;
+            heard();
             let has = |reason| line.starts_with(format!(r#"{{"reason":"{reason}""#).as_bytes());
             match serde_json::from_slice(&line) {
                 Ok(Message::CompilerArtifact(artifact)) => messages.artifacts.push(artifact),

@@ -10,9 +10,9 @@ use crate::command::gate::runner::{ask, child};
 use crate::measure::family::ALLOC;
 
 pub const KIND: Kind = Kind {
-    family: &ALLOC,
+    families: &[&ALLOC],
     exists_on: |_| true,
-    prepare: |subject| Ok(Box::new(Alloc(subject.timeout))),
+    prepare: |subject, _| Ok(Box::new(Alloc(subject.timeout))),
 };
 
 #[derive(Debug)]

@@ -4,9 +4,9 @@ use std::fmt::Debug;
 use std::time::Duration;
 
 use crate::command::gate::runner::ask;
-use crate::command::gate::runner::cargo::{Build, Executable, Site};
+use crate::command::gate::runner::cargo::Executable;
 use crate::command::gate::runner::protocol::{Counted, Listed, Verb};
-use crate::command::gate::runner::spec::Bench;
+use crate::command::gate::verdict::environment::Link;
 use crate::measure::family::Family;
 
 /// Why a collector could not be prepared. Each kind has reasons of its own.
@@ -14,21 +14,21 @@ pub type Error = Box<dyn std::error::Error + Send + Sync>;
 
 /// One kind of collector.
 pub struct Kind {
-    pub family: &'static Family,
-    /// Whether a program that was built for this target triple has the family's counters.
+    pub families: &'static [&'static Family],
+    /// Whether a program that was built for this target triple has their counters.
     pub exists_on: fn(&str) -> bool,
-    pub prepare: fn(&Subject<'_>) -> Result<Box<dyn Collector>, Error>,
+    pub prepare: Prepare,
 }
+
+/// Makes a collector for some of its kind's families.
+type Prepare = fn(&Subject<'_>, &[&'static Family]) -> Result<Box<dyn Collector>, Error>;
 
 /// The suites of one `[[suite]]`, for which a collector is being prepared.
 pub struct Subject<'a> {
-    /// Where cargo runs.
-    pub site: &'a Site,
-    pub bench: &'a Bench,
-    pub build: &'a Build,
-    /// The suites as cargo has built them, with no instrumentation.
-    pub plain: &'a [Executable],
-    /// What each of them has answered to `list`.
+    /// The suites in the counting build, if there is one.
+    pub counting: &'a [Executable],
+    pub link: Link,
+    /// What each suite has answered to `list`.
     pub listings: &'a [Listed],
     pub target: &'a str,
     /// Every family that is to be collected for them.

@@ -1,6 +1,6 @@
 //! Collectors: the ways in which a scenario of a bench target is counted.
 //!
-//! Each collector runs the scenario in a process of its own, and reports one family of counters.
+//! Each collector runs the scenario in a process of its own, and reports its families of counters.
 //! The runner merges them. To add one, implement [`Collector`] in a file or folder here, and give it
 //! a line in [`ALL`].
 
@@ -10,6 +10,7 @@ mod io;
 mod work;
 
 pub use self::collector::{Collector, Error, Kind, Subject};
+pub use self::work::build::counting as counting_build;
 pub use self::work::wrapper::run_as_wrapper;
 
 /// Every kind of collector, in the order in which they run.

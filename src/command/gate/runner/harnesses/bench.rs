@@ -2,42 +2,50 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::harness::{Harness, Order, Round, Suite};
-use crate::command::gate::runner::ask;
 use crate::command::gate::runner::cargo::{self, Executable, Site};
 use crate::command::gate::runner::collecting::Collectors;
-use crate::command::gate::runner::collectors::Subject;
+use crate::command::gate::runner::collectors::{self, Subject};
 use crate::command::gate::runner::error::Error;
-use crate::command::gate::runner::protocol::{Counted, Listed, Verb};
+use crate::command::gate::runner::protocol::{Counted, Listed};
 use crate::command::gate::runner::spec::{Bench, Plan, Source, Spec};
+use crate::command::gate::runner::{ask, child};
 use crate::command::gate::verdict::build_settings::BuildSettings;
-use crate::command::gate::verdict::environment::Environment;
+use crate::command::gate::verdict::environment::{Environment, METHOD};
 use crate::measure::family::Family;
+use crate::measure::protocol::{NANOSECONDS, TIME};
 
 #[derive(Debug)]
 struct BenchTarget {
     executable: Executable,
     collectors: Arc<Collectors>,
+    timeout: Duration,
+    /// Whether its library answers a request for a time.
+    can_time: bool,
 }
 
 /// One suite for each package that has the bench target.
 pub fn prepare(order: &Order<'_>, bench: &Bench) -> Result<Vec<Suite>, Error> {
     let site = Site::open(&order.spec.folder(order.root), order.build)?;
-    let executables = site.build(bench, order.build)?;
+    let (families, link) = (
+        order.plan.families_of(order.spec),
+        order.plan.link_of(order.spec),
+    );
+    let counting = || collectors::counting_build(&site, bench, order.build, families, link);
+    let [executables, counting] = site.build_both(bench, order.build, counting)?;
     let listings = executables.iter().map(|executable| list(order, executable));
     let listings = listings.collect::<Result<Vec<Listed>, Error>>()?;
 
     // One call of cargo builds for one target.
     let target = listings.iter().find_map(|listed| listed.target.as_deref());
     let subject = Subject {
-        site: &site,
-        bench,
-        build: order.build,
-        plain: &executables,
+        counting: &counting,
+        link,
         listings: &listings,
         target: target.unwrap_or_default(),
-        families: order.plan.families_of(order.spec),
+        families,
         timeout: order.plan.timeout,
     };
     let collectors = Arc::new(Collectors::prepare(&subject).map_err(Error::Collector)?);
@@ -51,12 +59,16 @@ pub fn prepare(order: &Order<'_>, bench: &Bench) -> Result<Vec<Suite>, Error> {
             target: listed.target,
             profile: Some(bench.profile().to_owned()),
             build: Some(named(order.spec, &executable.speed_settings)),
+            method: Some(METHOD),
+            link: (!counting.is_empty()).then_some(link),
             machine: None,
         },
         left_out: collectors.left_out.clone(),
         harness: Box::new(BenchTarget {
             executable,
             collectors: Arc::clone(&collectors),
+            timeout: order.plan.timeout,
+            can_time: listed.runtime >= 3,
         }),
     };
     Ok(executables.into_iter().zip(listings).map(suite).collect())
@@ -106,7 +118,7 @@ fn named(spec: &Spec, settings: &BuildSettings) -> BuildSettings {
 
 impl Harness for BenchTarget {
     fn run(&self, scenarios: &[&str], _: Round) -> Result<Vec<Counted>, Error> {
-        let run = |name: &&str| self.run_with(&self.executable, Verb::Run, name);
+        let run = |name: &&str| self.run_with(&self.executable, name);
         scenarios.iter().map(run).collect()
     }
 
@@ -118,12 +130,30 @@ impl Harness for BenchTarget {
         Some(&self.executable)
     }
 
-    fn run_with(&self, suite: &Executable, verb: Verb, scenario: &str) -> Result<Counted, Error> {
-        let counted = self.collectors.count(suite, verb, scenario);
-        counted.map_err(|cause| Error::Scenario {
-            name: scenario.to_owned(),
-            cause,
-        })
+    fn run_with(&self, suite: &Executable, scenario: &str) -> Result<Counted, Error> {
+        (self.collectors.count(suite, scenario)).map_err(Error::of_scenario(scenario))
+    }
+
+    fn trace(&self, scenario: &str, families: &[&Family]) -> Result<Option<Counted>, Error> {
+        let trace = self.collectors.trace(&self.executable, scenario, families);
+        trace.map_err(Error::of_scenario(scenario))
+    }
+
+    fn time(&self, scenario: &str) -> Result<Duration, Error> {
+        if !self.can_time {
+            return Err(Error::TooOldToTime);
+        }
+        let run = |command: &mut _| child::run(command, self.timeout);
+        let timed = ask::ask::<Counted>(&self.executable, &["run", scenario, TIME], run);
+        let told = |timed: Counted| {
+            timed
+                .counters
+                .get(NANOSECONDS)
+                .copied()
+                .ok_or(ask::Error::NoCounters)
+        };
+        let nanoseconds = timed.and_then(told).map_err(Error::of_scenario(scenario))?;
+        Ok(Duration::from_nanos(nanoseconds.0))
     }
 
     fn settle(&mut self) {

@@ -2,10 +2,11 @@
 
 use std::fmt::Debug;
 use std::path::Path;
+use std::time::Duration;
 
 use crate::command::gate::runner::cargo::{Build, Executable};
 use crate::command::gate::runner::error::Error;
-use crate::command::gate::runner::protocol::{Counted, Verb};
+use crate::command::gate::runner::protocol::Counted;
 use crate::command::gate::runner::spec::{Plan, Spec};
 use crate::command::gate::verdict::environment::Environment;
 use crate::command::gate::verdict::sweep::Sweep;
@@ -27,7 +28,7 @@ pub struct Suite {
     pub scenarios: Vec<String>,
     pub sweeps: Vec<Sweep>,
     pub environment: Environment,
-    /// The families that were asked for, and that its target does not have.
+    /// The families that were asked for, and that its target or its link does not have.
     pub left_out: Vec<&'static Family>,
     pub harness: Box<dyn Harness>,
 }
@@ -53,9 +54,20 @@ pub trait Harness: Debug + Send + Sync {
         None
     }
 
-    /// One run or trace of `scenario` by a variation of [`Self::executable`].
-    fn run_with(&self, _: &Executable, _: Verb, scenario: &str) -> Result<Counted, Error> {
+    /// One run of `scenario` by a variation of [`Self::executable`].
+    fn run_with(&self, _: &Executable, scenario: &str) -> Result<Counted, Error> {
         Err(Error::Untraceable(scenario.to_owned()))
+    }
+
+    /// One run of `scenario` that counts one of some families, with the stacks that its counts came
+    /// from. It is `None` if none of them is collected.
+    fn trace(&self, scenario: &str, _: &[&Family]) -> Result<Option<Counted>, Error> {
+        Err(Error::Untraceable(scenario.to_owned()))
+    }
+
+    /// How long the window of `scenario` takes in one run that counts nothing.
+    fn time(&self, _: &str) -> Result<Duration, Error> {
+        Err(Error::Untimeable)
     }
 
     /// Is called once every suite of the plan has been built.

@@ -26,7 +26,7 @@ use crate::command::gate::runner::protocol::{Counted, Verb};
 use crate::measure::family::IO;
 
 pub const KIND: Kind = Kind {
-    family: &IO,
+    families: &[&IO],
     // A program for another processor numbers its system calls differently.
     exists_on: |target| {
         cfg!(all(
@@ -36,7 +36,7 @@ pub const KIND: Kind = Kind {
             && target.contains("-linux-")
             && !target.ends_with("x32")
     },
-    prepare: |subject| Ok(Box::new(Io(subject.timeout))),
+    prepare: |subject, _| Ok(Box::new(Io(subject.timeout))),
 };
 
 #[derive(Debug)]

@@ -1,12 +1,13 @@
 //! The flags that make rustc count steps, as a pure function of the call that cargo makes.
 //!
 //! LLVM's SanitizerCoverage adds a call to each basic block. Each crate is instrumented before LLVM
-//! has optimised it, so that no count depends on what is inlined where. Optimising is left to the
-//! link, which inlines the calls and merges their additions. The link also instruments std's
-//! precompiled code, which is all that is not yet marked `nosanitize_coverage` by then.
+//! has optimised it, so that no count depends on what is inlined where. The link then instruments
+//! std's precompiled code, which is all that is not yet marked `nosanitize_coverage`, and generates
+//! the machine code. [`Link`] says whether it optimises first.
 
 use std::path::Path;
 
+use crate::command::gate::verdict::environment::Link;
 use crate::runtime::source::{self, THREAD_STARTERS};
 
 /// Has each block call `__sanitizer_cov_trace_pc`, and then marks every function as done.
@@ -24,13 +25,22 @@ const INSTRUMENT: [&str; 9] = [
 ];
 const MARK_AS_DONE: &str = "-Cllvm-args=-force-attribute=nosanitize_coverage";
 
-/// Has lld instrument what is left, through `__sanitizer_cov_trace_pc_guard`, and then optimise.
-const INSTRUMENT_STD: [&str; 4] = [
-    "--lto-newpm-passes=sancov-module,default<O3>",
+/// Lets the runtime walk stacks, and the command find their lines in the program itself.
+const FOR_STACKS: [&str; 3] = [
+    "-Cforce-frame-pointers=yes",
+    "-Cstrip=none",
+    "-Csplit-debuginfo=off",
+];
+
+/// Has lld instrument what is left, through `__sanitizer_cov_trace_pc_guard`.
+const INSTRUMENT_STD: [&str; 3] = [
     "-mllvm=-sanitizer-coverage-level=2",
     "-mllvm=-sanitizer-coverage-trace-pc-guard",
     "-mllvm=-sanitizer-coverage-prune-blocks=0",
 ];
+
+/// The name by which the linker finds the archive of std's bitcode.
+pub const STD_CODE: &str = "check_perf_std";
 
 /// Aligns every constant to 64 bytes. The steps of code that reads a string literal follow its
 /// alignment, which would otherwise move with any edit.
@@ -66,9 +76,14 @@ impl Product {
 
 /// What a call of rustc needs from outside its own arguments.
 pub struct Tools<'a> {
-    /// The compiled runtime.
+    pub link: Link,
+    /// Whether C code calls the runtime too.
+    pub has_native: bool,
+    /// The compiled runtime. The archive of std's bitcode is beside it.
     pub runtime: &'a Path,
     pub linker_script: &'a Path,
+    /// Where the linker keeps the machine code of the modules that it has seen.
+    pub cache: &'a Path,
     /// An `ld.lld` that reads this compiler's bitcode.
     pub lld: &'a Path,
     pub driver: Driver,
@@ -171,11 +186,17 @@ pub fn added(product: Product, arguments: &[String], tools: &Tools<'_>) -> Added
         Product::OtherLinked => {
             flags.extend(instrumenting(arguments, tools));
             flags.push(link_runtime);
-            added.link_with_lld(tools, other_link());
+            added.link_with_lld(tools, other_link(tools));
         }
         Product::Suite => {
             flags.extend(instrumenting(arguments, tools));
-            flags.push("-Clto=fat".to_owned());
+            flags.extend(match tools.link {
+                Link::Optimised => vec!["-Clto=fat".to_owned()],
+                Link::Unoptimised => vec![
+                    format!("-Lnative={}", tools.runtime.with_file_name("").display()),
+                    format!("-lstatic={STD_CODE}"),
+                ],
+            });
             added.link_with_lld(tools, suite_link(arguments, tools));
         }
     }
@@ -190,21 +211,55 @@ fn instrumenting(arguments: &[String], tools: &Tools<'_>) -> Vec<String> {
     if values(arguments, "--cap-lints").next().is_none() {
         flags.push("--cap-lints=allow".to_owned());
     }
+    if tools.link == Link::Unoptimised {
+        flags.extend(FOR_STACKS.map(String::from));
+        // Full debug information keeps variables alive, so taking it away could move steps.
+        let level = codegen_values(arguments, "debuginfo").pop();
+        if !matches!(level, Some("2" | "full")) && !arguments.iter().any(|word| word == "-g") {
+            flags.push("-Cdebuginfo=limited".to_owned());
+        }
+    }
     flags
 }
 
 /// lld's own options where nothing is wrapped. A shared library keeps the wrappers all the same, and
 /// would not load unless the functions that they call had some definition.
-fn other_link() -> Vec<String> {
-    let wrapped = source::WRAPPED.into_iter().chain(source::WRAPPED_LATE);
+fn other_link(tools: &Tools<'_>) -> Vec<String> {
+    let wrapped = wrapped(tools).chain(THREAD_STARTERS);
     let define = |name| format!("--defsym=__real_{name}=__sanitizer_cov_trace_pc_guard_init");
-    wrapped.chain(THREAD_STARTERS).map(define).collect()
+    let mut options = Vec::from_iter(wrapped.map(define));
+    if tools.link == Link::Unoptimised {
+        options.extend(unoptimised("globaldce", tools));
+    }
+    options
+}
+
+/// The functions whose callers the linker sends to the runtime, in any suite of this build.
+fn wrapped(tools: &Tools<'_>) -> impl Iterator<Item = &'static str> {
+    let heap = source::WRAPPED_HEAP
+        .into_iter()
+        .filter(|_| tools.has_native);
+    (source::WRAPPED.into_iter().chain(source::WRAPPED_LATE)).chain(heap)
+}
+
+/// Has lld run only `passes`, on each module by itself. An edit then costs only the modules that it changes.
+fn unoptimised(passes: &str, tools: &Tools<'_>) -> [String; 6] {
+    [
+        format!("--lto-newpm-passes={passes}"),
+        "--lto-O0".to_owned(),
+        "--lto-CGO0".to_owned(),
+        format!("--thinlto-cache-dir={}", tools.cache.display()),
+        "--thinlto-cache-policy=cache_size_bytes=1g".to_owned(),
+        "--compress-debug-sections=none".to_owned(),
+    ]
 }
 
 /// lld's own options for a suite.
 fn suite_link(arguments: &[String], tools: &Tools<'_>) -> Vec<String> {
-    let wrapped = source::WRAPPED.iter().chain(&source::WRAPPED_LATE);
-    let mut options = Vec::from_iter(wrapped.map(|name| format!("--wrap={name}")));
+    let mut options = Vec::from_iter(wrapped(tools).map(|name| format!("--wrap={name}")));
+    if tools.has_native {
+        options.extend(source::NEW_OR_NULL.map(|name| format!("--undefined={name}")));
+    }
     options.extend(source::WRAPPED_LATE.map(|name| format!("--undefined=__wrap_{name}")));
     for name in THREAD_STARTERS {
         match is_static(arguments) {
@@ -218,6 +273,10 @@ fn suite_link(arguments: &[String], tools: &Tools<'_>) -> Vec<String> {
     }
     options.push(format!("--script={}", tools.linker_script.display()));
     options.extend(INSTRUMENT_STD.map(String::from));
+    match tools.link {
+        Link::Optimised => options.push("--lto-newpm-passes=sancov-module,default<O3>".to_owned()),
+        Link::Unoptimised => options.extend(unoptimised("globaldce,sancov-module", tools)),
+    }
     options
 }
 
@@ -252,7 +311,7 @@ impl Added {
 }
 
 /// The flags with which the runtime itself is compiled: optimised as usual, and not instrumented.
-pub fn of_runtime(is_sampling: bool) -> Vec<String> {
+pub fn of_runtime(link: Link, has_native: bool) -> Vec<String> {
     let always = [
         &format!("--crate-name={}", source::CRATE),
         "--crate-type=rlib",
@@ -264,10 +323,12 @@ pub fn of_runtime(is_sampling: bool) -> Vec<String> {
         "-Cpasses=forceattrs",
         MARK_AS_DONE,
     ];
-    let sampling = ["--cfg=check_perf_sampling", "-Cdebuginfo=1"];
-    let flags = always
-        .into_iter()
-        .chain(sampling.into_iter().filter(|_| is_sampling));
+    let own = match link {
+        Link::Optimised => "--cfg=check_perf_optimised",
+        Link::Unoptimised => "-Cforce-frame-pointers=yes",
+    };
+    let native = has_native.then_some("--cfg=check_perf_native");
+    let flags = always.into_iter().chain([own]).chain(native);
     flags.map(String::from).collect()
 }
 

@@ -7,26 +7,33 @@ use std::process::Command;
 
 use super::flags::{self, Driver};
 
-/// What `program` prints for one option, if it succeeds.
-pub fn ask(program: &Path, option: &str) -> io::Result<String> {
-    let output = Command::new(program).arg(option).output()?;
+/// What `program` prints for some options, if it succeeds.
+pub fn ask(program: &Path, options: &[&str]) -> io::Result<String> {
+    let output = Command::new(program).args(options).output()?;
     match output.status.success() {
         true => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
         false => Err(io::Error::other(format!(
-            "`{} {option}` failed: {}",
+            "`{} {}` failed: {}",
             program.display(),
+            options.join(" "),
             String::from_utf8_lossy(&output.stderr)
         ))),
     }
 }
 
-/// The toolchain's own `ld.lld`, or else the system's oldest that reads its bitcode. `version` is
-/// what `rustc -vV` prints.
-pub fn find_lld(rustc: &Path, version: &str) -> io::Result<PathBuf> {
+/// The folder of the toolchain's libraries for `target`, or else for its own host.
+pub fn libraries(rustc: &Path, target: Option<&str>) -> io::Result<PathBuf> {
+    let mut options = vec!["--print=target-libdir"];
+    options.extend(target.into_iter().flat_map(|target| ["--target", target]));
+    Ok(ask(rustc, &options)?.trim_end().into())
+}
+
+/// The toolchain's own `ld.lld`, or else the system's oldest that reads its bitcode. `libraries` are
+/// those of its host, and `version` is what `rustc -vV` prints.
+pub fn find_lld(libraries: &Path, version: &str) -> io::Result<PathBuf> {
     /// How many later releases of LLVM are looked for by name.
     const LATER: u32 = 8;
 
-    let libraries = PathBuf::from(ask(rustc, "--print=target-libdir")?.trim_end());
     let own = libraries.with_file_name("bin").join("gcc-ld/ld.lld");
     if own.is_file() {
         return Ok(own);
@@ -39,7 +46,7 @@ pub fn find_lld(rustc: &Path, version: &str) -> io::Result<PathBuf> {
     let fitting = found.filter_map(|path| {
         // A C compiler looks for this very name, which a numbered link has beside its target.
         let lld = path.canonicalize().ok()?.with_file_name("ld.lld");
-        let major = major_after("LLD ", &ask(&lld, "--version").ok()?)?;
+        let major = major_after("LLD ", &ask(&lld, &["--version"]).ok()?)?;
         (major >= needed).then_some((major, lld))
     });
     let (_, lld) = fitting.min_by_key(|(major, _)| *major).ok_or_else(|| {
@@ -67,7 +74,7 @@ pub fn driver(arguments: &[String]) -> Driver {
         return Driver::Linker;
     }
     // Any other name may be a script around either compiler. If it does not run, rustc says so.
-    match ask(program, "--version").is_ok_and(|version| version.contains("clang")) {
+    match ask(program, &["--version"]).is_ok_and(|version| version.contains("clang")) {
         true => Driver::Clang,
         false => Driver::Gcc,
     }

@@ -13,12 +13,14 @@ use std::process::{Command, ExitCode};
 use serde::{Deserialize, Serialize};
 
 use super::flags::{self, Added, Driver, Product, Tools};
-use super::linker;
+use super::{linker, std_code};
+use crate::command::gate::verdict::environment::Link;
 use crate::runtime::source;
 
 /// Holds a [`Setup`] as JSON. That it is set is what makes this program a wrapper.
 pub const VARIABLE: &str = "CHECK_PERF_AS_RUSTC_WRAPPER";
 const LINKER_SCRIPT: &str = "align.ld";
+const CACHE: &str = "modules";
 
 /// What the collector tells the wrapper.
 #[derive(Serialize, Deserialize)]
@@ -26,8 +28,7 @@ pub struct Setup {
     pub users_wrapper: Option<PathBuf>,
     /// The `rustflags` of build scripts and procedural macros, which our `--target` keeps from them.
     pub host_flags: Vec<String>,
-    /// Whether the build is for `explain`, which takes a stack at every so many steps.
-    pub is_sampling: bool,
+    pub link: Link,
     /// Whether C code calls the runtime too.
     pub has_native: bool,
 }
@@ -38,7 +39,10 @@ impl Setup {
         let mut added = Vec::new();
         for driver in [Driver::Gcc, Driver::Clang, Driver::Linker] {
             let tools = Tools {
+                link: self.link,
+                has_native: self.has_native,
                 runtime: Path::new("runtime"),
+                cache: Path::new(CACHE),
                 linker_script: Path::new(flags::LINKER_SCRIPT),
                 lld: Path::new("lld"),
                 driver,
@@ -48,7 +52,7 @@ impl Setup {
                 added.extend(before.into_iter().chain(after));
             }
         }
-        added.extend(flags::of_runtime(self.is_sampling));
+        added.extend(flags::of_runtime(self.link, self.has_native));
         let mut hash = crc32fast::Hasher::new();
         let flags = added.iter().chain(&self.host_flags).map(String::as_str);
         for text in flags.chain(source::FILES.map(|(_, text)| text)) {
@@ -90,23 +94,27 @@ fn run(setup: &Setup, call: &[OsString]) -> io::Result<ExitCode> {
     if let Some(product) = flags::product(&arguments).filter(|_| !is_nested) {
         let is_host = matches!(product, Product::HostLinked | Product::HostLibrary);
         if !is_host || setup.has_native && product == Product::HostLinked {
-            let version = linker::ask(rustc, "-vV")?;
-            let lld = linker::find_lld(rustc, &version)?;
+            let version = linker::ask(rustc, &["-vV"])?;
             let folder = prepare_runtime(setup, rustc, &version, &arguments)?;
+            let (mut lld, mut driver) = (PathBuf::new(), Driver::Gcc);
+            if matches!(product, Product::Suite | Product::OtherLinked) {
+                lld = linker::find_lld(&linker::libraries(rustc, None)?, &version)?;
+                driver = linker::driver(&arguments);
+                // `mold -run` has every linker replaced by the program that this names.
+                if std::env::var_os("MOLD_PATH").is_some() {
+                    command.env("MOLD_PATH", &lld);
+                }
+            }
             let tools = Tools {
+                link: setup.link,
+                has_native: setup.has_native,
                 runtime: &folder.join(format!("lib{}.rlib", source::CRATE)),
                 linker_script: &folder.join(LINKER_SCRIPT),
+                cache: &folder.join(CACHE),
                 lld: &lld,
-                driver: match product {
-                    Product::Suite | Product::OtherLinked => linker::driver(&arguments),
-                    _ => Driver::Gcc,
-                },
+                driver,
             };
             added = flags::added(product, &arguments, &tools);
-            // `mold -run` has every linker replaced by the program that this names.
-            if !is_host && std::env::var_os("MOLD_PATH").is_some() {
-                command.env("MOLD_PATH", &lld);
-            }
         }
         if is_host {
             added.after.extend_from_slice(&setup.host_flags);
@@ -131,7 +139,7 @@ fn expanded(call: &[OsString]) -> io::Result<Vec<String>> {
 }
 
 /// Compiles the runtime for the compiler and the target of a call, unless an earlier call has.
-/// Returns the folder that holds it and the linker script.
+/// Returns the folder that holds it, std's bitcode and the linker script.
 fn prepare_runtime(
     setup: &Setup,
     rustc: &Path,
@@ -141,7 +149,8 @@ fn prepare_runtime(
     let build_folder = std::env::var_os(crate::command::gate::runner::cargo::FOLDER_VARIABLE);
     let build_folder = build_folder.ok_or_else(|| io::Error::other("no build folder is set"))?;
     let target = flags::values(arguments, "--target").next();
-    let hash = crc32fast::hash(format!("{version}{target:?}").as_bytes());
+    let aborts = flags::codegen_values(arguments, "panic").pop() == Some("abort");
+    let hash = crc32fast::hash(format!("{version}{target:?}{aborts}").as_bytes());
     let folder = Path::new(&build_folder).join(format!("{}{hash:08x}", source::FOLDER));
     let linker_script = folder.join(LINKER_SCRIPT);
 
@@ -156,12 +165,16 @@ fn prepare_runtime(
         let mut compile = Command::new(rustc);
         compile
             .arg(folder.join(source::ROOT))
-            .args(flags::of_runtime(setup.is_sampling));
+            .args(flags::of_runtime(setup.link, setup.has_native));
         compile.args(target.map(|target| format!("--target={target}")));
         if !compile.arg("--out-dir").arg(&folder).status()?.success() {
             return Err(io::Error::other(
                 "the runtime that counts steps did not compile",
             ));
+        }
+        if setup.link == Link::Unoptimised && target.is_some() {
+            let archive = folder.join(format!("lib{}.a", flags::STD_CODE));
+            std_code::collect(&linker::libraries(rustc, target)?, aborts, &archive)?;
         }
         fs::write(&linker_script, flags::LINKER_SCRIPT)?;
     }
