@@ -11,6 +11,12 @@ inputs:
   base:
     description: The revision for `--base`. By default, what the pull request or merge queue merges into, or the commit before a push.
     default: ""
+  explain:
+    description: Whether the summary shows the lines behind the largest changes since the base. That builds the base, if any count has changed.
+    default: "true"
+  time:
+    description: Whether the scenarios that are explained are also timed on both sides, as advice.
+    default: "true"
   working-directory:
     description: The project's folder in the repository.
     default: .
@@ -59,6 +65,8 @@ runs:
       env:
         INPUT_ARGS: ${{ inputs.args }}
         INPUT_BASE: ${{ inputs.base }}
+        INPUT_EXPLAIN: ${{ inputs.explain }}
+        INPUT_TIME: ${{ inputs.time }}
         INPUT_ARTIFACT: ${{ inputs.artifact }}
         MERGE_GROUP_BASE: ${{ github.event.merge_group.base_sha }}
         PUSH_BASE: ${{ github.event.before }}

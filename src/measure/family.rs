@@ -35,6 +35,12 @@ pub mod work {
     pub const BULK_BYTES: &str = "work.bulk_bytes";
 }
 
+/// The names of two of the counters of C's heap.
+pub mod native {
+    pub const COUNT: &str = "native.count";
+    pub const FREES: &str = "native.frees";
+}
+
 /// The name of the counter of the stack.
 pub mod stack {
     pub const PEAK_BYTES: &str = "stack.peak_bytes";
@@ -81,9 +87,9 @@ pub const IO: Family = Family {
 pub const NATIVE: Family = Family {
     name: "native",
     counters: &[
-        Counter::new("native.count", Some("C allocs"), 1),
+        Counter::new(native::COUNT, Some("C allocs"), 1),
         Counter::new("native.reallocs", Some("reallocs"), 1),
-        Counter::new("native.frees", Some("frees"), 1),
+        Counter::new(native::FREES, Some("frees"), 1),
         Counter::new("native.bytes", Some("bytes"), STACK_BUFFER),
         Counter::new("native.peak_bytes", None, STACK_BUFFER),
     ],

@@ -133,6 +133,24 @@ fn a_pull_request_gets_a_summary_and_a_measurement_whether_it_fails_or_passes() 
 }
 
 #[test]
+fn the_summary_has_the_line_and_the_time_unless_they_are_turned_off() {
+    let project = Project::with_suite(r#".scenario("a", |s| s.measure(|| count!("n", 1_u8)))"#);
+    project.check_perf(&UPDATE).exits(0);
+    project.commit("first");
+    project.git(&["checkout", "-qb", "topic"]);
+    project.set_suite(r#".scenario("a", |s| s.measure(|| count!("n", 2_u8)))"#);
+    project.commit("more");
+    let has = |variables: &[(&str, &str)]| {
+        let job = job(&project, &[&PULL_REQUEST[..], variables].concat());
+        job.run.exits(1);
+        ["| +1 | `benches/counters.rs:10`", "#### Time"].map(|part| job.summary.contains(part))
+    };
+    assert_eq!(has(&[]), [true, true]);
+    assert_eq!(has(&[("INPUT_TIME", "false")]), [true, false]);
+    assert_eq!(has(&[("INPUT_EXPLAIN", "false")]), [false, false]);
+}
+
+#[test]
 fn every_event_that_has_a_base_catches_a_rewritten_history() {
     let project = upstream();
     project.bash("rm -r baselines .perf-baseline.json").exits(0);

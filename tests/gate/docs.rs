@@ -36,7 +36,6 @@ fn with_the_readme_s_suite() -> Project {
 
 #[cfg(target_os = "linux")]
 #[test]
-#[ignore = "slow: links a counting build five times"]
 fn the_readme_goes_from_nothing_to_an_accepted_change() {
     let project = crate::setup::bare_crate("");
     std::os::unix::fs::symlink(CHECKOUT, project.root.join("../check-perf")).unwrap();

@@ -92,10 +92,28 @@ fn with_the_proposal_of_0_1_1() -> Project {
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 #[ignore = "needs Rust 1.95, since steps depend on the compiler"]
 fn a_suite_written_for_0_1_1_gives_the_counts_that_0_1_1_accepted() {
-    released("0.1.1")
-        .untouched_by(|project| project.bash("env -u TZ check-perf"))
-        .exits(0)
-        .says("in 7 scenarios");
+    let project = released("0.1.1");
+    let check = |project: &Project| project.bash("env -u TZ check-perf --format json");
+    let report = project.untouched_by(check).json();
+    let findings = report["findings"].as_array().unwrap();
+    assert!(
+        findings
+            .iter()
+            .all(|found| found["counter"] == "work.bulk_bytes"),
+        "{report:#}"
+    );
+    let fields = report["environment_changes"]
+        .as_array()
+        .into_iter()
+        .flatten();
+    assert_eq!(
+        fields.filter(|drift| drift["field"] == "method").count(),
+        usize::from(!findings.is_empty())
+    );
+
+    let settings = project.read("check-perf.toml");
+    project.write("check-perf.toml", &format!("optimise = true\n{settings}"));
+    project.untouched_by(check).exits(0);
 }
 
 #[test]

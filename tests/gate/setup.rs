@@ -21,7 +21,10 @@ pub fn init(project: &Project, folder: &str, flags: &str) -> Run {
     let run = project.bash(&format!("cd '{folder}' && check-perf init {flags}"));
     if project.exists("check-perf.toml") {
         let settings = project.read("check-perf.toml");
-        project.write("check-perf.toml", &settings.replace(r#""work", "io""#, ""));
+        project.write(
+            "check-perf.toml",
+            &settings.replace(r#""work", "io", "stack""#, ""),
+        );
     }
     run.exits(0)
 }
@@ -279,7 +282,7 @@ fn a_standalone_suite_measures_a_crate_for_an_older_rust_and_leaves_its_manifest
 
 #[test]
 fn only_a_project_with_no_baseline_and_no_choice_of_its_own_collects_work_and_io() {
-    const COLLECT: &str = "collect = [\"work\", \"io\"]\n";
+    const COLLECT: &str = "collect = [\"work\", \"io\", \"stack\"]\n";
     let settings_after_init = |file: &str, content: &str| {
         let project = bare_crate("member/");
         project.write(
@@ -326,7 +329,7 @@ fn init_counts_c_code_where_the_crate_has_some_and_it_builds() {
     init("").exits(0);
     assert_eq!(
         project.read("check-perf.toml"),
-        "collect = [\"work\", \"io\", \"native\"]\n"
+        "collect = [\"work\", \"io\", \"stack\", \"native\"]\n"
     );
 
     project.write(

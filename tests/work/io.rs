@@ -261,7 +261,7 @@ fn a_slip_in_collect_is_named() {
     for (settings, message) in [
         (
             "collect = ['steps']",
-            r#"there is no family "steps"; the families are "work", "io", "native""#,
+            r#"there is no family "steps"; the families are "work", "io", "stack", "native""#,
         ),
         ("collect = ['native']", r#"needs "work" too"#),
         (

@@ -13,6 +13,8 @@ mod fixture;
 #[cfg(target_os = "linux")]
 mod io;
 #[cfg(target_os = "linux")]
+mod memory;
+#[cfg(target_os = "linux")]
 mod steps;
 mod sweeps;
 #[cfg(target_os = "linux")]

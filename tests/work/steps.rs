@@ -41,7 +41,7 @@ const SENSITIVE: &str = r#"
 
 fn sensitive() -> Project {
     let scenarios = format!("{SCENARIOS}{SENSITIVE}").replace("std::arch::x86_64::__m256i", "Wide");
-    let project = collecting(&["work", "io"], &scenarios);
+    let project = collecting(&["work", "io", "stack"], &scenarios);
     project.write("src/lib.rs", LIBRARY);
     project.edit(
         "benches/counters.rs",
@@ -147,7 +147,6 @@ fn the_harness_takes_no_steps_and_every_thread_does() {
 }
 
 #[test]
-#[ignore = "slow: links a counting build twice"]
 fn steps_do_not_move_with_the_machine_the_checkout_or_an_unrelated_edit() {
     let project = sensitive();
     project.accept();
@@ -187,6 +186,7 @@ fn steps_do_not_move_with_the_machine_the_checkout_or_an_unrelated_edit() {
         moved
             .command(BINARY)
             .current_dir(elsewhere)
+            .env("CARGO_PROFILE_BENCH_CODEGEN_UNITS", "1")
             .env("CARGO_INCREMENTAL", "1"),
     )
     .exits(0);
@@ -197,7 +197,10 @@ fn steps_do_not_move_with_the_machine_the_checkout_or_an_unrelated_edit() {
 fn a_thousand_runs_under_load_give_one_result() {
     let project = sensitive();
     // More jobs than cores are the load. An update runs each scenario at least ten times.
-    project.write("check-perf.toml", "collect = ['work', 'io']\njobs = 8\n");
+    project.write(
+        "check-perf.toml",
+        "collect = ['work', 'io', 'stack']\njobs = 8\n",
+    );
     let first = project.accept();
     for _ in 1..100 {
         assert_eq!(project.accept(), first);
@@ -264,7 +267,6 @@ fn the_users_flags_wrapper_and_programs_survive_the_second_build() {
 }
 
 #[test]
-#[ignore = "slow: links two suites with steps"]
 fn a_glob_for_the_bench_gives_each_suite_its_own_steps() {
     let project = collecting(&["work"], r#".scenario("a", |s| s.measure(|| ()))"#);
     let second = r#".scenario("b", |s| drop(s.measure(|| (0..1_000).map(black_box).count())))"#;

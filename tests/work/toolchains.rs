@@ -3,7 +3,7 @@
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use crate::fixture::{UPDATE, assert_rose, collecting};
+use crate::fixture::{UPDATE, assert_rose, collecting, findings};
 use crate::project::{BINARY, CHECKOUT, Project, Run};
 use crate::steps::{LIBRARY, SCENARIOS, make_quadratic};
 
@@ -85,7 +85,7 @@ fn a_toolchain_without_lld_uses_the_systems_if_it_fits() {
             s.measure(|| std::str::from_utf8(black_box(text.as_bytes())).is_ok());
         })"#,
     );
-    let without_lld = "[[ $1 == --print=target-libdir ]] && exec echo /nowhere/lib";
+    let without_lld = "[[ $* == --print=target-libdir ]] && exec echo /nowhere/lib";
     let update = |script: &str| {
         let mut command = project.command(BINARY);
         command.env("RUSTC", shim(&project, script));
@@ -188,7 +188,16 @@ fn the_first_release_counts_the_same_as_a_library_and_names_the_cure_as_a_comman
 
     let [today, then] = [Path::new(CHECKOUT), &released].map(|path| format!("{path:?}"));
     project.edit("Cargo.toml", &today, &then);
-    project.check_perf(&[]).exits(0);
+    // Its own moves of a closure and its result count as bulk bytes.
+    let moved = findings(&project.report(&[]));
+    assert!(
+        moved.iter().all(|found| found.ends_with("work.bulk_bytes")),
+        "{moved:?}"
+    );
+    project
+        .check_perf(&["explain", "duplicates"])
+        .exits(0)
+        .says("src/lib.rs:4");
 }
 
 #[test]

@@ -61,7 +61,7 @@ const STEPS: &str = "
     }
     [(\"tenth\", 1), (\"billion\", 10)].into_iter().fold(Suite::new(), |suite, (name, rounds)| suite
         .scenario(name, move |s| {
-            let leaves = Vec::from_iter(0..1_200_000);
+            let leaves = Vec::from_iter(0..1_250_000);
             assert!(s.measure(|| (0..rounds).map(|_| tree(std::hint::black_box(&leaves))).sum::<usize>()) > 0);
         }))";
 

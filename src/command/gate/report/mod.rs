@@ -13,6 +13,7 @@ pub mod list;
 pub mod log;
 mod markdown;
 pub mod natural;
+mod note;
 pub mod outcome;
 pub mod phrase;
 pub mod proposal;

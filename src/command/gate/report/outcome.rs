@@ -2,7 +2,7 @@
 
 use super::advice::Advice;
 use super::causes::Explained;
-use super::phrase::Phrase;
+pub use super::note::Note;
 use super::proposal::Notice;
 use super::time::Timed;
 use crate::command::gate::verdict::build_settings::BuildChange;
@@ -83,15 +83,6 @@ pub enum Sides {
     Between { before: String, after: String },
 }
 
-/// Something to know about a run that does not change its verdict. Every format of report shows it.
-#[derive(Clone, Debug, serde::Serialize)]
-pub struct Note {
-    /// A name in kebab-case, by which programs tell notes apart.
-    pub kind: &'static str,
-    /// Whole sentences.
-    pub text: Phrase,
-}
-
 /// What an update wrote.
 #[derive(Debug, Default)]
 pub struct Update {
@@ -124,15 +115,6 @@ impl Report {
             Outcome::Compared(_) => Verdict::Fail,
             Outcome::Updated(_) => Verdict::Pass,
             Outcome::Error(_) => Verdict::Error,
-        }
-    }
-}
-
-impl Note {
-    pub fn new(kind: &'static str, text: impl Into<Phrase>) -> Self {
-        Self {
-            kind,
-            text: text.into(),
         }
     }
 }

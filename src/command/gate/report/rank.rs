@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashSet};
 use super::natural;
 use crate::command::gate::verdict::delta::Rename;
 use crate::command::gate::verdict::finding::{Finding, Kind};
-use crate::measure::family::alloc;
+use crate::measure::family::{alloc, native};
 
 /// The worst that happened to a scenario.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -123,9 +123,14 @@ fn leak<'a>(findings: &[&'a Finding]) -> Option<&'a Finding> {
             .copied()
             .find(|finding| finding.counter.as_deref() == Some(counter))
     };
-    let frees = of(alloc::FREES).filter(|frees| frees.kind == Kind::Improvement)?;
-    let allocations = of(alloc::COUNT).map_or(Some(0), Finding::difference)?;
-    (frees.difference()? < allocations).then_some(frees)
+    let of_heap = |(count, frees)| {
+        let frees = of(frees).filter(|frees| frees.kind == Kind::Improvement)?;
+        let allocations = of(count).map_or(Some(0), Finding::difference)?;
+        (frees.difference()? < allocations).then_some(frees)
+    };
+    [(alloc::COUNT, alloc::FREES), (native::COUNT, native::FREES)]
+        .into_iter()
+        .find_map(of_heap)
 }
 
 impl Headline {

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
-use super::outcome::Note;
+use super::note::Note;
 use super::phrase::Phrase;
 use crate::command::base::display::{counted, first};
 use crate::command::gate::verdict::timing::Timing;

@@ -15,6 +15,10 @@ pub enum Error {
          Run `cargo update check-perf`, or take the family out of `collect` in check-perf.toml."
     )]
     OldLibrary { label: String, family: &'static str },
+    #[error(
+        "this check-perf command is too old to count steps with the project's check-perf library: run `cargo install check-perf`"
+    )]
+    NewerLibrary,
     #[error("the suite {label} failed: {cause}")]
     Suite { label: String, cause: ask::Error },
     #[error("scenario {name:?} failed: {cause}")]

@@ -74,6 +74,26 @@ pub struct Site {
     pub config: Config,
 }
 
+/// The counting build, which has ended.
+pub struct Second {
+    built: Result<Vec<Executable>, Error>,
+    /// What cargo said. Mostly it has said the same of the plain build.
+    log: Option<File>,
+}
+
+impl Second {
+    /// Its suites. If it has failed, this shows cargo's words.
+    pub fn suites(self) -> Result<Vec<Executable>, Error> {
+        if let (Err(_), Some(mut log)) = (&self.built, self.log) {
+            // The error that follows stands without them.
+            (log.rewind()
+                .and_then(|()| io::copy(&mut log, &mut io::stderr())))
+            .ok();
+        }
+        self.built.map_err(|cause| Error::Counting(cause.into()))
+    }
+}
+
 /// One build in progress.
 struct Job<'a> {
     /// Where cargo runs.
@@ -121,14 +141,13 @@ impl Site {
         job.run(&job.prepare(self)?)
     }
 
-    /// As [`Self::build`], and at the same time in the build that `counting` may give. What cargo
-    /// says of that one is shown only if it alone fails, since the two would say the same.
+    /// As [`Self::build`], and at the same time in the build that `counting` may give.
     pub fn build_both(
         &self,
         bench: &Bench,
         plain: &Build,
         counting: impl FnOnce() -> io::Result<Option<Build>> + Send,
-    ) -> Result<[Vec<Executable>; 2], Error> {
+    ) -> Result<(Vec<Executable>, Second), Error> {
         /// How long the second build may go on alone before the user is told of it.
         const PATIENCE: Duration = Duration::from_secs(2);
 
@@ -141,12 +160,19 @@ impl Site {
             let build = counting().map_err(Error::running_in(&self.folder))?;
             // Until then, the two would wait for each other's locks and say so.
             let Some(build) = build.filter(|_| has_begun.recv().is_ok()) else {
-                return Ok((Ok(Vec::new()), None));
+                return Ok(Second {
+                    built: Ok(Vec::new()),
+                    log: None,
+                });
             };
             let log = tempfile::tempfile().map_err(Error::running_in(&self.folder))?;
             let mut job = self.job(bench, &build)?;
             job.log = Some(&log);
-            Ok::<_, Error>((job.run(ground), Some(log)))
+            let built = job.run(ground);
+            Ok::<_, Error>(Second {
+                built,
+                log: Some(log),
+            })
         };
         thread::scope(|scope| {
             let second = scope.spawn(second);
@@ -155,17 +181,10 @@ impl Site {
                 eprintln!("    Building the suite again, to count its steps");
             }
             let joined = second.join();
-            let (counting, log) =
-                joined.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-            if let (Err(_), Some(mut log)) = (&counting, log) {
-                (log.rewind()
-                    .and_then(|()| io::copy(&mut log, &mut io::stderr())))
-                .map_err(Error::running_in(&self.folder))?;
-            }
-            Ok([
+            Ok((
                 suites,
-                counting.map_err(|cause| Error::Counting(cause.into()))?,
-            ])
+                joined.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?,
+            ))
         })
     }
 

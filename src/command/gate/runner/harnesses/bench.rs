@@ -14,8 +14,9 @@ use crate::command::gate::runner::spec::{Bench, Plan, Source, Spec};
 use crate::command::gate::runner::{ask, child};
 use crate::command::gate::verdict::build_settings::BuildSettings;
 use crate::command::gate::verdict::environment::{Environment, METHOD};
-use crate::measure::family::Family;
+use crate::measure::family::{Family, INSTRUMENTED};
 use crate::measure::protocol::{NANOSECONDS, TIME};
+use crate::runtime::source;
 
 #[derive(Debug)]
 struct BenchTarget {
@@ -34,9 +35,14 @@ pub fn prepare(order: &Order<'_>, bench: &Bench) -> Result<Vec<Suite>, Error> {
         order.plan.link_of(order.spec),
     );
     let counting = || collectors::counting_build(&site, bench, order.build, families, link);
-    let [executables, counting] = site.build_both(bench, order.build, counting)?;
+    let (executables, counting) = site.build_both(bench, order.build, counting)?;
     let listings = executables.iter().map(|executable| list(order, executable));
     let listings = listings.collect::<Result<Vec<Listed>, Error>>()?;
+    let is_newer = |listed: &Listed| listed.runtime > source::INTERFACE;
+    if listings.iter().any(is_newer) && INSTRUMENTED.iter().any(|own| families.contains(own)) {
+        return Err(Error::NewerLibrary);
+    }
+    let counting = counting.suites()?;
 
     // One call of cargo builds for one target.
     let target = listings.iter().find_map(|listed| listed.target.as_deref());

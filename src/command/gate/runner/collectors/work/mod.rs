@@ -21,7 +21,7 @@ use crate::command::gate::runner::protocol::{Counted, Verb};
 use crate::command::gate::runner::{ask, child};
 use crate::command::gate::verdict::environment::Link;
 use crate::measure::family::{Family, INSTRUMENTED, WORK};
-use crate::runtime::{source, tree};
+use crate::runtime::tree;
 
 pub const KIND: Kind = Kind {
     families: &INSTRUMENTED,
@@ -46,10 +46,6 @@ struct Work {
 #[derive(Debug, thiserror::Error)]
 enum Error {
     #[error(
-        "this check-perf command is too old to count steps with the project's check-perf library: run `cargo install check-perf`"
-    )]
-    NewerLibrary,
-    #[error(
         "the build that counts steps failed its self-check: the linker did not instrument std's precompiled code. \
          Use a toolchain from rustup, or take \"work\" out of `collect` in check-perf.toml."
     )]
@@ -68,10 +64,6 @@ fn prepare(
     subject: &Subject<'_>,
     families: &[&'static Family],
 ) -> Result<Box<dyn Collector>, Error> {
-    let versions = || subject.listings.iter().map(|listed| listed.runtime);
-    if versions().any(|version| version > source::INTERFACE) {
-        return Err(Error::NewerLibrary);
-    }
     for suite in subject.counting {
         let run = |command: &mut _| child::run(command, subject.timeout);
         if !ask::ask::<Proof>(suite, &["prove"], run)?.reaches_std {
@@ -81,7 +73,7 @@ fn prepare(
     Ok(Box::new(Work {
         suites: subject.counting.to_vec(),
         // Before version 3, a library reports nothing of `native` but its steps.
-        families: match versions().all(|version| version >= 3) {
+        families: match subject.listings.iter().all(|listed| listed.runtime >= 3) {
             true => families.iter().map(|family| family.name).collect(),
             false => vec![WORK.name],
         },
