@@ -86,7 +86,7 @@ impl Site {
     #[allow(improper_ctypes_definitions)]
     pub extern "C" fn add(&'static self, cache: &'static LocalKey<SlotCache>, amount: u128) {
         super::work::hide!({
-            super::work::counting::trace(self.name(), amount as u64);
+            super::work::runtime::trace(self.name(), amount as u64);
             if recording::is_watched_locally() {
                 self.add_indirectly(cache, amount);
             }

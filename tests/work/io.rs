@@ -266,7 +266,7 @@ fn a_slip_in_collect_is_named() {
         ("collect = ['native']", r#"needs "work" too"#),
         (
             "[[suite]]\ncommand = ['true']\ncollect = ['io']",
-            "or `collect`",
+            "`collect` or",
         ),
     ] {
         project.write("check-perf.toml", settings);

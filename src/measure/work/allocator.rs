@@ -9,7 +9,7 @@ use std::hint::black_box;
 use std::ptr;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::{counting, runtime};
+use super::runtime;
 use crate::measure::allocator::{CountingAllocator, record};
 use crate::measure::tally::AllocatorCall;
 use crate::measure::{family, recording};
@@ -190,9 +190,9 @@ unsafe fn deallocate(inner: &impl GlobalAlloc, block: *mut u8, layout: Layout) {
 #[inline(always)]
 fn note(call: AllocatorCall) {
     let (counter, bytes) = call.counts();
-    counting::trace(counter, 1);
+    runtime::trace(counter, 1);
     if bytes > 0 {
-        counting::trace(family::alloc::BYTES, bytes as u64);
+        runtime::trace(family::alloc::BYTES, bytes as u64);
     }
     if recording::is_watched_locally() {
         record(call);

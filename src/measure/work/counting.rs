@@ -65,14 +65,6 @@ impl Window {
     }
 }
 
-/// If the command has asked for stacks, gives `amount` of a counter to the call that led to the
-/// hidden stretch that this thread is in.
-#[inline(always)]
-pub fn trace(counter: &'static str, amount: u64) {
-    // SAFETY: the name is a constant of that length.
-    unsafe { runtime::check_perf_trace(counter.as_ptr(), counter.len(), amount) };
-}
-
 /// Runs the measured closure, and counts this thread's steps only while it does. The closure and
 /// its result are moved outside that stretch, since a move can count bytes.
 #[inline(never)]

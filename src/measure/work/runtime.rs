@@ -12,3 +12,12 @@ pub use check_perf_steps::*;
 
 #[cfg(all(check_perf_work, clippy))]
 pub use crate::runtime::window::*;
+
+/// If the command has asked for stacks, gives `amount` of a counter to the call that led to the
+/// hidden stretch that this thread is in.
+#[cfg(check_perf_work)]
+#[inline(always)]
+pub fn trace(counter: &'static str, amount: u64) {
+    // SAFETY: the name is a constant of that length.
+    unsafe { check_perf_trace(counter.as_ptr(), counter.len(), amount) };
+}

@@ -70,6 +70,17 @@ pub fn sites<'a>(base: &'a Sites, now: &'a Sites) -> Vec<Pair<'a, Site>> {
     pairing.round(|site| Some((function(site)?, counts(site))));
     // It was edited in place.
     pairing.round(|site| Some((rewritten(site)?, function(site))));
+    // It moved and was edited, and its function has no other line that could be meant.
+    let [before, after] = pairing.unpaired().map(|sites| {
+        let mut functions = BTreeMap::<_, usize>::new();
+        sites
+            .iter()
+            .for_each(|site| *functions.entry(function(site)).or_default() += 1);
+        functions
+    });
+    let is_alone =
+        |own: &String| [&before, &after].map(|all| all.get(&Some(own.clone()))) == [Some(&1); 2];
+    pairing.round(|site| function(site).filter(is_alone));
     // It has no line to go by.
     pairing.round(|site| source(site).is_none().then(|| function(site)));
 
@@ -235,6 +246,15 @@ impl<T> Pairing<T> {
         for (partner, item) in self.now.iter_mut().filter(|(partner, _)| partner.is_none()) {
             *partner = key(item).and_then(|key| waiting.get_mut(&key)?.pop_front()?.take());
         }
+    }
+
+    /// What is left of the base's, and of today's.
+    fn unpaired(&self) -> [Vec<&T>; 2] {
+        let alone = self.now.iter().filter(|(partner, _)| partner.is_none());
+        [
+            self.base.iter().flatten().collect(),
+            alone.map(|(_, item)| item).collect(),
+        ]
     }
 
     fn finish(self) -> impl Iterator<Item = (Option<T>, Option<T>)> {
