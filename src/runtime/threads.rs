@@ -86,6 +86,8 @@ pub fn count_again() {
 pub fn cross_edge() -> Counts {
     let is_opening = !counters::is_open();
     IS_ENTERING.set(is_opening);
+    // A thread that takes a step before it sees an open window would put its alarm away again.
+    IS_OPEN.store(true, Ordering::SeqCst);
     // SAFETY: the lock is held, and a thread leaves the list before its storage goes.
     locked(|| unsafe {
         let (mut sum, mut next) = (ENDED, NEWEST);
@@ -94,7 +96,7 @@ pub fn cross_edge() -> Counts {
             let stack = &*thread.stack.get();
             PEAK = PEAK.or_deeper(stack.peak());
             let alarm = if is_opening { usize::MAX } else { 0 };
-            stack.alarm.store(alarm, Ordering::Relaxed);
+            stack.alarm.store(alarm, Ordering::SeqCst);
             next = thread.older.get();
         }
         let Peak { bytes, place } = PEAK;

@@ -40,6 +40,7 @@ fn every_count_has_its_line_and_no_further_build_is_needed() {
             drop(black_box(Box::new(subject::duplicates(&[1, 2, 2]))));
             check_perf::uncounted(|| drop(black_box(vec![0_u8; 100].clone())));
         }))
+        .scenario("capped", |s| s.at_most("n", 1 << 40).measure(|| check_perf::count!("n", check_perf::uncounted(std::process::id))))
         .scenario("thread", |s| drop(s.measure(|| std::thread::spawn(|| subject::columns("ééé")).join())))
         .scenario("recursion", |s| drop(s.measure(|| subject::tree(black_box(18)))))
         .scenario("callback", |s| drop(s.measure(|| subject::sorted_by_c([3, 1, 2]))))
@@ -203,11 +204,27 @@ fn what_the_counting_build_cannot_tell_comes_from_the_plain_one() {
         std::hint::black_box(std::fs::metadata(\".\").is_ok());
     }";
     project.write("src/lib.rs", library);
+    project.write("src/main.rs", "fn main() {}");
     let explained = explain(&project, &["a", "--format", "json"]).json();
     // The optimiser removes the first box, which only the counting build makes.
     assert_eq!(changes(&explained, "alloc.count"), ["src/lib.rs:3 1"]);
     assert_eq!(changes(&explained, "io.other").len(), 1);
     assert!(changes(&explained, "io.other")[0].starts_with("src/lib.rs:4 "));
+
+    // The base's further build leaves its first one as it is, with the package's program.
+    project.commit("base");
+    project.edit(
+        "src/lib.rs",
+        "(\".\").is_ok()",
+        "(\".\").is_ok() && std::fs::metadata(\"..\").is_ok()",
+    );
+    let timed = explain(
+        &project,
+        &["a", "--base", "HEAD", "--time", "--format", "json"],
+    )
+    .json();
+    assert_eq!(changes(&timed, "io.other"), ["src/lib.rs:4 1"]);
+    assert_eq!(timed["time"][0]["scenario"], "a");
 }
 
 #[test]

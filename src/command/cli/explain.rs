@@ -69,6 +69,7 @@ fn explain_and_draw(flags: &Flags) -> Result<(String, bool), Error> {
         scenarios: Wanted::Asked(&flags.scenario),
         baseline: flags.baseline.as_ref(),
         base: base.transpose()?,
+        most: usize::MAX,
         changes_only: flags.flame.is_none(),
         time: flags.time,
     })?;

@@ -38,24 +38,13 @@ pub fn add(
     extras: Extras,
 ) {
     let changed = changed(measured, at_base);
-    let chosen = &changed[..if extras.all {
-        changed.len()
-    } else {
-        MOST.min(changed.len())
-    }];
-    let Some(base) = options.base.as_deref().filter(|_| !chosen.is_empty()) else {
+    let Some(base) = options.base.as_deref().filter(|_| !changed.is_empty()) else {
         return;
     };
-    if let Err(cause) = explain(comparison, chosen, base, options, extras) {
+    if let Err(cause) = explain(comparison, &changed, base, options, extras) {
         let cause = cause.to_string();
         let text = Phrase::from("The changes could not be explained: ");
         let text = text.name(cause.lines().next().unwrap_or_default());
-        comparison.notes.push(Note::new("not-explained", text));
-    } else if chosen.len() < changed.len() {
-        let text = format!(
-            "The counts of {} scenarios changed. The {MOST} that changed most are explained, and --all explains the rest.",
-            changed.len()
-        );
         comparison.notes.push(Note::new("not-explained", text));
     }
 }
@@ -100,6 +89,7 @@ fn explain(
         scenarios: Wanted::Named(scenarios),
         baseline: options.baseline.as_ref(),
         base: Some(revision),
+        most: if extras.all { usize::MAX } else { MOST },
         changes_only: true,
         time: extras.time,
     })?;
@@ -111,9 +101,19 @@ fn explain(
     });
     let causes = Vec::from_iter(in_order.flat_map(summary::causes));
     if causes.is_empty() && !found.explanations.is_empty() {
-        let text = "No line's counts differ when the base is measured here. So the change is in a peak, or comes from the compiler, from check-perf's method or from the machine.";
+        let text = "No line's counts differ when the base is measured here. So the change is in a peak, or comes from what the two sides share: the compiler, check-perf's method, the machine, or a file that git does not hold.";
         comparison.notes.push(Note::new("not-explained", text));
     }
+    if found.explanations.len() == MOST && scenarios.len() > MOST && !extras.all {
+        let text = format!(
+            "The counts of {} scenarios changed. The {MOST} that changed most are explained, and --all explains the rest.",
+            scenarios.len()
+        );
+        comparison.notes.push(Note::new("not-explained", text));
+    }
+    let notes = BTreeSet::from_iter(found.explanations.iter().flat_map(|one| &one.notes));
+    let note = |text: &String| Note::new("explanation", Phrase::default().name(text));
+    comparison.notes.extend(notes.into_iter().map(note));
     comparison.explained = (!causes.is_empty()).then_some(Explained { base: name, causes });
     comparison.time = found.time;
     Ok(())

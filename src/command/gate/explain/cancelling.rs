@@ -31,16 +31,18 @@ pub fn split<T>(
             .map(|own| own.as_ref().is_some_and(is_even)),
     );
 
-    let mut waiting = BTreeMap::<&[i128], Vec<usize>>::new();
-    for (row, change) in changes.iter().enumerate() {
-        if cancels[row] {
-            continue;
-        }
+    // Where more rows rose by an amount than fell by it, nothing tells which of them is the true rise.
+    let mut alike = BTreeMap::<&[i128], usize>::new();
+    for (change, _) in changes
+        .iter()
+        .zip(&cancels)
+        .filter(|(_, cancels)| !**cancels)
+    {
+        *alike.entry(change).or_default() += 1;
+    }
+    for (change, cancels) in changes.iter().zip(&mut cancels) {
         let opposite = Vec::from_iter(change.iter().map(|amount| -amount));
-        match waiting.get_mut(&opposite[..]).and_then(Vec::pop) {
-            Some(partner) => (cancels[row], cancels[partner]) = (true, true),
-            None => waiting.entry(change).or_default().push(row),
-        }
+        *cancels |= alike.get(&opposite[..]) == alike.get(&change[..]);
     }
     let is_any_left = cancels.contains(&false);
     let mut cancels = cancels.into_iter();
@@ -74,6 +76,8 @@ mod tests {
         ];
         assert_eq!(apart(&rows).0, [("f", 2)]);
         assert_eq!(apart(&rows[..5]).0, rows[..5]);
+        let rows = [("f", -1), ("g", 1), ("h", 1)];
+        assert_eq!(apart(&rows).0, rows);
     }
 
     #[test]

@@ -5,7 +5,6 @@ use super::profile::Profile;
 use super::sites::{self, Site};
 use crate::command::gate::report::time::Timed;
 use crate::command::gate::revision::commit::Revision;
-use crate::measure::family::Counter;
 
 /// Where one scenario's counts come from today and, with `--base`, at another revision.
 pub struct Explanation {
@@ -13,7 +12,7 @@ pub struct Explanation {
     pub(super) now: Profile,
     pub(super) base: Option<Base>,
     /// What the reader must know to trust the result.
-    pub(super) notes: Vec<String>,
+    pub notes: Vec<String>,
 }
 
 /// The explanations of all scenarios that were asked for, in order of name.
@@ -37,15 +36,6 @@ impl Explanation {
 
     pub(super) fn base_profile(&self) -> Option<&Profile> {
         self.base.as_ref()?.profile.as_ref()
-    }
-
-    /// Whether `counter` is of a family that only one side collects.
-    pub(super) fn is_one_sided(&self, counter: &str) -> bool {
-        let has = |side: &Profile| side.counters.contains_key(counter);
-        Counter::named(counter).is_some()
-            && self
-                .base_profile()
-                .is_some_and(|base| has(base) != has(&self.now))
     }
 
     /// The sites that differ from the base, largest change first. With no base, that is all sites.

@@ -44,6 +44,8 @@ pub struct Request<'a> {
     pub scenarios: Wanted<'a>,
     pub baseline: Option<&'a BaselineName>,
     pub base: Option<Revision>,
+    /// Of the scenarios that are named, how many to explain, from the first on.
+    pub most: usize,
     /// Whether the counters that are equal on both sides can do without stacks.
     pub changes_only: bool,
     /// Whether to time the two sides too.
@@ -79,7 +81,7 @@ pub fn explain(request: &Request) -> Result<Found, Error> {
     };
     let build = Build::default();
     let search = search::find(request.root, &build, request.scenarios, request.baseline)?;
-    let suites = match (search, request.scenarios) {
+    let mut suites = match (search, request.scenarios) {
         (Search::Found(suites), _) => suites,
         (Search::Absent(_), Wanted::Named(_)) => return Ok(found),
         (Search::Absent(known), Wanted::Asked(pattern)) => {
@@ -88,6 +90,11 @@ pub fn explain(request: &Request) -> Result<Found, Error> {
         }
     };
     let dirs = BuildDirs::open(request.root, suites[0].folder(&suites[0].scenarios[0]))?;
+    if let Wanted::Named(names) = request.scenarios {
+        let is_here = |name: &&String| suites.iter().any(|suite| suite.scenarios.contains(name));
+        let chosen = Vec::from_iter(names.iter().filter(is_here).take(request.most));
+        (suites.iter_mut()).for_each(|suite| suite.scenarios.retain(|name| chosen.contains(&name)));
+    }
     let names = Vec::from_iter(suites.iter().flat_map(|suite| suite.scenarios.clone()));
     let today = tracers(suites, dirs.traced_target());
 
@@ -102,7 +109,7 @@ pub fn explain(request: &Request) -> Result<Found, Error> {
         && let Search::Found(suites) =
             search::find(root, build, Wanted::Named(&names), request.baseline).map_err(of_base)?
     {
-        at_base = tracers(suites, dirs.base_target());
+        at_base = tracers(suites, dirs.traced_base_target());
     }
 
     let at_base = by_scenario(&at_base);
@@ -120,7 +127,7 @@ pub fn explain(request: &Request) -> Result<Found, Error> {
 
         if let Some((earlier, before)) = earlier.zip(profile.as_ref()).filter(|_| request.time) {
             let sides = [earlier, &tracer].map(|side| &side.suite.built);
-            let changes = compare::change(Some(&before.counters), Some(&now.counters));
+            let changes = now.change_since(before);
             let changes = changes
                 .iter()
                 .map(|(counter, change)| (&**counter, *change));

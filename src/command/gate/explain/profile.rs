@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
+use super::compare::{self, Change};
 use super::origin::{Origin, Origins};
 use super::search::Suite;
 use super::sites::{Counts, Frame, Site, Sites};
@@ -13,13 +14,15 @@ use crate::command::base::{layout, paths};
 use crate::command::gate::revision::build_dirs::BuildDirs;
 use crate::command::gate::runner::Error;
 use crate::command::gate::runner::stacks::{self, Stacks};
-use crate::measure::family::{ALLOC, stack, work};
+use crate::measure::family::{ALLOC, Counter, stack, work};
 
 pub struct Profile {
     /// What the gate measures.
     pub counters: Counts,
     /// The counters that differed between runs of the gate's build.
     pub unstable: Vec<String>,
+    /// The counters that are within a ceiling. They may vary, so the trace's counts stand for them.
+    capped: Vec<String>,
     /// What the sites add up to, and the peaks.
     pub traced: Counts,
     pub sites: Sites,
@@ -86,8 +89,16 @@ impl Profile {
             let without_sites = if tracing::is_peak(counter) { count } else { 0 };
             traced.entry(counter.clone()).or_insert(without_sites);
         }
+        let mut counters = counters.clone();
+        counters.extend(
+            measured
+                .capped
+                .iter()
+                .map(|name| (name.clone(), traced[name])),
+        );
         Self {
-            counters: counters.clone(),
+            counters,
+            capped: measured.capped.clone(),
             unstable: measured.unstable.clone(),
             traced,
             sites,
@@ -96,6 +107,19 @@ impl Profile {
             varying: Vec::new(),
             borrowed_packages: files.borrowed_packages(),
         }
+    }
+
+    /// How each counter differs from `base`. One that varies under a ceiling has not changed, and
+    /// nor has one of a family that only one side collects.
+    pub fn change_since(&self, base: &Self) -> Change {
+        let mut change = compare::change(Some(&base.counters), Some(&self.counters));
+        change.retain(|name, _| {
+            let is_on_both = [self, base]
+                .iter()
+                .all(|side| side.counters.contains_key(name));
+            (is_on_both || Counter::named(name).is_none()) && !self.capped.contains(name)
+        });
+        change
     }
 
     pub fn is_exact(&self) -> bool {

@@ -35,10 +35,7 @@ pub fn causes(explanation: &Explanation) -> Vec<Cause> {
             lines,
         }
     };
-    let mut changes = compare::change(Some(&base.counters), Some(&now.counters));
-    // A family that one side does not collect has not changed.
-    changes.retain(|counter, _| !explanation.is_one_sided(counter));
-    let mut causes = Vec::from_iter(changes.into_iter().map(cause));
+    let mut causes = Vec::from_iter(now.change_since(base).into_iter().map(cause));
     causes.retain(|cause| !cause.lines.is_empty());
     // More frees only follow from more allocations.
     let has_allocations = causes.iter().any(|cause| cause.counter == alloc::COUNT);

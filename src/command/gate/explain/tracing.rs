@@ -37,6 +37,8 @@ pub struct Measured {
     pub counters: Counts,
     /// The counters that differed between runs.
     pub unstable: Vec<String>,
+    /// The counters that are within a ceiling, and so may differ in every run.
+    pub capped: Vec<String>,
     pub stacks: Option<Stacks>,
 }
 
@@ -91,7 +93,9 @@ impl Ways {
                 .counters
                 .iter()
                 .filter(|(name, _)| is_alloc_or_named(name) && !is_peak(name));
-            counters.all(|(name, count)| totals.get(&**name).unwrap_or(&0) == count)
+            counters.all(|(name, count)| {
+                totals.get(&**name).unwrap_or(&0) == count || side.capped.contains(name)
+            })
         };
         let has_steps = sides.iter().all(|side| side.stacks.is_some());
         let alloc = match (has_steps, sides.iter().all(adds_up)) {
@@ -131,9 +135,11 @@ impl<'a> Tracer<'a> {
             let odd = (first.counters.beside(&again)).filter(|(_, first, again)| first != again);
             unstable.extend(odd.map(|(name, ..)| name.to_owned()));
         }
+        let is_within = |name: &&String| !first.marks.breaches.contains_key(*name);
         Ok(Measured {
             counters: own_counts(&first),
             unstable: Vec::from_iter(unstable),
+            capped: Vec::from_iter(first.capped.keys().filter(is_within).cloned()),
             stacks: self.of_counting_build(scenario)?,
         })
     }

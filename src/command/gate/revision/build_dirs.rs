@@ -42,7 +42,12 @@ impl BuildDirs {
         self.folder.join("traced")
     }
 
-    /// Where the base is built, with and without debug information.
+    /// The same for the base. Its name is as long as that of the base's other folder.
+    pub fn traced_base_target(&self) -> PathBuf {
+        self.folder.join("past")
+    }
+
+    /// Where the base is built.
     pub fn base_target(&self) -> PathBuf {
         self.folder.join(self.base)
     }

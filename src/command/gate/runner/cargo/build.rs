@@ -11,6 +11,8 @@ use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::thread;
 use std::time::{Duration, SystemTime};
 
+use cargo_metadata::Target;
+
 use super::config::Config;
 use super::error::Error;
 use super::executable::{Executable, Finished};
@@ -154,7 +156,13 @@ impl Site {
         let mut first = self.job(bench, plain)?;
         let ground = &first.prepare(self)?;
         let ((begun, has_begun), (running, has_ended)) = (mpsc::channel(), mpsc::channel::<()>());
-        first.begun = Some(begun);
+        // A build script may write into its package, and two at once would spoil each other's files.
+        let mut targets = self
+            .workspace
+            .packages
+            .iter()
+            .flat_map(|member| &member.targets);
+        first.begun = (!targets.any(Target::is_custom_build)).then(|| begun.clone());
         let second = move || {
             let _until_it_ends = running;
             let build = counting().map_err(Error::running_in(&self.folder))?;
@@ -176,7 +184,10 @@ impl Site {
         };
         thread::scope(|scope| {
             let second = scope.spawn(second);
-            let suites = { first }.run(ground)?;
+            let (begun, suites) = (begun, { first }.run(ground));
+            let suites = suites?;
+            // It has ended already if there is no counting build.
+            begun.send(()).ok();
             if has_ended.recv_timeout(PATIENCE) == Err(RecvTimeoutError::Timeout) {
                 eprintln!("    Building the suite again, to count its steps");
             }
