@@ -42,7 +42,7 @@
 #[doc(hidden)]
 mod command;
 mod measure;
-#[cfg(any(feature = "cli", all(check_perf_work, clippy)))]
+#[cfg(feature = "harness")]
 mod runtime;
 
 #[cfg(feature = "cli")]

@@ -44,8 +44,6 @@ mod self_check;
 #[cfg(feature = "harness")]
 mod serve;
 #[cfg(feature = "harness")]
-mod settle;
-#[cfg(feature = "harness")]
 pub mod site;
 #[cfg(feature = "harness")]
 pub mod suite;

@@ -6,7 +6,8 @@ use super::protocol::{Collecting, Job};
 use super::recording::{self, Mode, Muted, TALLIES};
 use super::timer::Timer;
 use super::totals::Totals;
-use super::{io, named, settle, trace, work};
+use super::{io, named, trace, work};
+use crate::runtime::settle;
 
 /// A window that is open.
 pub enum Window {

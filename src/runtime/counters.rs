@@ -37,7 +37,7 @@ thread_local! {
     static BULK_BYTES: Cell<u64> = const { Cell::new(0) };
     static SMALL_BYTES: Cell<u64> = const { Cell::new(0) };
     /// How many calls of `hide` the thread is inside.
-    static HIDDEN: Cell<u32> = const { Cell::new(0) };
+    static HIDDEN: Cell<u64> = const { Cell::new(0) };
 }
 
 /// Whether `main` has begun. A static C library copies memory before thread-locals exist.
@@ -210,6 +210,20 @@ pub fn show(hidden: Hidden, entry: u64) {
     set_std_steps(hidden.std_steps);
     HIDDEN.set(HIDDEN.get().wrapping_sub(1));
     take_back(STEPS.get(), entry);
+}
+
+/// Makes a call that is not the program's.
+#[inline(always)]
+pub fn unseen<T>(call: impl FnOnce() -> T) -> T {
+    let hidden = hide();
+    let result = call();
+    show(hidden, 0);
+    result
+}
+
+/// The address of the word that is not 0 while this thread is hidden.
+pub fn hidden_flag() -> usize {
+    HIDDEN.with(Cell::as_ptr).expose_provenance()
 }
 
 /// Whether `main` has begun, and the thread is not hidden.

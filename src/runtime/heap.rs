@@ -1,184 +1,89 @@
-//! Counts the calls of C's allocator that the program's own code makes, for the `native` family.
-//!
-//! Rust's global allocator may call the same functions, but it is hidden while it does.
+//! Adds up what all threads ask of an allocator in the window, as the `alloc` family defines it.
 
-use std::cell::Cell;
-use std::ffi::{c_char, c_int};
+use std::cell::{Cell, UnsafeCell};
+use std::thread::LocalKey;
 
-use super::memory::Table;
-use super::wrapped::{Any, wrap};
 use super::{counters, frame, threads};
 
-/// What all threads have asked for in the window: the calls of each kind, the bytes, and the peak.
-/// The lock of `threads` guards this and the next.
-static mut COUNTED: [u64; 5] = [0; 5];
-const BYTES: usize = 3;
-const PEAK_BYTES: usize = 4;
-/// The size of each live block, by its address. `free` is not told that.
-static mut SIZES: Table = Table::EMPTY;
-
-thread_local! {
-    /// How many more bytes the thread can hold without a new peak.
-    static SLACK: Cell<u64> = const { Cell::new(0) };
-}
-
-pub fn counted() -> [u64; 5] {
-    // SAFETY: the lock is held.
-    threads::locked(|| unsafe { COUNTED })
-}
-
 #[derive(Clone, Copy, PartialEq)]
-enum Call {
+pub enum Call {
     Alloc,
     Realloc,
     Free,
 }
 
-/// Counts a call that gives up the block `old`, if there is one, and asks for `size` bytes. `real`
-/// makes the call, and returns the new block.
-#[inline(always)]
-fn count(call: Call, old: Any, size: usize, real: impl FnOnce() -> Any) -> Any {
-    if !counters::is_counting() || call == Call::Free && old.is_null() {
-        return real();
-    }
-    let call = if old.is_null() { Call::Alloc } else { call };
-    // Once the call is made, another thread may get the same address.
-    let old_size = replace_size(old, 0);
-    let hidden = counters::hide();
-    let new = real();
-    counters::show(hidden, 0);
-    let (size, is_granted) = (size as u64, !new.is_null() || size == 0);
-    match is_granted {
-        true => replace_size(new, size),
-        false => replace_size(old, old_size),
-    };
-    if !counters::is_open() {
-        return new;
-    }
+const BYTES: usize = 3;
+const PEAK_BYTES: usize = 4;
 
-    let growth = size.saturating_sub(old_size);
-    let mut rise = 0;
-    if is_granted {
-        let slack = SLACK.get() + old_size;
-        rise = size.saturating_sub(slack);
-        SLACK.set(slack.saturating_sub(size));
-    }
-    // SAFETY: the lock is held.
-    threads::locked(|| unsafe {
-        COUNTED[call as usize] += 1;
-        COUNTED[BYTES] = COUNTED[BYTES].saturating_add(growth);
-        COUNTED[PEAK_BYTES] += rise;
-    });
-    let name = match call {
-        Call::Alloc => "native.count",
-        Call::Realloc => "native.reallocs",
-        Call::Free => "native.frees",
-    };
-    counters::trace_call(frame::own(), name, 1);
-    counters::trace_call(frame::own(), "native.bytes", growth);
-    new
+pub struct Heap {
+    /// The calls of each kind, the bytes, and the peak. The lock of `threads` guards them.
+    counts: UnsafeCell<[u64; 5]>,
+    /// The counters' names, but for the peak's.
+    names: [&'static str; 4],
+    /// How many more bytes the thread can hold without a new peak.
+    slack: &'static LocalKey<Cell<u64>>,
 }
 
-/// A block that the C library made by itself has no known size, and counts as empty.
-fn replace_size(block: Any, size: u64) -> u64 {
-    if block.is_null() {
-        return 0;
-    }
-    // SAFETY: the lock is held.
-    threads::locked(|| unsafe {
-        let (sizes, key) = (&raw mut SIZES, block.addr() as u64);
-        let before = (*sizes).get(key);
-        (*sizes).set(key, size);
-        before
-    })
+// SAFETY: its counts are used only under the lock.
+unsafe impl Sync for Heap {}
+
+thread_local! {
+    static RUST_SLACK: Cell<u64> = const { Cell::new(0) };
+    static C_SLACK: Cell<u64> = const { Cell::new(0) };
 }
 
-const NONE: Any = std::ptr::null_mut();
+/// Rust's global allocator, in a program whose calls of it are wrapped.
+pub static RUST: Heap = Heap {
+    counts: UnsafeCell::new([0; 5]),
+    names: [
+        "alloc.count",
+        "alloc.reallocs",
+        "alloc.frees",
+        "alloc.bytes",
+    ],
+    slack: &RUST_SLACK,
+};
 
-unsafe extern "C" {
-    fn strnlen(text: *const c_char, most: usize) -> usize;
-}
+pub static C: Heap = Heap {
+    counts: UnsafeCell::new([0; 5]),
+    names: [
+        "native.count",
+        "native.reallocs",
+        "native.frees",
+        "native.bytes",
+    ],
+    slack: &C_SLACK,
+};
 
-wrap! {
-    fn __wrap_malloc / __real_malloc(size: usize) -> Any {
-        count(Call::Alloc, NONE, size, || __real_malloc(size))
+impl Heap {
+    /// What has been counted since this was last asked.
+    pub fn take(&self) -> [u64; 5] {
+        self.slack.set(0);
+        // SAFETY: the lock is held.
+        threads::locked(|| unsafe { self.counts.get().replace([0; 5]) })
     }
-    fn __wrap_calloc / __real_calloc(items: usize, size: usize) -> Any {
-        count(Call::Alloc, NONE, items.saturating_mul(size), || __real_calloc(items, size))
-    }
-    fn __wrap_aligned_alloc / __real_aligned_alloc(alignment: usize, size: usize) -> Any {
-        count(Call::Alloc, NONE, size, || __real_aligned_alloc(alignment, size))
-    }
-    fn __wrap_memalign / __real_memalign(alignment: usize, size: usize) -> Any {
-        count(Call::Alloc, NONE, size, || __real_memalign(alignment, size))
-    }
-    fn __wrap_posix_memalign / __real_posix_memalign(block: *mut Any, alignment: usize, size: usize) -> c_int {
-        let mut error = 0;
-        count(Call::Alloc, NONE, size, || {
-            error = __real_posix_memalign(block, alignment, size);
-            if error == 0 { *block } else { NONE }
+
+    /// Counts a call that gave up a block of `old` bytes and asked for one of `new`, if the thread
+    /// is counting in a window. It is inlined into the wrapper of that call.
+    #[inline(always)]
+    pub fn count(&self, call: Call, old: u64, new: u64, is_granted: bool) {
+        if !counters::is_open() || !counters::is_counting() {
+            return;
+        }
+        let (growth, mut rise) = (new.saturating_sub(old), 0);
+        if is_granted {
+            let slack = self.slack.get() + old;
+            rise = new.saturating_sub(slack);
+            self.slack.set(slack.saturating_sub(new));
+        }
+        threads::locked(|| {
+            // SAFETY: the lock is held.
+            let counts = unsafe { &mut *self.counts.get() };
+            counts[call as usize] += 1;
+            counts[BYTES] = counts[BYTES].saturating_add(growth);
+            counts[PEAK_BYTES] += rise;
         });
-        error
+        counters::trace_call(frame::own(), self.names[call as usize], 1);
+        counters::trace_call(frame::own(), self.names[BYTES], growth);
     }
-    fn __wrap_strdup / __real_strdup(text: *const c_char) -> Any {
-        count(Call::Alloc, NONE, strnlen(text, isize::MAX as usize) + 1, || __real_strdup(text))
-    }
-    fn __wrap_strndup / __real_strndup(text: *const c_char, most: usize) -> Any {
-        count(Call::Alloc, NONE, strnlen(text, most) + 1, || __real_strndup(text, most))
-    }
-    fn __wrap_realloc / __real_realloc(block: Any, size: usize) -> Any {
-        count(Call::Realloc, block, size, || __real_realloc(block, size))
-    }
-    fn __wrap_reallocarray / __real_reallocarray(block: Any, items: usize, size: usize) -> Any {
-        count(Call::Realloc, block, items.saturating_mul(size), || __real_reallocarray(block, items, size))
-    }
-    fn __wrap_free / __real_free(block: Any) -> () {
-        freeing(block, || __real_free(block))
-    }
-}
-
-// C++'s `new` and `delete`, for one object and for an array. A `new` that fails is made again
-// outside the hidden stretch, where it may throw.
-wrap! {
-    fn __wrap__Znwm / __real__Znwm(size: usize) -> Any {
-        or_throw(count(Call::Alloc, NONE, size, || new_or_null(size, &0)), || __real__Znwm(size))
-    }
-    fn __wrap__Znam / __real__Znam(size: usize) -> Any {
-        or_throw(count(Call::Alloc, NONE, size, || new_array_or_null(size, &0)), || __real__Znam(size))
-    }
-    fn __wrap__ZdlPv / __real__ZdlPv(block: Any) -> () {
-        freeing(block, || __real__ZdlPv(block))
-    }
-    fn __wrap__ZdaPv / __real__ZdaPv(block: Any) -> () {
-        freeing(block, || __real__ZdaPv(block))
-    }
-    fn __wrap__ZdlPvm / __real__ZdlPvm(block: Any, size: usize) -> () {
-        freeing(block, || __real__ZdlPvm(block, size))
-    }
-    fn __wrap__ZdaPvm / __real__ZdaPvm(block: Any, size: usize) -> () {
-        freeing(block, || __real__ZdaPvm(block, size))
-    }
-}
-
-// A shared library keeps the wrappers, and must load in a program that has no C++.
-std::arch::global_asm!(".weak _ZnwmRKSt9nothrow_t", ".weak _ZnamRKSt9nothrow_t");
-
-unsafe extern "C" {
-    #[link_name = "_ZnwmRKSt9nothrow_t"]
-    fn new_or_null(size: usize, nothrow: &u8) -> Any;
-    #[link_name = "_ZnamRKSt9nothrow_t"]
-    fn new_array_or_null(size: usize, nothrow: &u8) -> Any;
-}
-
-#[inline(always)]
-fn or_throw(block: Any, again: impl FnOnce() -> Any) -> Any {
-    if block.is_null() { again() } else { block }
-}
-
-#[inline(always)]
-fn freeing(block: Any, real: impl FnOnce()) {
-    count(Call::Free, block, 0, || {
-        real();
-        NONE
-    });
 }

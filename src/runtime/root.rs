@@ -1,10 +1,22 @@
 //! The root of the runtime's own crate.
 
-mod counters;
-mod frame;
+mod benchmarks;
 #[cfg(check_perf_native)]
+mod c_heap;
+mod channel;
+mod counters;
+mod entry;
+mod frame;
 mod heap;
+mod log;
+mod mappings;
+mod marker;
 mod memory;
+mod outside;
+mod rust_heap;
+mod seeds;
+mod session;
+mod settle;
 mod stack;
 mod threads;
 mod trace;

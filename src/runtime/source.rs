@@ -10,19 +10,45 @@ pub const CRATE: &str = "check_perf_steps";
 pub const FOLDER: &str = "check-perf-runtime-";
 pub const ROOT: &str = "root.rs";
 
+/// The roots of the runtime for timing, and of the stand-in for libtest.
+pub const TIMED_ROOT: &str = "timed_root.rs";
+pub const LIBTEST_ROOT: &str = "hooks/libtest.rs";
+/// The module that a patched harness gets.
+pub const GLUE: &str = "hooks/glue.rs";
+
+macro_rules! files {
+    ($($name:literal),* $(,)?) => { &[$(($name, include_str!($name))),*] };
+}
+
 /// Each file's name and text.
-pub const FILES: [(&str, &str); 11] = [
-    (ROOT, include_str!("root.rs")),
-    ("counters.rs", include_str!("counters.rs")),
-    ("frame.rs", include_str!("frame.rs")),
-    ("heap.rs", include_str!("heap.rs")),
-    ("memory.rs", include_str!("memory.rs")),
-    ("stack.rs", include_str!("stack.rs")),
-    ("trace.rs", include_str!("trace.rs")),
-    ("tree.rs", include_str!("tree.rs")),
-    ("threads.rs", include_str!("threads.rs")),
-    ("window.rs", include_str!("window.rs")),
-    ("wrapped.rs", include_str!("wrapped.rs")),
+pub const FILES: &[(&str, &str)] = files![
+    "benchmarks.rs",
+    "c_heap.rs",
+    "channel.rs",
+    "counters.rs",
+    "entry.rs",
+    "frame.rs",
+    "heap.rs",
+    "hooks/glue.rs",
+    "hooks/libtest.rs",
+    "log.rs",
+    "mappings.rs",
+    "marker.rs",
+    "memory.rs",
+    "outside.rs",
+    "root.rs",
+    "rust_heap.rs",
+    "seeds.rs",
+    "session.rs",
+    "settle.rs",
+    "stack.rs",
+    "threads.rs",
+    "timed.rs",
+    "timed_root.rs",
+    "trace.rs",
+    "tree.rs",
+    "window.rs",
+    "wrapped.rs",
 ];
 
 /// The C functions whose callers the linker sends to `__wrap_NAME`.
@@ -39,6 +65,19 @@ pub const WRAPPED: [&str; 7] = [
 /// As [`WRAPPED`], for the functions whose calls mostly appear only after the link has dropped what
 /// is unused.
 pub const WRAPPED_LATE: [&str; 5] = ["memcpy", "memmove", "memset", "memcmp", "bcmp"];
+
+/// As [`WRAPPED`], in a program that has no library of ours.
+pub const WRAPPED_IN_PROGRAMS: [&str; 3] = ["getrandom", "clock_gettime", "pthread_getattr_np"];
+
+/// How the symbols of Rust's allocator end, which such a program has wrapped too, and the variable
+/// that tells the runtime how they start.
+pub const ALLOCATOR: [&str; 4] = [
+    "12___rust_alloc",
+    "19___rust_alloc_zeroed",
+    "14___rust_realloc",
+    "14___rust_dealloc",
+];
+pub const ALLOCATOR_VARIABLE: &str = "CHECK_PERF_ALLOCATOR";
 
 /// As [`WRAPPED`], in a build for the `native` family: C's allocator, and C++'s `new` and `delete`.
 pub const WRAPPED_HEAP: [&str; 16] = [
@@ -92,9 +131,17 @@ mod tests {
     fn the_lists_name_exactly_the_wrappers_that_the_source_defines() {
         let is_apart = |c: char| !c.is_alphanumeric() && c != '_';
         let words = FILES.iter().flat_map(|(_, text)| text.split(is_apart));
-        let listed = WRAPPED.into_iter().chain(WRAPPED_LATE).chain(WRAPPED_HEAP);
+        let listed = WRAPPED
+            .into_iter()
+            .chain(WRAPPED_LATE)
+            .chain(WRAPPED_HEAP)
+            .chain(WRAPPED_IN_PROGRAMS);
         assert_eq!(
-            BTreeSet::from_iter(words.filter_map(|word| word.strip_prefix("__wrap_"))),
+            BTreeSet::from_iter(
+                words.filter_map(|word| word
+                    .strip_prefix("__wrap_")
+                    .filter(|name| !name.is_empty()))
+            ),
             BTreeSet::from_iter(listed.chain(THREAD_STARTERS))
         );
     }

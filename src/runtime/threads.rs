@@ -6,9 +6,11 @@ use std::hint::black_box;
 use std::ptr;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
+use super::channel::header;
 use super::counters::{self, Counts, Hidden, IS_OPEN, STARTED};
+use super::marker::{self, Request};
 use super::stack::{self, Peak, Stack};
-use super::{frame, trace};
+use super::{frame, log, trace};
 
 /// A thread's entry in the list of live threads. It lies in that thread's own storage.
 struct Thread {
@@ -88,6 +90,7 @@ pub fn cross_edge() -> Counts {
     IS_ENTERING.set(is_opening);
     // A thread that takes a step before it sees an open window would put its alarm away again.
     IS_OPEN.store(true, Ordering::SeqCst);
+    log::hand_on(is_opening);
     // SAFETY: the lock is held, and a thread leaves the list before its storage goes.
     locked(|| unsafe {
         let (mut sum, mut next) = (ENDED, NEWEST);
@@ -171,6 +174,13 @@ pub fn locked<T>(work: impl FnOnce() -> T) -> T {
     result
 }
 
+/// If the command watches system calls, has it leave out those that this thread makes while it is hidden.
+pub fn announce() {
+    if log::word(header::IS_WATCHED).load(Ordering::Relaxed) != 0 {
+        marker::mark_with(Request::HeedFlag, counters::hidden_flag());
+    }
+}
+
 /// Adds this thread to the list, and runs `work` on a stack that is aligned to a page. Steps and
 /// the sizes of frames follow alignment, and the system starts a stack wherever the environment ends.
 #[inline(never)]
@@ -189,9 +199,9 @@ pub fn run<T>(set_up: fn(&Stack, usize), work: impl FnOnce() -> T) -> T {
     }
 
     start_counting();
-    let hidden = counters::hide();
-    set_up(stack::own(), frame::own());
-    counters::show(hidden, 0);
+    announce();
+    let top = frame::own();
+    counters::unseen(|| set_up(stack::own(), top));
     THREAD.with(|thread| {
         // SAFETY: the lock is held, and the key has been made.
         locked(|| unsafe {

@@ -4,16 +4,18 @@
 //! so a thread can keep a copy of its calls, and has only to look at the innermost frame.
 
 use std::cell::UnsafeCell;
-use std::ffi::{c_char, c_int};
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering::Relaxed};
 
 use super::frame::{self, Record};
 use super::memory::{self, List, Table};
 use super::tree::{self, Entry};
+use super::{channel, log};
 
-/// The mapped file, or null if no stacks are wanted.
+/// The mapped tree, or null if no stacks are wanted.
 static ENTRIES: AtomicPtr<Entry> = AtomicPtr::new(ptr::null_mut());
+/// The kind of this program's places.
+static PLACE: AtomicU32 = AtomicU32::new(0);
 
 /// How many of a thread's latest steps can be taken back.
 const RECENT: usize = 64;
@@ -62,33 +64,15 @@ unsafe extern "C" {
     /// The linker puts these at the start and the end of the program.
     safe static __ehdr_start: u8;
     safe static _end: u8;
-    fn getenv(name: *const c_char) -> *const c_char;
-    fn unsetenv(name: *const c_char) -> c_int;
-    fn open(path: *const c_char, how: c_int, ...) -> c_int;
-    fn close(file: c_int) -> c_int;
 }
 
-/// Maps the file, if the command has named one. The program never sees the variable.
-///
-/// # Safety
-/// No other thread uses the environment.
-pub unsafe fn start() {
-    const O_RDWR: c_int = 2;
-    // SAFETY: the name is a string, and so is the value that it may have.
-    unsafe {
-        let path = getenv(tree::VARIABLE.as_ptr());
-        if path.is_null() {
-            return;
-        }
-        let file = open(path, O_RDWR);
-        if file < 0 || !frame::HAS_RECORDS {
-            memory::give_up("the stacks of steps cannot be recorded on this system\n");
-        }
-        let size = tree::ROOM * size_of::<Entry>();
-        ENTRIES.store(memory::map(size, Some(file)), Relaxed);
-        close(file);
-        unsetenv(tree::VARIABLE.as_ptr());
+/// Begins to record stacks in the channel. `program` is the path of this process's own.
+pub fn start(program: &[u8]) {
+    if !frame::HAS_RECORDS {
+        memory::give_up("the stacks of steps cannot be recorded on this processor\n");
     }
+    ENTRIES.store(log::part(channel::TREE), Relaxed);
+    PLACE.store(tree::PLACE + add_name(program), Relaxed);
 }
 
 #[inline(always)]
@@ -127,6 +111,17 @@ fn add(parent: Node, kind: u32, key: u64, more: u32) -> Node {
         key,
         count: 0,
     };
+    node
+}
+
+fn add_name(name: &[u8]) -> Node {
+    let more = name.len().div_ceil(size_of::<Entry>());
+    let node = add(ROOT, tree::NAME, name.len() as u64, more as u32);
+    // SAFETY: the entries after it were added for these bytes.
+    unsafe {
+        let text = ENTRIES.load(Relaxed).add(node as usize + 1).cast::<u8>();
+        text.copy_from_nonoverlapping(name.as_ptr(), name.len());
+    }
     node
 }
 
@@ -193,13 +188,7 @@ impl Tracer {
         let key = pair(tree::ROOM as Node, offset(name.as_ptr().addr()));
         let mut node = self.known.get(key) as Node;
         if node == ROOT {
-            let more = name.len().div_ceil(size_of::<Entry>());
-            node = add(ROOT, tree::NAME, name.len() as u64, more as u32);
-            // SAFETY: the entries after it were added for these bytes.
-            unsafe {
-                let text = ENTRIES.load(Relaxed).add(node as usize + 1).cast::<u8>();
-                text.copy_from_nonoverlapping(name.as_ptr(), name.len());
-            }
+            node = add_name(name);
             self.known.set(key, node.into());
         }
         node
@@ -255,13 +244,13 @@ impl Tracer {
             above = entry(above).parent;
         }
         let mut node = match above {
-            ROOT => add(parent, tree::PLACE, address, 0),
+            ROOT => add(parent, PLACE.load(Relaxed), address, 0),
             repeated => entry(repeated).parent,
         };
         while let Some(address) = self.path.pop().filter(|_| above != ROOT) {
             let key = pair(node, address);
             node = match self.known.get(key) as Node {
-                ROOT => add(node, tree::PLACE, address, 0),
+                ROOT => add(node, PLACE.load(Relaxed), address, 0),
                 known => known,
             };
             self.known.set(key, node.into());

@@ -90,7 +90,7 @@ pub extern "C" fn check_perf_stack_peak() -> usize {
 pub extern "C" fn check_perf_native_heap(_counts: &mut [u64; 5]) -> bool {
     #[cfg(check_perf_native)]
     {
-        *_counts = super::heap::counted();
+        *_counts = super::heap::C.take();
     }
     cfg!(check_perf_native)
 }

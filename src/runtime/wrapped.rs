@@ -6,8 +6,9 @@ use std::ffi::{c_char, c_int, c_void};
 use std::sync::atomic::{AtomicPtr, Ordering};
 use std::{mem, ptr};
 
+use super::counters::{self, unseen};
 use super::stack::{self, Stack};
-use super::{counters, memory, threads, trace};
+use super::{log, memory, threads};
 
 unsafe extern "C" {
     fn dlsym(library: *mut c_void, name: *const c_char) -> *mut c_void;
@@ -30,7 +31,6 @@ macro_rules! wrap {
     )*};
 }
 
-#[cfg(check_perf_native)]
 pub(super) use wrap;
 
 /// As `wrap!`, for functions that shared libraries call too. A program that can have those exports
@@ -121,10 +121,6 @@ struct Transfer {
 }
 
 wrap! {
-    fn __wrap_main / __real_main(count: c_int, arguments: *const Text) -> c_int {
-        trace::start();
-        threads::run(Stack::set_up_main, || __real_main(count, arguments))
-    }
     fn __wrap_pthread_attr_setstacksize / __real_pthread_attr_setstacksize(attributes: Any, size: usize) -> c_int {
         __real_pthread_attr_setstacksize(attributes, stack::enlarged(size))
     }
@@ -210,15 +206,6 @@ unsafe fn start_thread<Result>(
         unseen(|| unsafe { free(job) });
     }
     error
-}
-
-/// Makes a call that is not the program's.
-#[inline(always)]
-fn unseen<T>(call: impl FnOnce() -> T) -> T {
-    let hidden = counters::hide();
-    let result = call();
-    counters::show(hidden, 0);
-    result
 }
 
 /// Puts a [`Job`] on C's heap. It is null if there is no room.
@@ -334,23 +321,35 @@ pub static WATCHER: AtomicPtr<()> = AtomicPtr::new(ptr::null_mut());
 
 wrap! {
     fn __wrap_posix_spawn / __real_posix_spawn(id: *mut c_int, program: Text, files: Any, how: Any, words: Any, variables: Any) -> c_int {
-        spawned(__real_posix_spawn(id, program, files, how, words, variables), id, program)
+        spawned(apart(|| __real_posix_spawn(id, program, files, how, words, variables)), id, program)
     }
     fn __wrap_posix_spawnp / __real_posix_spawnp(id: *mut c_int, program: Text, files: Any, how: Any, words: Any, variables: Any) -> c_int {
-        spawned(__real_posix_spawnp(id, program, files, how, words, variables), id, program)
+        spawned(apart(|| __real_posix_spawnp(id, program, files, how, words, variables)), id, program)
     }
     fn __wrap_system / __real_system(line: Text) -> c_int {
         spawned(0, ptr::null(), c"sh".as_ptr());
-        __real_system(line)
+        apart(|| __real_system(line))
     }
     fn __wrap_popen / __real_popen(line: Text, mode: Text) -> Any {
         spawned(0, ptr::null(), c"sh".as_ptr());
-        __real_popen(line, mode)
+        apart(|| __real_popen(line, mode))
     }
     fn __wrap_dlclose / __real_dlclose(library: Any) -> c_int {
         tell(Departure::Unloading);
         __real_dlclose(library)
     }
+}
+
+/// Starts a program, which is not counted if this thread is left out.
+#[inline(always)]
+fn apart<T>(start: impl FnOnce() -> T) -> T {
+    if counters::is_counting() || !counters::is_open() {
+        return start();
+    }
+    log::hand_on(false);
+    let result = start();
+    log::hand_on(counters::is_open());
+    result
 }
 
 /// Tells of a program unless it failed to start, and passes the error on.

@@ -20,9 +20,9 @@ const CONFLICT_MARKERS: [&str; 4] = ["<<<<<<<", "|||||||", "=======", ">>>>>>>"]
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, expecting = "a table of settings")]
 #[serde(
-    bound = "Suites: Default + Deserialize<'de>, Targets: Default + Deserialize<'de>, Guard: Default + Deserialize<'de>"
+    bound = "Suites: Default + Deserialize<'de>, Targets: Default + Deserialize<'de>, Scenarios: Default + Deserialize<'de>, Guard: Default + Deserialize<'de>"
 )]
-pub struct Tables<Suites, Targets, Guard = IgnoredAny> {
+pub struct Tables<Suites, Targets, Scenarios, Guard = IgnoredAny> {
     #[serde(rename = "suite")]
     pub suites: Suites,
     /// Seconds that one scenario may take.
@@ -30,12 +30,14 @@ pub struct Tables<Suites, Targets, Guard = IgnoredAny> {
     /// How many scenarios run at once.
     pub jobs: Option<NonZeroUsize>,
     /// What the suites collect, unless one says otherwise.
-    pub collect: Collect,
+    pub collect: Option<Collect>,
     /// Whether their counting builds are optimised, unless one says otherwise.
     #[serde(alias = "optimize")]
     pub optimise: bool,
     /// The baseline for each target triple.
     pub targets: Targets,
+    /// What holds for single scenarios.
+    pub scenario: Scenarios,
     guard: Guard,
 }
 
@@ -96,7 +98,7 @@ impl File {
     /// The `[guard]` table.
     pub fn guard<Guard: Default + DeserializeOwned>(&self) -> Result<Guard, Error> {
         self.parse()
-            .map(|tables: Tables<IgnoredAny, IgnoredAny, Guard>| tables.guard)
+            .map(|tables: Tables<IgnoredAny, IgnoredAny, IgnoredAny, Guard>| tables.guard)
     }
 
     /// The file as [`Tables`] of the reader's own types.

@@ -5,9 +5,9 @@ use std::process::ExitCode;
 
 use super::output::{Error, print, tell};
 use super::place;
-use crate::command::base::display::plain;
+use crate::command::base::display::{counted, first, plain};
 use crate::command::base::paths;
-use crate::command::gate::init::{self, Options};
+use crate::command::gate::init::{self, Adoption, Options};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -16,10 +16,11 @@ Examples:
   check-perf init --git file:///srv/git/check-perf
   check-perf init --standalone";
 
-/// Set this crate up with a suite and one working scenario
+/// Set this project up: gate the benchmarks that it has, or write a first scenario
 ///
-/// It adds a dev-dependency and a bench target to Cargo.toml, and writes benches/counters.rs. It
-/// keeps whatever is there already, so it is safe to run twice.
+/// If it has criterion, divan or #[bench] benchmarks, this runs them, and writes only
+/// check-perf.toml. Otherwise, or with any flag, it adds a dev-dependency and a bench target to
+/// Cargo.toml, and writes benches/counters.rs. It keeps whatever is there already, so it is safe to run twice.
 ///
 /// Without --git or --path, the library comes from where the workspace takes it already, or else
 /// from where this command was installed from.
@@ -59,13 +60,20 @@ pub fn run(flags: Flags) -> Result<ExitCode, Error> {
     if said.is_empty() {
         said += "This crate is set up already; nothing was changed.\n";
     }
+    said.extend(done.adoption.iter().map(found));
+    let first = match &done.suite {
+        Some(suite) => format!(
+            "put your own code in the scenario in {}. Then accept its",
+            shown(suite)
+        ),
+        None => "accept the".to_owned(),
+    };
     said += &format!(
         "
-Next, put your own code in the scenario in {}. Then accept its counts, and check:
+Next, {first} counts, and check:
   check-perf --update --reason \"first baseline\"
   check-perf
-",
-        shown(&done.suite)
+"
     );
     if let Some(line) = &done.line_for_count {
         said += &format!(
@@ -79,4 +87,41 @@ Next, put your own code in the scenario in {}. Then accept its counts, and check
         tell(&format!("\n{style}warning{style:#}: {}\n", plain(warning)));
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// What was found of the project's own benchmarks.
+fn found(adoption: &Adoption) -> String {
+    const MOST: usize = 10;
+
+    let mut said = String::new();
+    if adoption.gated > 0 {
+        said += &format!(
+            "{} gave the same counts in every run.\n",
+            counted(adoption.gated, "benchmark")
+        );
+    }
+    if !adoption.skipped.is_empty() {
+        let place = if adoption.gated > 0 {
+            ", and are listed under `skip`"
+        } else {
+            ""
+        };
+        said += &format!("These cannot be gated{place}:\n");
+        let skipped = Vec::from_iter(&adoption.skipped);
+        let (shown, rest) = first(&skipped, MOST, false);
+        said.extend(
+            shown
+                .iter()
+                .map(|(name, cause)| format!("  {}: {}\n", plain(name), plain(cause))),
+        );
+        said.extend((!rest.is_empty()).then(|| format!("  and {} more\n", rest.len())));
+    }
+    for (name, cause) in &adoption.broken {
+        said += &format!(
+            "The bench target {} is left out: {}\n",
+            plain(name),
+            plain(cause)
+        );
+    }
+    said
 }

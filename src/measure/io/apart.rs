@@ -9,8 +9,8 @@ use std::cell::Cell;
 use std::ptr;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::marker::{self, Request};
 use super::reserve;
+use crate::runtime::marker::{self, Request};
 
 static HAS_BEGUN: AtomicBool = AtomicBool::new(false);
 

@@ -8,7 +8,6 @@
 
 #[cfg_attr(check_perf_work, allow(dead_code))]
 mod apart;
-pub mod marker;
 #[cfg_attr(check_perf_work, allow(dead_code))]
 mod reserve;
 
@@ -16,12 +15,13 @@ use std::ffi::c_int;
 
 #[cfg(not(check_perf_work))]
 pub use self::apart::Apart;
-use self::marker::{Request, SIGURG, mark};
 use super::family::IO;
 use super::misuse::Fault;
 use super::protocol::{self, Collecting};
 use super::totals::Totals;
-use super::{settle, trace};
+use super::trace;
+use crate::runtime::marker::{Request, SIGURG, mark};
+use crate::runtime::settle;
 
 /// While this lives, the calling thread's I/O is not counted.
 pub struct LeftOut(());

@@ -3,19 +3,35 @@
 //! A block counts its step as it is entered. So a function that calls into the runtime first and
 //! last, with no branch outside those two calls, has counted exactly one step, which it takes back.
 
+use std::ffi::CStr;
 use std::hint::black_box;
 
-use super::{allocator, outside, runtime};
+use super::allocator;
+use super::runtime::{self, Departure};
 use crate::measure::family::work::{BULK_BYTES, STEPS};
 use crate::measure::family::{NATIVE, stack};
 use crate::measure::misuse::Fault;
-use crate::measure::settle;
+use crate::measure::recording::Muted;
 use crate::measure::totals::Totals;
+use crate::runtime::{outside, settle};
 
 /// Does what must come before a scenario's set-up.
 pub fn calibrate() {
+    extern "C" fn watcher(departure: Departure) {
+        let _muted = Muted::new();
+        match departure {
+            Departure::Started {
+                program,
+                process,
+                is_left_out,
+                // SAFETY: the C library has just taken it for a string.
+            } => outside::started(unsafe { CStr::from_ptr(program) }, process, is_left_out),
+            Departure::Unloading => outside::unloading(),
+        }
+    }
+
     allocator::calibrate();
-    outside::watch();
+    runtime::check_perf_watch(watcher);
 }
 
 /// An open window.
@@ -29,6 +45,7 @@ impl Window {
     /// Opens the window for other threads. This one joins in [`enclose`].
     pub fn open(families: [bool; 3]) -> Result<Self, Fault> {
         runtime::check_perf_leave_out(0);
+        let _muted = Muted::new();
         settle::wait_for_other_threads();
         outside::open().or(Err(Fault::Uncollectable(
             "/proc/self cannot be read. Mount /proc, or take \"work\" out of `collect` in check-perf.toml",
@@ -38,6 +55,7 @@ impl Window {
     }
 
     pub fn close(self) -> Totals {
+        let _muted = Muted::new();
         settle::wait_for_other_threads();
         let (before, after) = (self.before, runtime::check_perf_all_counts());
         outside::close();

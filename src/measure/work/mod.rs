@@ -10,10 +10,6 @@ mod absent;
 mod allocator;
 #[cfg(check_perf_work)]
 pub(crate) mod counting;
-#[cfg(any(check_perf_work, test))]
-mod mappings;
-#[cfg(check_perf_work)]
-mod outside;
 #[cfg(check_perf_work)]
 mod proof;
 #[cfg(check_perf_work)]
@@ -24,7 +20,7 @@ pub(crate) mod runtime;
 pub(crate) use absent::{Window, aligned, calibrate, enclose, hide, leave_out, not_counted, prove};
 #[cfg(check_perf_work)]
 pub(crate) use {
+    crate::runtime::outside::not_counted,
     counting::{Window, aligned, calibrate, enclose, hide, leave_out},
-    outside::not_counted,
     proof::prove,
 };

@@ -9,7 +9,7 @@ use super::error::Failure;
 use crate::command::base::display::shell_word;
 use crate::command::gate::ledger::BaselineName;
 use crate::command::gate::report::advice::Advice;
-use crate::command::gate::report::outcome::{Comparison, Note, Sides};
+use crate::command::gate::report::outcome::{Comparison, Failed, Note, Sides};
 use crate::command::gate::report::phrase::Phrase;
 use crate::command::gate::report::time::Timed;
 use crate::command::gate::revision::beside::BORROWED_LOCK;
@@ -66,7 +66,7 @@ pub fn diff(options: &Options) -> Result<Comparison, Failure> {
     };
     let mut commits = None;
     let mut measure = |side: &Side| side.measure(options, &mut commits);
-    let ((old, built_before), (new, built_after)) = match (&before, &after) {
+    let ((mut old, built_before), (mut new, built_after)) = match (&before, &after) {
         (Side::File(_), _) => (measure(&before)?, measure(&after)?),
         // The working tree goes first, since building it makes the lock file that a commit may borrow.
         _ => {
@@ -77,12 +77,30 @@ pub fn diff(options: &Options) -> Result<Comparison, Failure> {
 
     let [idle_before, idle_after] = [&old, &new].map(|counts| {
         let counted = counts.samples.first();
-        let names = Vec::from_iter(counted.keys().map(String::as_str));
+        let names = Vec::from_iter(
+            counted
+                .keys()
+                .chain(counts.failures.keys())
+                .map(String::as_str),
+        );
         let selection = Selection::of_patterns(options.only.clone(), counted, &[]);
         BTreeSet::from_iter(selection.idle(&names).map(str::to_owned))
     });
     if let Some(pattern) = idle_before.intersection(&idle_after).next() {
         return Err(Error::NoMatch(pattern.clone()).into());
+    }
+
+    // A scenario that fails on one side is neither new nor gone.
+    let mut failed = Vec::new();
+    for (side, counts) in [(&before, &old), (&after, &new)] {
+        failed.extend(counts.failures.iter().map(|(scenario, cause)| Failed {
+            scenario: scenario.clone(),
+            side: side.name(),
+            cause: cause.clone(),
+        }));
+    }
+    for counts in [&mut old, &mut new] {
+        (counts.samples).retain(|name| failed.iter().all(|own| own.scenario != name));
     }
 
     let mut notes = Vec::new();
@@ -110,7 +128,9 @@ pub fn diff(options: &Options) -> Result<Comparison, Failure> {
     let mut comparison = compare(&before.name(), &old, &after.name(), new);
     comparison.findings.extend(settings);
 
-    if comparison.scenarios.is_empty() {
+    comparison.failed = failed;
+
+    if comparison.scenarios.is_empty() && comparison.failed.is_empty() {
         return Err(Error::Empty.into());
     }
     comparison.notes.extend(notes);
@@ -262,7 +282,9 @@ impl Side {
         let baseline = options.baseline.as_ref();
         let wanted = Wanted::Matching(only);
         let (counts, built) = match self {
-            Self::WorkingTree => elsewhere::measure(root, baseline, &Build::default(), wanted)?,
+            Self::WorkingTree => {
+                elsewhere::measure(root, root, baseline, &Build::default(), wanted)?
+            }
             Self::Commit(revision) => {
                 let commits = match commits {
                     Some(commits) => commits,
@@ -280,7 +302,7 @@ impl Side {
                 let counts = Counts {
                     environment: measurement.environment.clone(),
                     samples: measurement.into_samples(|name| selection.includes(name))?,
-                    has_borrowed_lock: false,
+                    ..Counts::default()
                 };
                 return Ok((counts, None));
             }

@@ -8,8 +8,7 @@ use crate::command::gate::revision::build_dirs::BuildDirs;
 use crate::command::gate::revision::checkout;
 use crate::command::gate::revision::commit::Revision;
 use crate::command::gate::runner::settings::Settings;
-use crate::command::gate::runner::spec::{Plan, Source};
-use crate::command::gate::runner::{self, Build, Suites};
+use crate::command::gate::runner::{self, Build, Failures, Suites};
 use crate::command::gate::verdict::counters::Scenarios;
 use crate::command::gate::verdict::environment::Environment;
 use crate::command::gate::verdict::samples::Samples;
@@ -23,6 +22,8 @@ const REPEATS: usize = 3;
 #[derive(Default)]
 pub struct Counts {
     pub samples: Samples,
+    /// The benchmarks, tests and programs that failed, and so have no samples.
+    pub failures: Failures,
     pub environment: Environment,
     /// Whether it was built with a copy of the working tree's `Cargo.lock`.
     pub has_borrowed_lock: bool,
@@ -62,17 +63,20 @@ pub enum Error {
 pub struct Commits<'a> {
     /// A project with only `command` suites builds nothing.
     dirs: Option<BuildDirs>,
+    /// The working tree's root.
+    root: &'a Path,
     baseline: Option<&'a BaselineName>,
 }
 
 impl<'a> Commits<'a> {
     /// `baseline` picks the suites, as for a check.
-    pub fn open(root: &Path, baseline: Option<&'a BaselineName>) -> Result<Self, runner::Error> {
+    pub fn open(root: &'a Path, baseline: Option<&'a BaselineName>) -> Result<Self, runner::Error> {
         let mut suites = Settings::load(root)?.plan(baseline).suites.into_iter();
-        let bench = suites.find(|spec| matches!(spec.source, Source::Bench(_)));
+        let bench = suites.find(|spec| spec.source.cargo().is_some());
         let dirs = bench.map(|spec| BuildDirs::open(root, &spec.folder(root)));
         Ok(Self {
             dirs: dirs.transpose()?,
+            root,
             baseline,
         })
     }
@@ -96,26 +100,38 @@ impl<'a> Commits<'a> {
             checkout::Error::Incomplete(lack) => unmeasurable(lack.to_string()),
             cause => Error::Checkout(cause),
         })?;
-        let (mut counts, mut built) = measure(&beside.root, self.baseline, &beside.build, wanted)
-            .map_err(|cause| unmeasurable(beside::account(&cause)))?;
+        let (mut counts, mut built) = measure(
+            &beside.root,
+            self.root,
+            self.baseline,
+            &beside.build,
+            wanted,
+        )
+        .map_err(|cause| unmeasurable(beside::account(&cause)))?;
         counts.has_borrowed_lock = beside.has_borrowed_lock;
         built._checkout = Some(beside);
         Ok((counts, built))
     }
 }
 
-/// Builds the suites of the tree at `root`, and runs the scenarios that are wanted.
+/// Builds the suites of the tree at `root`, and runs the scenarios that are wanted. `today` is the working tree's root.
 pub fn measure(
     root: &Path,
+    today: &Path,
     baseline: Option<&BaselineName>,
     build: &Build,
     wanted: Wanted<'_>,
 ) -> Result<(Counts, Built), runner::Error> {
-    let plan = &Settings::load(root)?.plan(baseline);
+    let plan = &Settings::for_comparing(root, today)?.plan(baseline);
     let sample = |suites: Suites, is_wanted: &dyn Fn(&str) -> bool| {
         let names = Vec::from_iter(suites.names().filter(|name| is_wanted(name)));
+        let (samples, failures) = match wanted {
+            Wanted::Matching(_) => suites.sample_despite_failures(&names, REPEATS)?,
+            Wanted::Only { .. } => (suites.sample(&names, REPEATS)?, Failures::new()),
+        };
         let counts = Counts {
-            samples: suites.sample(&names, REPEATS)?,
+            samples,
+            failures,
             environment: suites.environment.clone(),
             has_borrowed_lock: false,
         };
@@ -132,10 +148,8 @@ pub fn measure(
         Wanted::Only { scenario, watches } => {
             let mut failure = None;
             for spec in &plan.suites {
-                let plan = Plan {
-                    suites: vec![plan.collecting(spec, |family| is_needed(family, watches))],
-                    ..plan.clone()
-                };
+                let plan =
+                    plan.with_only(plan.collecting(spec, |family| is_needed(family, watches)));
                 match Suites::prepare(root, &plan, build) {
                     Ok(suites) if suites.names().any(|name| name == scenario) => {
                         return sample(suites, &|name| name == scenario);

@@ -8,7 +8,7 @@ use crate::command::base::store::atomic;
 use crate::command::gate::ledger::Ledger;
 use crate::command::gate::report::outcome::Note;
 use crate::command::gate::runner::settings::Settings;
-use crate::command::gate::runner::{self, Build, Suites, further, probe};
+use crate::command::gate::runner::{self, Build, REPEATS, Suites, further, probe};
 use crate::command::gate::verdict::baseline::Baseline;
 use crate::command::gate::verdict::counters::ByName;
 use crate::command::gate::verdict::environment::Environment;
@@ -24,10 +24,6 @@ use crate::measure::family::Family;
 
 /// How often a check runs a scenario again after a mismatch, to tell an unstable counter from a changed one.
 const RERUNS: usize = 4;
-/// How many runs of a scenario must agree before its counts are accepted.
-const REPEATS: usize = 10;
-/// The same, where hash order may differ. This sees a count that is off in 3% of runs 99.7% of the time.
-const REPEATS_WITH_RANDOM_HASHER: usize = 200;
 
 pub struct Source {
     counts: Counts,
@@ -323,7 +319,7 @@ fn run(
     match rigour {
         Rigour::Check => suites.resample(&changed, RERUNS, &mut samples)?,
         Rigour::Accept => {
-            repeat_with_random_hashers(suites, &changed, &mut samples)?;
+            suites.resample_with_random_hashers(&changed, &mut samples)?;
             changed.retain(|name| samples.unstable(name).is_empty());
             depends_on = probe::dependence(suites, &changed, &mut samples)?;
         }
@@ -334,20 +330,4 @@ fn run(
         machine.depends_on = depends_on;
     }
     Ok(samples)
-}
-
-/// Adds runs of those of `names` whose suite has a hasher with random seeds, until each has varied
-/// or has had [`REPEATS_WITH_RANDOM_HASHER`].
-fn repeat_with_random_hashers(
-    suites: &Suites,
-    names: &[&str],
-    samples: &mut Samples,
-) -> Result<(), runner::Error> {
-    let mut names = names.to_vec();
-    names.retain(|name| (suites.executable(name)).is_some_and(|s| !s.random_hashers.is_empty()));
-    for _ in 1..REPEATS_WITH_RANDOM_HASHER / REPEATS {
-        names.retain(|name| samples.unstable(name).is_empty());
-        suites.resample(&names, REPEATS, samples)?;
-    }
-    Ok(())
 }

@@ -80,7 +80,13 @@ pub fn explain(request: &Request) -> Result<Found, Error> {
         time: Timed::default(),
     };
     let build = Build::default();
-    let search = search::find(request.root, &build, request.scenarios, request.baseline)?;
+    let search = search::find(
+        request.root,
+        request.root,
+        &build,
+        request.scenarios,
+        request.baseline,
+    )?;
     let mut suites = match (search, request.scenarios) {
         (Search::Found(suites), _) => suites,
         (Search::Absent(_), Wanted::Named(_)) => return Ok(found),
@@ -106,8 +112,14 @@ pub fn explain(request: &Request) -> Result<Found, Error> {
     };
     let mut at_base = Vec::new();
     if let Some(Beside { root, build, .. }) = &beside
-        && let Search::Found(suites) =
-            search::find(root, build, Wanted::Named(&names), request.baseline).map_err(of_base)?
+        && let Search::Found(suites) = search::find(
+            root,
+            request.root,
+            build,
+            Wanted::Named(&names),
+            request.baseline,
+        )
+        .map_err(of_base)?
     {
         at_base = tracers(suites, dirs.traced_base_target());
     }

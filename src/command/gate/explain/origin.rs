@@ -11,7 +11,7 @@ pub enum Origin {
     Own,
     /// From a registry or from git, vendored or not, or generated. It holds the name to show.
     Dependency(String),
-    /// This library, and the runtime that counts steps.
+    /// This library, the runtime that counts steps, and a harness that was patched for it.
     Harness,
     /// The standard library, and whatever else no package of the build holds.
     Standard,
@@ -52,8 +52,7 @@ impl Origins {
         let in_toolchain = file
             .ancestors()
             .any(|folder| folder.ends_with("lib/rustlib"));
-        let folder = file.parent().and_then(Path::file_name).unwrap_or_default();
-        if folder.to_string_lossy().starts_with(source::FOLDER) {
+        if (file.iter()).any(|name| name.to_string_lossy().starts_with(source::FOLDER)) {
             return &Origin::Harness;
         }
         let found = self.0.iter().find(|(folder, _)| file.starts_with(folder));

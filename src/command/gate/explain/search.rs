@@ -40,11 +40,12 @@ pub struct Suite<'a> {
 /// Builds the suites at `root`, the working tree's or the base's, until it has those that are wanted.
 pub fn find<'a>(
     root: &'a Path,
+    today: &Path,
     build: &'a Build,
     wanted: Wanted<'_>,
     baseline: Option<&BaselineName>,
 ) -> Result<Search<'a>, Error> {
-    let whole = Settings::load(root)?.plan(baseline);
+    let whole = Settings::for_comparing(root, today)?.plan(baseline);
     let is_command = |spec: &Spec| matches!(spec.source, Source::Command { .. });
     let mut specs = whole.suites.clone();
     // A `command` suite has no call sites. It is run last, and only to say so.
@@ -62,13 +63,10 @@ pub fn find<'a>(
             break;
         }
         let link = whole.link_of(spec);
-        let plan = Plan {
-            suites: vec![Spec {
-                optimise: Some(false),
-                ..whole.collecting(spec, |family| link.has(family))
-            }],
-            ..whole.clone()
-        };
+        let plan = whole.with_only(Spec {
+            optimise: Some(false),
+            ..whole.collecting(spec, |family| link.has(family))
+        });
         let built = Suites::prepare(root, &plan, build)?;
         known.extend(built.names().map(str::to_owned));
         let matching = built.names().filter(|name| match wanted {

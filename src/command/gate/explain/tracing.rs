@@ -12,7 +12,6 @@ use std::time::{Duration, Instant};
 use super::search::Suite;
 use super::sites::Counts;
 use crate::command::gate::runner::protocol::Counted;
-use crate::command::gate::runner::spec::Plan;
 use crate::command::gate::runner::stacks::Stacks;
 use crate::command::gate::runner::{Build, Error, Suites};
 use crate::command::gate::verdict::counters::Counters;
@@ -40,6 +39,8 @@ pub struct Measured {
     /// The counters that are within a ceiling, and so may differ in every run.
     pub capped: Vec<String>,
     pub stacks: Option<Stacks>,
+    /// Whether the counting build is the only one, so that its stacks are all there are.
+    has_one_build: bool,
 }
 
 /// Where the stacks of the allocator's counters and the named ones come from, or those of I/O.
@@ -74,6 +75,10 @@ impl Ways {
     /// The same ways serve both `sides`, since two builds can give one count to different lines.
     /// With `changes_only`, the counters that are equal on both do not matter.
     pub fn of(sides: &[&Measured], changes_only: bool) -> Self {
+        if sides.iter().any(|side| side.has_one_build) {
+            let (alloc, io) = (Way::CountingBuild, Way::CountingBuild);
+            return Self { alloc, io };
+        }
         let share = |side: &Measured, has: fn(&str) -> bool| {
             let counts = side
                 .counters
@@ -141,6 +146,7 @@ impl<'a> Tracer<'a> {
             unstable: Vec::from_iter(unstable),
             capped: Vec::from_iter(first.capped.keys().filter(is_within).cloned()),
             stacks: self.of_counting_build(scenario)?,
+            has_one_build: self.suite.built.has_one_build(scenario),
         })
     }
 
@@ -173,11 +179,7 @@ impl<'a> Tracer<'a> {
             return Ok(suites);
         }
         let Suite { root, plan, .. } = &self.suite;
-        let specs = plan.suites.iter();
-        let plan = Plan {
-            suites: Vec::from_iter(specs.map(|spec| plan.collecting(spec, |family| *family == IO))),
-            ..plan.clone()
-        };
+        let plan = plan.with_only(plan.collecting(&plan.suites[0], |family| *family == IO));
         let build = Build {
             debug_info: true,
             target_folder: Some(self.folder.clone()),

@@ -26,6 +26,8 @@ pub enum Error {
     NoCargo(#[from] io::Error),
     #[error(transparent)]
     Cargo(#[from] crate::command::gate::runner::BuildError),
+    #[error(transparent)]
+    Run(#[from] crate::command::gate::runner::Error),
     #[error("--path {} holds no Cargo.toml. Name the folder of check-perf's source.", .0.display())]
     NoLibrary(PathBuf),
     #[error("the path {} is not UTF-8, as Cargo.toml needs", .0.display())]

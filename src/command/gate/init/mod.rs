@@ -1,8 +1,10 @@
-//! `check-perf init`: gives a crate a suite, and the lines of manifest and settings that run it.
+//! `check-perf init`: gates the benchmarks that a project has, or else gives a crate a suite of
+//! scenarios, and the lines of manifest and settings that run it.
 //!
 //! Every edit is made in memory first. The files are written together, and only once cargo has
 //! shown that it can get the library.
 
+mod adopt;
 mod error;
 mod manifest;
 mod native;
@@ -17,6 +19,7 @@ use std::path::{Path, PathBuf};
 
 use cargo_metadata::Package;
 
+pub use self::adopt::Adoption;
 use self::error::Error;
 use self::manifest::Manifests;
 use self::origin::Origin;
@@ -41,8 +44,10 @@ pub struct Options {
 pub struct Done {
     /// The files that it wrote. There are none in a crate that was set up already.
     pub files: Vec<Written>,
-    /// The suite's source.
-    pub suite: PathBuf,
+    /// The source of a suite of scenarios, unless the project's own benchmarks are the suite.
+    pub suite: Option<PathBuf>,
+    /// What was found of those, if they were tried.
+    pub adoption: Option<Adoption>,
     /// The dependency that `count!` in the crate's own code needs, if adding it would be harmless.
     pub line_for_count: Option<String>,
     /// What the user should know or put right, each with its cure.
@@ -58,11 +63,36 @@ pub struct Written {
 pub fn init(options: &Options) -> Result<Done, Error> {
     let (workspace, mut subject) = open(&options.here)?;
     let mut packages = workspace.packages.iter();
-    let package = packages
-        .find(|package| package.manifest_path == subject.member.path)
-        .ok_or_else(|| Error::NoPackage(subject.member.path.clone()))?;
+    let package = packages.find(|package| package.manifest_path == subject.member.path);
     let root = root_after_init(&options.here, &workspace);
     let mut settings = TomlFile::open(root.join(layout::SETTINGS))?;
+    let asks_for_suite = options.git.is_some()
+        || options.path.is_some()
+        || options.standalone.is_some()
+        || options.in_crate;
+    let mut adoption = None;
+    if !asks_for_suite
+        && cfg!(target_os = "linux")
+        && root == workspace.root
+        && !workspace.has_bench(manifest::BENCH)
+    {
+        let is_done = adopt::is_adopted(&mut settings);
+        if !is_done && settings.tables("suite").is_empty() {
+            let member = package.filter(|_| subject.workspace.is_some());
+            adoption = Some(adopt::adopt(&mut settings, &workspace, member)?);
+        }
+        if is_done || adoption.as_ref().is_some_and(|found| found.gated > 0) {
+            let contents = settings.edited().map(|text| (settings.path.clone(), text));
+            return Ok(Done {
+                files: write_together(Vec::from_iter(contents))?,
+                suite: None,
+                adoption,
+                line_for_count: None,
+                warnings: Vec::from_iter(warnings::ignored(&root, &root.join(layout::BASELINE))),
+            });
+        }
+    }
+    let package = package.ok_or_else(|| Error::NoPackage(subject.member.path.clone()))?;
     let is_first_use = package::uses_of_library(package).next().is_none();
 
     let mut contents = Vec::new();
@@ -133,7 +163,7 @@ pub fn init(options: &Options) -> Result<Done, Error> {
     let committed = [root.join(layout::BASELINE), locked.join("Cargo.lock")].into_iter();
     warnings.extend(committed.filter_map(|file| warnings::ignored(&root, &file)));
     let host = own.as_ref().unwrap_or(&subject).member.folder();
-    if is_new_project && native::is_present(host, package) {
+    if is_new_project && native::is_present(host, &package.name) {
         match native::try_building(&root) {
             Ok(()) => {
                 settings::collect_native(&mut settings);
@@ -154,7 +184,8 @@ pub fn init(options: &Options) -> Result<Done, Error> {
     }
     Ok(Done {
         files,
-        suite,
+        suite: Some(suite),
+        adoption,
         line_for_count,
         warnings,
     })

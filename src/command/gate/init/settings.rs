@@ -53,7 +53,9 @@ pub fn list_suite(
     suites.retain(|suite| !suite.contains_key("baseline"));
     let is_listed = suites.iter().any(|suite| {
         let text = |key| suite.get(key).and_then(Item::as_str);
-        !suite.contains_key("command")
+        !["command", "benches", "tests", "bin", "example"]
+            .iter()
+            .any(|key| suite.contains_key(key))
             && text("bench").is_none_or(|name| name == BENCH)
             && text("package").is_none_or(|name| name == *package.name)
             && reaches(

@@ -5,7 +5,7 @@ use anstyle::{AnsiColor, Style};
 use super::advice::Advice;
 use super::causes::Cause;
 use super::digest::{Digest, Row, Section};
-use super::outcome::{Comparison, Note, Outcome, Report, Update};
+use super::outcome::{Comparison, Note, Outcome, Report, Update, Verdict};
 use super::phrase::Phrase;
 use super::rank::Headline;
 use super::time::{self, Timed};
@@ -27,7 +27,7 @@ pub fn render(report: &Report) -> String {
     match &report.outcome {
         Outcome::Compared(comparison) => {
             let (word, sentence) = wording::verdict(comparison, report.partial);
-            let style = if comparison.findings.is_empty() {
+            let style = if report.verdict() == Verdict::Pass {
                 GOOD
             } else {
                 BAD

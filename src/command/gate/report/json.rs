@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::causes::Explained;
-use super::outcome::{Note, Outcome, Report, Sides, Verdict};
+use super::outcome::{Failed, Note, Outcome, Report, Sides, Verdict};
 use super::proposal::Notice;
 use super::rank::{self, Headline};
 use crate::command::gate::verdict::build_settings::BuildChange;
@@ -32,6 +32,8 @@ struct Details<'a> {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     notes: Vec<Note>,
     findings: &'a [Finding],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    failed: &'a [Failed],
     #[serde(skip_serializing_if = "Option::is_none")]
     proposal: Option<&'a Notice>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -85,6 +87,11 @@ pub fn render(report: &Report) -> Result<String, serde_json::Error> {
             explained: comparison.explained.as_ref(),
             time: &comparison.time.timings,
             findings: &comparison.findings,
+            failed: &comparison.failed,
+            error: comparison
+                .failed
+                .first()
+                .map(|_| "some scenarios failed, and `failed` lists them"),
             proposal: comparison.proposal.as_ref(),
             possible_leaks: rank::groups(&comparison.findings, &[])
                 .iter()

@@ -113,6 +113,10 @@ fn cases(comparison: &Comparison) -> Vec<Case<'_>> {
             name: name.unwrap_or(&comparison.baseline),
             problem: failure(&groups),
         })
+        .chain(comparison.failed.iter().map(|failed| Case {
+            name: &failed.scenario,
+            problem: Some(problem("failure", "failed", &failed.cause, &failed.cause)),
+        }))
         .collect()
 }
 

@@ -43,6 +43,8 @@ pub struct Comparison {
     pub scenarios: Vec<String>,
     pub measured: Scenarios,
     pub findings: Vec<Finding>,
+    /// What `diff` could not compare. With any of these, the verdict is an error.
+    pub failed: Vec<Failed>,
     /// The scenarios that vanished beside a new one with the same counts.
     pub renames: Vec<Rename>,
     /// With `--base`, what was accepted since that revision.
@@ -56,6 +58,14 @@ pub struct Comparison {
     pub next: Vec<Advice>,
     /// The proposal that waits, if the check failed and one does.
     pub proposal: Option<Notice>,
+}
+
+/// A scenario that failed on one side.
+#[derive(Debug, serde::Serialize)]
+pub struct Failed {
+    pub scenario: String,
+    pub side: String,
+    pub cause: String,
 }
 
 /// What was accepted since an earlier revision.
@@ -111,6 +121,7 @@ impl Report {
     /// The one place that says "pass". Its number is the exit code.
     pub fn verdict(&self) -> Verdict {
         match &self.outcome {
+            Outcome::Compared(comparison) if !comparison.failed.is_empty() => Verdict::Error,
             Outcome::Compared(comparison) if comparison.findings.is_empty() => Verdict::Pass,
             Outcome::Compared(_) => Verdict::Fail,
             Outcome::Updated(_) => Verdict::Pass,

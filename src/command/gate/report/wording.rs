@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::outcome::{Accepted, Comparison, Note, Sides, Update};
+use super::outcome::{Accepted, Comparison, Failed, Note, Sides, Update};
 use super::phrase::{Phrase, extent};
 use super::rank::{Group, Headline};
-use crate::command::base::display::{counted, plain};
+use crate::command::base::display::{clipped, counted, plain};
 use crate::command::gate::verdict::build_settings::BuildChange;
 use crate::command::gate::verdict::counters::{ByName, Count};
 use crate::command::gate::verdict::delta::Delta;
@@ -198,6 +198,9 @@ pub fn percent(from: Count, to: Count) -> String {
     }
 }
 
+/// How many characters of a failure's cause a note shows. JSON has all of it.
+const LONGEST_CAUSE: usize = 400;
+
 /// What to read before a comparison's findings: where time disagrees, how the environment differs,
 /// and then its notes.
 pub fn notes(comparison: &Comparison) -> Vec<Note> {
@@ -215,7 +218,27 @@ pub fn notes(comparison: &Comparison) -> Vec<Note> {
         let text = Phrase::from(text).name(&drift.accepted).words(after);
         Note::new("environment", text.name(&drift.measured).words("."))
     };
-    let notes = comparison.notes.iter().cloned();
+    let failure = |Failed {
+                       scenario,
+                       side,
+                       cause,
+                   }: &Failed| {
+        let cause = Vec::from_iter(
+            cause
+                .lines()
+                .map(|line| line.trim_start_matches([' ', '|'])),
+        )
+        .join(": ");
+        let text = Phrase::default()
+            .name(scenario)
+            .words(" failed in ")
+            .name(side);
+        Note::new(
+            "failed",
+            text.words(": ").name(&clipped(&cause, LONGEST_CAUSE)),
+        )
+    };
+    let notes = (comparison.failed.iter().map(failure)).chain(comparison.notes.iter().cloned());
     let drift = comparison.drift.iter().map(drift);
     (comparison
         .time
@@ -244,6 +267,17 @@ pub fn verdict(comparison: &Comparison, partial: bool) -> (&'static str, Phrase)
     );
     let found = counted(findings.len(), "finding");
     let (word, sentence) = match &comparison.sides {
+        _ if !comparison.failed.is_empty() => {
+            let failed = BTreeSet::from_iter(comparison.failed.iter().map(|own| &own.scenario));
+            let (failed, differences) = (
+                counted(failed.len(), "scenario"),
+                counted(findings.len(), "difference"),
+            );
+            (
+                "incomplete",
+                format!("{failed} failed, and {scenarios} that ran had {differences}").into(),
+            )
+        }
         Sides::Between { before, after } if findings.is_empty() => (
             "equal",
             Phrase::from(all_equal)

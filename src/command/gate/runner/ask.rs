@@ -31,6 +31,11 @@ pub enum Error {
         "another command has built again what this one was measuring, so the counts could be of other code. Run the command again"
     )]
     Replaced,
+    #[error("its input {} cannot be read: {cause}. Correct the name in check-perf.toml", path.display())]
+    Input {
+        path: std::path::PathBuf,
+        cause: std::io::Error,
+    },
     #[error("it reported no counters of its own")]
     NoCounters,
     #[error("it has no counters left, so it could never fail. Ignore fewer, or add a `count!`")]

@@ -2,7 +2,9 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::process::{Command, ExitStatus, Stdio};
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use wait_timeout::ChildExt;
@@ -52,27 +54,47 @@ pub enum Error {
     Untraceable(io::Error),
 }
 
-pub fn run(command: &mut Command, timeout: Duration) -> Result<Ended, Error> {
-    supervise(command, timeout, wait)
+/// What a process is given, and how long it may take.
+pub struct Watch<'a> {
+    pub timeout: Duration,
+    /// Its standard input, which is otherwise empty.
+    pub input: Option<File>,
+    /// A number that changes as it gets on. Its time then starts again.
+    pub progress: Option<&'a (dyn Fn() -> u64 + Sync)>,
+}
+
+impl From<Duration> for Watch<'_> {
+    fn from(timeout: Duration) -> Self {
+        Self {
+            timeout,
+            input: None,
+            progress: None,
+        }
+    }
+}
+
+pub fn run<'a>(command: &mut Command, watch: impl Into<Watch<'a>>) -> Result<Ended, Error> {
+    supervise(command, watch.into(), wait)
 }
 
 /// As [`run`], with another way to wait. `wait` ends the process if it passes a limit, and reaps it.
 pub fn supervise(
     command: &mut Command,
-    timeout: Duration,
-    wait: fn(&mut ProcessGroup, &Limits<'_>) -> Result<ExitStatus, Error>,
+    watch: Watch<'_>,
+    wait: impl FnOnce(&mut ProcessGroup, &Limits<'_>) -> Result<ExitStatus, Error>,
 ) -> Result<Ended, Error> {
     // Files and not pipes: nothing has to read while the process runs, and a stray grandchild
     // that holds one open cannot make us wait.
     let (mut stdout, stderr) = (capture()?, capture()?);
     command
-        .stdin(Stdio::null())
+        .stdin(watch.input.map_or_else(Stdio::null, Stdio::from))
         .stdout(stdout.try_clone()?)
         .stderr(stderr.try_clone()?);
     let mut group = ProcessGroup::start(command)?;
     let limits = Limits {
-        start: Instant::now(),
-        timeout,
+        since: Mutex::new((0, Instant::now())),
+        timeout: watch.timeout,
+        progress: watch.progress,
         outputs: [&stdout, &stderr],
     };
     let waited = wait(&mut group, &limits);
@@ -92,12 +114,12 @@ pub fn supervise(
 
 /// A file for a child's output. It is in memory, since making two files on disk costs a good part of a quick scenario's whole time.
 #[cfg(target_os = "linux")]
-fn capture() -> io::Result<File> {
+pub fn capture() -> io::Result<File> {
     Ok(rustix::fs::memfd_create("output", rustix::fs::MemfdFlags::CLOEXEC)?.into())
 }
 
 #[cfg(not(target_os = "linux"))]
-fn capture() -> io::Result<File> {
+pub fn capture() -> io::Result<File> {
     tempfile::tempfile()
 }
 
@@ -115,10 +137,21 @@ fn wait(group: &mut ProcessGroup, limits: &Limits<'_>) -> Result<ExitStatus, Err
     }
 }
 
+/// The status that `wait` has given as this number.
+pub fn status(raw: i32) -> ExitStatus {
+    #[cfg(unix)]
+    use std::os::unix::process::ExitStatusExt;
+    #[cfg(windows)]
+    use std::os::windows::process::ExitStatusExt;
+    ExitStatus::from_raw(raw as _)
+}
+
 /// What a running process may not exceed.
 pub struct Limits<'a> {
-    start: Instant,
+    /// The latest progress, and when it was first seen.
+    since: Mutex<(u64, Instant)>,
     timeout: Duration,
+    progress: Option<&'a (dyn Fn() -> u64 + Sync)>,
     outputs: [&'a File; 2],
 }
 
@@ -128,7 +161,11 @@ impl Limits<'_> {
         if stdout.metadata()?.len() + stderr.metadata()?.len() > DATA_LIMIT.bytes() {
             return Err(Error::Flooded);
         }
-        match self.start.elapsed() > self.timeout {
+        let mut since = self.since.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(progress) = self.progress.map(|ask| ask()).filter(|now| *now != since.0) {
+            *since = (progress, Instant::now());
+        }
+        match since.1.elapsed() > self.timeout {
             true => Err(Error::TimedOut(self.timeout)),
             false => Ok(()),
         }
@@ -138,20 +175,23 @@ impl Limits<'_> {
 impl Ended {
     /// How the process ended, with its last words on standard error.
     pub fn account(&mut self) -> Result<String, Error> {
-        let length = self.stderr.metadata()?.len();
-        let mut tail = Vec::new();
-        self.stderr
-            .seek(SeekFrom::Start(length.saturating_sub(TAIL)))?;
-        self.stderr.read_to_end(&mut tail)?;
+        self.account_of(self.status, 0..u64::MAX)
+    }
 
-        let mut account = match self.status.code() {
+    /// The same for a part of its run that ended with `status`, and wrote these bytes of standard error.
+    pub fn account_of(&mut self, status: ExitStatus, written: Range<u64>) -> Result<String, Error> {
+        let end = written.end.min(self.stderr.metadata()?.len());
+        let (start, mut tail) = (written.start.max(end.saturating_sub(TAIL)), Vec::new());
+        self.stderr.seek(SeekFrom::Start(start))?;
+        (&self.stderr)
+            .take(end.saturating_sub(start))
+            .read_to_end(&mut tail)?;
+
+        let mut account = match status.code() {
             Some(101) => "it panicked".to_owned(),
             Some(0) => "it exited 0 before it had reported anything".to_owned(),
             Some(code) => format!("it exited {code}"),
-            None => format!(
-                "it aborted or was killed, as when memory runs out ({})",
-                self.status
-            ),
+            None => format!("it aborted or was killed, as when memory runs out ({status})"),
         };
         for line in String::from_utf8_lossy(&tail).trim().lines() {
             account += "\n  | ";

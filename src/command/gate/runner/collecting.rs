@@ -4,8 +4,8 @@ use super::ask;
 use super::cargo::Executable;
 use super::collectors::{self, Collector, Kind, Subject};
 use super::protocol::{Counted, Verb};
-use super::spec::{Plan, Source, Spec};
-use crate::command::gate::verdict::environment::Environment;
+use super::spec::{Plan, Spec};
+use crate::command::gate::verdict::environment::{Environment, Link};
 use crate::command::gate::verdict::measurement::Measurement;
 use crate::measure::family::{ALLOC, Family, NATIVE};
 use crate::measure::growth::DEGREE;
@@ -20,15 +20,11 @@ pub struct Collectors {
 
 impl Collectors {
     pub fn prepare(subject: &Subject<'_>) -> Result<Self, collectors::Error> {
-        let (mut active, mut left_out) = (Vec::new(), Vec::new());
+        let (collected, left_out) = sort_out(subject.families, subject.target, subject.link);
+        let mut active = Vec::new();
         for kind in collectors::ALL {
-            let is_wanted =
-                |family: &&Family| **family == ALLOC || subject.families.contains(family);
-            let exists = (kind.exists_on)(subject.target);
-            let (families, absent): (Vec<_>, Vec<_>) = (kind.families.iter().copied())
-                .filter(is_wanted)
-                .partition(|family| exists && subject.link.has(family));
-            left_out.extend(absent);
+            let families = kind.families.iter().copied();
+            let families = Vec::from_iter(families.filter(|family| collected.contains(family)));
             if !families.is_empty() {
                 let collector = (kind.prepare)(subject, &families)?;
                 active.push((families, collector));
@@ -52,6 +48,7 @@ impl Collectors {
             }
             whole.merge(collector.count(suite, Verb::Run, scenario)?);
         }
+        whole.take_in_children();
         // A sweep's degree is declared, and not counted.
         match whole.counters.keys().all(|counter| counter == DEGREE) {
             true => Err(ask::Error::AllIgnored),
@@ -73,11 +70,27 @@ impl Collectors {
     }
 }
 
+/// Whether a program for `target` can have the counters of `family`.
+pub fn exists_on(family: &Family, target: &str) -> bool {
+    let mut kinds = collectors::ALL.iter();
+    kinds.any(|kind| kind.families.contains(&family) && (kind.exists_on)(target))
+}
+
+/// The allocator's family and those that are `wanted`: first those that can be collected, and then the others.
+pub fn sort_out(
+    wanted: &[&'static Family],
+    target: &str,
+    link: Link,
+) -> (Vec<&'static Family>, Vec<&'static Family>) {
+    let all = [&ALLOC].into_iter().chain(wanted.iter().copied());
+    all.partition(|family| exists_on(family, target) && link.has(family))
+}
+
 /// A family that every bench target of `plan` collects on the target of `measurement`, and that
 /// the measurement lacks altogether, though it is of such a suite.
 pub fn missing_family(plan: &Plan, measurement: &Measurement) -> Option<&'static Family> {
     let benches = plan.suites.iter();
-    let benches = benches.filter(|spec| matches!(spec.source, Source::Bench(_)));
+    let benches = benches.filter(|spec| spec.source.cargo().is_some());
     let benches = Vec::from_iter(benches);
     let has = |family: &Family| {
         let mut counters = measurement.scenarios.values().flat_map(|all| all.keys());

@@ -1,6 +1,6 @@
 //! Why a suite could not be built, listed or run.
 
-use super::{ask, cargo, collectors};
+use super::{ask, cargo, collectors, rules};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -35,6 +35,28 @@ pub enum Error {
         first: String,
         second: String,
     },
+    #[error(transparent)]
+    Rules(#[from] rules::Error),
+    #[error("cannot have cargo call this program in place of rustc: {0}")]
+    Wrapper(std::io::Error),
+    #[error(
+        "a project's own benchmarks, tests and programs are counted only on Linux, and this build is for {0}. \
+         Run check-perf in a Linux container, or write a suite of scenarios, which runs anywhere: `check-perf init --standalone`."
+    )]
+    NotOnLinux(String),
+    #[error(
+        "no package has a {kind} target that matches {name:?}, so nothing was measured. \
+         Correct the name in check-perf.toml. In a project without benchmarks, `check-perf init` writes a first scenario."
+    )]
+    NoTarget { kind: &'static str, name: String },
+    #[error(
+        "{label} has no {kind} that is not ignored or skipped, so nothing was measured. Name another target in check-perf.toml, or turn on the `features` that it needs."
+    )]
+    NothingFound { label: String, kind: &'static str },
+    #[error(
+        "{pattern:?}, under `{key}` in check-perf.toml, matches nothing. Correct it, or remove it. `*` stands for any text."
+    )]
+    IdlePattern { key: &'static str, pattern: String },
     #[error("no suite has a scenario {0:?}")]
     Unknown(String),
     #[error(

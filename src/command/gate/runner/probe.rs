@@ -10,6 +10,7 @@ use std::path::Path;
 
 use super::cargo::{self, Executable};
 use super::error::Error;
+use super::harnesses::Spread;
 use super::pool;
 use super::protocol::Counted;
 use super::suites::Suites;
@@ -17,7 +18,7 @@ use crate::command::base::process::interrupt::TemporaryFolder;
 use crate::command::gate::verdict::counters::{ByName, Counters};
 use crate::command::gate::verdict::marks::Cause;
 use crate::command::gate::verdict::samples::Samples;
-use crate::measure::family::{ALLOC, IO};
+use crate::measure::family::{ALLOC, IO, WORK};
 
 /// Variables that differ between machines and that libraries read, each with a value to try.
 const VARIABLES: [(&str, &str); 9] = [
@@ -66,7 +67,7 @@ pub fn dependence(
     let benched = names
         .iter()
         .filter_map(|name| Some((*name, suites.executable(name)?)));
-    let benched: Vec<(&str, &Executable)> = benched.collect();
+    let mut benched: Vec<(&str, &Executable)> = benched.collect();
     // Without one, TMPDIR is not varied.
     let temporary = TemporaryFolder::new().ok();
     let mut factors = BTreeMap::<&Path, Vec<Factor>>::new();
@@ -77,6 +78,25 @@ pub fn dependence(
         let temporary = temporary.as_ref().map(|folder| folder.path());
         (factors.entry(&suite.path)).or_insert_with(|| factors_of(suite, temporary));
     }
+    // Scenarios that share a set-up are first tried together. Most of them depend on nothing.
+    let shares = |name: &&str| suites.spread(name) == Some(Spread::Batches);
+    let batches = suites.batches(&Vec::from_iter(names.iter().copied().filter(shares)))?;
+    let cleared = pool::run(batches.len(), suites.jobs(), |job| {
+        let (mut same, mut tried) = (BTreeMap::<String, usize>::new(), 0);
+        if let Some(suite) = suites.executable(batches[job][0]) {
+            let varied = vary(suite, &factors[&*suite.path]);
+            for varied in mirrors[&*suite.path][0].iter().chain([&varied]) {
+                let runs = suites.run_batch_with(varied, &batches[job])?.into_iter();
+                for run in runs.filter(|run| run.counters == samples.first()[&*run.scenario]) {
+                    *same.entry(run.scenario).or_default() += 1;
+                }
+                tried += 1;
+            }
+        }
+        same.retain(|_, times| *times == tried);
+        Ok::<_, Error>(same)
+    })?;
+    benched.retain(|(name, _)| !cleared.iter().any(|same| same.contains_key(*name)));
     let verdicts = pool::run(benched.len(), suites.jobs(), |job| {
         let (name, suite) = benched[job];
         let usual = &samples.first()[name];
@@ -122,6 +142,10 @@ fn factors_of(suite: &Executable, temporary: Option<&Path>) -> Vec<Factor> {
     factors
 }
 
+fn vary(suite: &Executable, factors: &[Factor]) -> Executable {
+    (factors.iter()).fold(suite.clone(), |suite, factor| factor.apply(suite))
+}
+
 fn examine(
     suites: &Suites,
     name: &str,
@@ -129,12 +153,7 @@ fn examine(
     factors: &[Factor],
     usual: &Counters,
 ) -> Result<Verdict, Error> {
-    let run = |factors: &[Factor]| {
-        let varied = factors
-            .iter()
-            .fold(suite.clone(), |suite, factor| factor.apply(suite));
-        suites.run_with(&varied, name)
-    };
+    let run = |factors: &[Factor]| suites.run_with(&vary(suite, factors), name);
     // A scenario that fails on another machine depends on it too.
     let differs =
         |run: &Result<Counted, Error>| !run.as_ref().is_ok_and(|run| run.counters == *usual);
@@ -201,7 +220,15 @@ pub fn blame(suites: &Suites, samples: &mut Samples) {
     let unstable = samples.disagreeing().take(MOST_TRACED);
     let cause = |name: &str| {
         // One that cannot be traced keeps the cause that its counts suggest.
-        let traces = [&ALLOC, &IO].map(|family| suites.trace(name, &[family]).ok().flatten());
+        let families = match suites.has_one_build(name) {
+            true => vec![&WORK],
+            false => vec![&ALLOC, &IO],
+        };
+        let traces = Vec::from_iter(
+            families
+                .into_iter()
+                .map(|family| suites.trace(name, &[family]).ok().flatten()),
+        );
         let frames = traces.iter().flatten().flat_map(|run| run.stacks.frames());
         let functions: Vec<&str> = frames.filter_map(|f| f.function.as_deref()).collect();
         Some((name.to_owned(), cause_among(&functions)?))

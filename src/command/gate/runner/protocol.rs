@@ -7,9 +7,10 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::stacks::Stacks;
-use crate::command::gate::verdict::counters::Counters;
+use crate::command::gate::verdict::counters::{Count, Counters};
 use crate::command::gate::verdict::marks::Marks;
 use crate::command::gate::verdict::sweep::Sweep;
+use crate::measure::family::{CEILING_SUFFIX, Family, stack};
 
 const VERSION: u64 = 1;
 /// A suite's first argument: the highest version that this command speaks.
@@ -51,6 +52,12 @@ pub struct Listed {
     pub runtime: u32,
 }
 
+impl Listed {
+    pub fn knows(&self, family: &Family) -> bool {
+        self.families.iter().any(|name| name == family.name)
+    }
+}
+
 /// The reply to `run` and `trace`.
 #[derive(Debug, Default, Deserialize)]
 pub struct Counted {
@@ -68,6 +75,12 @@ pub struct Counted {
     pub uncollected: BTreeSet<String>,
     #[serde(default)]
     pub marks: Marks,
+    /// The bytes that were too few for `work.bulk_bytes`, should the settings make it part of a sweep.
+    #[serde(skip)]
+    pub small_bytes: Option<u64>,
+    /// What the child processes that the counting build made have counted.
+    #[serde(skip)]
+    pub of_children: Vec<(&'static str, u64)>,
 }
 
 impl Counted {
@@ -86,10 +99,38 @@ impl Counted {
         self.marks.merge(other.marks);
         self.marks.uncollected.append(&mut other.uncollected);
         (self.marks.uncollected).retain(|counter| !self.capped.contains_key(counter));
+        self.threads = self.threads.max(other.threads);
+        self.of_children.append(&mut other.of_children);
+    }
+
+    /// Adds what its child processes counted to the counters that it has.
+    pub fn take_in_children(&mut self) {
+        for (name, amount) in std::mem::take(&mut self.of_children) {
+            let with_children = |own: Count| match name {
+                stack::PEAK_BYTES => Count(own.0.max(amount)),
+                _ => Count(own.0.saturating_add(amount)),
+            };
+            let reported = self.counters.get(&format!("{name}{CEILING_SUFFIX}"));
+            let ceiling = self.marks.breaches.get(name).or(reported).copied();
+            match (
+                self.capped.get(name).zip(ceiling),
+                self.counters.get_mut(name),
+            ) {
+                (Some((&own, ceiling)), _) => self.cap(name, with_children(own), ceiling),
+                (_, Some(own)) => *own = with_children(*own),
+                _ => {}
+            }
+        }
         if self.marks.sweep.is_some() {
             self.marks.capped = self.capped.clone();
         }
-        self.threads = self.threads.max(other.threads);
+    }
+
+    /// Reports `count` of the counter `name` as held to `ceiling`.
+    pub fn cap(&mut self, name: &str, count: Count, ceiling: Count) {
+        (self.counters).insert(format!("{name}{CEILING_SUFFIX}"), count.max(ceiling));
+        self.capped.insert(name.to_owned(), count);
+        (self.marks.breaches).extend((count > ceiling).then(|| (name.to_owned(), ceiling)));
     }
 }
 

@@ -5,9 +5,9 @@ use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::cargo;
-use super::spec::{Plan, Source, Spec};
-use crate::command::base::settings;
+use super::spec::{Bench, Plan, Spec};
+use super::{cargo, rules};
+use crate::command::base::{layout, settings};
 use crate::command::gate::ledger::BaselineName;
 use crate::command::gate::verdict::environment::Environment;
 use crate::measure::family::Family;
@@ -16,7 +16,9 @@ use crate::measure::family::Family;
 #[derive(Debug)]
 pub struct Settings {
     root: PathBuf,
-    tables: settings::Tables<Vec<Spec>, BTreeMap<String, BaselineName>>,
+    tables: settings::Tables<Vec<Spec>, BTreeMap<String, BaselineName>, rules::Tables>,
+    /// Whether they are used for another commit than their own.
+    is_borrowed: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -31,7 +33,28 @@ impl Settings {
         Ok(Self {
             root: root.to_path_buf(),
             tables: settings::File::open(root)?.parse()?,
+            is_borrowed: false,
         })
+    }
+
+    /// The settings with which the tree at `root` is compared with another. `today` is the working
+    /// tree's root. A commit without settings has those, and a project with neither settings nor a
+    /// suite of scenarios has all its benchmarks.
+    pub fn for_comparing(root: &Path, today: &Path) -> Result<Self, settings::Error> {
+        let has_file = |root: &Path| root.join(layout::SETTINGS).exists();
+        if has_file(root) {
+            return Self::load(root);
+        }
+        let mut settings = Self::load(today)?;
+        settings.is_borrowed = root != today;
+        let has_suite = || {
+            cargo::Workspace::read(today)
+                .map_or(true, |own| own.has_bench(&Bench::default().name()))
+        };
+        if !has_file(today) && !has_suite() {
+            settings.tables.suites = vec![Spec::of_benches(None, &["*"])];
+        }
+        Ok(settings)
     }
 
     /// What to run for `baseline` or, without one, for the baseline of this machine's target.
@@ -52,8 +75,14 @@ impl Settings {
         let suites = [naming(baseline), naming(None)]
             .into_iter()
             .find(|suites| !suites.is_empty());
+        let suites = suites.unwrap_or_else(|| vec![Spec::default()]);
         Plan {
-            suites: suites.unwrap_or_else(|| vec![Spec::default()]),
+            is_whole: suites.len() >= self.tables.suites.len() && !self.is_borrowed,
+            all: suites.clone(),
+            suites,
+            rules: self.tables.scenario.clone(),
+            settings_root: self.root.clone(),
+            is_borrowed: self.is_borrowed,
             timeout: Duration::from_secs(self.tables.timeout.map_or(60, NonZeroU64::get)),
             jobs: self.tables.jobs,
             collect: self.tables.collect.clone(),
@@ -75,8 +104,7 @@ impl Settings {
             .any(|name| {
                 let plan = self.plan_of(name);
                 plan.suites.iter().any(|suite| {
-                    matches!(suite.source, Source::Bench(_))
-                        && plan.families_of(suite).contains(&family)
+                    suite.source.cargo().is_some() && plan.families_of(suite).contains(&family)
                 })
             })
     }
@@ -92,10 +120,9 @@ impl Settings {
             return None;
         }
         let usual = self.plan_of(None).suites;
-        let named = usual.iter().find_map(|suite| match &suite.source {
-            Source::Bench(bench) => bench.target.clone(),
-            Source::Command { .. } => None,
-        });
+        let named = usual
+            .iter()
+            .find_map(|suite| suite.source.cargo()?.target.clone());
         let target = match named {
             Some(target) => target,
             // Settings of Cargo's that cannot be read stop the build, which says why.

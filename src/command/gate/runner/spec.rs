@@ -6,27 +6,38 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
+use super::rules;
 use crate::command::base::settings::Collect;
 use crate::command::gate::ledger::BaselineName;
+use crate::command::gate::verdict::build_settings::BuildSettings;
 use crate::command::gate::verdict::environment::Link;
-use crate::measure::family::Family;
+use crate::measure::family::{Family, IO, STACK, WORK};
 
 /// Everything that the runner takes from the settings.
 #[derive(Clone, Debug)]
 pub struct Plan {
+    /// The suites to run.
     pub suites: Vec<Spec>,
+    /// All suites of their baseline, of which those may be a part.
+    pub all: Vec<Spec>,
+    /// Whether the settings have no other suites, so that each of `rules` must match a scenario.
+    pub is_whole: bool,
+    pub rules: rules::Tables,
     /// The time allowed for one scenario, or one run of a `command` suite.
     pub timeout: Duration,
     /// How many scenarios run at once. `None` is one for each core.
     pub jobs: Option<NonZeroUsize>,
     /// What a suite collects if it does not say.
-    pub collect: Collect,
+    pub collect: Option<Collect>,
     pub optimise: bool,
+    /// The root that has the settings.
+    pub settings_root: PathBuf,
+    /// Whether they are the working tree's and this is another commit, which may lack what they name.
+    pub is_borrowed: bool,
 }
 
 /// One `[[suite]]`. The default is every bench target named `counters`.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(try_from = "Table")]
+#[derive(Clone, Debug, Default)]
 pub struct Spec {
     /// The only baseline that this suite runs for.
     pub baseline: Option<BaselineName>,
@@ -39,27 +50,86 @@ pub struct Spec {
 
 #[derive(Clone, Debug)]
 pub enum Source {
+    /// A suite of scenarios.
     Bench(Bench),
+    /// Benchmarks, tests or a program that the project has anyway.
+    Adopted(Bench, Adopted),
     Command {
         program: String,
         arguments: Vec<String>,
     },
 }
 
+/// What cargo is to build, and how.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Bench {
     pub package: Option<String>,
-    name: Option<String>,
+    pub targets: Targets,
     pub features: Vec<String>,
     pub default_features: Option<bool>,
-    profile: Option<String>,
+    pub profile: Option<String>,
     pub target: Option<String>,
 }
 
+/// Cargo's targets, by their names or by globs.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Targets {
+    Suite(String),
+    Benches(Vec<String>),
+    Tests(Vec<String>),
+    Bin(String),
+    Example(String),
+}
+
+/// Which scenarios adopted targets have.
+#[derive(Clone, Debug, Default)]
+pub struct Adopted {
+    pub only: Vec<String>,
+    pub skip: Vec<String>,
+    /// How many iterations come before the one that counts.
+    pub warm_up: Option<u64>,
+    pub runs: Vec<ProgramRun>,
+}
+
+/// One `[[suite.run]]`. Its paths are from the suite's folder.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ProgramRun {
+    pub name: String,
+    #[serde(default)]
+    pub args: Vec<String>,
+    pub stdin: Option<PathBuf>,
+    /// The files and folders that it needs, beside those that `args` names.
+    #[serde(default)]
+    pub files: Vec<PathBuf>,
+    #[serde(default)]
+    pub exit: u8,
+}
+
 impl Plan {
+    /// The same settings, with one suite to run.
+    pub fn with_only(&self, spec: Spec) -> Self {
+        Self {
+            suites: vec![spec.clone()],
+            // `init` tries a suite that the settings do not have yet.
+            all: self.all.iter().cloned().chain([spec]).collect(),
+            is_whole: false,
+            ..self.clone()
+        }
+    }
+
     /// The families that one of its suites collects, beside the allocator's.
     pub fn families_of<'a>(&'a self, spec: &'a Spec) -> &'a [&'static Family] {
-        &spec.collect.as_ref().unwrap_or(&self.collect).0
+        /// The families that need no choice.
+        const OF_ADOPTED: [&Family; 3] = [&WORK, &IO, &STACK];
+        match (
+            spec.collect.as_ref().or(self.collect.as_ref()),
+            &spec.source,
+        ) {
+            (Some(collect), _) => &collect.0,
+            (None, Source::Adopted(..)) => &OF_ADOPTED,
+            (None, _) => &[],
+        }
     }
 
     /// One of its suites, with only those of its families that are `wanted`.
@@ -81,6 +151,28 @@ impl Plan {
 }
 
 impl Spec {
+    /// The suite of a project's bench targets called `names`, in `package` or in all.
+    pub fn of_benches(package: Option<String>, names: &[&str]) -> Self {
+        let bench = Bench {
+            package,
+            targets: Targets::Benches(names.iter().map(|name| (*name).to_owned()).collect()),
+            ..Bench::default()
+        };
+        Self {
+            source: Source::Adopted(bench, Adopted::default()),
+            ..Self::default()
+        }
+    }
+
+    /// Suites in other folders may have workspaces of their own, so their settings are named after the folder.
+    pub fn named(&self, settings: &BuildSettings) -> BuildSettings {
+        let named = |(key, value): (&String, &String)| match &self.directory {
+            Some(folder) => (format!("{key} in {}", folder.display()), value.clone()),
+            None => (key.clone(), value.clone()),
+        };
+        settings.iter().map(named).collect()
+    }
+
     /// Where the suite is built or run.
     pub fn folder(&self, root: &Path) -> PathBuf {
         match &self.directory {
@@ -91,8 +183,9 @@ impl Spec {
 }
 
 impl Bench {
-    pub fn name(&self) -> &str {
-        self.name.as_deref().unwrap_or("counters")
+    /// What messages call its targets. For a suite of scenarios, it is the bench target's name or a glob.
+    pub fn name(&self) -> String {
+        self.targets.names().join(", ")
     }
 
     pub fn profile(&self) -> &str {
@@ -100,65 +193,47 @@ impl Bench {
     }
 }
 
-impl Default for Source {
-    fn default() -> Self {
-        Self::Bench(Bench::default())
+impl Targets {
+    pub fn names(&self) -> Vec<&str> {
+        match self {
+            Self::Suite(name) | Self::Bin(name) | Self::Example(name) => vec![name],
+            Self::Benches(names) | Self::Tests(names) => names.iter().map(String::as_str).collect(),
+        }
+    }
+
+    pub fn is_program(&self) -> bool {
+        matches!(self, Self::Bin(_) | Self::Example(_))
+    }
+
+    /// What its scenarios are.
+    pub fn noun(&self) -> &'static str {
+        match self {
+            Self::Suite(_) | Self::Benches(_) => "benchmark",
+            Self::Tests(_) => "test",
+            Self::Bin(_) => "program",
+            Self::Example(_) => "example",
+        }
     }
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Table {
-    baseline: Option<BaselineName>,
-    directory: Option<PathBuf>,
-    command: Option<Vec<String>>,
-    collect: Option<Collect>,
-    #[serde(alias = "optimize")]
-    optimise: Option<bool>,
-    package: Option<String>,
-    bench: Option<String>,
-    features: Vec<String>,
-    #[serde(alias = "default-features")]
-    default_features: Option<bool>,
-    profile: Option<String>,
-    target: Option<String>,
+impl Default for Targets {
+    fn default() -> Self {
+        Self::Suite("counters".to_owned())
+    }
 }
 
-impl TryFrom<Table> for Spec {
-    type Error = &'static str;
+impl Source {
+    /// What cargo builds for it, unless it is a command.
+    pub fn cargo(&self) -> Option<&Bench> {
+        match self {
+            Self::Bench(bench) | Self::Adopted(bench, _) => Some(bench),
+            Self::Command { .. } => None,
+        }
+    }
+}
 
-    fn try_from(table: Table) -> Result<Self, Self::Error> {
-        let bench = Bench {
-            package: table.package,
-            name: table.bench,
-            features: table.features,
-            default_features: table.default_features,
-            profile: table.profile,
-            target: table.target,
-        };
-        let source = match table.command.as_deref() {
-            None => Source::Bench(bench),
-            Some([]) => return Err("`command` needs at least a program"),
-            Some(_)
-                if bench != Bench::default()
-                    || table.collect.is_some()
-                    || table.optimise.is_some() =>
-            {
-                return Err(
-                    "a suite with `command` takes no `package`, `bench`, `features`, `default_features`, `profile`, `target`, `collect` or `optimise`",
-                );
-            }
-            Some([program, arguments @ ..]) => Source::Command {
-                program: program.clone(),
-                arguments: arguments.to_vec(),
-            },
-        };
-        Ok(Self {
-            baseline: table.baseline,
-            directory: table.directory,
-            collect: table.collect,
-            optimise: table.optimise,
-            source,
-        })
+impl Default for Source {
+    fn default() -> Self {
+        Self::Bench(Bench::default())
     }
 }

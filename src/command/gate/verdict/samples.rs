@@ -42,6 +42,12 @@ impl Samples {
         }
     }
 
+    pub fn retain(&mut self, is_kept: impl Fn(&str) -> bool) {
+        self.first.retain(|name, _| is_kept(name));
+        self.differing.retain(|name, _| is_kept(name));
+        self.marks.retain(|name, _| is_kept(name));
+    }
+
     pub fn first(&self) -> &Scenarios {
         &self.first
     }

@@ -264,13 +264,14 @@ fn power(sizes: [u64; 3], counts: [u64; 3]) -> f64 {
 impl TryFrom<Declaration> for Sweep {
     type Error = String;
 
-    fn try_from(
-        Declaration {
-            name,
-            growth,
-            sizes,
-        }: Declaration,
-    ) -> Result<Self, String> {
+    fn try_from(declared: Declaration) -> Result<Self, String> {
+        Self::new(declared.name, &declared.growth, declared.sizes)
+    }
+}
+
+impl Sweep {
+    /// A sweep whose growth has this word, unless its sizes could not tell that from the next.
+    pub fn new(name: String, growth: &str, sizes: Vec<u64>) -> Result<Self, String> {
         let known = [Growth::Constant, Growth::Linear, Growth::Quadratic];
         let Some(growth) = known.into_iter().find(|known| known.word() == growth) else {
             return Err(format!(

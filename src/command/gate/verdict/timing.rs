@@ -9,10 +9,11 @@ use serde::Serialize;
 pub const FEWEST: usize = 8;
 /// The chance that the true median lies beyond one end of the interval.
 const DOUBT: f64 = 0.005;
-/// Where the linker happens to put code changes its time by this share, and the first run of a
-/// window by this many seconds. More pairs cannot average that out, so the interval is that much wider.
+/// Where the linker happens to put code changes its time by this share. A window's first run moves by
+/// the first of these many seconds, and a later one by the second. More pairs cannot average that out, so the interval is that much wider.
 const LAYOUT_SHARE: f64 = 0.03;
-const LAYOUT_SECONDS: f64 = 1e-6;
+const COLD_SECONDS: f64 = 1e-6;
+const WARM_SECONDS: f64 = 2e-8;
 
 /// One scenario's time on the later side, as a multiple of that on the earlier one.
 #[derive(Clone, Debug, Serialize)]
@@ -30,7 +31,7 @@ impl Timing {
     /// Judges `pairs` of an earlier and a later time, each taken one after the other. The ratio is
     /// the median of theirs, and the interval is the sign test's, which assumes no distribution.
     /// It is `None` if they are too few.
-    pub fn of(scenario: &str, pairs: &[[Duration; 2]]) -> Option<Self> {
+    pub fn of(scenario: &str, pairs: &[[Duration; 2]], is_warm: bool) -> Option<Self> {
         let seconds = |time: Duration| time.as_secs_f64().max(1e-9);
         let sorted = |value: &dyn Fn(f64, f64) -> f64| {
             let mut values =
@@ -41,7 +42,8 @@ impl Timing {
         let (ratios, count) = (sorted(&|before, after| after / before), pairs.len());
         let outside = outside(count)?;
         let median = |values: &[f64]| (values[(count - 1) / 2] * values[count / 2]).sqrt();
-        let slack = 1.0 + LAYOUT_SHARE + LAYOUT_SECONDS / median(&sorted(&f64::min));
+        let grain = if is_warm { WARM_SECONDS } else { COLD_SECONDS };
+        let slack = 1.0 + LAYOUT_SHARE + grain / median(&sorted(&f64::min));
         Some(Self {
             scenario: scenario.to_owned(),
             ratio: median(&ratios),
@@ -93,7 +95,7 @@ mod tests {
                 Duration::from_secs_f64(millis / 1e3 * stall * (1.0 + random.f64() / 4.0))
             };
             let pairs = Vec::from_iter((0..40).map(|_| [noisy(1.0), noisy(ratio)]));
-            Timing::of("a", &pairs).unwrap()
+            Timing::of("a", &pairs, false).unwrap()
         };
         for (ratio, expected) in [
             (1.0, Ordering::Equal),
@@ -114,7 +116,7 @@ mod tests {
     fn a_window_too_short_to_time_shows_no_difference() {
         let pairs = [[100, 300].map(Duration::from_nanos); 50];
         assert_eq!(
-            Timing::of("a", &pairs).unwrap().direction(),
+            Timing::of("a", &pairs, false).unwrap().direction(),
             Ordering::Equal
         );
     }

@@ -19,11 +19,12 @@ use super::executable::{Executable, Finished};
 use super::messages::Messages;
 use super::relocation::Relocation;
 use super::standalone::{Followed, Standalone};
+use super::targets::{self, Chosen};
 use super::workspace::Workspace;
 use super::{coverage, freshness, place, profile};
 use crate::command::base::store::atomic;
 use crate::command::base::{fingerprint, git, layout};
-use crate::command::gate::runner::spec::Bench;
+use crate::command::gate::runner::spec::{Bench, Targets};
 
 /// How often cargo may be called for one build. It takes a call to find that something is out of
 /// date, and what a stale build script made shows only after the script has run again.
@@ -70,6 +71,7 @@ impl Build {
 }
 
 /// A folder in which cargo runs, with what it finds there. All builds of a suite share one.
+#[derive(Debug)]
 pub struct Site {
     folder: PathBuf,
     workspace: Workspace,
@@ -135,6 +137,17 @@ impl Site {
     /// The project's own settings that decide how fast the code of `bench` is.
     pub fn speed_settings(&self, bench: &Bench) -> BTreeMap<String, String> {
         profile::of_workspace(&self.workspace.root, &self.config, bench)
+    }
+
+    /// The target triple that `bench` is built for.
+    pub fn target(&self, bench: &Bench) -> String {
+        let named = (bench.target.clone()).or_else(|| self.config.named_target());
+        named.unwrap_or_else(|| self.config.host())
+    }
+
+    /// As [`Workspace::adopted`].
+    pub fn adopted<'a>(&'a self, bench: &'a Bench) -> (Vec<Chosen<'a>>, Vec<&'a str>) {
+        self.workspace.adopted(&self.folder, bench)
     }
 
     /// Builds the suites that `bench` describes.
@@ -259,8 +272,12 @@ impl Job<'_> {
         let Site {
             workspace, config, ..
         } = site;
-        let selection =
-            (workspace.select(self.folder, self.bench)).ok_or_else(|| self.no_target())?;
+        let selection = match self.bench.targets {
+            Targets::Suite(_) => {
+                (workspace.select(self.folder, self.bench)).ok_or_else(|| self.no_target())?
+            }
+            _ => targets::options(&workspace.adopted(self.folder, self.bench).0),
+        };
         let lock_file = config.lock_file(&workspace.root);
         let is_locked = self.build.target_folder.is_none() && must_keep(&lock_file);
         let followed = self.follow_subject(workspace, &lock_file, is_locked)?;
@@ -276,7 +293,7 @@ impl Job<'_> {
 
     fn run(&self, ground: &Ground<'_>) -> Result<Vec<Executable>, Error> {
         let mut lock = place::lock(&self.build_folder)?;
-        let name = || self.bench.name().to_owned();
+        let name = || self.bench.name();
         let (
             Site {
                 workspace, config, ..
@@ -316,11 +333,12 @@ impl Job<'_> {
             }
             let finished = Finished {
                 messages: &messages,
+                folder: self.folder,
                 bench: self.bench,
                 build_folder: &self.build_folder,
                 workspace,
                 config,
-                recipe: (audit.reads_own_path)
+                recipe: (audit.reads_own_path && matches!(self.bench.targets, Targets::Suite(_)))
                     .then(|| Arc::new((self.folder.to_path_buf(), self.bench.clone()))),
                 rewrote_lock_file: ground.followed.as_ref().is_some_and(|own| own.has_new_pins)
                     || ground.lock_file_before.is_some()
@@ -365,14 +383,14 @@ impl Job<'_> {
         if suites.is_empty() {
             return Err(self.no_target());
         }
-        coverage::require_whole(self.bench.name(), finished.messages, &suites)?;
+        coverage::require_whole(&self.bench.name(), finished.messages, &suites)?;
         Ok(suites)
     }
 
     fn no_target(&self) -> Error {
         Error::NoTarget {
             folder: self.folder.to_path_buf(),
-            name: self.bench.name().to_owned(),
+            name: self.bench.name(),
         }
     }
 
@@ -404,9 +422,13 @@ impl Job<'_> {
 
     fn cargo_bench(&self) -> Command {
         let Self { bench, build, .. } = self;
-        let mut cargo = self.cargo("bench");
-        cargo.args(["--no-run", "--message-format=json-render-diagnostics"]);
-        cargo.arg(format!("--bench={}", bench.name()));
+        let mut cargo = self.cargo(if bench.targets.is_program() {
+            "build"
+        } else {
+            "bench"
+        });
+        cargo.args((!bench.targets.is_program()).then_some("--no-run"));
+        cargo.arg("--message-format=json-render-diagnostics");
         cargo.args((bench.features.iter()).map(|feature| format!("--features={feature}")));
         cargo.args((bench.default_features == Some(false)).then_some("--no-default-features"));
         if build.debug_info {

@@ -131,6 +131,11 @@ impl Config {
         .to_owned()
     }
 
+    /// What `rustc -V` prints.
+    pub fn compiler(&self) -> Option<String> {
+        Some(self.ask_rustc("-V")?.trim().to_owned())
+    }
+
     fn ask_rustc(&self, option: &str) -> Option<String> {
         let mut rustc = Command::new(self.program("rustc").unwrap_or_else(|| "rustc".into()));
         let output = rustc.arg(option).current_dir(&self.folder).output().ok()?;

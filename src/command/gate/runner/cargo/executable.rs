@@ -13,10 +13,10 @@ use cargo_metadata::camino::Utf8PathBuf;
 
 use super::config::Config;
 use super::messages::{Messages, folder};
-use super::profile;
 use super::relocation::Relocation;
 use super::workspace::{self, Workspace};
-use crate::command::gate::runner::spec::Bench;
+use super::{profile, targets};
+use crate::command::gate::runner::spec::{Bench, Targets};
 
 /// Hashers whose default seeds come from addresses or the system. foldhash is hashbrown's default.
 const RANDOM_HASHERS: [&str; 2] = ["ahash", "foldhash"];
@@ -25,8 +25,10 @@ const RANDOM_HASHERS: [&str; 2] = ["ahash", "foldhash"];
 #[derive(Clone, Debug)]
 pub struct Executable {
     pub path: PathBuf,
-    /// The name of its bench target.
+    /// The name of its target.
     pub name: String,
+    /// Whether its build has programs, which it may start.
+    pub has_programs: bool,
     /// Its package's folder.
     pub folder: PathBuf,
     /// Where its shared libraries are.
@@ -72,6 +74,8 @@ pub struct Package {
 /// A build that has succeeded.
 pub struct Finished<'a> {
     pub messages: &'a Messages,
+    /// Where cargo ran.
+    pub folder: &'a Path,
     pub bench: &'a Bench,
     pub build_folder: &'a Path,
     pub workspace: &'a Workspace,
@@ -97,7 +101,8 @@ impl Finished<'_> {
             let companions =
                 (self.shared_files()).chain(programs.flat_map(|program| &program.executable));
             Some(Executable {
-                name: artifact.target.name.clone(),
+                name: targets::label(&artifact.target).to_owned(),
+                has_programs: artifacts.iter().any(|other| other.target.is_bin()),
                 built: vec![Built::now(&path)],
                 companions: companions.map(PathBuf::from).collect(),
                 folder: folder(artifact).to_path_buf(),
@@ -115,9 +120,15 @@ impl Finished<'_> {
                 path,
             })
         };
+        let (adopted, _) = self.workspace.adopted(self.folder, self.bench);
         let benches = artifacts
             .iter()
-            .filter(|artifact| artifact.target.is_bench());
+            .filter(|artifact| match &self.bench.targets {
+                Targets::Suite(_) => artifact.target.is_bench(),
+                targets => adopted
+                    .iter()
+                    .any(|own| own.is(artifact, targets.is_program())),
+            });
         let mut executables: Vec<Executable> = benches.filter_map(executable).collect();
         executables.sort_by(|a, b| (&a.folder, &a.name).cmp(&(&b.folder, &b.name)));
         executables
@@ -165,8 +176,9 @@ impl Finished<'_> {
             set("OUT_DIR", run.out_dir.as_str().into());
         }
         let artifacts = self.messages.artifacts.iter();
-        for own in artifacts.filter(|own| own.package_id == suite.package_id && own.target.is_bin())
-        {
+        for own in artifacts.filter(|own| {
+            own.package_id == suite.package_id && own.target.is_bin() && !own.profile.test
+        }) {
             if let Some(program) = &own.executable {
                 set(
                     &format!("CARGO_BIN_EXE_{}", own.target.name),

@@ -13,6 +13,7 @@ pub mod place;
 pub mod profile;
 mod relocation;
 mod standalone;
+pub mod targets;
 mod workspace;
 
 pub use self::build::{Build, FOLDER_VARIABLE, Site, elsewhere, in_mirror};

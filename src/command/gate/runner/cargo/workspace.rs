@@ -96,13 +96,14 @@ impl Workspace {
     /// At the workspace's root, that is every member, wherever it is. Anywhere else it is the
     /// members under `folder`, and the others have no part in the build.
     pub(super) fn select(&self, folder: &Path, bench: &Bench) -> Option<Vec<String>> {
+        let name = bench.name();
         let is_whole = bench.package.is_none() && self.root == folder;
         let chosen: Vec<&Package> = (self.packages.iter())
             .filter(|member| match &bench.package {
                 Some(name) => *member.name == *name,
                 None => is_whole || member.manifest_path.starts_with(folder),
             })
-            .filter(|member| benches(member, bench.name()).next().is_some())
+            .filter(|member| benches(member, &name).next().is_some())
             .collect();
         let mut options = match &bench.package {
             // It may be a pattern or hold a version, so cargo judges it.
@@ -113,9 +114,10 @@ impl Workspace {
                 .map(|member| format!("--package={}", member.name))
                 .collect(),
         };
+        options.push(format!("--bench={name}"));
         let is_alone = chosen.len() == 1 && (!is_whole || self.packages.len() == 1);
         for member in chosen {
-            let required = benches(member, bench.name()).flat_map(|own| &own.required_features);
+            let required = benches(member, &name).flat_map(|own| &own.required_features);
             options.extend(
                 required.map(|feature| match is_alone || feature.contains('/') {
                     true => format!("--features={feature}"),

@@ -10,8 +10,9 @@ mod io;
 mod work;
 
 pub use self::collector::{Collector, Error, Kind, Subject};
-pub use self::work::build::counting as counting_build;
+pub use self::io::run_with_children;
 pub use self::work::wrapper::run_as_wrapper;
+pub use self::work::{allowed_time, build, channel, has_symbol, is_harness};
 
 /// Every kind of collector, in the order in which they run.
 pub const ALL: &[Kind] = &[alloc::KIND, work::KIND, io::KIND];

@@ -4,13 +4,13 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::harness::{Harness, Order, Round, Suite};
+use super::harness::{Harness, Order, Round, Spread, Suite, Taken};
 use crate::command::gate::runner::cargo::{self, Executable, Site};
 use crate::command::gate::runner::collecting::Collectors;
 use crate::command::gate::runner::collectors::{self, Subject};
 use crate::command::gate::runner::error::Error;
 use crate::command::gate::runner::protocol::{Counted, Listed};
-use crate::command::gate::runner::spec::{Bench, Plan, Source, Spec};
+use crate::command::gate::runner::spec::{Bench, Plan};
 use crate::command::gate::runner::{ask, child};
 use crate::command::gate::verdict::build_settings::BuildSettings;
 use crate::command::gate::verdict::environment::{Environment, METHOD};
@@ -34,7 +34,7 @@ pub fn prepare(order: &Order<'_>, bench: &Bench) -> Result<Vec<Suite>, Error> {
         order.plan.families_of(order.spec),
         order.plan.link_of(order.spec),
     );
-    let counting = || collectors::counting_build(&site, bench, order.build, families, link);
+    let counting = || collectors::build::counting(&site, bench, order.build, families, link);
     let (executables, counting) = site.build_both(bench, order.build, counting)?;
     let listings = executables.iter().map(|executable| list(order, executable));
     let listings = listings.collect::<Result<Vec<Listed>, Error>>()?;
@@ -42,7 +42,13 @@ pub fn prepare(order: &Order<'_>, bench: &Bench) -> Result<Vec<Suite>, Error> {
     if listings.iter().any(is_newer) && INSTRUMENTED.iter().any(|own| families.contains(own)) {
         return Err(Error::NewerLibrary);
     }
-    let counting = counting.suites()?;
+    // Settings that are borrowed can name a family that an earlier commit's library did not have.
+    let is_known = |family: &&Family| listings.iter().all(|listed| listed.knows(family));
+    let families = &Vec::from_iter(families.iter().copied().filter(is_known));
+    let counting = match INSTRUMENTED.iter().any(|own| families.contains(own)) {
+        true => counting.suites()?,
+        false => Vec::new(),
+    };
 
     // One call of cargo builds for one target.
     let target = listings.iter().find_map(|listed| listed.target.as_deref());
@@ -57,14 +63,14 @@ pub fn prepare(order: &Order<'_>, bench: &Bench) -> Result<Vec<Suite>, Error> {
     let collectors = Arc::new(Collectors::prepare(&subject).map_err(Error::Collector)?);
 
     let suite = |(executable, listed): (Executable, Listed)| Suite {
-        label: label(order, &executable),
+        label: order.label(&executable),
         scenarios: listed.scenarios,
         sweeps: listed.sweeps,
         environment: Environment {
             compiler: listed.compiler,
             target: listed.target,
             profile: Some(bench.profile().to_owned()),
-            build: Some(named(order.spec, &executable.speed_settings)),
+            build: Some(order.spec.named(&executable.speed_settings)),
             method: Some(METHOD),
             link: (!counting.is_empty()).then_some(link),
             machine: None,
@@ -82,9 +88,9 @@ pub fn prepare(order: &Order<'_>, bench: &Bench) -> Result<Vec<Suite>, Error> {
 
 /// Asks a suite for its scenarios. Its library must know every family that is to be collected.
 fn list(order: &Order<'_>, executable: &Executable) -> Result<Listed, Error> {
-    let label = label(order, executable);
+    let label = order.label(executable);
     let listed = ask::list(executable, order.plan.timeout).map_err(Error::of_suite(&label))?;
-    let is_unknown = |family: &&&Family| !listed.families.iter().any(|name| name == family.name);
+    let is_unknown = |family: &&&Family| !listed.knows(family) && !order.plan.is_borrowed;
     match order.plan.families_of(order.spec).iter().find(is_unknown) {
         Some(family) => Err(Error::OldLibrary {
             label,
@@ -94,50 +100,41 @@ fn list(order: &Order<'_>, executable: &Executable) -> Result<Listed, Error> {
     }
 }
 
-fn label(order: &Order<'_>, Executable { name, folder, .. }: &Executable) -> String {
-    let package = folder.strip_prefix(order.root).unwrap_or(folder);
-    format!("`{name}` of {}", package.join("Cargo.toml").display())
-}
-
 /// The settings that decide how fast the code of the plan's bench targets is, for a measurement
 /// that does not tell them. `None` if it has none in a Cargo package.
 pub fn build_settings(root: &Path, plan: &Plan) -> Result<Option<BuildSettings>, Error> {
     let mut all = None::<BuildSettings>;
     for spec in &plan.suites {
-        if let Source::Bench(bench) = &spec.source
+        if let Some(bench) = spec.source.cargo()
             && let Some(settings) = cargo::profile::without_building(&spec.folder(root), bench)?
         {
-            all.get_or_insert_default().extend(named(spec, &settings));
+            all.get_or_insert_default().extend(spec.named(&settings));
         }
     }
     Ok(all)
 }
 
-/// Suites in other folders may have workspaces of their own, so their settings are named after the folder.
-fn named(spec: &Spec, settings: &BuildSettings) -> BuildSettings {
-    let named = |(key, value): (&String, &String)| match &spec.directory {
-        Some(folder) => (format!("{key} in {}", folder.display()), value.clone()),
-        None => (key.clone(), value.clone()),
-    };
-    settings.iter().map(named).collect()
-}
-
 impl Harness for BenchTarget {
     fn run(&self, scenarios: &[&str], _: Round) -> Result<Vec<Counted>, Error> {
-        let run = |name: &&str| self.run_with(&self.executable, name);
-        scenarios.iter().map(run).collect()
+        self.run_with(&self.executable, scenarios)
     }
 
-    fn runs_apart(&self) -> bool {
+    fn has_named_counters(&self) -> bool {
         true
+    }
+
+    fn spread(&self) -> Spread {
+        Spread::Apart
     }
 
     fn executable(&self) -> Option<&Executable> {
         Some(&self.executable)
     }
 
-    fn run_with(&self, suite: &Executable, scenario: &str) -> Result<Counted, Error> {
-        (self.collectors.count(suite, scenario)).map_err(Error::of_scenario(scenario))
+    fn run_with(&self, suite: &Executable, scenarios: &[&str]) -> Result<Vec<Counted>, Error> {
+        let run =
+            |name: &&str| (self.collectors.count(suite, name)).map_err(Error::of_scenario(name));
+        scenarios.iter().map(run).collect()
     }
 
     fn trace(&self, scenario: &str, families: &[&Family]) -> Result<Option<Counted>, Error> {
@@ -145,7 +142,7 @@ impl Harness for BenchTarget {
         trace.map_err(Error::of_scenario(scenario))
     }
 
-    fn time(&self, scenario: &str) -> Result<Duration, Error> {
+    fn time(&self, scenario: &str) -> Result<Taken, Error> {
         if !self.can_time {
             return Err(Error::TooOldToTime);
         }
@@ -159,7 +156,10 @@ impl Harness for BenchTarget {
                 .ok_or(ask::Error::NoCounters)
         };
         let nanoseconds = timed.and_then(told).map_err(Error::of_scenario(scenario))?;
-        Ok(Duration::from_nanos(nanoseconds.0))
+        Ok(Taken {
+            time: Duration::from_nanos(nanoseconds.0),
+            is_warm: false,
+        })
     }
 
     fn settle(&mut self) {

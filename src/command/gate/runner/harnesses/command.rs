@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
-use super::harness::{Harness, Order, Round, Suite};
+use super::harness::{Harness, Order, Round, Spread, Suite};
 use crate::command::base::store::text;
 use crate::command::gate::runner::error::Error;
 use crate::command::gate::runner::protocol::Counted;
@@ -107,7 +107,11 @@ impl Harness for Producer {
         Ok(scenarios.iter().map(counted).collect())
     }
 
-    fn runs_apart(&self) -> bool {
-        false
+    fn has_named_counters(&self) -> bool {
+        true
+    }
+
+    fn spread(&self) -> Spread {
+        Spread::Together
     }
 }

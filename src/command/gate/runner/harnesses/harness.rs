@@ -41,22 +41,47 @@ pub enum Round {
     Again,
 }
 
+/// How the scenarios of a suite share processes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Spread {
+    /// Each has its own, so that several can run side by side.
+    Apart,
+    /// One process can run any of them, and each process repeats a set-up that they share.
+    Batches,
+    /// One process runs them all, and nothing runs beside it.
+    Together,
+}
+
+/// How long a window took.
+pub struct Taken {
+    pub time: Duration,
+    /// Whether that is the median of many iterations, and not a single one with cold caches.
+    pub is_warm: bool,
+}
+
+impl Order<'_> {
+    /// What messages call a target.
+    pub fn label(&self, Executable { name, folder, .. }: &Executable) -> String {
+        let package = folder.strip_prefix(self.root).unwrap_or(folder);
+        format!("`{name}` of {}", package.join("Cargo.toml").display())
+    }
+}
+
 /// Runs the scenarios of one suite.
 pub trait Harness: Debug + Send + Sync {
-    /// Runs each of `scenarios` once.
+    /// Runs each of `scenarios` once. One that fails is an error, or else is marked as `failed`.
     fn run(&self, scenarios: &[&str], round: Round) -> Result<Vec<Counted>, Error>;
 
-    /// Whether each scenario has processes of its own, so that several can run side by side.
-    fn runs_apart(&self) -> bool;
+    fn spread(&self) -> Spread;
 
     /// The program that cargo has built for it, if there is one.
     fn executable(&self) -> Option<&Executable> {
         None
     }
 
-    /// One run of `scenario` by a variation of [`Self::executable`].
-    fn run_with(&self, _: &Executable, scenario: &str) -> Result<Counted, Error> {
-        Err(Error::Untraceable(scenario.to_owned()))
+    /// As [`Self::run`], by a variation of [`Self::executable`].
+    fn run_with(&self, _: &Executable, scenarios: &[&str]) -> Result<Vec<Counted>, Error> {
+        Err(Error::Untraceable(scenarios.concat()))
     }
 
     /// One run of `scenario` that counts one of some families, with the stacks that its counts came
@@ -65,8 +90,18 @@ pub trait Harness: Debug + Send + Sync {
         Err(Error::Untraceable(scenario.to_owned()))
     }
 
+    /// Whether the counting build counts every family, so that there is no other build to trace.
+    fn has_one_build(&self) -> bool {
+        false
+    }
+
+    /// Whether its scenarios can have counters of their own naming, which a run may not touch.
+    fn has_named_counters(&self) -> bool {
+        false
+    }
+
     /// How long the window of `scenario` takes in one run that counts nothing.
-    fn time(&self, _: &str) -> Result<Duration, Error> {
+    fn time(&self, _: &str) -> Result<Taken, Error> {
         Err(Error::Untimeable)
     }
 

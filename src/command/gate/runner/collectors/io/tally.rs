@@ -5,7 +5,7 @@ use std::ffi::c_long;
 
 use super::calls::{self, Class};
 use crate::measure::family::IO;
-use crate::measure::io::marker::{Answer, MAGIC, PR_GET_DUMPABLE, Request};
+use crate::runtime::marker::{Answer, MAGIC, PR_GET_DUMPABLE, Request};
 
 /// The counters of the `io` family.
 #[derive(Clone, Copy, Default, PartialEq)]

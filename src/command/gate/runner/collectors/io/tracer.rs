@@ -1,6 +1,6 @@
 //! Runs a process under `ptrace`, and hands each of its threads' system calls to a tally.
 //!
-//! The processes that it starts are not followed, and run at full speed.
+//! The processes that it starts are followed only on request. Each then has a tally of its own.
 
 use std::collections::HashMap;
 use std::ffi::{c_int, c_long};
@@ -9,12 +9,11 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
 
 use super::tally::{Reaction, SystemCall, Tally};
 use crate::command::base::process::interrupt::ProcessGroup;
-use crate::command::gate::runner::child::{self, Ended, Error, Limits};
-use crate::measure::io::marker::SIGURG;
+use crate::command::gate::runner::child::{self, Ended, Error, Limits, Watch};
+use crate::runtime::marker::SIGURG;
 
 const TRACEME: c_long = 0;
 const PEEKDATA: c_long = 2;
@@ -42,14 +41,16 @@ mod place {
 }
 type Registers = [u64; place::COUNT];
 
-pub fn run(command: &mut Command, timeout: Duration) -> Result<Ended, Error> {
+pub fn run(command: &mut Command, watch: Watch<'_>, follows: bool) -> Result<Ended, Error> {
     keep_to_one_arena(command);
     // SAFETY: between fork and exec, this makes one system call and allocates nothing.
     unsafe { command.pre_exec(|| ptrace(TRACEME, 0, 0, 0)) };
-    child::supervise(command, timeout, wait).map_err(|error| match error {
-        Error::Io(cause) => Error::Untraceable(cause),
-        other => other,
-    })
+    child::supervise(command, watch, |group, limits| wait(group, limits, follows)).map_err(
+        |error| match error {
+            Error::Io(cause) => Error::Untraceable(cause),
+            other => other,
+        },
+    )
 }
 
 /// glibc's `malloc` reads files of the kernel's as it adds or shrinks the further arenas that it
@@ -67,12 +68,15 @@ fn keep_to_one_arena(command: &mut Command) {
 }
 
 /// This thread is the tracer and must keep waiting, so another one looks at the limits.
-fn wait(group: &mut ProcessGroup, limits: &Limits<'_>) -> Result<ExitStatus, Error> {
+fn wait(group: &mut ProcessGroup, limits: &Limits<'_>, follows: bool) -> Result<ExitStatus, Error> {
     let process = &Process {
         id: group.child.id() as i32,
         is_reaped: Mutex::new(false),
     };
-    let mut tracer = Tracer::default();
+    let mut tracer = Tracer {
+        follows,
+        ..Tracer::default()
+    };
     let (followed, limited) = std::thread::scope(|scope| {
         let (running, ended) = mpsc::channel::<()>();
         let watchdog = scope.spawn(move || {
@@ -87,9 +91,13 @@ fn wait(group: &mut ProcessGroup, limits: &Limits<'_>) -> Result<ExitStatus, Err
     });
     let limited = limited.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
     limited.map_err(|error| match error {
-        Error::TimedOut(after) => Error::TimedOutWatched {
+        Error::TimedOut(after) if !follows => Error::TimedOutWatched {
             after,
-            so_far: tracer.tally.account(),
+            so_far: tracer
+                .tallies
+                .remove(&process.id)
+                .unwrap_or_default()
+                .account(),
         },
         other => other,
     })?;
@@ -145,9 +153,23 @@ impl Process {
 
 #[derive(Default)]
 struct Tracer {
-    /// Each thread that has been seen, with the call that it is in.
-    calls: HashMap<i32, Option<SystemCall>>,
-    tally: Tally,
+    /// Whether child processes are followed.
+    follows: bool,
+    /// Each thread that has been seen, with its process and the call that it is in.
+    calls: HashMap<i32, (i32, Option<SystemCall>)>,
+    /// By process.
+    tallies: HashMap<i32, Tally>,
+}
+
+/// The process that `thread` belongs to.
+fn process_of(thread: i32) -> io::Result<i32> {
+    let status = std::fs::read(format!("/proc/{thread}/status"));
+    let status = status.or(Err(io::Error::from_raw_os_error(libc::ESRCH)))?;
+    let status = String::from_utf8_lossy(&status);
+    let mut ids = status
+        .lines()
+        .filter_map(|line| line.strip_prefix("Tgid:")?.trim().parse().ok());
+    ids.next().ok_or(io::ErrorKind::InvalidData.into())
 }
 
 impl Tracer {
@@ -158,10 +180,13 @@ impl Tracer {
             let (thread, status) = process.next_event()?;
             if !libc::WIFSTOPPED(status) {
                 if thread == process.id {
+                    self.calls.remove(&thread);
+                    self.release();
                     return failure.map_or(Ok(ExitStatus::from_raw(status)), Err);
                 }
+                self.forget(thread);
                 self.calls.remove(&thread);
-                self.tally.forget(thread);
+                self.tallies.remove(&thread);
             } else if let Err(error) = self.resume(process.id, thread, status >> 8)
                 // A thread can be killed while it is stopped, as when another one exits.
                 && error.raw_os_error() != Some(libc::ESRCH)
@@ -172,22 +197,54 @@ impl Tracer {
         }
     }
 
+    fn forget(&mut self, thread: i32) {
+        if let Some(tally) =
+            (self.calls.get(&thread)).and_then(|(process, _)| self.tallies.get_mut(process))
+        {
+            tally.forget(thread);
+        }
+    }
+
+    /// Ends the processes that have outlived the first. Nothing would let them go on from their next stop.
+    fn release(&mut self) {
+        for (process, _) in self.calls.values() {
+            // SAFETY: one of its threads is traced and has not been waited for, so the number is its own.
+            unsafe { libc::kill(*process, libc::SIGKILL) };
+        }
+        while !self.calls.is_empty() {
+            // SAFETY: it may be given no place for the status.
+            match unsafe {
+                libc::waitpid(-1, std::ptr::null_mut(), libc::__WALL | libc::__WNOTHREAD)
+            } {
+                -1 => break,
+                thread => drop(self.calls.remove(&thread)),
+            }
+        }
+    }
+
     /// Deals with the reason why `thread` has stopped, and lets it run to its next stop. `cause`
     /// is a signal, with any event of `ptrace`'s own in the byte above it.
-    fn resume(&mut self, process: i32, thread: i32, cause: c_int) -> io::Result<()> {
+    fn resume(&mut self, first: i32, thread: i32, cause: c_int) -> io::Result<()> {
         let mut signal = 0;
         match self.calls.get_mut(&thread) {
             // The first stop is the tracer's own doing: the program's start, or a new thread.
             None => {
-                self.calls.insert(thread, None);
-                let options = libc::PTRACE_O_TRACESYSGOOD
+                let process = if self.follows {
+                    process_of(thread)?
+                } else {
+                    first
+                };
+                self.calls.insert(thread, (process, None));
+                let children = libc::PTRACE_O_TRACEFORK | libc::PTRACE_O_TRACEVFORK;
+                let options = if self.follows { children } else { 0 }
+                    | libc::PTRACE_O_TRACESYSGOOD
                     | libc::PTRACE_O_TRACECLONE
                     | libc::PTRACE_O_TRACEEXEC
                     | libc::PTRACE_O_EXITKILL;
                 ptrace(SETOPTIONS, thread, 0, options as u64)?;
             }
             // A thread stops as a call begins, and again as it returns.
-            Some(call) if cause == libc::SIGTRAP | 0x80 => {
+            Some((process, call)) if cause == libc::SIGTRAP | 0x80 => {
                 let mut registers = [0; place::COUNT];
                 transfer(GETREGSET, thread, &mut registers)?;
                 match call.take() {
@@ -201,19 +258,23 @@ impl Tracer {
                     Some(mut call) => {
                         call.result = registers[place::RESULT] as i64;
                         let peek = |address| peek(thread, address);
-                        let reaction = self.tally.note(thread, &call, peek)?;
-                        react(process, thread, reaction, registers)?;
+                        let reaction = self
+                            .tallies
+                            .entry(*process)
+                            .or_default()
+                            .note(thread, &call, peek)?;
+                        react(*process, thread, reaction, registers)?;
                     }
                 }
             }
             // Whichever thread called `execve` goes on under the process's number, and has yet to return.
-            Some(call) if cause >> 8 == libc::PTRACE_EVENT_EXEC => {
+            Some((_, call)) if cause >> 8 == libc::PTRACE_EVENT_EXEC => {
                 *call = Some(SystemCall {
                     number: libc::SYS_execve,
                     arguments: [0; 6],
                     result: 0,
                 });
-                self.tally.forget(thread);
+                self.forget(thread);
             }
             // Another event of `ptrace`'s own, and not a signal for the program.
             Some(_) if cause >> 8 != 0 => {}

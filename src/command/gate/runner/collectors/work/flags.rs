@@ -12,7 +12,8 @@ use crate::runtime::source::{self, THREAD_STARTERS};
 
 /// Has each block call `__sanitizer_cov_trace_pc`, and then marks every function as done.
 /// The level decides what rustc itself inlines first, so no package may have one of its own.
-const INSTRUMENT: [&str; 9] = [
+const INSTRUMENT: [&str; 10] = [
+    "-Cstrip=none",
     "-Copt-level=3",
     "-Cno-prepopulate-passes",
     "-Cllvm-args=-sanitizer-coverage-level=2",
@@ -26,11 +27,7 @@ const INSTRUMENT: [&str; 9] = [
 const MARK_AS_DONE: &str = "-Cllvm-args=-force-attribute=nosanitize_coverage";
 
 /// Lets the runtime walk stacks, and the command find their lines in the program itself.
-const FOR_STACKS: [&str; 3] = [
-    "-Cforce-frame-pointers=yes",
-    "-Cstrip=none",
-    "-Csplit-debuginfo=off",
-];
+const FOR_STACKS: [&str; 2] = ["-Cforce-frame-pointers=yes", "-Csplit-debuginfo=off"];
 
 /// Has lld instrument what is left, through `__sanitizer_cov_trace_pc_guard`.
 const INSTRUMENT_STD: [&str; 3] = [
@@ -44,6 +41,7 @@ pub const STD_CODE: &str = "check_perf_std";
 
 /// Aligns every constant to 64 bytes. The steps of code that reads a string literal follow its
 /// alignment, which would otherwise move with any edit.
+pub const LINKER_SCRIPT_FILE: &str = "align.ld";
 pub const LINKER_SCRIPT: &str =
     "SECTIONS { .rodata : SUBALIGN(64) { *(.rodata .rodata.*) } } INSERT BEFORE .eh_frame_hdr;\n";
 
@@ -54,8 +52,11 @@ pub enum Product {
     Harness,
     /// Any other library that is not linked yet.
     Library,
+    /// A suite of scenarios, which has the library.
     Suite,
-    /// Another program or shared library of the build. It must link and run, and is not counted.
+    /// Any other program. The runtime counts its allocations too.
+    Program,
+    /// A shared library of the build. It must link and load, and is not counted.
     OtherLinked,
     /// A build script or a procedural macro.
     HostLinked,
@@ -64,10 +65,11 @@ pub enum Product {
 }
 
 impl Product {
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 7] = [
         Self::Harness,
         Self::Library,
         Self::Suite,
+        Self::Program,
         Self::OtherLinked,
         Self::HostLinked,
         Self::HostLibrary,
@@ -79,11 +81,10 @@ pub struct Tools<'a> {
     pub link: Link,
     /// Whether C code calls the runtime too.
     pub has_native: bool,
-    /// The compiled runtime. The archive of std's bitcode is beside it.
+    /// The compiled runtime. The linker script and the archive of std's bitcode are beside it.
     pub runtime: &'a Path,
-    pub linker_script: &'a Path,
-    /// Where the linker keeps the machine code of the modules that it has seen.
-    pub cache: &'a Path,
+    /// How the symbols of Rust's allocator start.
+    pub allocator: &'a str,
     /// An `ld.lld` that reads this compiler's bitcode.
     pub lld: &'a Path,
     pub driver: Driver,
@@ -149,7 +150,7 @@ fn is_static(arguments: &[String]) -> bool {
 
 /// What a call makes, or `None` if it needs no flags. Cargo's queries need none, and nor do the
 /// trial builds by which build scripts probe the compiler.
-pub fn product(arguments: &[String]) -> Option<Product> {
+pub fn product(arguments: &[String], adopts: bool) -> Option<Product> {
     let values = |option| values(arguments, option);
     let is_cargos = values("-C").any(|option| option.starts_with("metadata="));
     if !is_cargos || !values("--emit").any(|kinds| kinds.contains("link")) {
@@ -160,7 +161,8 @@ pub fn product(arguments: &[String]) -> Option<Product> {
     match (values("--target").next(), values("--crate-type").next()) {
         (None, _) if is_linked => Some(Product::HostLinked),
         (None, _) => Some(Product::HostLibrary),
-        (_, None) => Some(Product::Suite),
+        (_, None) if !adopts => Some(Product::Suite),
+        (_, None | Some("bin")) => Some(Product::Program),
         _ if is_linked => Some(Product::OtherLinked),
         _ if values("--crate-name").eq(["check_perf"]) => Some(Product::Harness),
         _ => Some(Product::Library),
@@ -188,16 +190,23 @@ pub fn added(product: Product, arguments: &[String], tools: &Tools<'_>) -> Added
             flags.push(link_runtime);
             added.link_with_lld(tools, other_link(tools));
         }
-        Product::Suite => {
+        Product::Suite | Product::Program => {
             flags.extend(instrumenting(arguments, tools));
-            flags.extend(match tools.link {
-                Link::Optimised => vec!["-Clto=fat".to_owned()],
-                Link::Unoptimised => vec![
-                    format!("-Lnative={}", tools.runtime.with_file_name("").display()),
-                    format!("-lstatic={STD_CODE}"),
-                ],
-            });
-            added.link_with_lld(tools, suite_link(arguments, tools));
+            // Joined into one module, a program would have no allocator left to wrap.
+            let is_whole = tools.link == Link::Optimised && product == Product::Suite;
+            if is_whole {
+                flags.push("-Clto=fat".to_owned());
+            } else {
+                flags.push(format!(
+                    "-Lnative={}",
+                    tools.runtime.with_file_name("").display()
+                ));
+                flags.push(format!("-lstatic={STD_CODE}"));
+            }
+            if product == Product::Program {
+                flags.push(link_runtime);
+            }
+            added.link_with_lld(tools, counted_link(product, arguments, tools));
         }
     }
     added
@@ -207,10 +216,7 @@ fn instrumenting(arguments: &[String], tools: &Tools<'_>) -> Vec<String> {
     let mut flags = Vec::from(INSTRUMENT.map(String::from));
     let folder = tools.runtime.with_file_name("");
     flags.push(format!("-Ldependency={}", folder.display()));
-    // The plain build has shown the warnings already.
-    if values(arguments, "--cap-lints").next().is_none() {
-        flags.push("--cap-lints=allow".to_owned());
-    }
+    flags.extend(without_lints(arguments));
     if tools.link == Link::Unoptimised {
         flags.extend(FOR_STACKS.map(String::from));
         // Full debug information keeps variables alive, so taking it away could move steps.
@@ -222,16 +228,32 @@ fn instrumenting(arguments: &[String], tools: &Tools<'_>) -> Vec<String> {
     flags
 }
 
+/// Warnings belong to the user's own builds, and a patched harness would have new ones.
+pub fn without_lints(arguments: &[String]) -> Option<String> {
+    let is_capped = values(arguments, "--cap-lints").next().is_some();
+    (!is_capped).then(|| "--cap-lints=allow".to_owned())
+}
+
 /// lld's own options where nothing is wrapped. A shared library keeps the wrappers all the same, and
 /// would not load unless the functions that they call had some definition.
 fn other_link(tools: &Tools<'_>) -> Vec<String> {
     let wrapped = wrapped(tools).chain(THREAD_STARTERS);
-    let define = |name| format!("--defsym=__real_{name}=__sanitizer_cov_trace_pc_guard_init");
-    let mut options = Vec::from_iter(wrapped.map(define));
+    let mut options = Vec::from_iter(wrapped.map(as_nothing));
+    options.extend(wrapped_in_programs(tools).map(|name| as_nothing(&name)));
     if tools.link == Link::Unoptimised {
         options.extend(unoptimised("globaldce", tools));
     }
     options
+}
+
+/// The option that defines the real function of a wrapper that is never called.
+fn as_nothing(name: &str) -> String {
+    format!("--defsym=__real_{name}=__sanitizer_cov_trace_pc_guard_init")
+}
+
+fn wrapped_in_programs(tools: &Tools<'_>) -> impl Iterator<Item = String> {
+    let allocator = source::ALLOCATOR.map(|name| format!("{}{name}", tools.allocator));
+    (source::WRAPPED_IN_PROGRAMS.map(String::from).into_iter()).chain(allocator)
 }
 
 /// The functions whose callers the linker sends to the runtime, in any suite of this build.
@@ -248,15 +270,22 @@ fn unoptimised(passes: &str, tools: &Tools<'_>) -> [String; 6] {
         format!("--lto-newpm-passes={passes}"),
         "--lto-O0".to_owned(),
         "--lto-CGO0".to_owned(),
-        format!("--thinlto-cache-dir={}", tools.cache.display()),
+        format!(
+            "--thinlto-cache-dir={}",
+            tools.runtime.with_file_name("modules").display()
+        ),
         "--thinlto-cache-policy=cache_size_bytes=1g".to_owned(),
         "--compress-debug-sections=none".to_owned(),
     ]
 }
 
-/// lld's own options for a suite.
-fn suite_link(arguments: &[String], tools: &Tools<'_>) -> Vec<String> {
+/// lld's own options for a suite or a program.
+fn counted_link(product: Product, arguments: &[String], tools: &Tools<'_>) -> Vec<String> {
     let mut options = Vec::from_iter(wrapped(tools).map(|name| format!("--wrap={name}")));
+    options.extend(wrapped_in_programs(tools).map(|name| match product {
+        Product::Program => format!("--wrap={name}"),
+        _ => as_nothing(&name),
+    }));
     if tools.has_native {
         options.extend(source::NEW_OR_NULL.map(|name| format!("--undefined={name}")));
     }
@@ -271,10 +300,16 @@ fn suite_link(arguments: &[String], tools: &Tools<'_>) -> Vec<String> {
             ]),
         }
     }
-    options.push(format!("--script={}", tools.linker_script.display()));
+    let script = tools.runtime.with_file_name(LINKER_SCRIPT_FILE);
+    options.push(format!("--script={}", script.display()));
     options.extend(INSTRUMENT_STD.map(String::from));
     match tools.link {
-        Link::Optimised => options.push("--lto-newpm-passes=sancov-module,default<O3>".to_owned()),
+        Link::Optimised => {
+            options.push("--lto-newpm-passes=sancov-module,default<O3>".to_owned());
+            // The first keeps a module from copying another's functions, which would lose their steps.
+            let apart = ["--lto-O0", "--lto-CGO2"].map(String::from);
+            options.extend(apart.into_iter().filter(|_| product == Product::Program));
+        }
         Link::Unoptimised => options.extend(unoptimised("globaldce,sancov-module", tools)),
     }
     options
@@ -312,17 +347,7 @@ impl Added {
 
 /// The flags with which the runtime itself is compiled: optimised as usual, and not instrumented.
 pub fn of_runtime(link: Link, has_native: bool) -> Vec<String> {
-    let always = [
-        &format!("--crate-name={}", source::CRATE),
-        "--crate-type=rlib",
-        "--edition=2024",
-        "--cap-lints=allow",
-        "-Copt-level=3",
-        "-Ccodegen-units=1",
-        "-Cembed-bitcode=yes",
-        "-Cpasses=forceattrs",
-        MARK_AS_DONE,
-    ];
+    let always = ["-Cembed-bitcode=yes", "-Cpasses=forceattrs", MARK_AS_DONE];
     let own = match link {
         Link::Optimised => "--cfg=check_perf_optimised",
         Link::Unoptimised => "-Cforce-frame-pointers=yes",
@@ -401,7 +426,7 @@ mod tests {
         ] {
             let arguments =
                 Vec::from_iter(call.replace("CARGOS", cargos).split(' ').map(String::from));
-            assert_eq!(product(&arguments), expected, "{call}");
+            assert_eq!(product(&arguments, false), expected, "{call}");
         }
     }
 }

@@ -5,23 +5,29 @@
 //! reports what those counted.
 
 pub mod build;
+pub mod channel;
 mod flags;
 mod linker;
+mod patched;
+mod patches;
 mod recorded;
 mod std_code;
+mod toolbox;
 pub mod wrapper;
 
 use std::time::Duration;
 
 use serde::Deserialize;
 
+use self::channel::{Channel, Request};
+pub use self::recorded::has_symbol;
 use super::collector::{self, Collector, Kind, Subject};
+use super::io::run_with_children;
 use crate::command::gate::runner::cargo::Executable;
 use crate::command::gate::runner::protocol::{Counted, Verb};
 use crate::command::gate::runner::{ask, child};
 use crate::command::gate::verdict::environment::Link;
-use crate::measure::family::{Family, INSTRUMENTED, WORK};
-use crate::runtime::tree;
+use crate::measure::family::{self, Family, INSTRUMENTED, IO, WORK};
 
 pub const KIND: Kind = Kind {
     families: &INSTRUMENTED,
@@ -29,16 +35,28 @@ pub const KIND: Kind = Kind {
     prepare: |subject, families| prepare(subject, families).map_err(collector::Error::from),
 };
 
-/// How many times a scenario's `timeout` its run may take when nothing is optimised, and a trace
-/// of that. The plain build has run it first, so it does end.
-const SLOWDOWN: u32 = 10;
-const SLOWDOWN_OF_TRACE: u32 = 50;
+/// How long a run of the counting build may take, given the `timeout` of a scenario.
+pub fn allowed_time(timeout: Duration, link: Link, is_traced: bool) -> Duration {
+    timeout.saturating_mul(match (link, is_traced) {
+        (Link::Optimised, _) => 1,
+        (Link::Unoptimised, false) => 10,
+        (Link::Unoptimised, true) => 50,
+    })
+}
+
+/// Whether cargo's `id` is that of a package which can be patched, if its version fits.
+pub fn is_harness(id: &str) -> bool {
+    let mut names = patches::ALL.iter().flat_map(|patches| patches.packages);
+    names.any(|name| id.contains(&format!("#{name}@")))
+}
 
 #[derive(Debug)]
 struct Work {
     suites: Vec<Executable>,
     /// The words by which a request names the families.
     families: Vec<&'static str>,
+    /// Whether the system calls of child processes are counted.
+    has_io: bool,
     link: Link,
     timeout: Duration,
 }
@@ -77,6 +95,7 @@ fn prepare(
             true => families.iter().map(|family| family.name).collect(),
             false => vec![WORK.name],
         },
+        has_io: subject.families.contains(&&IO) && (super::io::KIND.exists_on)(subject.target),
         link: subject.link,
         timeout: subject.timeout,
     }))
@@ -88,28 +107,34 @@ impl Collector for Work {
         let suite = self.suites.iter().find(|suite| suite.is_same_target(plain));
         let mut suite = suite.ok_or(ask::Error::NoCounters)?.clone();
         suite.variation = plain.variation.clone();
-        let (tree, slowdown) = match (verb, self.link) {
-            (_, Link::Optimised) => (None, 1),
-            (Verb::Run, _) => (None, SLOWDOWN),
-            (Verb::Trace, _) => (Some(recorded::prepare()), SLOWDOWN_OF_TRACE),
+        let is_traced = verb == Verb::Trace && self.link == Link::Unoptimised;
+        let request = Request {
+            is_traced,
+            is_watched: self.has_io && suite.has_programs,
+            ..Request::default()
         };
-        let tree = tree.transpose().map_err(child::Error::Io)?;
+        let channel = (is_traced || suite.has_programs).then(|| Channel::new(&request));
+        let channel = channel.transpose().map_err(child::Error::Io)?;
 
         let words = [&[Verb::Run.word(), scenario], &self.families[..]].concat();
         let mut counted: Counted = ask::ask(&suite, &words, |command| {
-            if let Some(file) = &tree {
-                command.env(&*tree::VARIABLE.to_string_lossy(), file.path());
-            }
-            child::run(command, self.timeout.saturating_mul(slowdown)).map_err(
-                |error| match error {
+            channel.iter().for_each(|channel| channel.attach(command));
+            let timeout = allowed_time(self.timeout, self.link, is_traced);
+            run_with_children(command, timeout.into(), request.is_watched).map_err(|error| {
+                match error {
                     child::Error::TimedOut(after) => child::Error::TimedOutInstrumented(after),
                     other => other,
-                },
-            )
+                }
+            })
         })?;
-        if let Some(file) = &tree {
-            counted.stacks =
-                recorded::read(file.as_file(), &suite.path).map_err(child::Error::Io)?;
+        if let Some(channel) = channel {
+            for children in channel.sections().map_err(child::Error::Io)? {
+                counted.of_children = children.counters(&family::ALL);
+                counted.marks.not_counted = children.not_counted(counted.marks.not_counted);
+            }
+            if is_traced {
+                counted.stacks = channel.stacks().map_err(child::Error::Io)?;
+            }
         }
         Ok(counted)
     }

@@ -1,82 +1,95 @@
 //! Reads the stacks that the runtime has recorded, and gives their addresses functions and lines.
 
-use std::collections::HashMap;
-use std::fs::{self, File};
-use std::io::{self, BufReader, Read};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::fs;
+use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 
 use addr2line::gimli::{self, EndianSlice, NativeEndian};
 use object::{Object, ObjectSection, ObjectSegment};
-use tempfile::NamedTempFile;
 
 use crate::command::gate::runner::stacks::{Frame, Stacks};
 use crate::measure::family::work::STEPS;
 use crate::runtime::tree::{self, Entry};
 
-/// An empty tree for one run to fill. Its zeros take no room on the disk.
-pub fn prepare() -> io::Result<NamedTempFile> {
-    let file = NamedTempFile::new()?;
-    (file.as_file()).set_len((tree::ROOM * size_of::<Entry>()) as u64)?;
-    Ok(file)
-}
-
-/// The stacks in `file`, which `program` has filled.
-pub fn read(file: &File, program: &Path) -> io::Result<Stacks> {
-    let program = fs::read(program)?;
-    let lines = Lines::of(&program).map_err(io::Error::other)?;
-    stacks(BufReader::new(file), |offset| {
-        lines.frames(offset).map_err(io::Error::other)
-    })
-}
-
-fn stacks(
-    mut input: impl Read,
-    frames: impl Fn(u64) -> io::Result<Vec<Frame>>,
-) -> io::Result<Stacks> {
-    let damaged = || io::Error::other("its record of stacks is damaged");
-    let (mut stacks, steps) = (Stacks::default(), Arc::from(STEPS));
-    let (mut places, mut names) = (HashMap::new(), HashMap::<u64, Arc<str>>::new());
-    let used = entry(&mut input)?.count as usize;
-    // The stack of each entry that is a place.
-    let mut by_index = vec![None];
-    while by_index.len() <= used {
+/// The stacks of the tree in `input`.
+pub fn read(mut input: impl Read) -> io::Result<Stacks> {
+    let used = (entry(&mut input)?.count as usize).min(tree::ROOM);
+    let (mut entries, mut names) = (vec![None], HashMap::<u64, Arc<str>>::new());
+    while entries.len() <= used {
         let own = entry(&mut input)?;
-        let parent = *by_index.get(own.parent as usize).ok_or_else(damaged)?;
-        by_index.push(None);
-        let index = by_index.len() - 1;
-        match own.kind {
-            tree::PLACE => {
-                let place = match places.get(&own.key) {
-                    Some(&place) => place,
-                    None => stacks.add_place(frames(own.key)?),
-                };
-                places.insert(own.key, place);
-                let stack = *by_index[index].insert(stacks.add_stack(parent, place));
-                if own.count > 0 {
-                    stacks.count(stack, &steps, own.count);
-                }
-            }
-            tree::COUNTER => {
-                let name = names.get(&own.key).ok_or_else(damaged)?;
-                match parent {
-                    Some(stack) => stacks.count(stack, name, own.count),
-                    None => stacks.add_whole([(name.to_string(), own.count)], Vec::new()),
-                }
-            }
-            tree::NAME => {
-                let more = (own.key as usize).div_ceil(size_of::<Entry>());
-                let mut name = vec![0; more.min(used) * size_of::<Entry>()];
-                input.read_exact(&mut name)?;
-                name.truncate(own.key as usize);
-                names.insert(index as u64, String::from_utf8_lossy(&name).into());
-                by_index.extend(std::iter::repeat_n(None, more));
-            }
-            // The process has ended while one of its threads was adding this.
-            _ => {}
+        entries.push(Some(own));
+        if own.kind == tree::NAME {
+            let more = (own.key as usize).div_ceil(size_of::<Entry>()).min(used);
+            let mut name = vec![0; more * size_of::<Entry>()];
+            input.read_exact(&mut name)?;
+            name.truncate(own.key as usize);
+            names.insert(
+                entries.len() as u64 - 1,
+                String::from_utf8_lossy(&name).into(),
+            );
+            entries.extend(std::iter::repeat_n(None, more));
         }
     }
+    let damaged = || io::Error::other("its record of stacks is damaged");
+    let name = |index: u64| names.get(&index).ok_or_else(damaged);
+
+    // Each process names its program anew.
+    let mut addresses = BTreeMap::<&str, BTreeSet<u64>>::new();
+    let program = |own: &Entry| {
+        own.kind
+            .checked_sub(tree::PLACE)
+            .map(|index| name(index.into()))
+            .transpose()
+    };
+    for own in entries.iter().flatten() {
+        if let Some(path) = program(own)? {
+            addresses.entry(path).or_default().insert(own.key);
+        }
+    }
+    let (mut stacks, mut places) = (Stacks::default(), HashMap::new());
+    for (path, offsets) in addresses {
+        let bytes = fs::read(path)?;
+        let lines = Lines::of(&bytes).map_err(io::Error::other)?;
+        for offset in offsets {
+            let frames = lines.frames(offset).map_err(io::Error::other)?;
+            places.insert((path, offset), stacks.add_place(frames));
+        }
+    }
+
+    let (mut by_index, steps) = (Vec::with_capacity(entries.len()), Arc::from(STEPS));
+    for own in &entries {
+        let mut stack = None;
+        if let Some(own) = own {
+            let parent = *by_index.get(own.parent as usize).ok_or_else(damaged)?;
+            match (program(own)?, parent) {
+                (Some(path), _) => {
+                    let added =
+                        *stack.insert(stacks.add_stack(parent, places[&(&**path, own.key)]));
+                    if own.count > 0 {
+                        stacks.count(added, &steps, own.count);
+                    }
+                }
+                // An entry has no kind if its process ended while it was being added.
+                _ if own.kind != tree::COUNTER => {}
+                (_, Some(parent)) => stacks.count(parent, name(own.key)?, own.count),
+                (_, None) => {
+                    stacks.add_whole([(name(own.key)?.to_string(), own.count)], Vec::new())
+                }
+            }
+        }
+        by_index.push(stack);
+    }
     Ok(stacks)
+}
+
+/// Whether the program at `path` holds the function `name`. The linker drops what nothing calls.
+pub fn has_symbol(path: &Path, name: &str) -> bool {
+    let has = |bytes: Vec<u8>| {
+        object::File::parse(&*bytes).is_ok_and(|file| file.symbol_by_name(name).is_some())
+    };
+    fs::read(path).is_ok_and(has)
 }
 
 fn entry(input: &mut impl Read) -> io::Result<Entry> {

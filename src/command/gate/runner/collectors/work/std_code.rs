@@ -10,6 +10,8 @@ use std::path::Path;
 use object::read::archive::ArchiveFile;
 use object::{Object, ObjectSection};
 
+use crate::runtime::source::ALLOCATOR;
+
 /// Writes an archive of the bitcode in the toolchain's `libraries`. A linker that reads it first
 /// takes nothing from the objects themselves. `aborts` says which of the two ways to panic it holds.
 pub fn collect(libraries: &Path, aborts: bool, archive: &Path) -> io::Result<()> {
@@ -67,4 +69,26 @@ fn modules(library: &[u8]) -> object::Result<Vec<&[u8]>> {
         }
     }
     Ok(modules)
+}
+
+/// How the symbols of Rust's allocator start. That holds a hash of the compiler's, and std calls them.
+pub fn allocator_prefix(libraries: &Path) -> io::Result<String> {
+    for entry in fs::read_dir(libraries)? {
+        let name = entry?.file_name().to_string_lossy().into_owned();
+        if name.starts_with("liballoc-") && name.ends_with(".rlib") {
+            let library = fs::read(libraries.join(name))?;
+            let mut texts = library.split(|&byte| byte == 0).flat_map(str::from_utf8);
+            let prefix = texts.find_map(|text| {
+                text.strip_suffix(ALLOCATOR[0])
+                    .filter(|start| start.starts_with("_R"))
+            });
+            if let Some(prefix) = prefix {
+                return Ok(prefix.to_owned());
+            }
+        }
+    }
+    Err(io::Error::other(format!(
+        "the standard library in {} has no allocator that is known",
+        libraries.display()
+    )))
 }

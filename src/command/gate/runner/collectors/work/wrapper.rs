@@ -1,31 +1,37 @@
-//! This program as cargo's `RUSTC_WRAPPER`, in the build that counts steps.
+//! This program as cargo's `RUSTC_WRAPPER`, in a counting build and in one for timing.
 //!
 //! It adds flags to each call of rustc, so that those which cargo and the user gave survive, and
-//! passes the call on through the user's own wrapper. It also compiles the runtime when a call first
-//! needs it, since only the call says which compiler cargo has chosen.
+//! passes the call on through the user's own wrapper.
 
 use std::ffi::OsString;
-use std::fs::{self, File};
-use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
+use std::{env, fs, io};
 
 use serde::{Deserialize, Serialize};
 
 use super::flags::{self, Added, Driver, Product, Tools};
-use super::{linker, std_code};
+use super::patched::{self, Copy};
+use super::toolbox::Toolbox;
+use super::{linker, patches};
 use crate::command::gate::verdict::environment::Link;
 use crate::runtime::source;
 
 /// Holds a [`Setup`] as JSON. That it is set is what makes this program a wrapper.
 pub const VARIABLE: &str = "CHECK_PERF_AS_RUSTC_WRAPPER";
-const LINKER_SCRIPT: &str = "align.ld";
-const CACHE: &str = "modules";
 
-/// What the collector tells the wrapper.
+/// What the command tells the wrapper.
 #[derive(Serialize, Deserialize)]
 pub struct Setup {
     pub users_wrapper: Option<PathBuf>,
+    /// Whether the suites are the project's own benchmarks, tests or programs, whose harness is patched.
+    pub adopts: bool,
+    /// `None` in a build for timing.
+    pub counting: Option<Counting>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Counting {
     /// The `rustflags` of build scripts and procedural macros, which our `--target` keeps from them.
     pub host_flags: Vec<String>,
     pub link: Link,
@@ -37,93 +43,160 @@ impl Setup {
     /// Names the build's folder after all that the wrapper adds, since cargo sees none of that.
     pub fn flavour(&self) -> String {
         let mut added = Vec::new();
-        for driver in [Driver::Gcc, Driver::Clang, Driver::Linker] {
-            let tools = Tools {
-                link: self.link,
-                has_native: self.has_native,
-                runtime: Path::new("runtime"),
-                cache: Path::new(CACHE),
-                linker_script: Path::new(flags::LINKER_SCRIPT),
-                lld: Path::new("lld"),
-                driver,
-            };
-            for product in Product::ALL {
-                let Added { before, after } = flags::added(product, &[], &tools);
-                added.extend(before.into_iter().chain(after));
+        if let Some(Counting {
+            host_flags,
+            link,
+            has_native,
+        }) = &self.counting
+        {
+            for driver in [Driver::Gcc, Driver::Clang, Driver::Linker] {
+                let tools = Tools {
+                    link: *link,
+                    has_native: *has_native,
+                    runtime: Path::new("runtime"),
+                    allocator: "",
+                    lld: Path::new("lld"),
+                    driver,
+                };
+                for product in Product::ALL {
+                    let Added { before, after } = flags::added(product, &[], &tools);
+                    added.extend(before.into_iter().chain(after));
+                }
             }
+            added.extend(flags::of_runtime(*link, *has_native));
+            added.extend_from_slice(host_flags);
         }
-        added.extend(flags::of_runtime(self.link, self.has_native));
+        let patches = patches::ALL.iter().flat_map(patches::Patches::texts);
+        let ours = source::FILES.iter().map(|(_, text)| *text).chain(patches);
         let mut hash = crc32fast::Hasher::new();
-        let flags = added.iter().chain(&self.host_flags).map(String::as_str);
-        for text in flags.chain(source::FILES.map(|(_, text)| text)) {
+        for text in added
+            .iter()
+            .map(String::as_str)
+            .chain(ours.map(|text| text as &str))
+        {
             hash.update(text.as_bytes());
             hash.update(&[0]);
         }
-        let family = if self.has_native { "native" } else { "work" };
-        format!("{family}-{:08x}", hash.finalize())
+        let purpose = match (&self.counting, self.adopts) {
+            (None, _) => "time",
+            (Some(_), true) => "own",
+            (Some(_), false) => "work",
+        };
+        format!("{purpose}-{:08x}", hash.finalize())
     }
 }
 
 /// Runs the call of rustc that this process's arguments hold, if cargo started it as a wrapper.
 pub fn run_as_wrapper() -> Option<io::Result<ExitCode>> {
-    let setup = std::env::var(VARIABLE).ok()?;
-    let call = Vec::from_iter(std::env::args_os().skip(1));
+    let setup = env::var(VARIABLE).ok()?;
+    let call = Vec::from_iter(env::args_os().skip(1));
     Some(
         serde_json::from_str(&setup)
             .map_err(io::Error::from)
-            .and_then(|setup| run(&setup, &call)),
+            .and_then(|setup| run(&setup, call)),
     )
 }
 
-fn run(setup: &Setup, call: &[OsString]) -> io::Result<ExitCode> {
-    let arguments = expanded(call)?;
+fn run(setup: &Setup, mut call: Vec<OsString>) -> io::Result<ExitCode> {
+    let arguments = expanded(&call)?;
     // A wrapper for the workspace's own crates, such as clippy, may stand before rustc.
     let is_program = |word: &&OsString| {
         !word.as_encoded_bytes().starts_with(b"-") && !word.as_encoded_bytes().starts_with(b"@")
     };
-    let (programs, rest) = call.split_at(call.iter().take_while(is_program).count());
-    let rustc = Path::new(programs.last().ok_or(io::ErrorKind::InvalidInput)?);
+    let mut rest = call.split_off(call.iter().take_while(is_program).count());
+    let rustc = Path::new(call.last().ok_or(io::ErrorKind::InvalidInput)?);
     let mut programs = (setup.users_wrapper.iter().map(|path| path.as_os_str()))
-        .chain(programs.iter().map(OsString::as_os_str));
+        .chain(call.iter().map(OsString::as_os_str));
     let mut command = Command::new(programs.next().ok_or(io::ErrorKind::InvalidInput)?);
     command.args(programs);
 
     // A build script that runs cargo passes this wrapper on, to a build that is not ours.
-    let is_nested = std::env::var_os("CARGO_CFG_TARGET_ARCH").is_some();
-    let mut added = Added::default();
-    if let Some(product) = flags::product(&arguments).filter(|_| !is_nested) {
+    let is_nested = env::var_os("CARGO_CFG_TARGET_ARCH").is_some();
+    let product = flags::product(&arguments, setup.adopts).filter(|_| !is_nested);
+    let (mut added, mut copy) = (Added::default(), None);
+    if let Some((counting, product)) = setup.counting.as_ref().zip(product) {
+        added = counting.added(product, rustc, &arguments, &mut command)?;
+    }
+    if setup.adopts && product.is_some() {
+        let mut kinds = flags::values(&arguments, "--crate-type");
+        match (kinds.next(), patched::wanted()) {
+            (None, _) => added.after.extend(of_harness(setup, rustc, &arguments)?),
+            (Some("lib" | "rlib"), Some(patches)) => {
+                let folder = Toolbox::open(rustc, &arguments)?.folder;
+                let glue = folder.join(source::GLUE);
+                copy = Copy::make(patches, &mut rest, &arguments, &folder, &glue)?.zip(Some(glue));
+                if setup.counting.is_none() {
+                    added.after.extend(flags::without_lints(&arguments));
+                }
+            }
+            _ => {}
+        }
+    }
+    let status = command
+        .args(added.before)
+        .args(rest)
+        .args(added.after)
+        .status()?;
+    if let Some((copy, glue)) = copy.filter(|_| status.success()) {
+        copy.correct_sources(&arguments, &glue)?;
+    }
+    let code = status.code().and_then(|code| u8::try_from(code).ok());
+    Ok(code.map_or(ExitCode::FAILURE, ExitCode::from))
+}
+
+impl Counting {
+    /// The flags that make one call of rustc count.
+    fn added(
+        &self,
+        product: Product,
+        rustc: &Path,
+        arguments: &[String],
+        command: &mut Command,
+    ) -> io::Result<Added> {
         let is_host = matches!(product, Product::HostLinked | Product::HostLibrary);
-        if !is_host || setup.has_native && product == Product::HostLinked {
-            let version = linker::ask(rustc, &["-vV"])?;
-            let folder = prepare_runtime(setup, rustc, &version, &arguments)?;
+        let mut added = Added::default();
+        if !is_host || self.has_native && product == Product::HostLinked {
+            let toolbox = Toolbox::open(rustc, arguments)?;
+            let (runtime, allocator) = toolbox.runtime(self.link, self.has_native)?;
             let (mut lld, mut driver) = (PathBuf::new(), Driver::Gcc);
-            if matches!(product, Product::Suite | Product::OtherLinked) {
-                lld = linker::find_lld(&linker::libraries(rustc, None)?, &version)?;
-                driver = linker::driver(&arguments);
+            if matches!(
+                product,
+                Product::Suite | Product::Program | Product::OtherLinked
+            ) {
+                lld = linker::find_lld(&linker::libraries(rustc, None)?, &toolbox.version)?;
+                driver = linker::driver(arguments);
                 // `mold -run` has every linker replaced by the program that this names.
-                if std::env::var_os("MOLD_PATH").is_some() {
+                if env::var_os("MOLD_PATH").is_some() {
                     command.env("MOLD_PATH", &lld);
                 }
             }
             let tools = Tools {
-                link: setup.link,
-                has_native: setup.has_native,
-                runtime: &folder.join(format!("lib{}.rlib", source::CRATE)),
-                linker_script: &folder.join(LINKER_SCRIPT),
-                cache: &folder.join(CACHE),
+                link: self.link,
+                has_native: self.has_native,
+                runtime: &runtime,
+                allocator: &allocator,
                 lld: &lld,
                 driver,
             };
-            added = flags::added(product, &arguments, &tools);
+            added = flags::added(product, arguments, &tools);
         }
         if is_host {
-            added.after.extend_from_slice(&setup.host_flags);
+            added.after.extend_from_slice(&self.host_flags);
         }
+        Ok(added)
     }
-    command.args(added.before).args(rest).args(added.after);
-    let code = command.status()?.code();
-    let code = code.and_then(|code| u8::try_from(code).ok());
-    Ok(code.map_or(ExitCode::FAILURE, ExitCode::from))
+}
+
+/// The flags that give a bench or test target what its harness calls.
+fn of_harness(setup: &Setup, rustc: &Path, arguments: &[String]) -> io::Result<Vec<String>> {
+    let (toolbox, mut flags) = (Toolbox::open(rustc, arguments)?, Vec::new());
+    if arguments.iter().any(|word| word == "--test") {
+        flags.push(format!("--extern=test={}", toolbox.libtest()?.display()));
+    }
+    if setup.counting.is_none() {
+        flags.push(format!("-Clink-arg={}", toolbox.timer()?.display()));
+    }
+    Ok(flags)
 }
 
 /// The arguments as text, with those that cargo has put in an `@file` because they were too many.
@@ -136,47 +209,4 @@ fn expanded(call: &[OsString]) -> io::Result<Vec<String>> {
         }
     }
     Ok(arguments)
-}
-
-/// Compiles the runtime for the compiler and the target of a call, unless an earlier call has.
-/// Returns the folder that holds it, std's bitcode and the linker script.
-fn prepare_runtime(
-    setup: &Setup,
-    rustc: &Path,
-    version: &str,
-    arguments: &[String],
-) -> io::Result<PathBuf> {
-    let build_folder = std::env::var_os(crate::command::gate::runner::cargo::FOLDER_VARIABLE);
-    let build_folder = build_folder.ok_or_else(|| io::Error::other("no build folder is set"))?;
-    let target = flags::values(arguments, "--target").next();
-    let aborts = flags::codegen_values(arguments, "panic").pop() == Some("abort");
-    let hash = crc32fast::hash(format!("{version}{target:?}{aborts}").as_bytes());
-    let folder = Path::new(&build_folder).join(format!("{}{hash:08x}", source::FOLDER));
-    let linker_script = folder.join(LINKER_SCRIPT);
-
-    fs::create_dir_all(&folder)?;
-    let lock = File::create(folder.join("lock"))?;
-    lock.lock()?;
-    // The script is written last, so that a compilation which was killed is done again.
-    if !fs::read(&linker_script).is_ok_and(|script| script == flags::LINKER_SCRIPT.as_bytes()) {
-        for (name, text) in source::FILES {
-            fs::write(folder.join(name), text)?;
-        }
-        let mut compile = Command::new(rustc);
-        compile
-            .arg(folder.join(source::ROOT))
-            .args(flags::of_runtime(setup.link, setup.has_native));
-        compile.args(target.map(|target| format!("--target={target}")));
-        if !compile.arg("--out-dir").arg(&folder).status()?.success() {
-            return Err(io::Error::other(
-                "the runtime that counts steps did not compile",
-            ));
-        }
-        if setup.link == Link::Unoptimised && target.is_some() {
-            let archive = folder.join(format!("lib{}.a", flags::STD_CODE));
-            std_code::collect(&linker::libraries(rustc, target)?, aborts, &archive)?;
-        }
-        fs::write(&linker_script, flags::LINKER_SCRIPT)?;
-    }
-    Ok(folder)
 }

@@ -42,7 +42,7 @@ fn wait() -> io::Result<()> {
 
 /// Whether this is the only thread. The folder of threads has a link for each, besides the two of any folder.
 #[cfg(unix)]
-fn is_alone() -> io::Result<bool> {
+pub fn is_alone() -> io::Result<bool> {
     use std::os::unix::fs::MetadataExt;
     Ok(fs::metadata("/proc/self/task")?.nlink() == 3)
 }

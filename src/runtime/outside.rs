@@ -10,8 +10,6 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{fs, io, ptr};
 
 use super::mappings::{self, Code};
-use super::runtime::{self, Departure};
-use crate::measure::recording::Muted;
 
 struct Seen {
     is_open: bool,
@@ -30,27 +28,19 @@ fn seen() -> MutexGuard<'static, Seen> {
     SEEN.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-pub fn watch() {
-    extern "C" fn watcher(departure: Departure) {
-        let (_muted, mut seen) = (Muted::new(), seen());
-        match departure {
-            Departure::Started {
-                program,
-                process,
-                is_left_out,
-            } => {
-                // SAFETY: the C library has just taken it for a string.
-                let path = unsafe { CStr::from_ptr(program) }.to_string_lossy();
-                let name = path.rsplit('/').next().filter(|_| !is_left_out);
-                match seen.is_open {
-                    true => seen.used.extend(name.map(String::from)),
-                    false => drop(seen.earlier.insert(process, name.map(String::from))),
-                }
-            }
-            Departure::Unloading => seen.note_libraries(),
-        }
+/// Takes note of a program that has been started.
+pub fn started(program: &CStr, process: c_int, is_left_out: bool) {
+    let (path, mut seen) = (program.to_string_lossy(), seen());
+    let name = path.rsplit('/').next().filter(|_| !is_left_out);
+    match seen.is_open {
+        true => seen.used.extend(name.map(String::from)),
+        false => drop(seen.earlier.insert(process, name.map(String::from))),
     }
-    runtime::check_perf_watch(watcher);
+}
+
+/// Is called before a shared library is unloaded.
+pub fn unloading() {
+    seen().note_libraries();
 }
 
 pub fn open() -> io::Result<()> {
@@ -59,7 +49,7 @@ pub fn open() -> io::Result<()> {
         fn madvise(start: *mut c_void, length: usize, advice: c_int) -> c_int;
     }
 
-    let (_muted, mut seen) = (Muted::new(), seen());
+    let mut seen = seen();
     seen.is_open = true;
     // Nothing cheap tells whether the window talks to a program that is already there.
     for process in children()? {
@@ -80,7 +70,7 @@ pub fn open() -> io::Result<()> {
 }
 
 pub fn close() {
-    let (_muted, mut seen) = (Muted::new(), seen());
+    let mut seen = seen();
     seen.note_libraries();
     seen.is_open = false;
 }
