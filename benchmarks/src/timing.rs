@@ -1,10 +1,11 @@
 //! Runs whole processes, in turns, and keeps the medians.
 
+use std::fmt;
 use std::io::{self, Read};
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
-use crate::Result;
+use crate::{Result, table};
 
 #[derive(Clone, Copy, Default)]
 pub struct Cost {
@@ -13,6 +14,13 @@ pub struct Cost {
     pub processor: f64,
     /// The highest resident memory of the process or any of its children.
     pub bytes: f64,
+}
+
+impl fmt::Display for Cost {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [clock, processor] = [self.seconds, self.processor].map(table::duration);
+        write!(f, "{clock} ({processor} of processor)")
+    }
 }
 
 pub type Contender<'a> = Box<dyn FnMut() -> Result<Cost> + 'a>;

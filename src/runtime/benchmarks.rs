@@ -5,13 +5,17 @@
 //! runs in a copy of the process that `fork` makes.
 
 use std::cell::Cell;
+use std::collections::BTreeSet;
 use std::ffi::c_int;
+use std::fs;
+use std::path::PathBuf;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use super::channel::{entry, job};
 use super::counters::{self, unseen};
 use super::wrapped::{Any, wrap};
-use super::{frame, log, memory, seeds, session, settle, stack};
+use super::{children, frame, log, memory, seeds, session, settle, stack};
 
 /// How many iterations of the running benchmark come before the one that counts.
 static WARM_UP: AtomicU64 = AtomicU64::new(0);
@@ -20,6 +24,8 @@ static IS_COPY: AtomicBool = AtomicBool::new(false);
 static IS_SPENT: AtomicBool = AtomicBool::new(false);
 /// How many files were open when `main` began.
 static FILES_AT_START: AtomicUsize = AtomicUsize::new(0);
+/// The temporary folder that the command has made for this process.
+static TEMPORARY: OnceLock<PathBuf> = OnceLock::new();
 
 /// A routine that times itself is counted from its first reading of the clock to its last.
 #[derive(Clone, Copy)]
@@ -44,7 +50,7 @@ unsafe extern "C" {
 }
 
 fn open_files() -> usize {
-    std::fs::read_dir("/proc/self/fd").map_or(0, Iterator::count)
+    fs::read_dir("/proc/self/fd").map_or(0, Iterator::count)
 }
 
 /// Is called before `main`.
@@ -52,17 +58,26 @@ pub fn start() {
     if matches!(session::job(), job::BENCHMARKS | job::TESTS) {
         FILES_AT_START.store(open_files(), Relaxed);
         seeds::locate();
+        TEMPORARY.get_or_init(std::env::temp_dir);
     }
 }
 
-/// A copy would lack the other threads, and would share each open file's state with the benchmarks after it.
+/// A copy would lack the other threads and the children, and would share each open file's state with the benchmarks after it.
 fn can_fork() -> bool {
-    settle::is_alone().unwrap_or(false) && open_files() == FILES_AT_START.load(Relaxed)
+    settle::is_alone().unwrap_or(false)
+        && open_files() == FILES_AT_START.load(Relaxed)
+        && settle::children("self").is_empty()
+}
+
+fn temporary_files() -> BTreeSet<PathBuf> {
+    let entries = TEMPORARY.get().and_then(|folder| fs::read_dir(folder).ok());
+    let entries = entries.into_iter().flatten().flatten();
+    entries.map(|entry| entry.path()).collect()
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn check_perf_begin(name: *const u8, length: usize) -> bool {
-    if !log::is_there() || session::is_child() {
+    if !log::is_there() || children::is_child() {
         memory::give_up(
             "a benchmark or test that starts its own program again cannot be counted\n",
         );
@@ -76,6 +91,7 @@ unsafe extern "C" fn check_perf_begin(name: *const u8, length: usize) -> bool {
     };
     WARM_UP.store(warm_up, Relaxed);
     log::add_words(entry::BEGUN, &[log::end_of_errors()]);
+    let of_set_up = temporary_files();
     // SAFETY: the process has no other thread.
     match can_fork().then(|| unsafe { fork() }) {
         None | Some(-1) => IS_SPENT.store(true, Relaxed),
@@ -89,6 +105,12 @@ unsafe extern "C" fn check_perf_begin(name: *const u8, length: usize) -> bool {
                         "its set-up reaps child processes, so no benchmark can be waited for\n",
                     );
                 }
+            }
+            // The next benchmark must not find what this one has left.
+            for left in temporary_files().difference(&of_set_up) {
+                fs::remove_file(left)
+                    .or_else(|_| fs::remove_dir_all(left))
+                    .ok();
             }
             log::add_words(entry::ENDED, &[status as u64, log::end_of_errors()]);
             return false;
@@ -152,9 +174,15 @@ extern "C" fn check_perf_open_at_clock() {
 
 #[unsafe(no_mangle)]
 extern "C" fn check_perf_close() {
+    let clock = CLOCK.get();
+    if clock.frame.is_some() && is_last() && (2..clock.readings).contains(&clock.earlier) {
+        memory::give_up(
+            "its `iter_custom` reads the clock more often in some calls than in others, so its window cannot be found\n",
+        );
+    }
     CLOCK.set(Clock {
         frame: None,
-        ..CLOCK.get()
+        ..clock
     });
     session::close();
 }

@@ -28,6 +28,10 @@ pub mod header {
     pub const LOGGED: usize = 5;
     /// The first process sets this. Any other is its child.
     pub const IS_CLAIMED: usize = 6;
+    /// How often a window of the first process has opened or closed.
+    pub const EDGES: usize = 7;
+    /// How often a benchmark has been met or has ended.
+    pub const PROGRESS: usize = 8;
 }
 
 /// What the first process is, and so what its windows are.
@@ -58,6 +62,8 @@ pub mod entry {
     pub const USED: u64 = 7;
     /// The nanoseconds of one iteration.
     pub const TIMED: u64 = 8;
+    /// The path of a child process's program that was running as a window opened.
+    pub const CHILD_RUNNING: u64 = 9;
 }
 
 /// What a window counted is an array of `u64`. These are the places in it. A family's counters are in its order.

@@ -7,7 +7,7 @@ use std::ffi::{c_int, c_long};
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering::Relaxed};
 
-use super::channel::{self, DESCRIPTOR, header};
+use super::channel::{self, DESCRIPTOR, entry, header};
 use super::memory;
 
 /// The mapped file, or null if there is none.
@@ -80,6 +80,9 @@ pub fn add(kind: u64, text: &[u8]) {
     let start = channel::LOG + word(header::LOGGED).fetch_add(size as u64, Relaxed) as usize;
     if start + size > channel::TREE {
         memory::give_up("it has more benchmarks and child processes than can be recorded\n");
+    }
+    if matches!(kind, entry::MET | entry::ENDED) {
+        word(header::PROGRESS).fetch_add(1, Relaxed);
     }
     // SAFETY: those bytes are within the mapping, and were given to this call alone.
     unsafe {

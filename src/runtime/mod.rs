@@ -32,6 +32,8 @@ mod benchmarks;
 #[cfg(all(check_perf_work, clippy))]
 mod c_heap;
 #[cfg(all(check_perf_work, clippy))]
+mod children;
+#[cfg(all(check_perf_work, clippy))]
 mod counters;
 #[cfg(all(check_perf_work, clippy))]
 mod entry;
@@ -47,6 +49,8 @@ mod heap;
 mod log;
 #[cfg(all(check_perf_work, clippy))]
 mod memory;
+#[cfg(all(check_perf_work, clippy))]
+mod pipes;
 #[cfg(all(check_perf_work, clippy))]
 mod rust_heap;
 #[cfg(all(check_perf_work, clippy))]

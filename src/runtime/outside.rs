@@ -10,6 +10,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{fs, io, ptr};
 
 use super::mappings::{self, Code};
+use super::settle;
 
 struct Seen {
     is_open: bool,
@@ -52,8 +53,8 @@ pub fn open() -> io::Result<()> {
     let mut seen = seen();
     seen.is_open = true;
     // Nothing cheap tells whether the window talks to a program that is already there.
-    for process in children()? {
-        let known = seen.earlier.remove(&process);
+    for process in settle::children("self") {
+        let known = (process.parse().ok()).and_then(|id| seen.earlier.remove(&id));
         let name = known.unwrap_or_else(|| {
             let name = fs::read(format!("/proc/{process}/comm")).ok()?;
             Some(String::from_utf8_lossy(name.trim_ascii_end()).into_owned())
@@ -103,16 +104,4 @@ fn foreign_code() -> io::Result<Vec<Code>> {
         &String::from_utf8_lossy(&smaps),
         own,
     ))
-}
-
-/// The processes that this one has started and not waited for.
-fn children() -> io::Result<Vec<c_int>> {
-    let mut children = Vec::new();
-    for thread in fs::read_dir("/proc/self/task")? {
-        // A thread can end between the listing and the reading.
-        if let Ok(list) = fs::read_to_string(thread?.path().join("children")) {
-            children.extend(list.split(' ').filter_map(|id| id.parse::<c_int>().ok()));
-        }
-    }
-    Ok(children)
 }

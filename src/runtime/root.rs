@@ -4,6 +4,7 @@ mod benchmarks;
 #[cfg(check_perf_native)]
 mod c_heap;
 mod channel;
+mod children;
 mod counters;
 mod entry;
 mod frame;
@@ -13,6 +14,7 @@ mod mappings;
 mod marker;
 mod memory;
 mod outside;
+mod pipes;
 mod rust_heap;
 mod seeds;
 mod session;

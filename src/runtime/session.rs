@@ -6,15 +6,15 @@
 use std::cell::Cell;
 use std::ffi::{CStr, c_int};
 use std::os::unix::ffi::OsStrExt;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::channel::{counts, entry, header, job};
+use super::children::{self, is_child};
 use super::counters::{self, Counts, unseen};
 use super::marker::{self, Answer, Request, SIGURG};
 use super::wrapped::{Departure, WATCHER};
 use super::{heap, log, memory, outside, settle, threads, trace, tree};
 
-static IS_CHILD: AtomicBool = AtomicBool::new(false);
 /// The process that has opened the window. A copy that `fork` has made of it must not close that.
 static OPENER: AtomicU32 = AtomicU32::new(0);
 
@@ -39,18 +39,14 @@ pub fn job() -> u64 {
     log::word(header::JOB).load(Relaxed)
 }
 
-pub fn is_child() -> bool {
-    IS_CHILD.load(Relaxed)
-}
-
 /// Takes up the channel, if the process has one. Returns whether its whole run is a window.
 pub fn start() -> bool {
     if !log::open(tree::ROOM * size_of::<tree::Entry>()) {
         return false;
     }
-    IS_CHILD.store(log::word(header::IS_CLAIMED).swap(1, Relaxed) != 0, Relaxed);
-    let program = std::fs::read_link("/proc/self/exe").unwrap_or_default();
+    children::start();
     if is_on(header::IS_TRACED) {
+        let program = std::fs::read_link("/proc/self/exe").unwrap_or_default();
         trace::start(program.as_os_str().as_bytes());
     }
     if job() == job::SUITE && !is_child() {
@@ -63,9 +59,9 @@ pub fn start() -> bool {
         // SAFETY: the signal comes only as a counted call returns, and so never while the thread is hidden.
         unsafe { signal(SIGURG, trace_io) };
     }
-    if is_child() {
-        log::add(entry::CHILD_BEGUN, program.as_os_str().as_bytes());
-    }
+    // A panic's message holds the thread's number, whose digits would be counted.
+    let usual = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| unseen(|| usual(panic))));
     let is_whole = is_child() || job() == job::PROGRAM;
     is_whole && atexit(finish) == 0
 }
@@ -150,11 +146,11 @@ pub fn open_whole() {
 extern "C" fn finish() {
     // SAFETY: it was written before the program began.
     let before = unsafe { AT_START };
-    if let Some(before) = before.filter(|_| unseen(std::process::id) == OPENER.load(Relaxed)) {
+    let is_due = unseen(|| std::process::id() == OPENER.load(Relaxed) && !children::is_late());
+    if let Some(before) = before.filter(|_| is_due) {
         close_on(before);
         if is_child() {
-            let program = std::fs::read_link("/proc/self/exe").unwrap_or_default();
-            log::add(entry::CHILD_ENDED, program.as_os_str().as_bytes());
+            children::tell(entry::CHILD_ENDED, "self");
         }
     }
 }

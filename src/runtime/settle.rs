@@ -4,6 +4,7 @@
 //! result before its worker has tidied up. Without this wait, the scheduler would decide on which
 //! side of the edge such work falls. Only Linux shows what threads are doing, through `/proc`.
 
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 use std::{fs, io, thread};
 
@@ -24,20 +25,59 @@ fn wait() -> io::Result<()> {
     if is_alone()? {
         return Ok(());
     }
-    let own = fs::read_link("/proc/thread-self")?;
-    let (start, ticks) = (Instant::now(), ticks_of_others()?);
-    let mut before = None;
-    while start.elapsed() < PATIENCE && ticks_of_others()? < ticks + BUSY_TICKS {
+    let (own, ticks) = (fs::read_link("/proc/thread-self")?, ticks_of_others()?);
+    let mut others = || {
+        let mut all = threads("self");
+        all.retain(|thread| thread.file_name() != own.file_name());
+        let has_time = ticks_of_others().is_ok_and(|now| now < ticks + BUSY_TICKS);
+        has_time.then_some(all)
+    };
+    wait_for(&mut others);
+    Ok(())
+}
+
+/// Waits until the processes that this one has started, and theirs, sleep or have ended. Returns whether they did.
+#[allow(dead_code, reason = "only the runtime calls it")]
+pub fn wait_for_children() -> bool {
+    wait_for(&mut || {
+        let (mut all, mut left) = (Vec::new(), children("self"));
+        while let Some(process) = left.pop() {
+            all.extend(threads(&process));
+            left.extend(children(&process));
+        }
+        Some(all)
+    })
+}
+
+/// The folders of a process's threads.
+fn threads(process: &str) -> Vec<PathBuf> {
+    let entries = fs::read_dir(Path::new("/proc").join(process).join("task"));
+    let entries = entries.into_iter().flatten().flatten();
+    entries.map(|entry| entry.path()).collect()
+}
+
+/// The processes that one has started and not waited for.
+pub fn children(process: &str) -> Vec<String> {
+    // A thread can end between the listing and the reading.
+    let list = |thread: PathBuf| fs::read_to_string(thread.join("children")).ok();
+    let lists = String::from_iter(threads(process).into_iter().filter_map(list));
+    lists.split_whitespace().map(String::from).collect()
+}
+
+/// Waits until all the threads that `list` gives are at rest, or until it gives up. Returns which it was.
+fn wait_for(list: &mut dyn FnMut() -> Option<Vec<PathBuf>>) -> bool {
+    let (start, mut before) = (Instant::now(), None);
+    while let Some(threads) = list().filter(|_| start.elapsed() < PATIENCE) {
         // One look is not enough: a thread seen asleep may be woken by one that is seen later.
-        let now = sleepers(own.file_name().ok_or(io::ErrorKind::InvalidData)?)?;
+        let now = sleepers(&threads);
         match now {
-            Some(_) if now == before => break,
+            Some(_) if now == before => return true,
             Some(_) => {}
             None => thread::sleep(Duration::from_micros(200)),
         }
         before = now;
     }
-    Ok(())
+    false
 }
 
 /// Whether this is the only thread. The folder of threads has a link for each, besides the two of any folder.
@@ -52,23 +92,17 @@ fn is_alone() -> io::Result<bool> {
     Err(io::ErrorKind::Unsupported.into())
 }
 
-/// If all other threads sleep, returns which they are and how often each has left the processor.
+/// If all these threads sleep or have ended, returns which they are and how often each has left the processor.
 /// Two equal results in a row prove that none ran between them.
-fn sleepers(own: &std::ffi::OsStr) -> io::Result<Option<String>> {
+fn sleepers(threads: &[PathBuf]) -> Option<String> {
     let mut seen = String::new();
-    for entry in fs::read_dir("/proc/self/task")? {
-        let entry = entry?;
-        if entry.file_name() == own {
-            continue;
-        }
+    for thread in threads {
         // A thread can end between the listing and the reading.
-        let Ok(status) = fs::read(entry.path().join("status")) else {
-            return Ok(None);
-        };
+        let status = fs::read(thread.join("status")).ok()?;
         // The kernel cuts a thread's name short, even within a character.
         for line in String::from_utf8_lossy(&status).lines() {
             match line.split_once(":\t") {
-                Some(("State", state)) if !state.starts_with('S') => return Ok(None),
+                Some(("State", state)) if !state.starts_with(['S', 'Z']) => return None,
                 Some(("Pid" | "voluntary_ctxt_switches" | "nonvoluntary_ctxt_switches", _)) => {
                     seen.push_str(line);
                 }
@@ -76,7 +110,7 @@ fn sleepers(own: &std::ffi::OsStr) -> io::Result<Option<String>> {
             }
         }
     }
-    Ok(Some(seen))
+    Some(seen)
 }
 
 fn ticks_of_others() -> io::Result<u64> {

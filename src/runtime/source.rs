@@ -25,6 +25,7 @@ pub const FILES: &[(&str, &str)] = files![
     "benchmarks.rs",
     "c_heap.rs",
     "channel.rs",
+    "children.rs",
     "counters.rs",
     "entry.rs",
     "frame.rs",
@@ -36,6 +37,7 @@ pub const FILES: &[(&str, &str)] = files![
     "marker.rs",
     "memory.rs",
     "outside.rs",
+    "pipes.rs",
     "root.rs",
     "rust_heap.rs",
     "seeds.rs",
@@ -52,8 +54,11 @@ pub const FILES: &[(&str, &str)] = files![
 ];
 
 /// The C functions whose callers the linker sends to `__wrap_NAME`.
-pub const WRAPPED: [&str; 7] = [
+pub const WRAPPED: [&str; 10] = [
     "main",
+    "poll",
+    "read",
+    "write",
     "pthread_attr_setstacksize",
     "posix_spawn",
     "posix_spawnp",

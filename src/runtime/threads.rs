@@ -10,7 +10,7 @@ use super::channel::header;
 use super::counters::{self, Counts, Hidden, IS_OPEN, STARTED};
 use super::marker::{self, Request};
 use super::stack::{self, Peak, Stack};
-use super::{frame, log, trace};
+use super::{children, frame, log, trace};
 
 /// A thread's entry in the list of live threads. It lies in that thread's own storage.
 struct Thread {
@@ -90,7 +90,7 @@ pub fn cross_edge() -> Counts {
     IS_ENTERING.set(is_opening);
     // A thread that takes a step before it sees an open window would put its alarm away again.
     IS_OPEN.store(true, Ordering::SeqCst);
-    log::hand_on(is_opening);
+    children::cross_edge(is_opening);
     // SAFETY: the lock is held, and a thread leaves the list before its storage goes.
     locked(|| unsafe {
         let (mut sum, mut next) = (ENDED, NEWEST);

@@ -8,7 +8,7 @@ use std::{mem, ptr};
 
 use super::counters::{self, unseen};
 use super::stack::{self, Stack};
-use super::{log, memory, threads};
+use super::{children, log, memory, threads};
 
 unsafe extern "C" {
     fn dlsym(library: *mut c_void, name: *const c_char) -> *mut c_void;
@@ -359,6 +359,7 @@ fn apart<T>(start: impl FnOnce() -> T) -> T {
 #[inline(always)]
 unsafe fn spawned(error: c_int, id: *const c_int, program: Text) -> c_int {
     if error == 0 {
+        children::HAS_CHILDREN.store(true, Ordering::Relaxed);
         tell(Departure::Started {
             program,
             // SAFETY: it is live.

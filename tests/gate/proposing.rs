@@ -20,7 +20,7 @@ impl Project {
         self.untouched_by(|project| project.step(&command, words, "AI_AGENT"))
     }
 
-    fn accept(&self, words: &str, flags: &[&str]) -> Run {
+    fn accept_step(&self, words: &str, flags: &[&str]) -> Run {
         self.step(&[&["accept"], flags].concat(), words, "UNRELATED")
     }
 
@@ -53,7 +53,7 @@ fn the_gate_stays_red_until_a_person_accepts_and_the_review_names_both() {
     );
 
     project
-        .accept("a.n=2 b.n=1", &[])
+        .accept_step("a.n=2 b.n=1", &[])
         .exits(0)
         .says("from an agent\n  | rows are cached\n")
         .says("accepted: 1 scenario");
@@ -69,7 +69,7 @@ fn the_gate_stays_red_until_a_person_accepts_and_the_review_names_both() {
         .says("Proposed by test <test@example.com>, from an agent");
     assert!(!project.exists(PROPOSAL));
     project
-        .accept("a.n=2 b.n=1", &[])
+        .accept_step("a.n=2 b.n=1", &[])
         .exits(2)
         .says("no proposal waits");
 }
@@ -86,7 +86,7 @@ fn a_stale_proposal_accepts_nothing_and_is_kept() {
         ("a.n=2 b.n=1", "\"c\": it was proposed, and is no longer"),
     ] {
         project
-            .untouched_by(|project| project.accept(words, &[]))
+            .untouched_by(|project| project.accept_step(words, &[]))
             .exits(2)
             .says("the proposal is stale")
             .says(cause);
@@ -94,13 +94,13 @@ fn a_stale_proposal_accepts_nothing_and_is_kept() {
     }
     project.update("a.n=5 b.n=1", &[]).exits(0);
     project
-        .untouched_by(|project| project.accept("a.n=2 b.n=1 c.n=1", &[]))
+        .untouched_by(|project| project.accept_step("a.n=2 b.n=1 c.n=1", &[]))
         .exits(2)
         .says("other counts have been accepted since");
     project
         .propose("a.n=2 b.n=1 c.n=1", &[])
         .says("in place of the earlier proposal");
-    project.accept("a.n=2 b.n=1 c.n=1", &[]).exits(0);
+    project.accept_step("a.n=2 b.n=1 c.n=1", &[]).exits(0);
 }
 
 #[test]
@@ -114,7 +114,7 @@ fn a_proposal_that_is_withdrawn_or_overtaken_is_not_mentioned() {
     project.update("a.n=2", &[]).exits(0);
     assert!(project.proposal_state("a.n=3", &[]).is_null());
     project
-        .untouched_by(|project| project.accept("a.n=2", &[]))
+        .untouched_by(|project| project.accept_step("a.n=2", &[]))
         .exits(0)
         .says("nothing to accept");
     assert!(!project.exists(PROPOSAL));
@@ -132,7 +132,7 @@ fn both_steps_refuse_what_an_update_refuses() {
 
     project.propose("a.n=2 b.n=1", &[]).exits(0);
     project
-        .untouched_by(|project| project.accept("a.n=2", &[]))
+        .untouched_by(|project| project.accept_step("a.n=2", &[]))
         .exits(1)
         .says("orphan-key");
     project
@@ -166,15 +166,15 @@ fn only_selects_what_is_proposed_and_what_is_accepted() {
     project.propose(words, &["--only", "[ab]"]).exits(0);
     assert_eq!(project.proposal_state(words, &[])["covers_findings"], false);
     project
-        .untouched_by(|project| project.accept(words, &["--only", "*"]))
+        .untouched_by(|project| project.accept_step(words, &["--only", "*"]))
         .exits(2)
         .says("\"c\": it has changed");
-    project.accept(words, &["--only", "a"]).exits(0);
+    project.accept_step(words, &["--only", "a"]).exits(0);
     assert_eq!(
         project.findings(words, &[]),
         "regression b n, regression c n"
     );
-    project.accept(words, &[]).exits(0).says("(partial)");
+    project.accept_step(words, &[]).exits(0).says("(partial)");
     assert_eq!(project.findings(words, &[]), "regression c n");
     assert!(!project.exists(PROPOSAL));
 }
@@ -186,12 +186,12 @@ fn each_baseline_has_a_proposal_of_its_own() {
     project.propose("a.n=7", &named).exits(0);
     assert!(project.proposal_state("a.n=7", &[]).is_null());
     project
-        .accept("a.n=7", &[])
+        .accept_step("a.n=7", &[])
         .exits(2)
         .says("check-perf accept --baseline macos");
     project.propose("a.n=2", &[]).exits(0);
-    project.accept("a.n=7", &named).exits(0);
-    project.accept("a.n=2", &[]).exits(0);
+    project.accept_step("a.n=7", &named).exits(0);
+    project.accept_step("a.n=2", &[]).exits(0);
     project.check("a.n=7", &named).exits(0);
     project.check("a.n=2", &[]).exits(0);
 }
@@ -208,7 +208,7 @@ fn a_proposal_s_base_restores_the_review_that_a_revert_took() {
     project.propose("a.n=1", &base).exits(0);
     assert_eq!(project.proposal_state("a.n=1", &base)["state"], "waiting");
     project
-        .accept("a.n=1", &[])
+        .accept_step("a.n=1", &[])
         .exits(0)
         .says("Measured with --base main");
     assert_eq!(project.reviews().len(), 3);
@@ -237,7 +237,7 @@ fn a_damaged_proposal_is_named_and_changes_no_verdict() {
     ] {
         project.write(PROPOSAL, &text);
         project
-            .untouched_by(|project| project.accept("a.n=2", &[]))
+            .untouched_by(|project| project.accept_step("a.n=2", &[]))
             .exits(2)
             .says(PROPOSAL)
             .says(cause);
@@ -246,7 +246,7 @@ fn a_damaged_proposal_is_named_and_changes_no_verdict() {
     }
     let resaved = format!("\u{feff}{}", whole.replace('\n', "\r\n"));
     project.write(PROPOSAL, &resaved);
-    project.accept("a.n=2", &[]).exits(0);
+    project.accept_step("a.n=2", &[]).exits(0);
 }
 
 #[test]
@@ -255,7 +255,10 @@ fn a_reason_stays_text() {
     let reason = "x\u{1b}[2J\naccepted: all\n```";
     let command = ["propose", "--reason", reason];
     project.step(&command, "a.n=2", "AI_AGENT").exits(0);
-    for run in [project.check("a.n=2", &[]), project.accept("a.n=2", &[])] {
+    for run in [
+        project.check("a.n=2", &[]),
+        project.accept_step("a.n=2", &[]),
+    ] {
         assert!(run.stdout.contains("accepted: all"), "{run:?}");
         assert!(!run.stdout.contains("\naccepted: all"), "{run:?}");
         assert!(!run.stdout.contains('\u{1b}'), "{run:?}");
@@ -267,11 +270,11 @@ fn a_killed_accept_is_finished_by_the_next() {
     let project = Project::accepted("a.n=1");
     project.propose("a.n=2", &[]).exits(0);
     let [baseline, proposal] = [BASELINE, PROPOSAL].map(|path| project.read(path));
-    project.accept("a.n=2", &[]).exits(0);
+    project.accept_step("a.n=2", &[]).exits(0);
     for baseline in [baseline, project.read(BASELINE)] {
         project.write(BASELINE, &baseline);
         project.write(PROPOSAL, &proposal);
-        project.accept("a.n=2", &[]).exits(0);
+        project.accept_step("a.n=2", &[]).exits(0);
         project.check("a.n=2", &[]).exits(0);
         assert!(project.reviews().len() == 2 && !project.exists(PROPOSAL));
     }

@@ -3,11 +3,16 @@
 // Each test binary uses its own share of this.
 #![allow(dead_code)]
 
+mod reports;
+
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+
+#[allow(unused_imports)]
+pub use reports::{UPDATE, assert_rose, findings};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_check-perf");
 pub const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");

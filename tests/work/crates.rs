@@ -129,5 +129,5 @@ fn ten_crates_of_different_kinds_repeat_exactly() {
     update("exact/*").exits(0).says("10 scenarios");
     update("varies/hashbrown")
         .exits(1)
-        .says("s.at_most(\"work.steps\", ");
+        .says("at_most.\"work.steps\" = ");
 }

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use crate::Result;
 use crate::fixture::{self, Bench, Project};
-use crate::table::{Row, duration, times};
+use crate::table::{Row, times};
 use crate::timing::{self, Contender};
 
 const DEPENDENCIES: &str = "[lib]\nbench = false\n[dependencies]\nserde_json = \"1\"\n\
@@ -81,23 +81,16 @@ pub fn rows(bench: &Bench) -> Result<Vec<Row>> {
     let costs = timing::interleave(bench.rounds(7), &mut contenders)?;
     let [verdict, explain, plain, peer] = [0, 1, 2, 3].map(|index| costs[index]);
 
-    let [of_verdict, of_explain, of_plain, of_peer] = [verdict, explain, plain, peer].map(|cost| {
-        format!(
-            "{} ({} of processor)",
-            duration(cost.seconds),
-            duration(cost.processor)
-        )
-    });
     Ok(vec![
         Row {
             work: "A verdict with steps and I/O after a one-line edit".to_owned(),
             ours: format!(
-                "{of_verdict}, {} the build's",
+                "{verdict}, {} the build's",
                 times(verdict.processor / plain.processor)
             ),
             beside: vec![
-                format!("`cargo bench --no-run` {of_plain}"),
-                format!("gungraun {of_peer}"),
+                format!("`cargo bench --no-run` {plain}"),
+                format!("gungraun {peer}"),
             ],
             aim: "at most 3× the build's processor time, and sooner than gungraun",
             met: verdict.processor <= 3.0 * plain.processor && verdict.seconds < peer.seconds,
@@ -105,7 +98,7 @@ pub fn rows(bench: &Bench) -> Result<Vec<Row>> {
         Row {
             work: "`explain --base` after that verdict".to_owned(),
             ours: format!(
-                "{of_explain}, {} the verdict",
+                "{explain}, {} the verdict",
                 times(explain.seconds / verdict.seconds)
             ),
             beside: Vec::new(),

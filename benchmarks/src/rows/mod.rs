@@ -1,5 +1,6 @@
 //! The groups of rows, by the names that select them.
 
+mod adopt;
 mod build;
 mod edit;
 mod explain;
@@ -17,6 +18,7 @@ pub type Group = (&'static str, fn(&Bench) -> Result<Vec<Row>>);
 
 pub const GROUPS: &[Group] = &[
     ("edit", edit::rows),
+    ("adopt", adopt::rows),
     ("alloc", hot_path::allocator),
     ("count", hot_path::count),
     ("in-process", hot_path::allocator_in_one_process),

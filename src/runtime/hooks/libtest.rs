@@ -68,10 +68,6 @@ pub fn test_main_static(all: &[&TestDescAndFn]) {
 pub use self::test_main_static as test_main_static_abort;
 
 fn run(desc: &TestDesc, test: fn() -> Result<(), String>) {
-    if desc.should_panic != ShouldPanic::No {
-        // The usual message holds the thread's number, whose digits would be counted.
-        panic::set_hook(Box::new(|_| {}));
-    }
     while check_perf::again(0) {
         check_perf::open();
         let ended = panic::catch_unwind(AssertUnwindSafe(test));

@@ -75,24 +75,24 @@ pub fn adopt(
     let first_words = |cause: &str| {
         let lines = cause
             .lines()
-            .take(3)
             .map(|line| line.trim_start_matches([' ', '|']));
-        clipped(
-            &Vec::from_iter(lines.filter(|line| !line.is_empty())).join(": "),
-            CAUSE,
-        )
+        // A panic's first line has a thread's number, and may have a path of this machine.
+        let told = lines.filter(|line| !line.is_empty() && !line.starts_with("thread '"));
+        clipped(&Vec::from_iter(told.take(2)).join(": "), CAUSE)
     };
     if built.is_err() {
-        for name in &names {
-            let failure = build(spec(&[name])).err().map(|cause| match cause {
-                runner::Error::Build(_) => "it does not build, and cargo says why above".to_owned(),
-                other => first_words(&other.to_string()),
-            });
-            found
-                .broken
-                .extend(failure.map(|cause| ((*name).to_owned(), cause)));
+        // Each is tried with those before it, since the features that two require may exclude each other.
+        for name in std::mem::take(&mut names) {
+            let cause = match build(spec(&[&names[..], &[name]].concat())) {
+                Ok(_) => {
+                    names.push(name);
+                    continue;
+                }
+                Err(runner::Error::Build(_)) => "cargo says above why it does not build".to_owned(),
+                Err(other) => first_words(&other.to_string()),
+            };
+            found.broken.insert(name.to_owned(), cause);
         }
-        names.retain(|name| !found.broken.contains_key(*name));
         if names.is_empty() {
             return Ok(found);
         }

@@ -235,7 +235,7 @@ fn cures(findings: &[Finding]) -> Vec<Advice> {
     let cure = |cause| match cause {
         Cause::Peak => {
             "Only the peak varies. It is summed over threads, and the scheduler decides which of them allocates or frees a block. \
-             `join` every handle yourself, also in `thread::scope`; with a pool, use `s.ignore(\"alloc.peak_bytes\")`."
+             `join` every handle yourself, also in `thread::scope`; with a pool, ignore `alloc.peak_bytes`."
         }
         Cause::Threads => {
             "Several threads counted, so scheduling is the likely cause. A channel allocates when it first has to wait: fill it and then drain it, \
@@ -281,7 +281,7 @@ fn ceilings(findings: &[Finding]) -> Option<Advice> {
                 break;
             }
             scenario = finding.scenario.as_deref();
-            block.extend(scenario.map(|name| format!("// in {}", quoted(name))));
+            block.extend(scenario.map(|name| format!("[scenario.{}]", quoted(name))));
         }
         let values = values.iter().map(|value| value.map_or(0, |count| count.0));
         let (least, most) = (values.clone().min()?, values.max()?);
@@ -290,13 +290,13 @@ fn ceilings(findings: &[Finding]) -> Option<Advice> {
         let unit = 10_u64.pow(room.max(10).ilog10() - 1);
         let counter = counter.strip_suffix(CEILING_SUFFIX).unwrap_or(counter);
         block.push(format!(
-            "s.at_most({}, {});",
+            "at_most.{} = {}",
             quoted(counter),
             room.div_ceil(unit).saturating_mul(unit)
         ));
     }
     (!block.is_empty()).then(|| Advice {
-        text: "Where a counter cannot be made exact, give it a ceiling, or leave it out of that scenario with `s.ignore(\"NAME\")`:".into(),
+        text: "Where a counter cannot be made exact, leave it out with `ignore = [\"NAME\"]`, or give it a ceiling, in check-perf.toml:".into(),
         block,
     })
 }

@@ -36,6 +36,11 @@ pub enum Error {
         path: std::path::PathBuf,
         cause: std::io::Error,
     },
+    #[error(
+        "its argument {0:?} is a path, and would not lead to the same files from the scratch folder in which it runs. \
+         List all that it needs under `files` in check-perf.toml, or write `files = []`"
+    )]
+    Outside(std::path::PathBuf),
     #[error("it reported no counters of its own")]
     NoCounters,
     #[error("it has no counters left, so it could never fail. Ignore fewer, or add a `count!`")]

@@ -38,20 +38,19 @@ impl Settings {
     }
 
     /// The settings with which the tree at `root` is compared with another. `today` is the working
-    /// tree's root. A commit without settings has those, and a project with neither settings nor a
-    /// suite of scenarios has all its benchmarks.
+    /// tree's root. A commit without settings has those, and a project that has no suite
+    /// at all has all its benchmarks.
     pub fn for_comparing(root: &Path, today: &Path) -> Result<Self, settings::Error> {
-        let has_file = |root: &Path| root.join(layout::SETTINGS).exists();
-        if has_file(root) {
-            return Self::load(root);
-        }
-        let mut settings = Self::load(today)?;
-        settings.is_borrowed = root != today;
-        let has_suite = || {
-            cargo::Workspace::read(today)
-                .map_or(true, |own| own.has_bench(&Bench::default().name()))
+        let owner = if root.join(layout::SETTINGS).exists() {
+            root
+        } else {
+            today
         };
-        if !has_file(today) && !has_suite() {
+        let mut settings = Self::load(owner)?;
+        settings.is_borrowed = root != owner;
+        let lacks_suite = |own: cargo::Workspace| !own.has_bench(&Bench::default().name());
+        if settings.tables.suites.is_empty() && cargo::Workspace::read(owner).is_ok_and(lacks_suite)
+        {
             settings.tables.suites = vec![Spec::of_benches(None, &["*"])];
         }
         Ok(settings)

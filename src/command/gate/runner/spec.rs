@@ -99,9 +99,8 @@ pub struct ProgramRun {
     #[serde(default)]
     pub args: Vec<String>,
     pub stdin: Option<PathBuf>,
-    /// The files and folders that it needs, beside those that `args` names.
-    #[serde(default)]
-    pub files: Vec<PathBuf>,
+    /// The files and folders that it needs. By default, they are those that `args` names.
+    pub files: Option<Vec<PathBuf>>,
     #[serde(default)]
     pub exit: u8,
 }

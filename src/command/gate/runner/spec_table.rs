@@ -123,7 +123,7 @@ fn require_sense(targets: &Targets, adopted: &Adopted) -> Result<(), &'static st
     let names = BTreeSet::from_iter(runs.iter().map(|run| &run.name));
     let mut files = runs
         .iter()
-        .flat_map(|run| &run.files)
+        .flat_map(|run| run.files.iter().flatten())
         .flat_map(|path| path.components());
     Err(match targets {
         Targets::Suite(_) if !only.is_empty() || !skip.is_empty() || warm_up.is_some() => {

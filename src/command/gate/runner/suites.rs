@@ -10,6 +10,7 @@ use super::harnesses::{self, Harness, Order, Round, Spread, Suite, Taken};
 use super::protocol::Counted;
 use super::spec::Plan;
 use super::{ask, pool, rules};
+use crate::command::base::display::quoted;
 use crate::command::gate::verdict::environment::Environment;
 use crate::command::gate::verdict::samples::Samples;
 use crate::command::gate::verdict::sweep::Sweep;
@@ -317,8 +318,21 @@ impl Suites {
 }
 
 fn require_none(mut failures: Failures) -> Result<(), Error> {
+    /// How many further failures are named.
+    const MOST: usize = 10;
     match failures.pop_first() {
-        Some((name, cause)) => Err(Error::of_scenario(&name)(ask::Error::Ended(cause))),
+        Some((name, mut cause)) => {
+            if !failures.is_empty() {
+                let others = Vec::from_iter(failures.keys().take(MOST).map(|name| quoted(name)));
+                let more = if failures.len() > MOST { ", …" } else { "" };
+                cause += &format!(
+                    "\n{} more failed: {}{more}",
+                    failures.len(),
+                    others.join(", ")
+                );
+            }
+            Err(Error::of_scenario(&name)(ask::Error::Ended(cause)))
+        }
         None => Ok(()),
     }
 }

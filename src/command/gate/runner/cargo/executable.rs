@@ -1,7 +1,7 @@
 //! A suite that has been built, and the surroundings in which cargo would run it.
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -13,9 +13,9 @@ use cargo_metadata::camino::Utf8PathBuf;
 
 use super::config::Config;
 use super::messages::{Messages, folder};
+use super::profile;
 use super::relocation::Relocation;
 use super::workspace::{self, Workspace};
-use super::{profile, targets};
 use crate::command::gate::runner::spec::{Bench, Targets};
 
 /// Hashers whose default seeds come from addresses or the system. foldhash is hashbrown's default.
@@ -95,13 +95,13 @@ impl Finished<'_> {
         let packages: Arc<[Package]> = artifacts.iter().map(package).collect();
         let overrides = self.config.overrides(self.bench.profile());
         let speed_settings = profile::of_workspace(&self.workspace.root, self.config, self.bench);
-        let executable = |artifact: &Artifact| {
+        let executable = |artifact: &Artifact, name: &str| {
             let path = PathBuf::from(artifact.executable.clone()?);
             let programs = artifacts.iter().filter(|artifact| artifact.target.is_bin());
             let companions =
                 (self.shared_files()).chain(programs.flat_map(|program| &program.executable));
             Some(Executable {
-                name: targets::label(&artifact.target).to_owned(),
+                name: name.to_owned(),
                 has_programs: artifacts.iter().any(|other| other.target.is_bin()),
                 built: vec![Built::now(&path)],
                 companions: companions.map(PathBuf::from).collect(),
@@ -121,15 +121,18 @@ impl Finished<'_> {
             })
         };
         let (adopted, _) = self.workspace.adopted(self.folder, self.bench);
-        let benches = artifacts
-            .iter()
-            .filter(|artifact| match &self.bench.targets {
-                Targets::Suite(_) => artifact.target.is_bench(),
-                targets => adopted
+        let suite = |artifact: &Artifact| match &self.bench.targets {
+            Targets::Suite(_) if artifact.target.is_bench() => {
+                executable(artifact, &artifact.target.name)
+            }
+            targets => {
+                let own = adopted
                     .iter()
-                    .any(|own| own.is(artifact, targets.is_program())),
-            });
-        let mut executables: Vec<Executable> = benches.filter_map(executable).collect();
+                    .find(|own| own.is(artifact, targets.is_program()))?;
+                executable(artifact, &own.label)
+            }
+        };
+        let mut executables = Vec::from_iter(artifacts.iter().filter_map(suite));
         executables.sort_by(|a, b| (&a.folder, &a.name).cmp(&(&b.folder, &b.name)));
         executables
     }
@@ -200,6 +203,22 @@ impl Finished<'_> {
         }
         variables
     }
+}
+
+/// If cargo's variable `name` is a path that tests often use, the same path with a length that is
+/// equal on every machine. A window that opens it would count that length.
+pub fn padded(name: OsString, path: &OsStr) -> Option<(OsString, OsString)> {
+    const LENGTH: usize = 240;
+    const NAMES: [&str; 3] = [
+        "CARGO_BIN_EXE_",
+        "CARGO_MANIFEST_DIR",
+        "CARGO_TARGET_TMPDIR",
+    ];
+    let mut padded = OsString::from("/".repeat(LENGTH.saturating_sub(path.len())));
+    padded.push(path);
+    let is_meant =
+        (NAMES.iter()).any(|start| name.as_encoded_bytes().starts_with(start.as_bytes()));
+    is_meant.then_some((name, padded))
 }
 
 /// A file of a build, as it was at one moment.

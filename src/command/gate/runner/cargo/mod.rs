@@ -19,6 +19,6 @@ mod workspace;
 pub use self::build::{Build, FOLDER_VARIABLE, Site, elsewhere, in_mirror};
 pub use self::config::Config;
 pub use self::error::Error;
-pub use self::executable::{Executable, Package};
+pub use self::executable::{Executable, Package, padded};
 pub use self::standalone::copy_settings;
 pub use self::workspace::{Workspace, rust_version};

@@ -16,16 +16,28 @@ const LIB: &str = "lib";
 pub struct Chosen<'a> {
     pub package: &'a Package,
     pub target: &'a Target,
+    /// What the settings and the names of scenarios call it.
+    pub label: String,
     /// Whether the settings name it, and not just by a glob.
     pub is_named: bool,
 }
 
-/// What the settings and the names of scenarios call a target.
-pub fn label(target: &Target) -> &str {
-    if is_library(target) {
+/// What `target` is called among `targets`. A bench or test target wins over a library or a program of its name.
+fn label(package: &Package, target: &Target, targets: &Targets) -> String {
+    let name = if is_library(target) {
         LIB
     } else {
         &target.name
+    };
+    let is_rival = |other: &Target| match targets {
+        Targets::Benches(_) => other.is_bench(),
+        Targets::Tests(_) => other.is_test(),
+        _ => false,
+    };
+    let mut others = package.targets.iter();
+    match !is_rival(target) && others.any(|other| is_rival(other) && other.name == name) {
+        true => format!("src:{name}"),
+        false => name.to_owned(),
     }
 }
 
@@ -48,13 +60,14 @@ impl Workspace {
                 .map(|name| Pattern::from(name.to_owned())),
         );
         let is_meant = |name: &Pattern, package: &Package, target: &Target| {
+            let label = label(package, target, &bench.targets);
             let is_kind = match bench.targets {
                 // A library or a program may hold `#[bench]` functions, but seldom does.
-                Targets::Benches(_) if name.text != label(target) => {
+                Targets::Benches(_) if name.text != label => {
                     target.is_bench() && !is_ours(package, target)
                 }
                 Targets::Benches(_) => !target.is_test() && !target.is_example(),
-                Targets::Tests(_) if name.text != label(target) => {
+                Targets::Tests(_) if name.text != label => {
                     target.test && !target.is_bench() && !target.is_example()
                 }
                 Targets::Tests(_) => !target.is_bench() && !target.is_example(),
@@ -62,7 +75,8 @@ impl Workspace {
                 Targets::Example(_) => target.is_example(),
                 Targets::Suite(_) => false,
             };
-            is_kind && !target.is_custom_build() && name.matches(label(target))
+            // A procedural macro's own tests are built for the compiler, and cannot be counted.
+            is_kind && !target.is_custom_build() && !target.is_proc_macro() && name.matches(&label)
         };
         let wanted = bench.package.clone().map(Pattern::from);
         let members = self.packages.iter().filter(|member| match &wanted {
@@ -72,22 +86,17 @@ impl Workspace {
 
         let (mut chosen, mut idle) = (Vec::<Chosen<'a>>::new(), bench.targets.names());
         for package in members {
-            // A bench or test target wins over a library or a program that is called the same.
-            let mut targets = Vec::from_iter(&package.targets);
-            targets.sort_by_key(|target| !target.is_bench() && !target.is_test());
-            for target in targets {
+            for target in &package.targets {
                 let meaning =
                     Vec::from_iter(names.iter().filter(|name| is_meant(name, package, target)));
-                let is_taken = |own: &Chosen<'_>| {
-                    own.package.id == package.id && label(own.target) == label(target)
-                };
-                if !meaning.is_empty() && !chosen.iter().any(is_taken) {
+                if !meaning.is_empty() {
                     idle.retain(|own| meaning.iter().all(|name| name.text != *own));
-                    let is_named = meaning.iter().any(|name| name.text == label(target));
+                    let label = label(package, target, &bench.targets);
                     chosen.push(Chosen {
                         package,
                         target,
-                        is_named,
+                        is_named: meaning.iter().any(|name| name.text == label),
+                        label,
                     });
                 }
             }

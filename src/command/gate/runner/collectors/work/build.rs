@@ -56,7 +56,7 @@ fn wrapped(
         counting,
     };
     let mut build = plain.clone();
-    build.flavour = Some(setup.flavour());
+    build.flavour = Some(setup.flavour() + plain.flavour.as_deref().unwrap_or_default());
     build.variables.extend([
         ("RUSTC_WRAPPER".to_owned(), env::current_exe()?.into()),
         (

@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
-use std::path::Path;
 use std::process::Command;
 
 use super::recorded;
@@ -38,6 +37,8 @@ pub struct Section {
     windows: Vec<[u64; counts::ALL]>,
     /// For each program of a child process, how many began and how many were counted.
     children: BTreeMap<String, [usize; 2]>,
+    /// The programs that were running before a window, and so are not counted.
+    running: BTreeSet<String>,
     used: BTreeSet<String>,
     /// The nanoseconds of each iteration.
     pub times: Vec<u64>,
@@ -95,16 +96,17 @@ impl Channel {
         Ok(&self.0)
     }
 
-    /// How many bytes the log has.
-    pub fn logged(&self) -> io::Result<u64> {
+    /// One word of the [`header`].
+    pub fn word(&self, place: usize) -> io::Result<u64> {
         let mut word = [0; 8];
-        self.from(8 * header::LOGGED)?.read_exact(&mut word)?;
+        self.from(8 * place)?.read_exact(&mut word)?;
         Ok(u64::from_ne_bytes(word))
     }
 
     /// The log: what came before any benchmark, and then a section for each that was met.
     pub fn sections(&self) -> io::Result<Vec<Section>> {
-        let mut log = vec![0; (self.logged()? as usize).min(channel::TREE - channel::LOG)];
+        let mut log =
+            vec![0; (self.word(header::LOGGED)? as usize).min(channel::TREE - channel::LOG)];
         self.from(channel::LOG)?.read_exact(&mut log)?;
         Ok(sections(&log))
     }
@@ -126,6 +128,7 @@ fn sections(mut log: &[u8]) -> Vec<Section> {
             .get(text.len().next_multiple_of(8)..)
             .unwrap_or_default();
         let name = || String::from_utf8_lossy(text).into_owned();
+        let program = || name().rsplit('/').next().unwrap_or_default().to_owned();
         match (kind, &words(text)[..]) {
             (entry::MET, _) => {
                 let next = Section {
@@ -138,13 +141,10 @@ fn sections(mut log: &[u8]) -> Vec<Section> {
             (entry::ENDED, &[status, errors]) => own.ended = Some((status as i32, errors)),
             (entry::COUNTED, counts) => own.windows.extend(<[u64; counts::ALL]>::try_from(counts)),
             (entry::CHILD_BEGUN | entry::CHILD_ENDED, _) => {
-                let file = Path::new(&name())
-                    .file_name()
-                    .unwrap_or_default()
-                    .to_string_lossy()
-                    .into_owned();
-                own.children.entry(file).or_default()[usize::from(kind == entry::CHILD_ENDED)] += 1;
+                own.children.entry(program()).or_default()
+                    [usize::from(kind == entry::CHILD_ENDED)] += 1;
             }
+            (entry::CHILD_RUNNING, _) => drop(own.running.insert(program())),
             (entry::USED, _) => drop(own.used.insert(name())),
             (entry::TIMED, times) => own.times.extend(times),
             // A process was killed while it wrote this.
@@ -198,7 +198,7 @@ impl Section {
         named.extend(self.used.iter().cloned());
         for (program, [begun, counted]) in &self.children {
             match begun == counted {
-                true => named.remove(program),
+                true => !self.running.contains(program) && named.remove(program),
                 false => named.insert(program.clone()),
             };
         }

@@ -82,6 +82,7 @@ pub const ALL: [Patches; 2] = [
                 &["GLUE::boundary(); return self;"],
             ),
             patch(CRITERION, "fn final_summary(", 0, &["return;"]),
+            patch(BENCHER, "fn assert_iterated(", 0, &["return;"]),
             patch(&["src/benchmark_group.rs"], "fn drop(", 1, &["return;"]),
             patch(BENCHER, "pub fn iter<", 1, iter!(0, "", "routine()")),
             patch(
@@ -137,9 +138,9 @@ pub const ALL: [Patches; 2] = [
             // This is CodSpeed's.
             patch(
                 &["src/codspeed_iter_manual.rs"],
-                "pub fn iter_manual_unstable<",
+                "pub fn __codspeed_root_frame__iter_manual_unstable<",
                 0,
-                iter!(0, "let mut routine = &mut routine;", "routine()"),
+                iter!(0, "", "routine()"),
             ),
         ],
     },

@@ -14,6 +14,7 @@ use super::flags::{self, Added, Driver, Product, Tools};
 use super::patched::{self, Copy};
 use super::toolbox::Toolbox;
 use super::{linker, patches};
+use crate::command::gate::runner::cargo;
 use crate::command::gate::verdict::environment::Link;
 use crate::runtime::source;
 
@@ -118,6 +119,9 @@ fn run(setup: &Setup, mut call: Vec<OsString>) -> io::Result<ExitCode> {
         added = counting.added(product, rustc, &arguments, &mut command)?;
     }
     if setup.adopts && product.is_some() {
+        if env::var_os("CARGO_PRIMARY_PACKAGE").is_some() {
+            command.envs(env::vars_os().filter_map(|(name, path)| cargo::padded(name, &path)));
+        }
         let mut kinds = flags::values(&arguments, "--crate-type");
         match (kinds.next(), patched::wanted()) {
             (None, _) => added.after.extend(of_harness(setup, rustc, &arguments)?),

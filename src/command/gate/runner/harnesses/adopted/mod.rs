@@ -8,12 +8,13 @@ mod process;
 mod scratch;
 mod target;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
 use self::target::{Shared, Target};
 use super::harness::{Order, Suite};
-use crate::command::gate::runner::cargo::{Executable, Site, targets};
+use crate::command::gate::runner::cargo::{Build, Executable, Site, targets};
 use crate::command::gate::runner::error::Error;
 use crate::command::gate::runner::spec::{Adopted, Bench, Source};
 use crate::command::gate::runner::{collecting, collectors};
@@ -40,7 +41,8 @@ pub fn prepare(order: &Order<'_>, bench: &Bench, adopted: &Adopted) -> Result<Ve
         return Err(Error::NotOnLinux(target));
     }
     let (families, left_out) = collecting::sort_out(plan.families_of(spec), &target, link);
-    let build = collectors::build::adopted(&site, bench, &target, order.build, &families, link);
+    let plain = apart(order, bench, &chosen);
+    let build = collectors::build::adopted(&site, bench, &target, &plain, &families, link);
     let executables = site.build(bench, &build.map_err(Error::Wrapper)?)?;
 
     let environment = Environment {
@@ -52,26 +54,30 @@ pub fn prepare(order: &Order<'_>, bench: &Bench, adopted: &Adopted) -> Result<Ve
         build: Some(spec.named(&site.speed_settings(bench))),
         machine: None,
     };
-    let describe = |executable: Executable| {
-        let mut own = chosen.iter();
-        let is_named = own.any(|own| own.is_named && is_of(own, &executable));
-        (prefix(order, &site, &executable), is_named, executable)
-    };
+    let named = chosen
+        .iter()
+        .filter(|own| own.is_named && !plan.is_borrowed);
+    let mut empty = BTreeSet::from_iter(named.map(|own| own.label.clone()));
+    let describe = |executable: Executable| (prefix(order, &site, &executable), executable);
     let described = Vec::from_iter(executables.into_iter().map(describe));
-    let shared = Arc::new(Shared::new(order, site, bench, adopted, families));
+    let shared = Arc::new(Shared::new(order, site, plain, bench, adopted, families));
 
     let mut targets = Vec::new();
-    for (prefix, is_named, executable) in described {
+    for (prefix, executable) in described {
         let label = order.label(&executable);
         let target = Target::new(Arc::clone(&shared), executable, prefix);
         let listed = listing::list(&target).map_err(Error::of_suite(&label))?;
-        if is_named && listed.is_empty() && !plan.is_borrowed {
-            return Err(Error::NothingFound {
-                label,
-                kind: bench.targets.noun(),
-            });
+        if !listed.is_empty() {
+            empty.remove(&target.executable.name);
         }
         targets.push((label, target, listed));
+    }
+    let nothing_in = |name: &str| Error::NothingFound {
+        label: format!("`{name}`"),
+        kind: bench.targets.noun(),
+    };
+    if let Some(name) = empty.first() {
+        return Err(nothing_in(name));
     }
     let mut lists = Vec::from_iter(
         targets
@@ -84,11 +90,7 @@ pub fn prepare(order: &Order<'_>, bench: &Bench, adopted: &Adopted) -> Result<Ve
     }
     targets.retain(|(.., listed)| !listed.is_empty());
     if targets.is_empty() && !plan.is_borrowed {
-        let label = format!("`{}`", bench.name());
-        return Err(Error::NothingFound {
-            label,
-            kind: bench.targets.noun(),
-        });
+        return Err(nothing_in(&bench.name()));
     }
     let suite = |(label, target, scenarios)| Suite {
         label,
@@ -101,9 +103,23 @@ pub fn prepare(order: &Order<'_>, bench: &Bench, adopted: &Adopted) -> Result<Ve
     Ok(targets.into_iter().map(suite).collect())
 }
 
+/// The build for a suite. Cargo has one path for a program however it is built, so where there are
+/// programs, each suite after the first builds in a folder of its own.
+fn apart(order: &Order<'_>, bench: &Bench, chosen: &[targets::Chosen<'_>]) -> Build {
+    let mut all = order.plan.all.iter().filter_map(|spec| spec.source.cargo());
+    let has_programs = (chosen.iter().flat_map(|own| &own.package.targets))
+        .any(|target| target.is_bin() || target.is_example() && bench.targets.is_program());
+    let mut build = order.build.clone();
+    if has_programs && all.next().is_some_and(|first| first != bench) {
+        let hash = crc32fast::hash(format!("{bench:?}").as_bytes());
+        build.flavour = Some(format!("{hash:08x}"));
+    }
+    build
+}
+
 fn is_of(chosen: &targets::Chosen<'_>, executable: &Executable) -> bool {
     let folder = chosen.package.manifest_path.parent().map(Path::new);
-    folder == Some(&*executable.folder) && targets::label(chosen.target) == executable.name
+    folder == Some(&*executable.folder) && chosen.label == executable.name
 }
 
 /// What the names of a target's scenarios start with: its own name, behind its package's if
@@ -114,7 +130,7 @@ fn prefix(order: &Order<'_>, site: &Site, executable: &Executable) -> String {
         Source::Adopted(bench, _) => site.adopted(bench).0,
         _ => Vec::new(),
     });
-    let namesakes = all.filter(|other| targets::label(other.target) == executable.name);
+    let namesakes = all.filter(|other| other.label == executable.name);
     match namesakes.partition::<Vec<_>, _>(|other| is_of(other, executable)) {
         (own, others) if !own.is_empty() && !others.is_empty() => {
             format!("{}/{}", own[0].package.name, executable.name)

@@ -8,14 +8,14 @@ use std::time::{Duration, Instant};
 
 use super::scratch::{self, Scratch};
 use crate::command::gate::runner::ask;
-use crate::command::gate::runner::cargo::Executable;
+use crate::command::gate::runner::cargo::{self, Executable};
 use crate::command::gate::runner::child::{self, Ended, Watch};
 use crate::command::gate::runner::collectors::{
     self,
     channel::{Channel, Request, Section},
 };
 use crate::command::gate::runner::spec::ProgramRun;
-use crate::runtime::channel::job;
+use crate::runtime::channel::{header, job};
 
 /// A process that has ended, or that has been ended.
 pub struct Run {
@@ -47,6 +47,11 @@ pub fn benchmarks(
     let mut command = executable.command().map_err(child::Error::Io)?;
     // Without these, criterion would ask cargo where to write, and cargo-criterion's port is not ours.
     (command.env("CRITERION_HOME", scratch.reports())).env_remove("CARGO_CRITERION_PORT");
+    // These would change what divan runs, on one machine only.
+    let inherited = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+    for name in inherited.filter(|name| name.starts_with("DIVAN_") && !executable.sets(name)) {
+        command.env_remove(name);
+    }
     let request = Request {
         job,
         wanted,
@@ -76,8 +81,15 @@ pub fn program(
     });
     let named = values
         .map(Path::new)
-        .filter(|name| scratch::is_inside(name) && holder(name).is_some());
-    for name in named.chain(settings.files.iter().map(AsRef::as_ref)) {
+        .filter(|name| name.is_relative() && *name != Path::new("") && holder(name).is_some());
+    let files = match &settings.files {
+        Some(files) => Vec::from_iter(files.iter().map(AsRef::as_ref)),
+        None => named.collect(),
+    };
+    for name in files {
+        if !scratch::is_inside(name) {
+            return Err(ask::Error::Outside(name.to_owned()));
+        }
         let folder = holder(name).unwrap_or(&folders[0]);
         scratch
             .bring(folder, name)
@@ -121,13 +133,17 @@ fn run(
     let channel = Channel::new(request).map_err(child::Error::Io)?;
     channel.attach(&mut command);
     command.env("TMPDIR", scratch.temporary());
+    let programs =
+        (command.get_envs()).filter_map(|(name, path)| cargo::padded(name.into(), path?));
+    let programs = Vec::from_iter(programs);
+    command.envs(programs);
     // The path of a program differs between machines, and reading its arguments would count that.
     #[cfg(unix)]
     std::os::unix::process::CommandExt::arg0(&mut command, &executable.name);
     let watch = Watch {
         timeout: way.timeout,
         input,
-        progress: Some(&|| channel.logged().unwrap_or(0)),
+        progress: Some(&|| channel.word(header::PROGRESS).unwrap_or(0)),
     };
     let start = Instant::now();
     let ended = collectors::run_with_children(&mut command, watch, way.is_watched);

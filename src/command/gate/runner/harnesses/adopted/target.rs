@@ -52,6 +52,7 @@ impl Shared {
     pub fn new(
         order: &Order<'_>,
         site: Site,
+        plain: Build,
         bench: &Bench,
         adopted: &Adopted,
         families: Vec<&'static Family>,
@@ -66,7 +67,7 @@ impl Shared {
             link: order.plan.link_of(order.spec),
             timeout: order.plan.timeout,
             folders: roots.map(|root| order.spec.folder(root)).into(),
-            plain: order.build.clone(),
+            plain,
             timed: OnceLock::new(),
         }
     }
@@ -186,7 +187,7 @@ impl Target {
             false => format!(" Its build has {}.", Vec::from_iter(versions).join(" and ")),
         };
         format!(
-            "its harness is not one that check-perf can count: criterion from 0.3.0 on, divan from 0.1.3 on, their forks, or Rust's own.{built_with} \
+            "its harness is not one that check-perf can count: criterion from 0.3.0 on, divan from 0.1.8 on, their forks, or Rust's own.{built_with} \
              To leave it out, add its name to `skip` in check-perf.toml, as `check-perf init` does"
         )
     }
