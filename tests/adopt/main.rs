@@ -9,4 +9,5 @@ mod comparing;
 mod fixture;
 mod harnesses;
 mod programs;
+mod readme;
 mod refusals;

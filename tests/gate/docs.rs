@@ -3,79 +3,21 @@
 use std::path::{Path, PathBuf};
 
 use crate::counts::{BASELINE, UPDATE, today};
+pub use crate::project::manual::blocks;
+use crate::project::manual::calls;
 use crate::project::{CHECKOUT, Project, Run};
 
-/// The fenced blocks of one language on a page.
-pub fn blocks(page: &str, language: &str) -> Vec<String> {
-    let text = std::fs::read_to_string(Path::new(CHECKOUT).join(page)).unwrap();
-    let fenced = text.split("```").skip(1).step_by(2);
-    let blocks: Vec<String> = fenced
-        .filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n'))
-        .map(str::to_owned)
-        .collect();
-    assert!(!blocks.is_empty(), "{page} has no {language}");
-    blocks
-}
-
-/// The calls of the command on a page.
-fn calls(page: &str) -> Vec<String> {
-    blocks(page, "sh")
-        .concat()
-        .lines()
-        .filter(|line| line.starts_with("check-perf"))
-        .map(str::to_owned)
-        .collect()
-}
-
-fn with_the_readme_s_suite() -> Project {
-    let project = Project::with_suite("");
-    project.write("benches/counters.rs", &blocks("README.md", "rust")[0]);
+fn with_a_suite() -> Project {
+    let project = Project::with_suite(
+        r#".scenario("parse/1k-rows", |s| drop(s.measure(|| "name,42\n".repeat(1_000))))"#,
+    );
     project.check_perf(&UPDATE).exits(0);
     project
 }
 
-#[cfg(target_os = "linux")]
-#[test]
-fn the_readme_goes_from_nothing_to_an_accepted_change() {
-    let project = crate::setup::bare_crate("");
-    std::os::unix::fs::symlink(CHECKOUT, project.root.join("../check-perf")).unwrap();
-    let calls = calls("README.md");
-    project.bash(&calls[0]).exits(0);
-    project.write("benches/counters.rs", &blocks("README.md", "rust")[0]);
-    project
-        .bash(&format!("set -e\n{}", calls[1..3].join("\n")))
-        .exits(0)
-        .says("pass: ");
-
-    project.commit("first baseline");
-    project.replace(
-        "benches/counters.rs",
-        "line + 1",
-        "text[..at].lines().count()",
-    );
-    // Steps differ between compilers, so the numbers are left out.
-    let shape = |text: &str| {
-        text.replace(
-            |letter: char| letter.is_ascii_digit() || letter.is_whitespace(),
-            "",
-        )
-    };
-    let report = project.check_perf(&[]).exits(1).stdout;
-    assert!(
-        shape(&report).contains(&shape(&blocks("README.md", "text")[0])),
-        "{report}"
-    );
-    assert!(!report.contains("alloc."), "{report}");
-    project
-        .bash(&format!("set -e\n{}", calls[3..].join("\n")))
-        .exits(0)
-        .says("benches/counters.rs:8")
-        .says("| count each line");
-}
-
 #[test]
 fn the_manual_s_calls_run() {
-    let project = with_the_readme_s_suite();
+    let project = with_a_suite();
     project
         .feed(
             &crate::counts::measurement("parse/legacy.n=1"),
@@ -225,11 +167,11 @@ fn actionlint_accepts_the_workflows() {
 #[test]
 #[ignore = "needs nextest"]
 fn nextest_s_partitions_join_and_a_lost_one_fails() {
-    let project = with_the_readme_s_suite();
+    let project = with_a_suite();
     project.replace(
         "benches/counters.rs",
         ".run()",
-        ".scenario(\"second\", |s| drop(s.measure(|| line_starts(\"a\")))).run()",
+        ".scenario(\"second\", |s| drop(s.measure(|| String::from(\"a\")))).run()",
     );
     project.check_perf(&UPDATE).exits(0);
     let script = blocks("docs/ci.md", "sh").pop().unwrap();

@@ -9,11 +9,11 @@ use toml_edit::{Array, ArrayOfTables, Item, Table, value};
 use super::error::Error;
 use super::native;
 use super::toml_file::TomlFile;
-use crate::command::base::display::{clipped, plain};
+use crate::command::base::display::{clipped, counted, plain};
 use crate::command::base::settings::Collect;
 use crate::command::gate::runner::settings::Settings;
 use crate::command::gate::runner::spec::{Plan, Spec};
-use crate::command::gate::runner::{self, Build, Suites, Workspace};
+use crate::command::gate::runner::{self, Build, REPEATS, Suites, Workspace};
 use crate::measure::family::{IO, NATIVE, STACK, WORK};
 
 /// How many characters of a cause a comment has.
@@ -72,14 +72,6 @@ pub fn adopt(
         .plan(None);
     let build = |spec: Spec| Suites::prepare(&root, &whole.with_only(spec), &Build::default());
     let mut built = build(spec(&["*"]));
-    let first_words = |cause: &str| {
-        let lines = cause
-            .lines()
-            .map(|line| line.trim_start_matches([' ', '|']));
-        // A panic's first line has a thread's number, and may have a path of this machine.
-        let told = lines.filter(|line| !line.is_empty() && !line.starts_with("thread '"));
-        clipped(&Vec::from_iter(told.take(2)).join(": "), CAUSE)
-    };
     if built.is_err() {
         // Each is tried with those before it, since the features that two require may exclude each other.
         for name in std::mem::take(&mut names) {
@@ -115,6 +107,12 @@ pub fn adopt(
     suites = with_c.unwrap_or(suites);
 
     let scenarios = Vec::from_iter(suites.names());
+    if !scenarios.is_empty() {
+        eprintln!(
+            "     Running {}, {REPEATS} times each",
+            counted(scenarios.len(), "benchmark")
+        );
+    }
     let (samples, failures) = suites.survey(&scenarios)?;
     found.skipped.extend(
         failures
@@ -154,6 +152,21 @@ pub fn adopt(
         }
     }
     Ok(found)
+}
+
+/// The first line of a failure, with the message of its panic or else its next line.
+fn first_words(cause: &str) -> String {
+    let mut lines = cause
+        .lines()
+        .map(|line| line.trim_start_matches([' ', '|']));
+    let (first, rest) = (lines.next(), lines.filter(|line| !line.is_empty()));
+    // A panic's own first line has a thread's number, and may have a path of this machine.
+    let message = (rest
+        .clone()
+        .skip_while(|line| !line.starts_with("thread '")))
+    .nth(1);
+    let told = first.into_iter().chain(message.or({ rest }.next()));
+    clipped(&Vec::from_iter(told).join(": "), CAUSE)
 }
 
 /// The suites with their C code counted too, if they build that way.

@@ -12,7 +12,7 @@ pub enum Error {
     )]
     NoCrate,
     #[error(
-        "{} has no [package]. In a workspace, run `check-perf init` in the folder of the member to be measured.", .0.display()
+        "{} has no [package], and no benchmark below it can be gated. For a suite of scenarios, run `check-perf init` in the folder of the member to be measured.", .0.display()
     )]
     NoPackage(PathBuf),
     #[error("{}: {}\nCorrect it, then run `check-perf init` again.", path.display(), cause.to_string().trim_end())]

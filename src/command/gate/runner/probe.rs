@@ -231,7 +231,13 @@ pub fn blame(suites: &Suites, samples: &mut Samples) {
         );
         let frames = traces.iter().flatten().flat_map(|run| run.stacks.frames());
         let functions: Vec<&str> = frames.filter_map(|f| f.function.as_deref()).collect();
-        Some((name.to_owned(), cause_among(&functions)?))
+        // The counting build takes turns with its children.
+        let is_possible =
+            |cause: &Cause| *cause != Cause::ChildProcess || !suites.has_one_build(name);
+        Some((
+            name.to_owned(),
+            cause_among(&functions).filter(is_possible)?,
+        ))
     };
     for (name, cause) in unstable.filter_map(cause).collect::<Vec<_>>() {
         samples.blame(&name, cause);

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroUsize;
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use super::cargo::{Build, Executable};
 use super::error::Error;
@@ -20,6 +21,8 @@ use crate::measure::family::Family;
 pub const REPEATS: usize = 10;
 /// The same, where hash order may differ. This sees a count that is off in 3% of runs 99.7% of the time.
 const REPEATS_WITH_RANDOM_HASHER: usize = 200;
+/// How long those further runs go on for a project's own benchmarks, which can be many and large.
+const ADOPTED_REPEATING: Duration = Duration::from_secs(15);
 
 /// Why each scenario that failed did.
 pub type Failures = BTreeMap<String, String>;
@@ -177,9 +180,11 @@ impl Suites {
         names.retain(|name| {
             (self.executable(name)).is_some_and(|own| !own.random_hashers.is_empty())
         });
-        for _ in 1..REPEATS_WITH_RANDOM_HASHER / REPEATS {
+        let start = Instant::now();
+        for _ in REPEATS..REPEATS_WITH_RANDOM_HASHER {
             names.retain(|name| samples.unstable(name).is_empty() && !failures.contains_key(*name));
-            failures.append(&mut self.run(&names, Round::Again, REPEATS, samples)?);
+            names.retain(|name| !self.has_one_build(name) || start.elapsed() < ADOPTED_REPEATING);
+            failures.append(&mut self.run(&names, Round::Again, 1, samples)?);
         }
         Ok(failures)
     }
