@@ -240,7 +240,15 @@ pub fn is_open() -> bool {
 /// Counts a call of `memcpy` or its like.
 #[inline(always)]
 pub fn count_bytes(length: usize) {
-    if !is_counting() {
+    if STARTED.load(Ordering::Relaxed) {
+        count_bytes_at(length, frame::own());
+    }
+}
+
+/// Were this inlined, LLVM could look the thread-locals up before it asks whether they exist.
+#[inline(never)]
+fn count_bytes_at(length: usize, frame: usize) {
+    if HIDDEN.get() > 0 {
         return;
     }
     if length < BULK {
@@ -248,7 +256,7 @@ pub fn count_bytes(length: usize) {
     }
     BULK_BYTES.set(BULK_BYTES.get().wrapping_add(length as u64));
     if trace::is_wanted() {
-        trace_call(frame::own(), "work.bulk_bytes", length as u64);
+        trace_call(frame, "work.bulk_bytes", length as u64);
     }
 }
 

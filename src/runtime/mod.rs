@@ -40,11 +40,12 @@ mod entry;
 #[cfg(all(check_perf_work, clippy))]
 mod frame;
 #[cfg(all(check_perf_work, clippy))]
-#[path = "hooks/glue.rs"]
-#[allow(dead_code, unused_imports)]
-mod glue;
-#[cfg(all(check_perf_work, clippy))]
 mod heap;
+#[cfg(all(check_perf_work, clippy))]
+#[allow(dead_code, unused_imports)]
+mod hooks {
+    mod glue;
+}
 #[cfg(all(check_perf_work, clippy))]
 mod log;
 #[cfg(all(check_perf_work, clippy))]

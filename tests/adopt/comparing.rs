@@ -1,7 +1,7 @@
 //! Comparing commits of a crate that has no settings and no baseline.
 
 use crate::fixture::{CRITERION, criterion, with_bench, with_program};
-use crate::project::{Project, assert_rose};
+use crate::project::{BINARY, CHECKOUT, Project, Run, assert_rose};
 
 const SLOW: [&str; 2] = [
     "bytes.push(index as u8);",
@@ -75,4 +75,45 @@ fn a_commit_without_settings_is_measured_by_todays() {
             .exits(0)
             .says("src/lib.rs:5");
     }
+    project.git(&["checkout", "-q", "-b", "topic"]);
+    project.commit("the culprit");
+    let found = project.check_perf(&["bisect", "tool/a", "main"]);
+    found.exits(0).says("the culprit");
+}
+
+#[test]
+fn shards_join_and_the_actions_summary_has_the_line() {
+    let project = with_program();
+    let settings = "[[suite]]\ntests = ['it']\nonly = ['chosen::p*']";
+    project.write("check-perf.toml", settings);
+    project.accept();
+    project.commit("first");
+    for (shard, part) in [("1/2", "../parts/1.json"), ("2/2", "../parts/2.json")] {
+        project.write(part, "");
+        project
+            .check_perf(&["--shard", shard, "--emit", part])
+            .exits(0);
+    }
+    let joined = project.check_perf(&["--from", "../parts"]);
+    joined.exits(0).says("2 scenarios");
+
+    make_quadratic(&project);
+    let mut action = project.command("bash");
+    let outside = project.root.with_file_name("");
+    let path = std::env::var("PATH").unwrap();
+    action
+        .args([&format!("{CHECKOUT}/scripts/action"), "check"])
+        .env(
+            "PATH",
+            format!("{}:{path}", BINARY.rsplit_once('/').unwrap().0),
+        )
+        .envs([("INPUT_BASE", "main"), ("GITHUB_OUTPUT", "../output")])
+        .env("GITHUB_STEP_SUMMARY", "../summary")
+        .envs([
+            ("RUNNER_TEMP", &outside),
+            ("GITHUB_WORKSPACE", &project.root),
+        ]);
+    Run::of(&mut action).exits(1);
+    let summary = project.read("../summary");
+    assert!(summary.contains("src/lib.rs:5"), "{summary}");
 }

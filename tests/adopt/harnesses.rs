@@ -60,28 +60,30 @@ fn every_kind_of_criterions_iter_has_its_window() {
     assert_criterion(&with_criterion(CRITERION, true).accept(), true);
 }
 
+fn assert_release(package: &str, version: &str) {
+    println!("{package} {version}");
+    let dependency = format!(
+        "criterion = {{ package = {package:?}, version = '={version}', default-features = false }}"
+    );
+    let has_async = version != "0.3.0";
+    let project = with_criterion(&dependency, has_async);
+    assert_criterion(&accepted(&project, &[]), has_async);
+}
+
 #[test]
-#[ignore = "downloads and builds a release of criterion from each series, and its forks"]
-fn so_it_has_in_older_releases_and_in_forks() {
-    for (package, version, has_async) in [
-        ("criterion", "0.3.0", false),
-        ("criterion", "0.3.6", true),
-        ("criterion", "0.4.0", true),
-        ("criterion", "0.5.1", true),
-        ("criterion", "0.7.0", true),
-        ("criterion2", "3.0.5", true),
-        ("codspeed-criterion-compat", "2.10.1", true),
-        ("codspeed-criterion-compat", "6.2.0", true),
-    ] {
-        println!("{package} {version}");
-        let dependency = format!(
-            "criterion = {{ package = {package:?}, version = '={version}', default-features = false }}"
-        );
-        assert_criterion(
-            &accepted(&with_criterion(&dependency, has_async), &[]),
-            has_async,
-        );
+#[ignore = "downloads and builds a release of criterion from each series"]
+fn so_it_has_in_older_releases() {
+    for version in ["0.3.0", "0.3.6", "0.4.0", "0.5.1", "0.7.0"] {
+        assert_release("criterion", version);
     }
+}
+
+#[test]
+#[ignore = "downloads and builds criterion's forks"]
+fn so_it_has_in_forks() {
+    assert_release("codspeed-criterion-compat", "6.2.0");
+    assert_release("codspeed-criterion-compat", "2.10.1");
+    assert_release("criterion2", "3.0.5");
 }
 
 #[test]

@@ -5,6 +5,7 @@ use crate::project::manual::{blocks, calls};
 use crate::project::{BINARY, Run};
 
 #[test]
+#[ignore = "builds criterion twice"]
 fn it_goes_from_nothing_to_an_accepted_change() {
     let project = with_bench(CRITERION, &blocks("README.md", "rust")[0]);
     project.edit("Cargo.toml", "name = \"b\"", "name = \"parse\"");

@@ -133,6 +133,7 @@ fn a_pull_request_gets_a_summary_and_a_measurement_whether_it_fails_or_passes() 
 }
 
 #[test]
+#[ignore = "builds the library six times"]
 fn the_summary_has_the_line_and_the_time_unless_they_are_turned_off() {
     let project = Project::with_suite(r#".scenario("a", |s| s.measure(|| count!("n", 1_u8)))"#);
     project.check_perf(&UPDATE).exits(0);

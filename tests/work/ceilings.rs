@@ -62,24 +62,16 @@ fn a_count_passes_up_to_its_ceiling_and_no_reason_accepts_one_above() {
 
 #[test]
 fn the_line_that_an_unstable_report_offers_cures_it() {
-    let suite = |line: &str| {
-        format!(
-            r#".scenario("a", |s| {{
-                let runs = std::fs::read("runs").unwrap_or_default();
-                std::fs::write("runs", [&runs[..], b"."].concat()).unwrap();
-                {line}
-                s.measure(|| count!("n", 160 + runs.len() % 4));
-            }})"#
-        )
-    };
-    let project = Project::with_suite(&suite(""));
-    let report = project.check_perf(&UPDATE).exits(1).stdout;
-    let line = report
-        .lines()
-        .find(|line| line.contains("s.at_most("))
-        .unwrap();
-    assert_eq!(line.trim(), r#"s.at_most("n", 180);"#);
-    project.set_suite(&suite(line));
+    let project = Project::with_suite(
+        r#".scenario("a", |s| {
+            let runs = std::fs::read("runs").unwrap_or_default();
+            std::fs::write("runs", [&runs[..], b"."].concat()).unwrap();
+            s.measure(|| count!("n", 160 + runs.len() % 4));
+        })"#,
+    );
+    let offer = "[scenario.\"a\"]\n  at_most.\"n\" = 180\n";
+    project.check_perf(&UPDATE).exits(1).says(offer);
+    project.write("check-perf.toml", offer);
     assert_eq!(project.accept()["a"]["n.at_most"], 180);
 }
 

@@ -92,7 +92,8 @@ fn native_counts_the_heap_of_c_and_not_rusts() {
         r#".scenario("c", |s| s.measure(|| unsafe { subject::in_c() }))
         .scenario("c++", |s| s.measure(|| unsafe { subject::in_cpp() }))
         .scenario("freed", |s| { let block = unsafe { subject::make() }; s.measure(|| unsafe { subject::replace(block) }) })
-        .scenario("rust", |s| s.measure(|| std::thread::spawn(|| drop(black_box(vec![1_u8; 999]))).join().unwrap()))"#,
+        .scenario("rust", |s| s.measure(|| drop(black_box(vec![1_u8; 999]))))
+        .scenario("thread", |s| s.measure(|| std::thread::spawn(|| drop(black_box(vec![1_u8; 999]))).join().unwrap()))"#,
     );
     project.edit(
         "Cargo.toml",
@@ -105,6 +106,7 @@ fn native_counts_the_heap_of_c_and_not_rusts() {
         "[lib]\ncrate-type = ['rlib', 'cdylib']",
     );
     let script = r#"fn main() {
+        println!("cargo::rerun-if-changed=a.c");
         cc::Build::new().file("a.c").compile("a");
         cc::Build::new().cpp(true).file("b.cpp").compile("b");
     }"#;
@@ -149,6 +151,8 @@ fn native_counts_the_heap_of_c_and_not_rusts() {
     assert_eq!(heap("c++"), json!([3, 0, 2, 24 + (1_u64 << 60), 20]));
     assert_eq!(heap("freed"), json!([1, 0, 1, 1200, 200]));
     assert_eq!(heap("rust"), json!([0, 0, 0, 0, 0]));
+    // std takes a thread's handle from `malloc` itself.
+    assert!(heap("thread")[3].as_u64() < Some(999));
 
     run(&["explain", "c"])
         .exits(0)
