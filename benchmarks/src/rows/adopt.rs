@@ -9,18 +9,18 @@ use crate::table::{Row, duration, times};
 use crate::timing::{self, Contender};
 
 /// Published crates: the name, the version, and the start of a function that benchmarks call.
-const CRATES: [[&str; 3]; 2] = [
-    [
-        "httparse",
-        "1.10.1",
-        "pub fn parse_method<'a>(bytes: &mut Bytes<'a>) -> Result<&'a str> {",
-    ],
-    [
-        "bytecount",
-        "0.6.9",
-        "pub fn count(haystack: &[u8], needle: u8) -> usize {",
-    ],
+const HTTPARSE: [&str; 3] = [
+    "httparse",
+    "1.10.1",
+    "pub fn parse_method<'a>(bytes: &mut Bytes<'a>) -> Result<&'a str> {",
 ];
+const BYTECOUNT: [&str; 3] = [
+    "bytecount",
+    "0.6.9",
+    "pub fn count(haystack: &[u8], needle: u8) -> usize {",
+];
+
+const SETTINGS: &str = "[[suite]]\nbenches = [\"*\"]";
 
 /// `COUNT` benchmarks, each after a set-up of its own, and all after a shared one.
 const MANY: &str = "fn all(c: &mut criterion::Criterion) {
@@ -36,12 +36,12 @@ const MANY: &str = "fn all(c: &mut criterion::Criterion) {
 const UPDATE: [&str; 3] = ["--update", "--reason", "first"];
 
 pub fn rows(bench: &Bench) -> Result<Vec<Row>> {
-    let mut rows = Vec::new();
-    for published in CRATES {
-        rows.push(after_edit(bench, published)?);
-    }
-    rows.push(many(bench)?);
-    Ok(rows)
+    Ok(vec![after_edit(bench, HTTPARSE)?, many(bench)?])
+}
+
+/// A crate whose benchmarks take long to run.
+pub fn long(bench: &Bench) -> Result<Vec<Row>> {
+    Ok(vec![after_edit(bench, BYTECOUNT)?])
 }
 
 /// A crate as it was published, with the benchmarks that come with it.
@@ -58,14 +58,23 @@ fn published(name: &str, version: &str) -> Result<Project> {
 
 fn after_edit(bench: &Bench, [name, version, function]: [&str; 3]) -> Result<Row> {
     let (check_perf, project) = (&bench.check_perf()?, &published(name, version)?);
-    timing::run(project.command(check_perf, &["init"]))?;
+    project.write("check-perf.toml", SETTINGS)?;
     timing::run(project.command(check_perf, &UPDATE))?;
 
-    let (source, edits) = (fs::read_to_string(project.root.join("src/lib.rs"))?, Cell::new(0));
+    let (source, edits) = (
+        fs::read_to_string(project.root.join("src/lib.rs"))?,
+        Cell::new(0),
+    );
     let edit = &|| {
         edits.set(edits.get() + 1);
-        let more = format!("for n in 0..{} {{ core::hint::black_box(n); }}", edits.get());
-        project.write("src/lib.rs", &source.replace(function, &format!("{function} {more}")))
+        let more = format!(
+            "for n in 0..{} {{ core::hint::black_box(n); }}",
+            edits.get()
+        );
+        project.write(
+            "src/lib.rs",
+            &source.replace(function, &format!("{function} {more}")),
+        )
     };
     let mut contenders: [Contender<'_>; 2] = [
         Box::new(|| {
@@ -97,10 +106,13 @@ fn many(bench: &Bench) -> Result<Row> {
         let dependency = "criterion = { version = \"0.8\", default-features = false }";
         let source = MANY.replace("COUNT", count);
         let project = Project::with_bench(&format!("many-{count}"), dependency, &source)?;
-        project.write("check-perf.toml", "[[suite]]\nbenches = [\"*\"]")?;
+        project.write("check-perf.toml", SETTINGS)?;
         timing::run(project.command(check_perf, &UPDATE))?;
         let check = move || project.command(check_perf, &[]);
-        contenders.push(timing::whole(check, format!("in {count} scenarios, all equal")));
+        contenders.push(timing::whole(
+            check,
+            format!("in {count} scenarios, all equal"),
+        ));
     }
     let costs = timing::interleave(bench.rounds(5), &mut contenders)?;
     Ok(Row {

@@ -19,6 +19,7 @@ pub type Group = (&'static str, fn(&Bench) -> Result<Vec<Row>>);
 pub const GROUPS: &[Group] = &[
     ("edit", edit::rows),
     ("adopt", adopt::rows),
+    ("adopt-long", adopt::long),
     ("alloc", hot_path::allocator),
     ("count", hot_path::count),
     ("in-process", hot_path::allocator_in_one_process),
