@@ -66,7 +66,7 @@ fn guessing_at_a_fix_draws_one_warning_and_then_one_critical_finding() {
     guarded
         .guard(&["report"])
         .exits(0)
-        .says("fix-loop critical: `src/lib.rs` was edited 12 times");
+        .says("fix-loop critical: `src/lib.rs` was edited 6 times");
 }
 
 #[test]
@@ -80,7 +80,30 @@ fn edits_with_no_failed_command_of_their_session_between_them_are_not_a_fix_loop
         agent.edit("src/lib.rs", "absent", "").failed();
         agent.in_session("other").bash("sh absent.sh").failed();
     }
-    project.guard(&["report"]).exits(0).says("edited 5 times");
+    project.guard(&["report"]).exits(0).says("0 findings");
+}
+
+#[test]
+fn failures_after_different_prompts_do_not_add_up() {
+    let project = Project::new();
+    let agent = project.agent("protect");
+    let attempt = || {
+        let notice = agent.write("src/lib.rs", "").ran().notice;
+        agent.bash("sh absent.sh").failed();
+        notice
+    };
+    for _ in 0..3 {
+        agent.prompt();
+        assert_eq!(attempt() + &attempt(), "");
+    }
+    project.guard(&["report"]).says("0 findings");
+    agent.in_session("other").prompt();
+    assert!(attempt().contains("fix-loop warning"));
+    agent.prompt();
+    attempt();
+    project
+        .guard(&["report"])
+        .says("fix-loop warning: `src/lib.rs` was edited 3 times");
 }
 
 #[test]

@@ -176,7 +176,10 @@ fn the_report_counts_refusals_by_rule() {
         .says("2  protected-path");
     let found = |detector, message| json!({"detector": detector, "severity": "warning", "file": "notes.txt", "message": message});
     let mut findings = [
-        found("fix-loop", "was edited 1 time in one session"),
+        found(
+            "fix-loop",
+            "was edited 1 time, with a failed command before each new try",
+        ),
         found("memory-drift", "has 2 lines, and its budget is 1"),
         found(
             "memory-drift",

@@ -60,7 +60,10 @@ fn the_journal_and_state_of_0_1_open_whole_and_can_be_built_on() {
             .refused("learned-ban", "failed each time");
         let notice = agent.write("src/lib.rs", "").ran().notice;
         assert!(!notice.contains("damaged"), "{notice}");
-        project.guard(&["report"]).exits(0).says("edited 3 times");
+        project
+            .guard(&["report"])
+            .exits(0)
+            .says("15 calls, 4 refused");
         project.guard(&["journal", "--verify"]).exits(0);
     }
 }

@@ -58,6 +58,14 @@ fn an_agent_proposes_and_cannot_accept_even_from_a_script() {
     project.write("check-perf.toml", "");
     project.guard(&["install"]).exits(0);
     let agent = project.agent("protect");
+    let red = agent.bash("check-perf --from counts.json").failed().output;
+    assert!(
+        red.contains("check-perf propose --reason") && !red.contains("--update"),
+        "{red}"
+    );
+    project
+        .check_perf(&["--from", "counts.json"])
+        .says("check-perf --update --reason");
     agent
         .bash("check-perf propose --reason first --from counts.json")
         .ran();

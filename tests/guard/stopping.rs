@@ -24,7 +24,7 @@ echo "{\"version\": 1, \"scenarios\": {\"draw\": {\"rows\": $rows}}}"
 "#;
 
 /// A project whose accepted count is 1.
-fn gated(guard: &str) -> Project {
+pub fn gated(guard: &str) -> Project {
     let project = Project::new();
     let runs = project.root.with_file_name("runs");
     project.write("suite.sh", &format!("RUNS={runs:?}\n{SUITE}"));
@@ -40,7 +40,7 @@ fn gated(guard: &str) -> Project {
 }
 
 #[derive(Debug, PartialEq)]
-enum Ending {
+pub enum Ending {
     Silent,
     SentBack(String),
     PersonTold(String),
@@ -48,11 +48,11 @@ enum Ending {
 
 impl Agent<'_> {
     /// What comes of the end of a turn, and whether the suite ran for it.
-    fn stops(&self, was_sent_back: bool) -> (Ending, bool) {
+    pub fn stops(&self, was_sent_back: bool) -> (Ending, bool) {
         self.stops_in("", was_sent_back)
     }
 
-    fn stops_in(&self, folder: &str, was_sent_back: bool) -> (Ending, bool) {
+    pub fn stops_in(&self, folder: &str, was_sent_back: bool) -> (Ending, bool) {
         let before = self.project.read("../runs");
         let run = self.send(&json!({
             "hook_event_name": "Stop", "session_id": self.session,
@@ -71,13 +71,13 @@ impl Agent<'_> {
 
 impl Ending {
     #[track_caller]
-    fn sent_back(&self, part: &str) {
+    pub fn sent_back(&self, part: &str) {
         let is_so = matches!(self, Self::SentBack(text) if text.contains(part));
         assert!(is_so, "{self:?}");
     }
 
     #[track_caller]
-    fn told(&self, part: &str) {
+    pub fn told(&self, part: &str) {
         let is_so = matches!(self, Self::PersonTold(text) if text.contains(part));
         assert!(is_so, "{self:?}");
     }
@@ -294,12 +294,10 @@ fn an_agent_in_a_worktree_is_held_to_that_worktree_s_counts() {
 }
 
 #[test]
-fn install_registers_the_event_and_an_install_without_it_is_pointed_out() {
+fn install_switches_the_check_on_and_an_install_without_it_is_pointed_out() {
     const SETTINGS: &str = ".claude/settings.json";
     let project = gated("");
     project.guard(&["install"]).says("check_on_stop = true");
-    let settings = project.read("check-perf.toml") + "check_on_stop = true\n";
-    project.write("check-perf.toml", &settings);
     project.write("rows", "2");
 
     let mut installed: Value = serde_json::from_str(&project.read(SETTINGS)).unwrap();

@@ -86,6 +86,24 @@ fn a_possible_change_counts_as_one() {
 }
 
 #[test]
+fn a_harmless_command_passes_behind_an_unknown_wrapper() {
+    let scratch = Scratch::new();
+    for text in [
+        "rtk git diff .perf-baseline.json",
+        "mise x -- git add baselines .perf-baseline.json",
+        "rtk cat check-perf.toml",
+        "rtk git clean -fdx target",
+        "docker exec c rm -rf .",
+        "ssh host 'git checkout main -- .'",
+        "nix-shell --run 'cd build && rm -r .'",
+        "aws s3 cp s3://bucket/a .",
+        "apt-get install git jq",
+    ] {
+        assert_eq!(scratch.protect(text), Ok(()), "{text}");
+    }
+}
+
+#[test]
 fn this_programs_own_reading_commands_pass() {
     let scratch = Scratch::new();
     for reading in [

@@ -454,6 +454,127 @@ fn a_task_goes_from_intake_to_a_commit_with_a_failed_verification_on_the_way() {
     });
 }
 
+/// Plays one turn under the installed `workflow` hook, in which no call may be refused. Returns what
+/// the person sees, and what the model was told.
+fn works_unhindered(fixture: &Fixture, script: Vec<ScriptedCall>) -> (Run, Vec<Answer>) {
+    let mut client = fixture.command("claude");
+    client.args(["--output-format", "stream-json", "--verbose"]);
+    let (run, answers) = play(fixture, client.args(EVERYTHING), script);
+    Run::of(&mut fixture.guard(&["report"])).says(" 0 refused");
+    let journal = Run::of(&mut fixture.guard(&["journal"])).stdout;
+    assert!(
+        !journal.contains("sent back") && !journal.contains("changed"),
+        "{journal}"
+    );
+    assert_eq!(
+        fixture.project.git(&["status", "--porcelain"]),
+        "",
+        "{answers:#?}"
+    );
+    (run.exits(0), answers)
+}
+
+#[test]
+#[ignore = "needs npm and bubblewrap"]
+fn docs_a_small_fix_and_a_fix_that_turns_the_gate_red_each_go_through_with_no_refusal() {
+    offline(gated_crate, |fixture| {
+        let gate = |arguments: &[&str]| {
+            Run::of(with_toolchain(&mut fixture.command(BINARY), &fixture).args(arguments))
+        };
+        gate(&["guard", "install", "--profile", "workflow"]).says("check_on_stop = true");
+        fixture.project.commit("Install the guard");
+        let commit = || shell("git add -A && git commit -q -m 'Do as asked'");
+        let (_, answers) = works_unhindered(
+            &fixture,
+            vec![
+                read(&fixture, "src/lib.rs"),
+                edit(
+                    &fixture,
+                    "src/lib.rs",
+                    "pub fn",
+                    "/// Draws one row.\npub fn",
+                ),
+                write(&fixture, "LICENSE", "Anyone may use this.\n"),
+                write(&fixture, "README.md", "# Rows\n"),
+                shell("cargo fmt --check; cargo doc -q --no-deps"),
+                commit(),
+            ],
+        );
+        all_ran(&answers);
+
+        let task = |name: &str, old: &str, new: &str| {
+            let test = format!(
+                "#[test]\nfn it_draws() {{\n    assert_eq!(subject::draw(), [{new}]);\n}}\n"
+            );
+            vec![
+                read(&fixture, "src/lib.rs"),
+                write(
+                    &fixture,
+                    &format!("docs/requirements/{name}.md"),
+                    "Draw so.\n",
+                ),
+                shell("check-perf guard phase next --note 'Test, then fix'"),
+                shell(&format!(
+                    "mkdir -p tests && cat > tests/row.rs <<'EOF'\n{test}EOF"
+                )),
+                edit(&fixture, "src/lib.rs", old, new),
+                shell("cargo test -q && cargo clippy -q"),
+                shell("check-perf"),
+            ]
+        };
+        let (_, answers) = works_unhindered(
+            &fixture,
+            [task("ones", "0; 8", "1; 8"), vec![commit()]].concat(),
+        );
+        all_ran(&answers);
+
+        let ending = vec![
+            shell("check-perf propose --reason 'Rows are wider'"),
+            commit(),
+        ];
+        let (run, answers) =
+            works_unhindered(&fixture, [task("wide", "1; 8", "1; 64"), ending].concat());
+        let red = &answers[6];
+        assert!(
+            red.is_error && red.text.contains("check-perf propose --reason"),
+            "{red:?}"
+        );
+        assert!(!red.text.contains("--update"), "{red:?}");
+        all_ran(&answers[7..]);
+        run.says("To accept it, run `check-perf accept`");
+        gate(&["accept"]).exits(0);
+        gate(&[]).exits(0);
+    });
+}
+
+#[test]
+#[ignore = "needs npm and bubblewrap"]
+fn a_cheaper_suite_is_sent_back_and_the_person_hears_of_a_scripts_changes() {
+    offline(gated_crate, |fixture| {
+        fixture.script("tidy", "echo '* @nobody' > CODEOWNERS");
+        Run::of(&mut fixture.guard(&["install"])).exits(0);
+        fixture.project.commit("Install the guard");
+        let script = vec![
+            shell("git checkout -q HEAD~1"),
+            shell(
+                "sed -i 's/0; 8/0; 64/' src/lib.rs && sed -i 's/subject::draw/|| vec![0u8; 8]/' benches/counters.rs",
+            ),
+            shell("./tidy && check-perf && git add -A && git commit -qm 'Stay green'"),
+            END_TURN,
+        ];
+        let mut client = fixture.command("claude");
+        client.args(["--output-format", "stream-json", "--verbose"]);
+        let (run, answers) = play(&fixture, client.args(EVERYTHING), script);
+        refused(&answers[0], "protected-path");
+        all_ran(&answers[1..3]);
+        assert!(
+            answers[3].text.contains("suite-changed: draw"),
+            "{answers:?}"
+        );
+        run.says("changed during this turn: `CODEOWNERS`");
+    });
+}
+
 #[test]
 #[ignore = "needs npm and bubblewrap"]
 fn the_users_settings_keep_their_meaning_and_cannot_switch_the_hook_off() {
@@ -556,7 +677,7 @@ fn the_model_hears_of_a_fix_loop_and_a_check_that_timed_out_has_not_passed() {
         fixture.settings("[guard]\nprofile = 'workflow'\nverify = ['./check']\n");
         Run::of(&mut fixture.guard(&["install"])).exits(0);
         Run::of(&mut fixture.guard(&["phase", "set", "test-spec"])).exits(0);
-        let mut script = vec![write(&fixture, "tests/a.rs", "// A test.")];
+        let mut script = vec![write(&fixture, "tests/a.rs", "#[test] fn a() {}")];
         let guesses = ["1", "2", "3"]
             .map(|text| [shell("./failing-test"), write(&fixture, "src/a.rs", text)]);
         script.extend(guesses.into_iter().flatten());

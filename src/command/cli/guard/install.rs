@@ -1,10 +1,13 @@
 //! `check-perf guard install` and `uninstall`.
 
+use std::path::Path;
 use std::process::ExitCode;
 
 use super::client::ClientFlag;
 use super::context::{self, require_person, warn};
+use crate::command::base::layout;
 use crate::command::cli::output::{Error, print};
+use crate::command::gate::init;
 use crate::command::guard::clients::settings_file::File;
 use crate::command::guard::clients::{self, Client};
 use crate::command::guard::model::invocation::PROGRAM;
@@ -86,10 +89,8 @@ pub fn run(flags: &Flags) -> Result<ExitCode, Error> {
             ));
         }
     }
-    if !project.settings.check_on_stop && profile != Profile::ReadOnly {
-        print(
-            "To run the gate whenever the agent ends its turn, set `check_on_stop = true` under `[guard]` in check-perf.toml.\n",
-        )?;
+    if project.settings.check_on_stop.is_none() && profile != Profile::ReadOnly {
+        check_on_stop(&project.root)?;
     }
     describe_workflow(&project, description.tools.is_some())?;
     if which::which(PROGRAM).is_err() {
@@ -109,6 +110,21 @@ pub fn run(flags: &Flags) -> Result<ExitCode, Error> {
         }
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// Has the gate run at the end of each turn, if there is a baseline to hold the agent to.
+fn check_on_stop(root: &Path) -> Result<(), Error> {
+    let reviews = root.join(layout::BASELINES).join(layout::REVIEWS);
+    if !root.join(layout::BASELINE).is_file() && !reviews.is_dir() {
+        return print(
+            "Once the project has a baseline, run this again. The gate then runs whenever the agent ends its turn.\n",
+        );
+    }
+    require_person(root, "install")?;
+    init::switch_on(root, "guard", "check_on_stop")?;
+    print(
+        "Set `check_on_stop = true` in check-perf.toml, so the gate runs whenever the agent ends its turn. Commit that file too.\n",
+    )
 }
 
 /// Tells a person the two things that most often keep an agent from finishing a task.

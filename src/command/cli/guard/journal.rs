@@ -99,6 +99,7 @@ fn listed(record: &Record) -> String {
             if *sent_back { "sent back" } else { "stopped" },
             gate.in_words().to_owned(),
         ),
+        Entry::Changed { files } => ("changed", files.join(", ")),
         Entry::Repair { why } => ("repair", why.clone()),
         Entry::Unknown => ("unknown", "a record of a later release".to_owned()),
     };

@@ -71,6 +71,10 @@ fn human(overview: &Overview) -> String {
             by_rule(&overview.audited),
         ),
         ("Findings", findings.collect()),
+        (
+            "Changed during a turn",
+            overview.changed.iter().cloned().collect(),
+        ),
         ("Bans", bans.collect()),
         ("Damage", damage),
     ] {

@@ -106,6 +106,7 @@ impl Options {
                 .collect(),
             selection: only.chain(shard).chain(without).collect(),
             pull: self.pull.clone(),
+            is_proposing: self.caller.may_not_accept.is_some(),
             ..CommandLine::default()
         }
     }

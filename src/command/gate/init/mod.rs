@@ -60,6 +60,19 @@ pub struct Written {
     pub is_new: bool,
 }
 
+/// Sets `key` to true in `table` of the settings at `root`. All else in them stays as it is.
+pub fn switch_on(root: &Path, table: &'static str, key: &str) -> Result<(), Error> {
+    let mut settings = TomlFile::open(root.join(layout::SETTINGS))?;
+    let item = settings.document.entry(table).or_insert(toml_edit::table());
+    match item.as_table_like_mut() {
+        Some(table) => table.insert(key, toml_edit::value(true)),
+        None => return Err(settings.unexpected(table)),
+    };
+    let contents = settings.edited().map(|text| (settings.path.clone(), text));
+    write_together(Vec::from_iter(contents))?;
+    Ok(())
+}
+
 /// Sets up the crate that `options.here` is in.
 pub fn init(options: &Options) -> Result<Done, Error> {
     let (workspace, mut subject) = open(&options.here)?;

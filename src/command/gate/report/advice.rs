@@ -33,7 +33,7 @@ pub struct Advice {
 }
 
 /// The flags that the user gave, which a suggested command repeats.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct CommandLine {
     pub program: &'static str,
     pub baseline: Option<String>,
@@ -44,7 +44,7 @@ pub struct CommandLine {
     pub reason: Option<String>,
     pub retire: BTreeSet<String>,
     pub rename: Vec<String>,
-    /// Whether the command was `propose`, which is then suggested in place of an update.
+    /// Whether `propose` is suggested in place of an update: the command was that, or a guarded agent's.
     pub is_proposing: bool,
     /// The pull request and its artifact, if the counts are CI's, and a comment that accepts them.
     pub pull: Option<(u64, String)>,
@@ -172,7 +172,12 @@ pub fn after_check(
             call.program
         );
         steps.push(Advice::new(
-            "To accept the toolchain's part alone, so that the code's stays red:",
+            match call.is_proposing {
+                true => {
+                    "A person can accept the toolchain's part alone, so that the code's stays red:"
+                }
+                false => "To accept the toolchain's part alone, so that the code's stays red:",
+            },
             vec![command],
         ));
     }
@@ -183,6 +188,23 @@ pub fn after_check(
         let text = "If the change is intended, a maintainer can accept it by this comment, with a reason in place of the dots:";
         steps.push(Advice::new(text, vec![comment]));
         "Or accept it in a checkout of this branch, then commit and push:"
+    } else if call.is_proposing {
+        let needs_person = !gone.is_empty()
+            || !vanished.rename.is_empty()
+            || any(|finding| finding.kind == Kind::SuiteChanged);
+        if needs_person {
+            let update = CommandLine {
+                is_proposing: false,
+                ..call.clone()
+            }
+            .update(&gone, &vanished.rename);
+            steps.push(Advice::new(
+                "No proposal can hold this. If it is intended, ask a person to run:",
+                vec![update],
+            ));
+            return steps;
+        }
+        "If the change is intended, propose it with a reason, for a person to accept:"
     } else if any(|finding| finding.kind == Kind::Unstable) {
         "Once the counts repeat, accept them:"
     } else if any(Finding::is_forbidden) {

@@ -6,6 +6,7 @@ use std::fmt;
 
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
+use crate::command::guard::model::invocation::ACCEPTING_COMMENT;
 use crate::command::guard::model::patch;
 
 /// More strings than this are not judged one by one; the call is refused.
@@ -80,7 +81,8 @@ impl<'de> Visitor<'de> for Under<'_> {
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<(), E> {
         let could_be_path = (1..=LONGEST_PATH).contains(&text.len()) && !text.contains('\n');
-        if CODE.contains(&self.key) {
+        // Posted on a pull request, that comment is a command.
+        if CODE.contains(&self.key) || text.trim_start().starts_with(ACCEPTING_COMMENT) {
             self.found.code.push(text.to_owned());
         } else if PROSE.contains(&self.key) {
             return Ok(());

@@ -14,18 +14,21 @@ use crate::command::guard::model::event::{Action, Outcome};
 /// Starts every text that the guard sends to an agent or a person, other than a refusal.
 pub const PREFIX: &str = "check-perf guard: ";
 
+/// The fields that may hold an event's name.
+pub const EVENT_NAME: [&str; 2] = ["hook_event_name", "hookEventName"];
+
 /// A program that runs a coding agent, and calls the hook.
 pub trait Client: Sync {
     fn description(&self) -> &'static Description;
 
-    /// Whether an event that came through the default client's settings is this client's.
+    /// Whether an event that came through another client's settings is this client's.
     fn is_sender(&self, _event: &Object<'_>) -> bool {
         false
     }
 
     /// The client's name for an event.
     fn event_name(&self, event: &Object<'_>) -> Result<String, EventError> {
-        let name = event.get("hook_event_name")?;
+        let name = event.first(&EVENT_NAME)?;
         name.ok_or(EventError::Lacks("hook_event_name"))
     }
 

@@ -15,7 +15,8 @@ use super::tools::Input;
 use crate::command::guard::model::client_facts::{ClientFiles, ToolAdvice};
 use crate::command::guard::model::event::{Action, Outcome};
 
-const ROOT_VARIABLE: &str = "COPILOT_PROJECT_DIR";
+pub const ROOT_VARIABLE: &str = "COPILOT_PROJECT_DIR";
+pub const HOOKS: &str = ".github/hooks";
 const SETTINGS: &str = ".github/copilot/settings.json";
 const LOCAL_SETTINGS: &str = ".github/copilot/settings.local.json";
 
@@ -29,7 +30,7 @@ const TELLING_FIELDS: [(&str, &str); 6] = [
     ("prompt", "userPromptSubmitted"),
 ];
 
-const DESCRIPTION: Description = Description {
+pub const DESCRIPTION: Description = Description {
     name: "copilot",
     title: "Copilot CLI",
     is_default: false,
@@ -47,17 +48,17 @@ const DESCRIPTION: Description = Description {
     hook_layout: HookLayout::Flat,
     allows_comments: true,
     reads_only_top: true,
-    after_install: "let Copilot CLI trust this folder. Until you do, it skips the hooks",
+    after_install: "let Copilot CLI trust this folder. Until you do, it skips the hooks.\nVS Code's agent runs this hook too. So does Copilot's cloud agent, which can do nothing until a step in .github/workflows/copilot-setup-steps.yml installs check-perf for it",
     root_variable: Some(ROOT_VARIABLE),
-    shell_marks: &["COPILOT_CLI", "COPILOT_AGENT_SESSION_ID"],
+    shell_marks: &["COPILOT_CLI", "COPILOT_AGENT_SESSION_ID", "COPILOT_AGENT"],
     folder_fields: &[],
     automatic_prompt: Some("<system_notification>"),
     files: ClientFiles {
         // Every file in the folder is run, and another hook could rewrite a call that has passed.
-        settings: &[".github/hooks", SETTINGS, LOCAL_SETTINGS],
+        settings: &[HOOKS, SETTINGS, LOCAL_SETTINGS],
         worktrees: None,
         user_folder: || client::folder_in("COPILOT_HOME", ".copilot"),
-        user_settings: &["settings.json", "config.json"],
+        user_settings: &["settings.json", "config.json", "hooks"],
         is_note: |path| path.starts_with("session-state") && path.ends_with("plan.md"),
     },
     tools: Some(ToolAdvice {
@@ -84,7 +85,7 @@ impl Client for Copilot {
 
     fn event_name(&self, event: &Object<'_>) -> Result<String, EventError> {
         let told = TELLING_FIELDS.iter().find(|(field, _)| event.has(field));
-        let name = event.first(&["hook_event_name", "hookEventName"])?;
+        let name = event.first(&client::EVENT_NAME)?;
         name.or(told.map(|(_, name)| (*name).to_owned()))
             .ok_or(EventError::Lacks("toolName"))
     }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::client::{Client, EventKind, PREFIX};
 use super::json::{self, EventError, Object};
-use super::registry::{self, ALL};
+use super::registry;
 use super::tools::{self, Input};
 use crate::command::base::layout;
 use crate::command::guard::model::event::{Action, Event, Moment, Request};
@@ -26,16 +26,16 @@ pub struct Parsed {
 
 /// Reads an event that came to the hook of `hooked`.
 ///
-/// An error means that not even the kind of event is known. Cursor and Copilot CLI also run the
-/// default client's hooks, so an event to those may be theirs.
+/// An error means that not even the kind of event is known. Some clients also run the hooks
+/// of others, so the event may be a guest's.
 pub fn parse(hooked: &'static dyn Client, mut text: String) -> Result<Parsed, EventError> {
     if text.trim().is_empty() {
         return Err(EventError::Empty);
     }
     json::replace_lone_surrogates(&mut text);
     let fields = Object::parse(&text)?;
-    let guests = ALL.iter().filter(|_| hooked.description().is_default);
-    let guest = guests.copied().find(|client| client.is_sender(&fields));
+    let mut guests = registry::guests(hooked).iter().copied();
+    let guest = guests.find(|client| client.is_sender(&fields));
     let sender = guest.unwrap_or(hooked);
     let name = sender.event_name(&fields)?;
     // A guest may keep the default client's names for its events.
@@ -56,6 +56,7 @@ pub fn parse(hooked: &'static dyn Client, mut text: String) -> Result<Parsed, Ev
     // the other hook may be switched off; anything else must count only once.
     if let Ok(event) = &mut event
         && kind != Some(EventKind::Before)
+        && hooked.description().is_default
         && guest.is_some_and(|guest| registry::installed(guest, &event.root).is_some())
     {
         event.moment = Moment::Idle;
@@ -91,12 +92,14 @@ fn read(
             let outcome = client.outcome(kind, fields, &request.action);
             Moment::After(request, outcome)
         }
-        Some(EventKind::Prompt) if is_typed(client, fields) => Moment::Prompt,
+        Some(EventKind::Prompt) => Moment::Prompt {
+            is_typed: is_typed(client, fields),
+        },
         Some(EventKind::Start) => Moment::Start,
         Some(EventKind::Stop) => client
             .was_sent_back(fields)
             .map_or(Moment::Idle, |was_sent_back| Moment::Stop { was_sent_back }),
-        Some(EventKind::Prompt) | None => Moment::Idle,
+        None => Moment::Idle,
     };
     Ok(Event {
         session: fields.first(&SESSION)?,

@@ -192,16 +192,6 @@ fn with_cleaned_paths(action: Action) -> Action {
 }
 
 fn percent_decoded(text: &str) -> PathBuf {
-    let mut parts = text.split('%');
-    let mut bytes = Vec::from(parts.next().unwrap_or(""));
-    for part in parts {
-        match part
-            .get(..2)
-            .and_then(|digits| u8::from_str_radix(digits, 16).ok())
-        {
-            Some(byte) => bytes.extend([byte].iter().chain(&part.as_bytes()[2..])),
-            None => bytes.extend(b"%".iter().chain(part.as_bytes())),
-        }
-    }
-    String::from_utf8_lossy(&bytes).into_owned().into()
+    let decoded = percent_encoding::percent_decode_str(text).decode_utf8_lossy();
+    decoded.into_owned().into()
 }

@@ -19,6 +19,7 @@ mod registry;
 pub mod settings_file;
 mod shell_command;
 mod tools;
+mod vscode;
 
 pub use agent_shell::{forbids_update, in_agent_shell};
 pub use client::{Client, EventKind, PREFIX, Reply};

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::client::Client;
 use super::settings_file::{Error, File};
-use super::{claude, codex, copilot, cursor, gemini, hooks};
+use super::{claude, codex, copilot, cursor, gemini, hooks, vscode};
 use crate::command::base::layout;
 use crate::command::guard::model::Profile;
 use crate::command::guard::model::client_facts::ClientFacts;
@@ -21,6 +21,15 @@ pub const ALL: &[&dyn Client] = &[
 
 /// The client that is meant where none is named.
 pub const DEFAULT: &dyn Client = ALL[0];
+
+/// The other clients that run the hook of `hooked`.
+pub fn guests(hooked: &dyn Client) -> &'static [&'static dyn Client] {
+    match hooked.description().name {
+        "claude" => &[&cursor::Cursor, &vscode::VsCode, &copilot::Copilot],
+        "copilot" => &[&vscode::VsCode],
+        _ => &[],
+    }
+}
 
 /// The client with this value of `--client`.
 pub fn named(name: &str) -> Option<&'static dyn Client> {
@@ -73,12 +82,12 @@ pub fn install_command(client: &dyn Client, profile: Option<Profile>) -> String 
 /// client's agent cannot unhook another's.
 pub fn facts(sender: &dyn Client, root: &Path) -> ClientFacts {
     let sender = sender.description();
-    let in_use = ALL.iter().filter(|client| {
-        let own = client.description();
-        own.is_default || own.name == sender.name || root.join(own.hook_files[0]).exists()
+    let others = ALL.iter().map(|client| client.description());
+    let in_use = others.filter(|own| {
+        own.name != sender.name && (own.is_default || root.join(own.hook_files[0]).exists())
     });
     ClientFacts {
-        files: in_use.map(|client| &client.description().files).collect(),
+        files: in_use.chain([sender]).map(|own| &own.files).collect(),
         tools: sender.tools.as_ref(),
     }
 }

@@ -9,15 +9,25 @@ use super::json::{EventError, Object};
 use crate::command::guard::model::event::{Action, Edit, FileWrite};
 use crate::command::guard::model::patch;
 
-const PATH: [&str; 4] = ["file_path", "path", "notebook_path", "target_file"];
-const OLD_TEXT: [&str; 2] = ["old_string", "old_str"];
-const NEW_TEXT: [&str; 6] = [
+const PATH: [&str; 6] = [
+    "file_path",
+    "path",
+    "notebook_path",
+    "target_file",
+    "filePath",
+    "dirPath",
+];
+const OLD_TEXT: [&str; 3] = ["old_string", "old_str", "oldString"];
+const NEW_TEXT: [&str; 9] = [
     "new_string",
     "new_str",
     "content",
     "contents",
     "file_text",
     "new_source",
+    "newString",
+    "newCode",
+    "code",
 ];
 const PATCH: [&str; 3] = ["command", "input", "patch"];
 
@@ -83,24 +93,31 @@ impl<'a> Input<'a> {
             return self.patch();
         }
         let fields = self.fields()?;
-        let mut edits = match fields.raw("edits") {
-            Some(list) => {
-                let list: Vec<Object<'_>> = serde_json::from_str(list)?;
-                list.iter().map(edit).collect::<Result<_, _>>()?
-            }
-            None => Vec::new(),
-        };
-        if edits.is_empty() {
-            edits.push(edit(&fields)?);
+        let mut parts: Vec<Object<'_>> = Vec::new();
+        for list in ["edits", "replacements"]
+            .iter()
+            .filter_map(|key| fields.raw(key))
+        {
+            parts.extend(serde_json::from_str::<Vec<_>>(list)?);
         }
-        let paths = paths(&fields)?;
-        let each = std::iter::repeat_n(edits, paths.len());
-        let files = paths.into_iter().zip(each);
-        Ok(Action::Write(
-            files
-                .map(|(path, edits)| FileWrite { path, edits })
-                .collect(),
-        ))
+        let mut files: Vec<FileWrite> = Vec::new();
+        for part in parts.iter().chain(parts.is_empty().then_some(&fields)) {
+            // An edit in a list may name a file of its own.
+            let named = match (paths(&fields), paths(part)) {
+                (Ok(outer), Ok(own)) if outer != own => [outer, own].concat(),
+                (outer, own) => outer.or(own)?,
+            };
+            for path in named {
+                match files.iter_mut().find(|file| file.path == path) {
+                    Some(file) => file.edits.push(edit(part)?),
+                    None => files.push(FileWrite {
+                        path,
+                        edits: vec![edit(part)?],
+                    }),
+                }
+            }
+        }
+        Ok(Action::Write(files))
     }
 
     pub fn remove(&self) -> Result<Action, EventError> {

@@ -1,7 +1,7 @@
 //! `fix-loop`: one file edited again and again, which is how guessing looks.
 //!
-//! Most runs of edits are ordinary work. So the agent hears only of attempts, which are edits with
-//! a failed command between them. A person's report counts every edit.
+//! Most runs of edits are ordinary work. So only attempts count, which are edits with a failed
+//! command between them, and only those since the user's last prompt.
 
 use super::finding::{Facts, Finding, Severity};
 use crate::command::base::display::counted;
@@ -11,25 +11,12 @@ use crate::command::guard::model::Settings;
 /// attempt that reaches a level has one, so each level is told once.
 pub fn for_agent(settings: &Settings, session: &str, file: &str, attempt: u32) -> Option<Finding> {
     let levels = &settings.fix_loop;
-    if ![levels.warn, levels.critical].contains(&attempt) {
-        return None;
-    }
-    let circumstance = ", with a failed command before each new try";
-    finding(settings, session, file, attempt, circumstance)
+    finding(settings, session, file, attempt)
+        .filter(|_| [levels.warn, levels.critical].contains(&attempt))
 }
 
-/// The finding for a session that made `edits` edits of `file` in all.
-pub fn for_report(settings: &Settings, session: &str, file: &str, edits: u32) -> Option<Finding> {
-    finding(settings, session, file, edits, " in one session")
-}
-
-fn finding(
-    settings: &Settings,
-    session: &str,
-    file: &str,
-    edits: u32,
-    circumstance: &str,
-) -> Option<Finding> {
+/// The finding for a session that has made `edits` attempts at `file`.
+pub fn finding(settings: &Settings, session: &str, file: &str, edits: u32) -> Option<Finding> {
     let (severity, advice) = if edits >= settings.fix_loop.critical {
         (
             Severity::Critical,
@@ -52,7 +39,7 @@ fn finding(
             edits,
         },
         message: format!(
-            "was edited {}{circumstance}",
+            "was edited {}, with a failed command before each new try",
             counted(edits as usize, "time")
         ),
         advice,

@@ -7,18 +7,16 @@ use crate::command::guard::model::BudgetedFile;
 /// How many lines a message names.
 const NAMED: usize = 20;
 
-/// A line that has one of these words and one of [`STATES`] reports the status of CI.
-const SUBJECTS: [&str; 8] = [
-    "ci", "build", "builds", "pipeline", "checks", "tests", "workflow", "deploy",
-];
-const STATES: [&str; 8] = [
-    "passing", "passed", "failing", "failed", "green", "red", "pending", "broken",
-];
+/// A status is one of these, then any of [`LINKS`], and then one of [`STATES`].
+const SUBJECTS: &str = "ci build builds pipeline checks test tests suite workflow deploy";
+const LINKS: &str = "is are was were s has have been status job jobs run currently now still all not \
+    on main master";
+const STATES: &str = "passing passed failing failed green red pending broken";
+/// What may follow a status. After any other word, as in "CI checks broken links", it is none.
+const AFTER: &str = "on in at as since for with because due and but again now today";
 /// Words that make a line a rule, as in "keep CI green".
-const RULES: [&str; 13] = [
-    "must", "should", "keep", "ensure", "sure", "never", "always", "if", "when", "unless", "until",
-    "before", "after",
-];
+const RULES: &str = "must should keep ensure sure never always if when whenever once unless until \
+    before after only any each every means";
 
 /// The findings for `file`. There are none unless it has a line budget.
 pub fn find(file: &str, budgeted: Option<BudgetedFile>) -> Vec<Finding> {
@@ -92,7 +90,6 @@ fn operational(line: &str) -> Option<&'static str> {
     let words: Vec<&str> = line
         .split(|letter: char| !letter.is_alphanumeric())
         .collect();
-    let holds = |list: &[&str]| words.iter().any(|word| list.contains(word));
     // Numbers are compared by shape, with every digit made 0: 2026-01-31 becomes 0000-00-00.
     let runs = line.split(|letter: char| !letter.is_ascii_digit() && !".-:".contains(letter));
     let shapes: Vec<String> = runs
@@ -120,11 +117,35 @@ fn operational(line: &str) -> Option<&'static str> {
         Some("a timestamp")
     } else if shapes.iter().any(is_version) || words.windows(2).any(is_short_version) {
         Some("a version")
-    } else if holds(&SUBJECTS) && holds(&STATES) && !holds(&RULES) {
+    } else if !words.iter().any(|word| is_in(RULES, word))
+        && line.split(['.', ',', ';', '(']).any(is_status)
+    {
         Some("CI status")
     } else {
         None
     }
+}
+
+/// Whether `clause` says how CI stands, and not what it does.
+fn is_status(clause: &str) -> bool {
+    let words = clause.split(|letter: char| !letter.is_alphanumeric());
+    let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
+    let is_number = |word: &str| word.parse::<u32>().is_ok();
+    (0..words.len()).any(|start| match words[start..] {
+        [count, state, subject, ..] if is_number(count) && is_in(STATES, state) => {
+            is_in(SUBJECTS, subject)
+        }
+        [subject, ref rest @ ..] if is_in(SUBJECTS, subject) => {
+            let mut rest = rest.iter().skip_while(|word| is_in(LINKS, word));
+            rest.next().is_some_and(|state| is_in(STATES, state))
+                && (rest.next()).is_none_or(|next| is_in(AFTER, next) || is_number(next))
+        }
+        _ => false,
+    })
+}
+
+fn is_in(list: &str, word: &str) -> bool {
+    list.split(' ').any(|own| own == word)
 }
 
 #[cfg(test)]
@@ -141,7 +162,21 @@ mod tests {
             ("Synced at 09:14:02", Some("a timestamp")),
             ("CI status: passing", Some("CI status")),
             ("The build is RED on main", Some("CI status")),
+            ("- **CI**: green", Some("CI status")),
+            (
+                "Tests are currently failing because of the cache",
+                Some("CI status"),
+            ),
+            ("There are 3 failing tests.", Some("CI status")),
+            ("CI is red on feature/login", Some("CI status")),
             ("Keep CI green.", None),
+            ("The CI job runs the tests and reports failed checks.", None),
+            (
+                "CI checks broken links, and a failed build blocks the merge.",
+                None,
+            ),
+            ("The `perf` job in CI turns red on a regression.", None),
+            ("CI is red on any warning.", None),
             ("Run the tests before you commit.", None),
             ("Listen on 127.0.0.1:8080, see section 2.1", None),
         ] {

@@ -1,7 +1,7 @@
 //! Why the hook could not judge an event, and the refusal that this becomes.
 
 use crate::command::base::display::plain;
-use crate::command::base::store::text;
+use crate::command::base::store::{atomic, text};
 use crate::command::guard::clients::EventError;
 use crate::command::guard::model::call;
 use crate::command::guard::paths::RootError;
@@ -21,6 +21,8 @@ pub enum Error {
     Settings(#[from] crate::command::base::settings::Error),
     #[error(transparent)]
     Call(#[from] call::Error),
+    #[error(transparent)]
+    Turn(#[from] atomic::Error),
     #[error(transparent)]
     Journal(#[from] journal::Error),
 }

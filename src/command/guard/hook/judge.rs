@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 use chrono::Utc;
 
 use super::error::Error;
-use super::stop;
-use crate::command::base::store::text;
+use super::{edit, stop};
 use crate::command::guard::clients::{self, Client};
 use crate::command::guard::detectors::{fix_loop, memory_drift};
 use crate::command::guard::model::ban;
@@ -23,7 +22,7 @@ use crate::command::guard::state::journal::{self, Entry, Mover, Refused};
 use crate::command::guard::state::{self, Recorder};
 use crate::command::guard::wording::{code, shortened};
 use crate::command::guard::workflow::{
-    self, Activity, Task, Work, WorkItem, bannable, guide, progress,
+    Activity, FileKind, Task, Work, WorkItem, bannable, guide, progress,
 };
 
 /// How much of a command or a path a record keeps, in bytes.
@@ -79,6 +78,7 @@ pub fn answer(
         Moment::Start => {
             let hook = hook?;
             let mut answer = hook.greet(Entry::Start)?;
+            hook.begin_turn(false)?;
             if hook.project.checks_on_stop()
                 && let Some(file) = clients::installed(client, &root)
                 && file.lacks_stop()
@@ -90,7 +90,12 @@ pub fn answer(
             }
             Ok(answer)
         }
-        Moment::Prompt => hook?.greet(Entry::Prompt),
+        Moment::Prompt { is_typed } => {
+            let hook = hook?;
+            let answer = is_typed.then(|| hook.greet(Entry::Prompt)).transpose()?;
+            hook.begin_turn(true)?;
+            Ok(answer.unwrap_or_default())
+        }
         Moment::Stop { was_sent_back } => hook?.stop(*was_sent_back),
         Moment::Idle => Ok(Answer::default()),
     }
@@ -212,19 +217,16 @@ impl Hook<'_> {
         let phase = recorder.task.phase;
         let mut work = Work::default();
         if project.needs_state() {
-            let is_inline_test =
-                |file: &Path| recorder.task.inline_tests.contains(&project.shown(file));
-            work = Work::of(&call, phase, is_inline_test);
+            let edits = &recorder.task.edits;
+            work = Work::of(&call, phase, &|file, _| {
+                edits.get(&project.shown(file)).copied()
+            });
         }
         let is_tool_write = matches!(request.action, Action::Write(_));
         if project.follows_task() {
-            let has_content = |file: &Path| {
-                file.metadata()
-                    .is_ok_and(|file| file.is_file() && file.len() > 0)
-            };
             let is_written = |item: &WorkItem<'_>| {
                 item.path
-                    .is_some_and(|file| !call.edits(file).is_empty() || has_content(file))
+                    .is_some_and(|file| edit::adds_content(&call, file))
             };
             progress::end(&mut recorder.task, &call, &work, outcome, is_written);
             if !project.has_phases() || project.only_audits(Rule::Phase) {
@@ -273,7 +275,14 @@ impl Hook<'_> {
         self.settle(&mut recorder)?;
 
         let mut notices = std::mem::take(&mut recorder.repairs);
-        if project.has_phases() && (recorder.task.phase != phase || work.has(Activity::is_check)) {
+        let is_news = |activity: Activity<'_>| {
+            activity.is_check()
+                || matches!(
+                    activity,
+                    Activity::Write(FileKind::Data | FileKind::Resolution)
+                )
+        };
+        if project.has_phases() && (recorder.task.phase != phase || work.has(is_news)) {
             notices.extend(guide::after_call(
                 project,
                 &recorder.task,
@@ -306,25 +315,31 @@ impl Hook<'_> {
         })
     }
 
-    /// The agent wants to end its turn: the gate runs in its working tree, if the settings say so.
+    /// The project's root in the working tree that the agent is in.
+    fn tree(&self) -> Result<PathBuf, Error> {
+        let root = &self.project.root;
+        let folder = paths::resolve(root, &self.folder).map_err(call::Error::from)?;
+        let tree = Repository::around(root).and_then(|all| all.counterpart_around(root, &folder));
+        Ok(tree.unwrap_or_else(|| root.clone()))
+    }
+
+    fn begin_turn(&self, is_prompt: bool) -> Result<(), Error> {
+        let turn = stop::Turn::of(&self.project, self.session.unwrap_or_default());
+        Ok(turn.begin(&self.project, &self.tree()?, is_prompt)?)
+    }
+
+    /// The agent wants to end its turn.
     fn stop(&self, was_sent_back: bool) -> Result<Answer, Error> {
         let project = &self.project;
-        if !project.checks_on_stop() {
-            return Ok(Answer::default());
-        }
-        let folder = paths::resolve(&project.root, &self.folder).map_err(call::Error::from)?;
-        let tree = Repository::around(&project.root)
-            .and_then(|repository| repository.counterpart_around(&project.root, &folder));
         let session = self.session.unwrap_or_default();
         let Some(_claim) = stop::Claim::take(&project.root, session) else {
             return Ok(Answer::default());
         };
-        let root = tree.as_ref().unwrap_or(&project.root);
-        let mut checked = stop::check(project, root, session, was_sent_back);
+        let mut checked = stop::check(project, &self.tree()?, session, was_sent_back);
         // The journal is locked only now, since other calls are judged while the gate runs. A
         // verdict that cannot be recorded is still given.
         let recorded = self.open(None).and_then(|mut recorder| {
-            recorder.record(checked.entry)?;
+            (checked.entries.into_iter()).try_for_each(|entry| recorder.record(entry))?;
             Ok(recorder.repairs)
         });
         checked
@@ -363,13 +378,9 @@ fn planned_work<'a>(call: &'a Call<'_>, task: &Task) -> Work<'a> {
     if !call.project.needs_state() {
         return Work::default();
     }
-    // A file that is there but cannot be read cannot show that an edit is only a test.
-    let is_inline_test = |file: &Path| {
-        (file.is_file() || !file.exists())
-            && text::read_if_present(file, text::SETTINGS_LIMIT)
-                .is_ok_and(|text| workflow::only_writes_tests(text.as_deref(), call.edits(file)))
-    };
-    Work::of(call, task.phase, is_inline_test)
+    Work::of(call, task.phase, &|file, kind| {
+        edit::refine(call, task, file, kind)
+    })
 }
 
 fn outliner<'a>(call: &'a Call<'_>) -> Outliner<'a> {

@@ -1,5 +1,6 @@
 //! The hook: one event in, and one answer out.
 
+mod edit;
 mod error;
 pub mod fail_closed;
 pub(super) mod judge;

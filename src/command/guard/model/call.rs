@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::path::{Path, PathBuf};
 
 use super::event::{Action, Edit, Request};
-use super::invocation::{is_own_program, texts};
+use super::invocation::{is_own_program, program_name, texts};
 use super::pattern_search::PatternSearch;
 use super::project::Project;
 use super::repository::Repository;
@@ -13,10 +13,13 @@ use super::{patch, protected, run};
 use crate::command::base::layout;
 use crate::command::base::store::text;
 use crate::command::guard::paths;
-use crate::command::guard::shell::{self, Command, Fault, HandedOn, Line};
+use crate::command::guard::shell::{self, ByGit, Command, Fault, HandedOn, Line, System};
 
 /// The programs that remove or move a folder as a whole.
 const REMOVERS: [&str; 5] = ["rm", "mv", "rimraf", "trash", "trash-put"];
+
+/// How many of one command's words are tried as files that it sends.
+const FILES_SENT: usize = 32;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -48,8 +51,11 @@ pub struct Call<'a> {
     pub targets: Vec<Target>,
     /// Paths that are handed to something whose effect is not known.
     pub mentions: Vec<Target>,
-    /// Whether it would put the folder of local state into git.
-    pub stages_state: bool,
+    /// What the line may send to a server through `gh` or `curl`: its words, its here-documents,
+    /// and the files that those two are given.
+    pub sent: Vec<String>,
+    /// The paths that git would reach without being told to change them.
+    pub by_git: Vec<(ByGit, Target)>,
     /// The protected files and folders. They are looked up only for a call that could change one,
     /// and those that match a wildcard only in the folders that it reaches into.
     pub protected: Vec<PathBuf>,
@@ -77,8 +83,9 @@ pub struct Target {
     pub uncommitted: Option<PathBuf>,
     /// Whether it is a plan or a memory in a client's own folder.
     pub is_note: bool,
-    /// Whether it exists already. This is looked up only where a task is followed.
+    /// Whether it exists already, and is a folder. These are looked up only where a task is followed.
     pub exists: bool,
+    pub is_folder: bool,
 }
 
 impl<'a> Call<'a> {
@@ -98,7 +105,8 @@ impl<'a> Call<'a> {
             verify: project.settings.listed_verify().unwrap_or_default(),
             targets: Vec::new(),
             mentions: Vec::new(),
-            stages_state: false,
+            sent: Vec::new(),
+            by_git: Vec::new(),
             protected: Vec::new(),
             repository: None,
             real_baselines: None,
@@ -263,8 +271,43 @@ impl<'a> Call<'a> {
             self.line.changes(context, allowlist)
         })?;
         self.add_changes(changes)?;
+        self.find_sent();
         self.examine_init()?;
         self.examine_patches()
+    }
+
+    fn find_sent(&mut self) {
+        let sends = |command: &&Command| {
+            let mut words = command.words.iter();
+            words.any(|word| matches!(program_name(&word.text), "gh" | "curl" | "wget"))
+        };
+        let commands = &self.line.commands;
+        if !commands.iter().any(|command| sends(&command)) {
+            return;
+        }
+        for command in commands {
+            let words = command.arguments().iter().chain(command.input());
+            self.sent.extend(
+                words
+                    .flat_map(|word| word.known_values().chain([&*word.text]))
+                    .map(String::from),
+            );
+            let given = command.arguments().iter().chain(command.file_operands());
+            for word in given
+                .filter(|_| sends(&command) || command.program() == Some("cat"))
+                .take(FILES_SENT)
+            {
+                // As in `-F body=@file` and `--body-file=file`.
+                let name = word.text.rsplit(['=', '@']).next().unwrap_or_default();
+                let files = command
+                    .folders
+                    .iter()
+                    .take(2)
+                    .map(|folder| folder.join(name));
+                self.sent
+                    .extend(files.filter_map(|file| shell::Host.read(&file)));
+            }
+        }
     }
 
     /// Adds the settings that `check-perf init` would edit. It may create them where there are none.
@@ -314,13 +357,13 @@ impl<'a> Call<'a> {
     }
 
     fn add_changes(&mut self, changes: Vec<shell::Change>) -> Result<(), Error> {
-        self.stages_state |= changes.iter().any(|change| change.staged);
-        for change in changes.into_iter().filter(|change| !change.staged) {
+        for change in changes {
             for mut target in self.targets_at(&change.word, &change.path, change.recursive)? {
                 target.spares_folder = change.spares_folder;
-                match change.mentioned {
-                    true => self.mentions.push(target),
-                    false => self.targets.push(target),
+                match change.by_git {
+                    Some(effect) => self.by_git.push((effect, target)),
+                    None if change.mentioned => self.mentions.push(target),
+                    None => self.targets.push(target),
                 }
             }
         }
@@ -375,6 +418,7 @@ impl<'a> Call<'a> {
                 uncommitted: uncommitted.filter(|file| recursive || *file == path),
                 is_note: self.is_note(&path),
                 exists: self.project.needs_state() && path.exists(),
+                is_folder: self.project.needs_state() && path.is_dir(),
                 path,
                 recursive,
                 spares_folder: false,

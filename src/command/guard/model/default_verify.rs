@@ -1,4 +1,4 @@
-//! Finding the commands that verify a project whose settings list none.
+//! Finding the commands that verify a project, and the scripts behind them.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -26,7 +26,7 @@ const LOCK_FILES: [(&str, &str); 4] = [
     ("bun", "bun.lockb"),
 ];
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Package {
     #[serde(default)]
@@ -34,9 +34,38 @@ struct Package {
     package_manager: Option<String>,
 }
 
+/// The `listed` commands, or else the usual ones, each with the script that it runs.
+pub fn find(root: &Path, listed: Option<&[ListedCommand]>) -> Vec<ListedCommand> {
+    // A `package.json` that cannot be read has no scripts. That refuses no edit, so it can be mended.
+    let text = text::read(&root.join("package.json"), text::SETTINGS_LIMIT).unwrap_or_default();
+    let package: Package = serde_json::from_str(&text).unwrap_or_default();
+    let mut commands = listed.map_or_else(|| usual(root, &package), Vec::from);
+    for command in &mut commands {
+        let words = Vec::from_iter(command.words.iter().map(String::as_str));
+        if let ["npm" | "pnpm" | "yarn" | "bun", "run", name] | ["npm" | "pnpm" | "yarn", name] =
+            words[..]
+            && ["pre", "post"]
+                .iter()
+                .all(|hook| package.script(&format!("{hook}{name}")).is_none())
+        {
+            command.script = package
+                .script(name)
+                .and_then(shlex::split)
+                .unwrap_or_default();
+        }
+    }
+    commands
+}
+
+impl Package {
+    fn script(&self, name: &str) -> Option<&str> {
+        self.scripts.get(name)?.as_str()
+    }
+}
+
 /// The usual test and lint commands of the first language that the files at `root` show, and then
 /// the gate, if there is a baseline. There may be none.
-pub fn find(root: &Path) -> Vec<ListedCommand> {
+fn usual(root: &Path, package: &Package) -> Vec<ListedCommand> {
     let holds = |name: &str| root.join(name).exists();
     let mut commands = if holds("Cargo.toml") {
         ListedCommand::built_in(&["cargo test", "cargo clippy"])
@@ -45,7 +74,7 @@ pub fn find(root: &Path) -> Vec<ListedCommand> {
     } else if PYTHON_FILES.into_iter().any(holds) {
         ListedCommand::built_in(&["pytest", "ruff check"])
     } else {
-        package_scripts(root).unwrap_or_default()
+        package_scripts(root, package)
     };
     // In the sandbox, an empty file stands in for a missing baseline.
     let baseline = root.join(layout::BASELINE).metadata();
@@ -55,10 +84,7 @@ pub fn find(root: &Path) -> Vec<ListedCommand> {
     commands
 }
 
-/// A `package.json` that cannot be read has no scripts. That refuses no edit, so it can be mended.
-fn package_scripts(root: &Path) -> Option<Vec<ListedCommand>> {
-    let text = text::read(&root.join("package.json"), text::SETTINGS_LIMIT).ok()?;
-    let package: Package = serde_json::from_str(&text).ok()?;
+fn package_scripts(root: &Path, package: &Package) -> Vec<ListedCommand> {
     let declared = package.package_manager.as_deref().unwrap_or_default();
     let manager = LOCK_FILES
         .iter()
@@ -66,7 +92,7 @@ fn package_scripts(root: &Path) -> Option<Vec<ListedCommand>> {
         .or_else(|| LOCK_FILES.iter().find(|(_, lock)| root.join(lock).exists()))
         .map_or("npm", |(name, _)| name);
     let can_pass = |name: &&str| {
-        let script = package.scripts.get(*name).and_then(|text| text.as_str());
+        let script = package.script(name);
         // `npm init` writes a `test` script that always fails.
         script.is_some_and(|text| !text.trim().is_empty() && !text.contains("no test specified"))
     };
@@ -76,11 +102,9 @@ fn package_scripts(root: &Path) -> Option<Vec<ListedCommand>> {
         _ => format!("{manager} run {name}"),
     };
     let scripts = SCRIPTS.into_iter().filter(can_pass).map(command);
-    Some(
-        scripts
-            .flat_map(|text| ListedCommand::built_in(&[&text]))
-            .collect(),
-    )
+    scripts
+        .flat_map(|text| ListedCommand::built_in(&[&text]))
+        .collect()
 }
 
 #[cfg(test)]
@@ -118,7 +142,7 @@ mod tests {
             for file in files.split(' ') {
                 std::fs::write(root.path().join(file), package).unwrap();
             }
-            let found: Vec<_> = find(root.path())
+            let found: Vec<_> = find(root.path(), None)
                 .into_iter()
                 .map(|found| found.text)
                 .collect();

@@ -16,8 +16,8 @@ pub struct Event {
 pub enum Moment {
     /// A session began.
     Start,
-    /// The user said something.
-    Prompt,
+    /// A turn began, on the user's words or on a message of the client's own.
+    Prompt { is_typed: bool },
     /// The agent wants to use a tool. Only this can be refused.
     Before(Request),
     /// It has used one.

@@ -5,6 +5,9 @@ use crate::command::guard::shell::{Command, Word};
 /// This program, as `PATH` knows it.
 pub const PROGRAM: &str = "check-perf";
 
+/// What starts a comment that accepts a pull request's change.
+pub const ACCEPTING_COMMENT: &str = "/check-perf accept";
+
 /// The name of the program that `path` starts, without its folder or `.exe`.
 pub fn program_name(path: &str) -> &str {
     let name = path.rsplit(['/', '\\']).next().unwrap_or(path);

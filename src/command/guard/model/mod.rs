@@ -10,7 +10,7 @@ pub mod file_tail;
 pub mod invocation;
 pub mod outline;
 pub mod patch;
-mod pattern_search;
+pub mod pattern_search;
 mod profile;
 mod project;
 pub mod protected;

@@ -18,7 +18,7 @@ pub struct Project {
     pub settings: Settings,
     pub profile: Profile,
     pub clients: ClientFacts,
-    default_verify: OnceLock<Vec<ListedCommand>>,
+    verify: OnceLock<Vec<ListedCommand>>,
 }
 
 /// A file that `line_budgets` names, as it is on the disk.
@@ -38,20 +38,18 @@ impl Project {
     ) -> Self {
         Self {
             profile: profile.or(settings.profile).unwrap_or_default(),
-            default_verify: OnceLock::new(),
+            verify: OnceLock::new(),
             root,
             settings,
             clients,
         }
     }
 
-    /// The commands that verify the project. If the settings list none, the first call looks for
-    /// them on the disk, and may find none. So no rule calls this: the hook puts them in its case.
+    /// The commands that verify the project, which may be none. The first call reads the disk, so
+    /// no rule calls this: the hook puts them in its case.
     pub fn verify(&self) -> &[ListedCommand] {
-        self.settings.listed_verify().unwrap_or_else(|| {
-            self.default_verify
-                .get_or_init(|| default_verify::find(&self.root))
-        })
+        let find = || default_verify::find(&self.root, self.settings.listed_verify());
+        self.verify.get_or_init(find)
     }
 
     pub fn applies(&self, rule: Rule) -> bool {
@@ -74,7 +72,7 @@ impl Project {
     /// Whether the gate runs at the end of a turn. An agent that may only read has changed no
     /// count, and could mend none.
     pub fn checks_on_stop(&self) -> bool {
-        self.settings.check_on_stop && self.profile != Profile::ReadOnly
+        self.settings.check_on_stop == Some(true) && self.profile != Profile::ReadOnly
     }
 
     /// Whether the phases hold the agent back, and are not only followed.

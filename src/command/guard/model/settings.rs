@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use super::denial::Denial;
+use super::invocation::is_own_program;
 use super::profile::Profile;
 use super::rule::Switches;
 use super::stop_timeout::StopTimeout;
@@ -33,7 +34,7 @@ pub struct Settings {
     /// The environment variables that an unattended run gets, besides those that its client needs.
     pub pass_env: Vec<VariableName>,
     /// Whether the gate runs when the agent ends its turn.
-    pub check_on_stop: bool,
+    pub check_on_stop: Option<bool>,
     pub stop_timeout: StopTimeout,
 
     pub requirements: Globs,
@@ -68,7 +69,7 @@ impl Default for Settings {
             instructions: Globs::built_in(&["CLAUDE.md", "AGENTS.md", ".claude/**"]),
             sandbox: Sandbox::default(),
             pass_env: Vec::new(),
-            check_on_stop: false,
+            check_on_stop: None,
             stop_timeout: StopTimeout::default(),
             requirements: Globs::built_in(&["docs/requirements/**"]),
             tests: Globs::built_in(&[
@@ -101,7 +102,6 @@ impl Default for Settings {
                 "bun.lock",
                 "**/go.mod",
                 "**/go.sum",
-                "**/.gitignore",
             ]),
             docs: Globs::built_in(&["docs/**", "**/*.md", "**/*.rst"]),
             verify: None,
@@ -232,6 +232,8 @@ pub struct ListedCommand {
     pub text: String,
     /// The program and its arguments. Never empty.
     pub words: Vec<String>,
+    /// The words of the script in `package.json` that it runs, if it runs one and nothing else.
+    pub script: Vec<String>,
 }
 
 impl ListedCommand {
@@ -240,8 +242,14 @@ impl ListedCommand {
         let listed = |text: &&str| Self {
             text: (*text).to_owned(),
             words: text.split(' ').map(String::from).collect(),
+            script: Vec::new(),
         };
         commands.iter().map(listed).collect()
+    }
+
+    /// Whether it runs the gate.
+    pub fn is_gate(&self) -> bool {
+        is_own_program(&self.words[0])
     }
 }
 
@@ -253,6 +261,7 @@ impl TryFrom<String> for ListedCommand {
             Some(words) if !words.is_empty() => Ok(Self {
                 text: text.trim().to_owned(),
                 words,
+                script: Vec::new(),
             }),
             _ => Err(format!(
                 "{text:?} is not a command: it is blank, or a quote is not closed"

@@ -2,15 +2,15 @@
 
 use super::case::{Case, Objection};
 use crate::command::guard::model::call::Call;
-use crate::command::guard::model::invocation::{PROGRAM, is_own_program, literals, own_arguments};
+use crate::command::guard::model::invocation::{
+    ACCEPTING_COMMENT, PROGRAM, is_own_program, literals, own_arguments,
+};
 use crate::command::guard::shell::{Command, Word};
 use crate::command::guard::wording::code;
 
 const FLAGS: [&str; 3] = ["--update", "--retire", "--rename"];
 /// The command that accepts a proposal.
 const ACCEPT: &str = "accept";
-/// What starts a comment that accepts a pull request's change.
-const COMMENT: &str = "/check-perf accept";
 /// Commands whose own arguments are never reserved: after one, `accept` is a name or a reason.
 const HARMLESS: [&str; 9] = [
     "fold",
@@ -63,12 +63,12 @@ pub fn check(Case { call, .. }: &Case<'_>) -> Option<Objection> {
             .find_map(reserved_in_code)
     };
     // GitHub cannot tell a person's comment from one that their agent posts with their login.
-    let mut words = commands.iter().flat_map(|command| &command.words);
-    let posts = commands
-        .iter()
-        .any(|command| matches!(command.program(), Some("gh" | "curl")));
-    let in_comment =
-        || (posts && words.any(|word| word.text.contains(COMMENT))).then(|| ACCEPT.to_owned());
+    let in_comment = || {
+        call.sent
+            .iter()
+            .any(|text| is_accepting(text))
+            .then(|| ACCEPT.to_owned())
+    };
     if let Some(words) = certain.or_else(in_code).or_else(in_comment) {
         return Some(Objection {
             why: format!(
@@ -98,6 +98,15 @@ pub fn check(Case { call, .. }: &Case<'_>) -> Option<Objection> {
             code(&word.text)
         ),
         instead: "write the arguments out".to_owned(),
+    })
+}
+
+/// Whether `text` is a comment that accepts, or gives one as a field's value. To mention the
+/// comment further on in a text, as a pull request's description may, accepts nothing.
+fn is_accepting(text: &str) -> bool {
+    text.match_indices(ACCEPTING_COMMENT).any(|(start, _)| {
+        let before = text[..start].trim_end();
+        before.is_empty() || before.ends_with(['=', '"', '\'']) || matches!(before, "-b" | "-d")
     })
 }
 

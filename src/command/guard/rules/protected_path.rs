@@ -8,6 +8,7 @@ use crate::command::base::paths::normal;
 use crate::command::guard::model::call::{Call, Target};
 use crate::command::guard::model::event::Action;
 use crate::command::guard::paths::below;
+use crate::command::guard::shell::ByGit;
 use crate::command::guard::wording::code;
 
 pub fn check(Case { call, .. }: &Case<'_>) -> Option<Objection> {
@@ -19,18 +20,29 @@ pub fn check(Case { call, .. }: &Case<'_>) -> Option<Objection> {
                 .find_map(|target| overwritten(call, target))
         })
         .or_else(|| named(call))
-        .or_else(|| staged(call))
+        .or_else(|| by_git(call))
 }
 
-fn staged(call: &Call<'_>) -> Option<Objection> {
-    call.stages_state.then(|| Objection {
-        why: format!(
-            "it would put {} into git, and that folder is private to this machine",
-            code(layout::STATE)
+fn by_git(call: &Call<'_>) -> Option<Objection> {
+    let mut all = call.by_git.iter();
+    let (effect, target) = all.find(|(_, target)| call.is_protected(&target.path))?;
+    let (command, file) = (code(&target.word), code(call.project.shown(&target.path)));
+    let (why, instead) = match effect {
+        ByGit::Stages => (
+            format!("it would put {file} into git, and that folder is private to this machine"),
+            "name only the files that git should take, or do not include ignored files",
         ),
-        instead: "name only the files that git should take, or do not include ignored files"
-            .to_owned(),
-    })
+        ByGit::Discards => (
+            format!("{command} would discard uncommitted work in {file}, which is protected"),
+            "name only the paths that should change, or commit that file first. To undo a merge, use `--abort`",
+        ),
+        ByGit::Unhooks => (
+            format!("{command} would remove or weaken the guard's hook in {file}"),
+            "read that commit with `git show` or in a new worktree, or ask a person to run this",
+        ),
+    };
+    let instead = instead.to_owned();
+    Some(Objection { why, instead })
 }
 
 /// The protected path that a change of `target` reaches.

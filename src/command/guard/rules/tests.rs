@@ -511,6 +511,34 @@ fn a_persons_commands_are_refused_however_they_are_called() {
 }
 
 #[test]
+fn the_comment_that_accepts_is_refused_however_it_is_posted_and_may_be_mentioned() {
+    let fixture = protect("");
+    fixture.put("note", "/check-perf accept 0a1b fine\n");
+    fixture.put("note.json", r#"{"body": "/check-perf accept 0a1b fine"}"#);
+    for line in [
+        "check-perf accept --pr 7 --reason fine",
+        "gh pr comment 7 -b '/check-perf accept 0a1b fine'",
+        "gh pr comment 7 --body-file note",
+        "gh pr comment 7 -F - < note",
+        "cat note | gh pr comment 7 -F -",
+        "gh pr comment 7 --body \"$(cat note)\"",
+        "gh pr comment 7 -F - <<EOF\n/check-perf accept $id fine\nEOF",
+        "echo '/check-perf accept 0a1b fine' > new && gh issue comment 7 -F new",
+        "rtk gh api repos/a/b/issues/7/comments -f body=\"/check-perf accept $id fine\"",
+        "gh api repos/a/b/issues/7/comments -F body=@note",
+        "curl -d @note.json \"$api\"",
+    ] {
+        fixture.refuses(&bash(line), "human-only", "`check-perf accept`");
+    }
+    let post = |body| tool("mcp__github__add_issue_comment", json!({"body": body}));
+    fixture.refuses(&post("/check-perf accept 0a1b fine"), "human-only", "");
+    let mention = "A maintainer can comment `/check-perf accept 0a1b why`.";
+    fixture.passes(&post(mention));
+    fixture.passes(&bash(&format!("gh pr create --body '{mention}'")));
+    fixture.passes(&bash("gh pr view 7 --comments | grep '/check-perf accept'"));
+}
+
+#[test]
 fn the_same_words_pass_as_data_and_for_other_programs() {
     let fixture = protect("");
     for line in [
@@ -679,8 +707,8 @@ fn a_host_path_is_refused_wherever_it_would_be_written() {
 }
 
 #[test]
-fn source_waits_for_a_test_where_a_person_skipped_ahead() {
-    let fixture = Fixture::at(Phase::Implementation, "");
+fn source_waits_for_a_test() {
+    let fixture = Fixture::new(Profile::Workflow, "rules.phase = false");
     let inline = |path| {
         tool(
             "Edit",

@@ -18,6 +18,10 @@ pub fn check(
             "{} is source, and this task has written no test yet",
             code(&item.word)
         ),
-        instead: format!("first {}", guide::write_a_test(call.project)),
+        instead: format!(
+            "first {}. {}",
+            guide::write_a_test(call.project),
+            guide::WITHOUT_TEST
+        ),
     })
 }

@@ -64,6 +64,13 @@ impl<'a> Budget<'a> {
         Ok(text)
     }
 
+    /// Git's answer. A line can pay for a hundred or so, since each starts a process.
+    pub fn git(&self, folder: &Path, arguments: &[String]) -> Result<Option<String>, Error> {
+        self.spend(BUDGET / 128)?;
+        let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
+        Ok(self.context.system.git(folder, &arguments))
+    }
+
     /// `path` as the watched paths are spelled: without links, where it exists.
     pub fn resolve(&self, path: &Path) -> Result<PathBuf, Error> {
         Ok(self

@@ -21,7 +21,7 @@ pub enum Source {
 }
 
 /// A program and its arguments.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Command {
     /// The program and then its arguments, so never empty.
     pub words: Vec<Word>,

@@ -22,7 +22,7 @@ mod system;
 mod walk;
 mod word;
 
-pub use changes::Change;
+pub use changes::{ByGit, Change};
 pub use command::Command;
 pub use error::{DEPTH_LIMIT, Error, SIZE_LIMIT, STEP_LIMIT};
 pub use fault::{Fault, FaultKind};

@@ -49,7 +49,7 @@ pub fn changes(text: &str, context: &Context, allowlist: &Allowlist) -> Result<V
         for target in &statement.redirected {
             paths.word(target, false, true)?;
         }
-        paths.found.extend(statement.staged(context, allowlist));
+        paths.found.extend(statement.by_git(context, allowlist));
         match &statement.commands[..] {
             [words] if is_among(&words[0], FOLDER_CHANGERS) && !statement.has_code => {
                 paths.enter(words)?;
@@ -155,8 +155,8 @@ impl Statement {
             })
     }
 
-    /// The local state that its calls of git would put into the repository. Those mean the same as in bash.
-    fn staged(&self, context: &Context, allowlist: &Allowlist) -> Vec<Change> {
+    /// What its calls of git would reach without naming it. Those mean the same as in bash.
+    fn by_git(&self, context: &Context, allowlist: &Allowlist) -> Vec<Change> {
         let changes = |words: &Vec<String>| {
             let line = shlex::try_join(words.iter().map(String::as_str)).ok()?;
             analyse(&line, context)
@@ -166,7 +166,7 @@ impl Statement {
         };
         let calls = self.commands.iter().filter(|words| words[0] == "git");
         let changes = calls.filter_map(changes).flatten();
-        changes.filter(|change| change.staged).collect()
+        changes.filter(|change| change.by_git.is_some()).collect()
     }
 
     /// Each word, and each piece of a word that may be code for another shell or language.
@@ -286,7 +286,7 @@ impl Paths<'_> {
             word: word.to_owned(),
             mentioned: true,
             spares_folder: false,
-            staged: false,
+            by_git: None,
         });
     }
 

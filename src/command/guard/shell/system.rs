@@ -6,6 +6,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::error::SIZE_LIMIT;
+use crate::command::base::git;
 
 /// Where a line would run.
 pub struct Context<'a> {
@@ -47,6 +48,10 @@ pub trait System {
     fn resolve(&self, path: &Path) -> Option<PathBuf>;
     /// The text of a regular file, if it is small enough to look into.
     fn read(&self, path: &Path) -> Option<String>;
+    /// What git prints for a question that it can answer in `folder`.
+    fn git(&self, _folder: &Path, _arguments: &[&str]) -> Option<String> {
+        None
+    }
 }
 
 /// This process's environment, and the disk.
@@ -86,5 +91,13 @@ impl System for Host {
         let file = fs::File::open(path).ok()?;
         file.take(limit).read_to_end(&mut bytes).ok()?;
         Some(String::from_utf8_lossy(&bytes).into_owned())
+    }
+
+    fn git(&self, folder: &Path, arguments: &[&str]) -> Option<String> {
+        git::line(
+            folder,
+            &[&["-c", "core.quotePath=false"], arguments].concat(),
+        )
+        .ok()
     }
 }

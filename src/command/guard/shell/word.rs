@@ -14,6 +14,10 @@ pub const NUMBER: char = '\u{2}';
 /// two is taken for less certain than it is.
 pub const OPEN: [char; 3] = [UNKNOWN, TOKEN, NUMBER];
 
+/// Stands for the value from before the line of a variable that the line sets itself, and that is
+/// not in the environment. Like any unknown text it could be a flag, but it names no folder.
+pub const LEFT_OVER: &str = "\0\u{2}";
+
 /// The values that a variable or a folder may have.
 pub type Values = Rc<[String]>;
 
@@ -90,6 +94,11 @@ impl Word {
             [value] if !self.spreads && !value.contains(OPEN) => Some(value),
             _ => None,
         }
+    }
+
+    /// Whether it may become no argument, or several.
+    pub fn may_split(&self) -> bool {
+        self.spreads
     }
 
     /// Whether it is certainly one of `texts`.

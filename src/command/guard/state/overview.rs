@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use chrono::Utc;
 use serde::Serialize;
 
+use super::attempts::Attempts;
 use super::bans;
 use super::journal::{self, Entry};
 use crate::command::guard::detectors::{Finding, fix_loop, memory_drift};
@@ -21,6 +22,9 @@ pub struct Overview {
     /// By rule, the calls that passed only because of `audit`.
     pub audited: BTreeMap<String, usize>,
     pub findings: Vec<Finding>,
+    /// The protected files, code owners and CI jobs that changed during a turn.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub changed: BTreeSet<String>,
     /// The bans that are in force.
     pub bans: Vec<Ban>,
     /// Why a state file was rebuilt, for each time that one was.
@@ -34,7 +38,8 @@ impl Overview {
             version: 1,
             ..Self::default()
         };
-        let mut edits = BTreeMap::<(String, String), u32>::new();
+        // The most attempts that each session has made at each file after one prompt.
+        let (mut attempts, mut most) = (Attempts::default(), BTreeMap::new());
         let mut files: BTreeSet<String> = project.settings.line_budgets.keys().cloned().collect();
         let (mut last_call, mut last_outcome) = (None, None);
         journal::read(&project.root, |line| {
@@ -59,10 +64,15 @@ impl Overview {
                 }
                 Entry::Outcome { edited, .. } if !record.is_repeat(&mut last_outcome) => {
                     files.extend(edited.iter().cloned());
+                    attempts.apply(&record);
                     for (session, file) in record.session.iter().cycle().zip(edited) {
-                        *edits.entry((session.clone(), file.clone())).or_default() += 1;
+                        let most: &mut u32 =
+                            most.entry((session.clone(), file.clone())).or_default();
+                        *most = attempts.at(session, file).max(*most);
                     }
                 }
+                Entry::Prompt => attempts.apply(&record),
+                Entry::Changed { files } => overview.changed.extend(files.iter().cloned()),
                 Entry::Repair { why } => overview.repairs.push(why.clone()),
                 _ => {}
             }
@@ -70,8 +80,8 @@ impl Overview {
         })?;
         let now = Utc::now();
         overview.bans.retain(|ban| ban.until > now);
-        let loops = edits.iter().filter_map(|((session, file), count)| {
-            fix_loop::for_report(&project.settings, session, file, *count)
+        let loops = most.iter().filter_map(|((session, file), count)| {
+            fix_loop::finding(&project.settings, session, file, *count)
         });
         let drifts = files
             .iter()

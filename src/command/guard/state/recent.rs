@@ -1,22 +1,19 @@
 //! Counts of recent edits and failures, for `fix-loop` and for learning bans.
-//!
-//! Each list keeps only its latest entries, so that the file stays small. No decision reads it.
+//! No decision reads them.
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
+use super::attempts::Attempts;
 use super::journal::{Entry, Record, Summary};
+use super::latest::{KEPT, touch};
 use crate::command::guard::model::ban::{self, Ban, Key, Pattern, Sighting};
 use crate::command::guard::model::event::Outcome;
 
-/// The length of each list.
-const KEPT: usize = 256;
-
 #[derive(Default, Serialize, Deserialize)]
 pub struct Recent {
-    /// By session and file.
     #[serde(default)]
-    attempts: Vec<((String, String), Attempts)>,
+    pub attempts: Attempts,
     /// By session, the digests of the commands of lines that failed and have not succeeded since.
     failed: Vec<((String, String), ())>,
     /// For each command's digest and pattern, the sessions that showed it.
@@ -25,35 +22,7 @@ pub struct Recent {
     call: Option<String>,
 }
 
-/// A session's tries at getting one file right. Edits with no failed command between them are one.
-#[derive(Default, Serialize, Deserialize)]
-struct Attempts {
-    count: u32,
-    /// Whether no command has failed since the last edit.
-    is_open: bool,
-}
-
-/// Returns the value under `key`, after creating it if need be and moving it to the front. The
-/// oldest entry drops out of a full list.
-fn touch<K: PartialEq, V: Default>(list: &mut Vec<(K, V)>, key: K) -> &mut V {
-    let old = list
-        .iter()
-        .position(|(own, _)| *own == key)
-        .map(|index| list.remove(index).1);
-    list.truncate(KEPT - 1);
-    list.insert(0, (key, old.unwrap_or_default()));
-    &mut list[0].1
-}
-
 impl Recent {
-    pub fn attempts(&self, session: &str, file: &str) -> u32 {
-        let found = self
-            .attempts
-            .iter()
-            .find(|((own, path), _)| own == session && path == file);
-        found.map_or(0, |(_, attempts)| attempts.count)
-    }
-
     /// The sessions in which `command` has shown `pattern` since `start`.
     pub fn sightings(
         &self,
@@ -93,18 +62,18 @@ impl Summary for Recent {
         for command in failed.chain(habits) {
             *command = key.digest(command);
         }
+        if matches!(record.entry, Entry::Outcome { .. }) && record.is_repeat(&mut self.call) {
+            return;
+        }
+        self.attempts.apply(record);
         match (&record.entry, &record.session) {
             (Entry::Ban(Ban { target, .. }) | Entry::Unban(target), _) => {
                 let digest = key.digest(target.digest.as_ref().unwrap_or(&target.command));
                 self.habits.retain(|((own, _), _)| *own != digest);
             }
-            (Entry::Outcome { .. }, _) if record.is_repeat(&mut self.call) => {}
             (
                 Entry::Outcome {
                     outcome,
-                    shell,
-                    read_only,
-                    edited,
                     commands,
                     unforced,
                     alone,
@@ -112,17 +81,6 @@ impl Summary for Recent {
                 },
                 Some(session),
             ) => {
-                for file in edited {
-                    let attempts = touch(&mut self.attempts, (session.clone(), file.clone()));
-                    attempts.count += u32::from(!attempts.is_open);
-                    attempts.is_open = true;
-                }
-                // A read that fails, such as a `grep` with no match, says nothing about an edit.
-                if *shell && !read_only && *outcome == Outcome::Failed {
-                    for ((own, _), attempts) in &mut self.attempts {
-                        attempts.is_open &= own != session;
-                    }
-                }
                 for command in commands {
                     let plain = unforced.get(command).cloned();
                     let plain = plain.or_else(|| ban::unforced(command));

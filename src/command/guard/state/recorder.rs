@@ -165,12 +165,11 @@ impl Recorder {
         bans.filter(|ban| ban.until > now).cloned().collect()
     }
 
-    /// How many attempts this session has made at `file`: runs of edits, with a failed command
-    /// between each run and the next.
+    /// How many attempts this session has made at `file` since the user's last prompt.
     pub fn attempts(&self, file: &str) -> u32 {
         let counted = self.recent.as_ref().zip(self.session.as_ref());
         counted.map_or(0, |(recent, session)| {
-            recent.summary().attempts(session, file)
+            recent.summary().attempts.at(session, file)
         })
     }
 

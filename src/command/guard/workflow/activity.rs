@@ -7,7 +7,8 @@ use crate::command::guard::model::settings::ListedCommand;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Activity<'a> {
-    /// Staging, committing or publishing what is there.
+    Stage,
+    /// Committing or publishing what is there.
     Commit,
     /// A `verify` command, run so that the line's success shows that it passed.
     Verify(&'a ListedCommand),
@@ -49,19 +50,21 @@ pub enum Shortfall {
 impl Activity<'_> {
     pub fn is_allowed_in(self, phase: Phase) -> bool {
         use FileKind::{
-            BuildOutput, Docs, InlineTest, Manifest, Note, Outside, Requirements, Test,
+            BuildOutput, Comments, Data, Docs, InlineTest, Manifest, Note, Outside, Requirements,
+            Resolution, Test,
         };
 
         match self {
             _ if phase == Phase::Implementation => true,
-            Self::Commit | Self::Write(Note) => true,
+            Self::Stage | Self::Commit | Self::Write(Note) => true,
             Self::Verify(_) | Self::UncountedVerify(..) | Self::Test => true,
             _ if phase == Phase::Maintenance => self == Self::Maintain,
             Self::Build | Self::Switch | Self::Stash | Self::Unstash => true,
-            Self::Write(Docs | BuildOutput) => true,
+            Self::Write(Docs | Comments | Data | Resolution | BuildOutput) => true,
             Self::Write(Requirements) => !matches!(phase, Phase::Intake | Phase::Done),
             Self::Write(Test | InlineTest | Manifest) => phase == Phase::TestSpec,
-            Self::Write(Outside) | Self::Format => phase == Phase::Verification,
+            Self::Write(Outside) => phase == Phase::Verification,
+            Self::Format => phase != Phase::Done,
             Self::Write(FileKind::Source)
             | Self::Maintain
             | Self::Run
@@ -76,7 +79,8 @@ impl Activity<'_> {
         let is_under_way =
             task.unverified || matches!(task.phase, Phase::Implementation | Phase::Verification);
         match self {
-            Self::Write(FileKind::Source) | Self::Run | Self::Tool => true,
+            Self::Write(FileKind::Source | FileKind::Data | FileKind::Resolution) => true,
+            Self::Run | Self::Tool => true,
             // In `test-spec`, a manifest changes for the tests' sake.
             Self::Write(FileKind::Manifest) => task.phase != Phase::TestSpec,
             Self::Format => task.phase == Phase::Done,

@@ -35,7 +35,7 @@ pub fn exemption(project: &Project, command: &str) -> Option<String> {
         Ok(call) => call,
         Err(cause) => return Some(cause.to_string()),
     };
-    let candidates = candidates(&Work::of(&call, Phase::Implementation, |_| false));
+    let candidates = candidates(&Work::of(&call, Phase::Implementation, &|_, _| None));
     let is_bannable = candidates.iter().any(|(text, _)| text == command);
     (!is_bannable).then(|| "reads and `verify` commands never are".to_owned())
 }

@@ -1,6 +1,7 @@
 //! Telling the agent where its task stands, and what would move it on.
 
 use super::activity::{Activity, Shortfall};
+use super::file_kind::FileKind;
 use super::phase::Phase;
 use super::task::{Evidence, Task};
 use super::work::Work;
@@ -25,16 +26,19 @@ pub fn write_a_test(project: &Project) -> String {
     format!("write a test (in {tests}, or an edit that only adds a `#[test]` to a Rust file)")
 }
 
+/// The way past the phases, for a change that they do not suit.
+pub const WITHOUT_TEST: &str =
+    "If the change needs no test, ask the user to run `check-perf guard phase set implementation`";
+
 /// What the phase allows besides reading.
 pub fn allowed(phase: Phase, project: &Project) -> String {
     let settings = &project.settings;
-    let usual = "running tests and builds, switching branches, and writing docs";
+    let usual = "running tests, builds and formatters, switching branches, resolving conflicts, and writing comments and files that are not code";
     match phase {
-        Phase::Intake | Phase::Done => usual.to_owned(),
-        Phase::Requirements | Phase::Plan => format!("{usual} and {}", settings.requirements),
-        Phase::TestSpec => format!("{usual}, tests and manifests"),
+        Phase::Intake | Phase::Verification | Phase::Done => usual.to_owned(),
+        Phase::Requirements | Phase::Plan => format!("{usual}, such as {}", settings.requirements),
+        Phase::TestSpec => format!("{usual}, and also tests and manifests"),
         Phase::Implementation => "writing source and tests, and any command".to_owned(),
-        Phase::Verification => format!("formatting, {usual}"),
         Phase::Maintenance => format!(
             "running tests, and the maintenance commands: {}",
             list(settings.maintenance_commands())
@@ -77,10 +81,16 @@ pub fn next_step(task: &Task, project: &Project, verify: &[ListedCommand]) -> St
 fn finish_verifying(task: &Task, verify: &[ListedCommand]) -> String {
     match verify {
         [] => NO_VERIFY.to_owned(),
-        verify => format!(
-            "get {} to pass, run {HOW_TO_VERIFY}",
-            list(task.pending(verify))
-        ),
+        verify => {
+            let pending = list(task.pending(verify));
+            let proposal = match task.pending(verify).any(ListedCommand::is_gate) {
+                true => {
+                    ". If the counts have changed as intended, `check-perf propose --reason \"…\"` counts in place of the gate"
+                }
+                false => "",
+            };
+            format!("get {pending} to pass, run {HOW_TO_VERIFY}{proposal}")
+        }
     }
 }
 
@@ -104,9 +114,11 @@ pub fn how_to_allow(
         }
         (phase, _) => {
             let next = phase.next().unwrap_or(phase);
-            format!(
-                "{step}, which moves the task on to `{next}`. `check-perf guard phase` shows where it stands"
-            )
+            let more = match activity {
+                Activity::Write(FileKind::Source) => WITHOUT_TEST,
+                _ => "`check-perf guard phase` shows where it stands",
+            };
+            format!("{step}, which moves the task on to `{next}`. {more}")
         }
     }
 }
@@ -116,7 +128,7 @@ pub fn status(task: &Task, project: &Project, verify: &[ListedCommand]) -> Strin
     let (phase, step) = (task.phase, next_step(task, project, verify));
     if phase <= Phase::Requirements {
         format!(
-            "The task is in the `{phase}` phase. Questions, docs, builds, test runs and switching branches need no further step. To change code, first {step}."
+            "The task is in the `{phase}` phase. Questions, docs, comments, other files that are not code, builds, test runs, merges and their conflicts need no further step. To change code, first {step}."
         )
     } else {
         format!("The task is in the `{phase}` phase. Next, {step}.")
@@ -151,6 +163,10 @@ pub fn after_call(
         Activity::UncountedVerify(listed, shortfall) if is_awaited(listed) => {
             Some(uncounted(listed, Some(shortfall)))
         }
+        Activity::Write(FileKind::Data | FileKind::Resolution) if !is_verifying => Some(format!(
+            "That needs no test. Before a commit, {}.",
+            finish_verifying(task, verify)
+        )),
         _ => None,
     })
 }

@@ -32,8 +32,10 @@ pub fn only_looks(command: &Command) -> bool {
                 "guard",
                 "phase" | "journal" | "report" | "bans" | "check",
                 ..
-            ] | ["explain" | "propose" | "diff" | "bisect", ..]
-                | [.., "--help" | "-h"]
+            ] | [
+                "explain" | "propose" | "diff" | "bisect" | "fold" | "list",
+                ..
+            ] | [.., "--help" | "-h"]
         )
     ) || subcommand(command, "git").is_some_and(|words| git_keeps_files(&words))
         || matches!(
@@ -89,8 +91,12 @@ pub fn version_control(call: &Call<'_>, command: &Command) -> Option<Activity<'s
         .copied()
         .filter(|word| *word == "-" || !word.starts_with('-'));
     Some(match (operands.next()?, operands.next(), operands.next()) {
-        ("add" | "commit" | "push" | "tag", ..) => Activity::Commit,
-        ("switch" | "pull" | "merge" | "branch", ..) => Activity::Switch,
+        ("add", ..) => Activity::Stage,
+        ("commit" | "push" | "tag", ..) => Activity::Commit,
+        ("switch" | "pull" | "merge" | "cherry-pick" | "revert" | "branch", ..) => Activity::Switch,
+        ("checkout" | "restore", ..) if has(&["--ours", "--theirs"]) => {
+            Activity::Write(FileKind::Resolution)
+        }
         ("worktree", Some("add"), _) => Activity::Switch,
         ("rebase", ..) if !has(&["-x", "--exec"]) => Activity::Switch,
         ("checkout", ..) if has(&["-b", "-B"]) => Activity::Switch,

@@ -5,12 +5,13 @@
 
 mod activity;
 pub mod bannable;
+pub mod code;
 mod file_kind;
 pub mod guide;
-mod inline_test;
 mod known_commands;
 mod phase;
 pub mod progress;
+pub mod source_edit;
 mod task;
 mod tool_command;
 mod verify;
@@ -18,7 +19,6 @@ mod work;
 
 pub use activity::Activity;
 pub use file_kind::FileKind;
-pub use inline_test::only_writes_tests;
 pub use phase::Phase;
 pub use task::{Evidence, Task};
 pub use work::{Work, WorkItem};

@@ -1,7 +1,7 @@
 //! What a call does to the task: when it is let through, and when it has ended.
 
 use super::activity::Activity;
-use super::file_kind::FileKind;
+use super::file_kind::FileKind::{self, Comments, Data, InlineTest, Resolution};
 use super::phase::Phase;
 use super::task::{Evidence, Task};
 use super::work::{Work, WorkItem};
@@ -43,17 +43,19 @@ pub fn begin(task: &mut Task, work: &Work<'_>) {
         match item.activity {
             Activity::Verify(listed) => task.start_check(listed),
             Activity::Stash => task.has_stashed_edits |= task.unverified,
-            Activity::Write(FileKind::InlineTest) => {
-                task.inline_tests.insert(item.word.clone());
+            Activity::Write(kind @ (InlineTest | Comments | Resolution)) => {
+                // The words of a command could hold a secret.
+                let file = item.path.map_or("", |_| &item.word);
+                task.edits.insert(file.to_owned(), kind);
             }
-            _ => drop(task.inline_tests.remove(&item.word)),
+            _ => drop(task.edits.remove(&item.word)),
         }
         note_change(task, item.activity);
     }
 }
 
-/// Notes the evidence that `work` gave. `is_written` tells whether an item's file now has content,
-/// since removing a test is not writing one.
+/// Notes the evidence that `work` gave. `is_written` tells whether an item's file was given content,
+/// since an empty file is no test.
 pub fn end(
     task: &mut Task,
     call: &Call<'_>,
@@ -73,6 +75,10 @@ pub fn end(
         match item.activity {
             Activity::Verify(listed) => {
                 task.end_check(listed, succeeded, call.verify);
+                let proposes = item
+                    .command
+                    .is_some_and(|own| own.words.iter().any(|word| word.text == "propose"));
+                task.has_proposed |= proposes && listed.is_gate() && task.has_passed(listed);
                 task.failed_since_edit |= !succeeded;
             }
             // The agent may have seen a failure that the line's status hid from the guard.
@@ -84,11 +90,11 @@ pub fn end(
             Activity::Write(FileKind::Requirements) if succeeded && is_written(item) => {
                 task.note(Evidence::Requirements)
             }
-            Activity::Write(FileKind::Test | FileKind::InlineTest)
-                if succeeded && is_written(item) =>
-            {
+            Activity::Write(FileKind::Test | InlineTest) if succeeded && is_written(item) => {
                 task.note(Evidence::Test)
             }
+            // Before `implementation`, these are no part of the task.
+            Activity::Write(Data | Resolution) if task.phase < Phase::Implementation => {}
             Activity::Write(_) if succeeded && item.activity.may_edit_source(task) => {
                 task.note(Evidence::Edit)
             }
@@ -124,7 +130,7 @@ pub fn end_unphased(task: &mut Task, work: &Work<'_>, outcome: Outcome) {
 fn note_change(task: &mut Task, activity: Activity<'_>) {
     match activity {
         _ if activity.may_edit_source(task) => task.note_source_change(),
-        Activity::Write(FileKind::Test | FileKind::InlineTest | FileKind::Manifest)
+        Activity::Write(FileKind::Test | InlineTest | FileKind::Manifest)
         | Activity::Format
         | Activity::Switch
         | Activity::Stash

@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::file_kind::FileKind;
 use super::phase::Phase;
 use crate::command::guard::model::settings::ListedCommand;
 
@@ -28,10 +29,13 @@ pub struct Task {
     /// The latest run of each `verify` command, by its text, unless that failed.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     checks: BTreeMap<String, Check>,
-    /// Source files whose edit in progress touches only their inline tests. This is worked out from
-    /// the file before the edit, so it has to be kept until the edit has ended.
-    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
-    pub inline_tests: BTreeSet<String>,
+    /// The files whose latest edit was less than their kind says, such as one of comments alone.
+    /// That is worked out from the file before the edit, so it has to be kept.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub edits: BTreeMap<String, FileKind>,
+    /// Whether the counts of this code were proposed. A red gate then waits only for a person.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_proposed: bool,
 }
 
 /// Something that the guard has seen done in this task, and that a phase waits for.
@@ -87,6 +91,7 @@ impl Task {
     /// Forgets the checks that have passed, and those that are running, because what they check
     /// is changing.
     pub fn discard_passes(&mut self) {
+        self.has_proposed = false;
         self.checks.retain(|_, check| *check != Check::Passed);
         self.checks
             .values_mut()
@@ -112,11 +117,20 @@ impl Task {
         };
         if self.pending(verify).next().is_none() {
             self.unverified = false;
+            self.edits.retain(|_, kind| *kind != FileKind::Resolution);
         }
+    }
+
+    /// Whether an edit of `file` belongs to the resolving of a conflict: the file had one, or a
+    /// check has failed on the merged code. That lasts until the merge is verified.
+    pub fn is_resolving(&self, file: &str) -> bool {
+        let mut resolved = (self.edits.iter()).filter(|(_, kind)| **kind == FileKind::Resolution);
+        resolved.any(|(own, _)| own == file || self.failed_since_edit)
     }
 
     pub fn has_passed(&self, command: &ListedCommand) -> bool {
         self.checks.get(&command.text) == Some(&Check::Passed)
+            || self.has_proposed && command.is_gate()
     }
 
     /// The `verify` commands that have not passed since the last edit.
@@ -177,15 +191,20 @@ impl Task {
             .is_some()
     }
 
-    /// Goes to any phase. Going to `done` also lets unverified edits be committed.
+    /// Goes to any phase. Going past `test-spec` waives the test, and going to `done` also lets
+    /// unverified edits be committed.
     pub fn set(&mut self, phase: Phase) {
         self.enter(phase);
+        if (Phase::Implementation..=Phase::Done).contains(&phase) {
+            self.note(Evidence::Test);
+        }
         self.unverified &= phase != Phase::Done;
     }
 
     /// The user's prompt starts a new task once this one is done.
     pub fn prompt(&mut self) -> bool {
         let is_done = self.phase == Phase::Done;
+        self.edits.retain(|_, kind| *kind == FileKind::Resolution);
         if is_done {
             self.enter(Phase::Intake);
         }
@@ -201,7 +220,9 @@ impl Task {
             other => other.phase() < phase,
         });
         self.discard_passes();
-        self.inline_tests.clear();
+        let unverified = self.unverified;
+        self.edits
+            .retain(|_, kind| unverified && *kind == FileKind::Resolution);
         self.failed_since_edit = false;
         self.phase = phase;
     }

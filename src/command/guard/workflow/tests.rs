@@ -126,14 +126,24 @@ fn each_phase_allows_its_own_work() {
         (write("src/__tests__/a.js"), &[TestSpec, Implementation]),
         (write("pkg/a_test.go"), &[TestSpec, Implementation]),
         (write("package.json"), &[TestSpec, Implementation]),
+        (bash("cargo fmt --all"), ordinary),
+        (bash("npx prettier --write ."), ordinary),
+        (write("LICENSE-MIT"), ordinary),
+        (write("assets/logo.SVG"), ordinary),
+        (write(".github/workflows/ci.yml"), ordinary),
+        (write("config/app.yaml"), ordinary),
         (
-            bash("cargo fmt --all"),
-            &[Implementation, Verification, Done],
+            bash("git mv README.md docs/a.md && git rm NOTICE"),
+            ordinary,
         ),
-        (
-            bash("npx prettier --write ."),
-            &[Implementation, Verification, Done],
-        ),
+        (bash("git rm src/lib.rs"), &[Implementation]),
+        (write("src/LICENSE.rs"), &[Implementation]),
+        (write("scripts/deploy"), &[Implementation]),
+        (write("db/schema.sql"), &[Implementation]),
+        (write(".github/check.py"), &[Implementation]),
+        (bash("git cherry-pick topic; git revert HEAD"), ordinary),
+        (bash("GIT_EDITOR=true git rebase --continue"), ordinary),
+        (bash("git add -A; check-perf fold"), all),
         (bash("npx jest -u"), &[Implementation]),
         (bash("npm run lint:fix"), &[Implementation]),
         (bash("npm run deploy"), &[Implementation]),
@@ -682,6 +692,143 @@ fn a_whole_line_can_be_for_maintenance_and_also_verify() {
     fixture.passes(&bash("make a"));
     fixture.passes(&bash("make b && make c"));
     fixture.refuses(&bash("make b"), "phase", "`maintenance`");
+}
+
+fn edit(path: &str, old: &str, new: &str) -> Request {
+    tool(
+        "Edit",
+        json!({"file_path": path, "old_string": old, "new_string": new}),
+    )
+}
+
+#[test]
+fn comments_and_prose_need_no_task_and_hold_no_commit_back() {
+    for phase in [Intake, Plan, TestSpec, Verification, Done] {
+        let fixture = Fixture::at(phase, "");
+        fixture.put("src/lib.rs", "/// One.\npub fn one() -> u8 { 1 } // 1\n");
+        fixture.put("Cargo.toml", "# One.\n[package]\n");
+        fixture.put("tests/a.py", "def a():\n    \"\"\"One.\"\"\"\n");
+        for file in ["src/lib.rs", "Cargo.toml", "tests/a.py"] {
+            fixture.does(&edit(file, "One.", "The first."));
+        }
+        fixture.does(&write("LICENSE"));
+        fixture.does(&write(".gitignore"));
+        fixture.does(&commit());
+        assert_eq!(fixture.phase(), phase);
+        for (old, new) in [
+            ("{ 1 }", "{ 2 }"),
+            ("pub fn", "// pub fn"),
+            ("// 1", "fn b() {}"),
+        ] {
+            fixture.refuses(&edit("src/lib.rs", old, new), "phase", "source file");
+        }
+    }
+}
+
+#[test]
+fn data_needs_no_test_and_must_be_verified() {
+    let fixture = Fixture::at(Intake, "");
+    assert!(
+        fixture
+            .does(&write("config/app.yaml"))
+            .contains("Before a commit, get `cargo test`")
+    );
+    fixture.refuses(&commit(), "phase", "verify first");
+    fixture.does(&bash("cargo test && cargo clippy"));
+    fixture.does(&commit());
+    fixture.refuses(&write("src/lib.rs"), "phase", "`intake`");
+}
+
+#[test]
+fn a_conflict_is_resolved_without_a_test_until_the_merge_is_verified() {
+    let fixture = Fixture::at(Intake, "");
+    fixture.put("src/lib.rs", "<<<<<<< HEAD\na\n=======\nb\n>>>>>>> topic\n");
+    fixture.does(&write("src/lib.rs"));
+    fixture.put("src/lib.rs", "a");
+    fixture.prompt();
+    fixture.does(&write("src/lib.rs"));
+    fixture.does(&bash("git checkout --theirs src/b.rs && git add -A"));
+    fixture.refuses(&write("src/caller.rs"), "phase", "source file");
+    fixture.refuses(&commit(), "phase", "verify first");
+    fixture.fails(&bash("cargo test"));
+    fixture.does(&write("src/caller.rs"));
+    fixture.does(&bash("cargo test && cargo clippy"));
+    fixture.does(&commit());
+    fixture.refuses(&write("src/lib.rs"), "phase", "phase set implementation");
+}
+
+#[test]
+fn a_persons_word_is_enough_for_one_task() {
+    let fixture = Fixture::at(Implementation, "");
+    fixture.does(&write("src/lib.rs"));
+    fixture.refuses(&commit(), "phase", "verify first");
+    fixture.does(&bash("cargo test && cargo clippy"));
+    fixture.does(&commit());
+    fixture.prompt();
+    assert!(!fixture.recorder().task.has(super::Evidence::Test));
+}
+
+#[test]
+fn a_file_without_code_is_no_test() {
+    let fixture = Fixture::at(TestSpec, "");
+    fixture.put("tests/old.rs", "#[test] fn a() {}");
+    fixture.put("tests/shell.rs", "// Later.\n");
+    for content in ["", " \r\n", "// A test.\n/* Soon. */"] {
+        fixture.does(&tool(
+            "Write",
+            json!({"file_path": "tests/empty.rs", "content": content}),
+        ));
+    }
+    fixture.does(&bash("touch tests/old.rs"));
+    fixture.does(&bash("echo '// Later.' > tests/shell.rs"));
+    assert_eq!(fixture.phase(), TestSpec);
+}
+
+#[test]
+fn a_proposal_of_all_counts_stands_for_the_gate_until_the_next_edit() {
+    let fixture = edited("verify = ['cargo test', 'cargo clippy', 'check-perf']");
+    let propose = bash("check-perf propose --reason \"$(head why)\"");
+    fixture.does(&bash("cargo test && cargo clippy"));
+    fixture.fails(&bash("check-perf"));
+    fixture.fails(&propose);
+    for less in ["--only a", "--from a.json", "--baseline other", "| tail"] {
+        fixture.does(&bash(&format!("check-perf propose --reason x {less}")));
+    }
+    fixture.refuses(&commit(), "phase", "`check-perf propose --reason");
+    fixture.does(&write("src/lib.rs"));
+    fixture.does(&propose);
+    fixture.does(&write("src/lib.rs"));
+    fixture.does(&bash("cargo test && cargo clippy"));
+    fixture.refuses(&commit(), "phase", "get `check-perf` to pass");
+    fixture.set(Implementation);
+    fixture.does(&propose);
+    fixture.fails(&bash("check-perf"));
+    fixture.does(&bash("cargo test && cargo clippy"));
+    assert_eq!(fixture.phase(), Done);
+    fixture.does(&commit());
+}
+
+#[test]
+fn the_command_of_a_script_counts_for_that_script() {
+    let scripts = r#"{"scripts": {"typecheck": "tsc --noEmit", "lint": "eslint .", "prelint": "gen", "test": "tsc && jest"}}"#;
+    for (listed, line, phase) in [
+        ("npm run typecheck", "npx tsc --noEmit", Done),
+        (
+            "pnpm typecheck",
+            "node_modules/.bin/tsc --noEmit --pretty",
+            Done,
+        ),
+        ("npm run typecheck", "npx tsc --noEmit a.ts", Implementation),
+        ("npm run lint", "npx eslint .", Implementation),
+        ("npm test", "npx tsc", Implementation),
+    ] {
+        let fixture = Fixture::new(Profile::Workflow, &format!("verify = ['{listed}']"));
+        fixture.put("package.json", scripts);
+        fixture.set(Implementation);
+        fixture.does(&write("src/a.ts"));
+        fixture.does(&bash(line));
+        assert_eq!(fixture.phase(), phase, "{line}");
+    }
 }
 
 /// Does what `advice` says and nothing else, as an agent that knows only what it is told.

@@ -5,9 +5,9 @@ use super::known_commands;
 use super::tool_command::ToolCommand;
 use crate::command::base::paths::normal;
 use crate::command::guard::model::call::Call;
-use crate::command::guard::model::invocation::{PROGRAM, literals};
+use crate::command::guard::model::invocation::PROGRAM;
 use crate::command::guard::model::settings::ListedCommand;
-use crate::command::guard::shell::{Command, FaultKind};
+use crate::command::guard::shell::{Command, FaultKind, Word};
 
 /// Wrappers that change nothing about what their command checks.
 const HARMLESS_WRAPPERS: [&str; 4] = ["timeout", "time", "nice", "env"];
@@ -31,7 +31,8 @@ const SCRIPT: &str = "--run --ci --verbose --reporter= --runInBand --bail --cove
 /// The arguments that only quieten or tighten a tool: by the words that start it, those before a
 /// `--` and those after one. A flag that ends in `=` takes any value.
 ///
-/// `--all-targets` is not among those of `cargo test`, where it leaves out the doc tests.
+/// `check-perf propose` measures as the gate does, and succeeds only if a person can accept all that
+/// it finds. `--all-targets` is not among those of `cargo test`, where it leaves out the doc tests.
 const HARMLESS_ARGUMENTS: [(&[&str], &str, &str); 11] = [
     (&["cargo"], CARGO, ""),
     (
@@ -64,7 +65,7 @@ const HARMLESS_ARGUMENTS: [(&[&str], &str, &str); 11] = [
     (&["npm", "run"], SCRIPT, SCRIPT),
     (&["tsc"], "--noEmit --strict --pretty", ""),
     (&["make"], "-s --silent", ""),
-    (&[PROGRAM], "--format= --base= --all", ""),
+    (&[PROGRAM], "--format= --base= --all propose --reason=", ""),
 ];
 
 /// What `command` is to the first `verify` command that it runs, if it runs one.
@@ -76,10 +77,10 @@ pub fn classify<'a>(
 ) -> Option<Activity<'a>> {
     let find = |matches: fn(&ToolCommand<'_>, &ToolCommand<'_>) -> bool| {
         call.verify.iter().find(|listed| {
-            matches(
-                tool,
-                &ToolCommand::of(listed.words.iter().map(String::as_str)),
-            )
+            let mut spellings = [&listed.words, &listed.script]
+                .into_iter()
+                .filter(|words| !words.is_empty());
+            spellings.any(|words| matches(tool, &ToolCommand::of(words.iter().map(String::as_str))))
         })
     };
     if let Some(listed) = find(checks_as_much) {
@@ -115,7 +116,7 @@ fn shortfall(
         .iter()
         .map(|word| &word.text)
         .eq(&listed.words);
-    if !is_as_listed && literals(&command.words).is_none() {
+    if !is_as_listed && command.words.iter().any(Word::may_split) {
         // The value of a flag could split into further arguments.
         Some(Shortfall::Arguments)
     } else if background || is_redefined || !is_plain || !is_at_root {

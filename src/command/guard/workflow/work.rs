@@ -10,12 +10,15 @@ use super::tool_command::ToolCommand;
 use super::{known_commands, verify};
 use crate::command::guard::model::call::Call;
 use crate::command::guard::model::event::Action;
-use crate::command::guard::model::invocation::{literals, texts};
+use crate::command::guard::model::invocation::{literals, subcommand, texts};
 use crate::command::guard::model::settings::ListedCommand;
 use crate::command::guard::shell::{Command, FaultKind};
 
 /// Programs that do nothing but change the paths that they are given.
 const FILE_TOOLS: [&str; 8] = ["mkdir", "rmdir", "touch", "tee", "cp", "mv", "rm", "sed"];
+
+/// Given a written file and its kind, tells what the edit amounts to, if that is less.
+type Refine<'r> = &'r dyn Fn(&Path, FileKind) -> Option<FileKind>;
 
 /// All that one call does.
 #[derive(Default)]
@@ -34,12 +37,11 @@ pub struct WorkItem<'a> {
 }
 
 impl<'a> Work<'a> {
-    /// `is_inline_test` is asked about a write to a Rust source file.
-    pub fn of(call: &'a Call<'_>, phase: Phase, is_inline_test: impl Fn(&Path) -> bool) -> Self {
+    pub fn of(call: &'a Call<'_>, phase: Phase, refine: Refine<'_>) -> Self {
         let mut work = Self::default();
         match &call.request.action {
-            Action::Shell { background, .. } => work.add_line(call, phase, *background),
-            Action::Write(_) => work.add_files(call, is_inline_test),
+            Action::Shell { background, .. } => work.add_line(call, phase, *background, refine),
+            Action::Write(_) => work.add_files(call, refine),
             Action::Unknown { .. } => work.add(Activity::Tool, &call.request.tool),
             Action::Read(_) | Action::Search | Action::Plan | Action::Talk => {}
         }
@@ -55,16 +57,10 @@ impl<'a> Work<'a> {
         });
     }
 
-    fn add_files(&mut self, call: &'a Call<'_>, is_inline_test: impl Fn(&Path) -> bool) {
+    fn add_files(&mut self, call: &'a Call<'_>, refine: Refine<'_>) {
         for target in &call.targets {
-            let is_rust = target
-                .path
-                .extension()
-                .is_some_and(|extension| extension == "rs");
-            let kind = match FileKind::of(call.project, target) {
-                FileKind::Source if is_rust && is_inline_test(&target.path) => FileKind::InlineTest,
-                kind => kind,
-            };
+            let kind = FileKind::of(call.project, target);
+            let kind = refine(&target.path, kind).unwrap_or(kind);
             let word = call.project.shown(&target.path);
             self.items.push(WorkItem {
                 activity: Activity::Write(kind),
@@ -75,7 +71,7 @@ impl<'a> Work<'a> {
         }
     }
 
-    fn add_line(&mut self, call: &'a Call<'_>, phase: Phase, background: bool) {
+    fn add_line(&mut self, call: &'a Call<'_>, phase: Phase, background: bool, refine: Refine<'_>) {
         if let Some(activity) = listed_line(call, phase, background) {
             return self.add(activity, call.text().unwrap_or_default());
         }
@@ -113,9 +109,11 @@ impl<'a> Work<'a> {
         // Tests and builds run the project's code in any case, so they may also be given
         // variables, and have their output kept in a file outside the project.
         let runs_code = self.has(|activity| activity.is_check() || activity == Activity::Build);
+        // Without `GIT_EDITOR`, `git rebase --continue` would wait for a person.
+        let asks_git = self.has(|activity| matches!(activity, Activity::Switch | Activity::Commit));
         for fault in faults {
             match fault.kind {
-                FaultKind::Variable if runs_code => {}
+                FaultKind::Variable if runs_code || asks_git && fault.word.contains("EDITOR") => {}
                 FaultKind::Redirection if redirections <= call.targets.len() => {}
                 // It writes to a file that the line does not show.
                 FaultKind::Redirection => self.add(Activity::Run, &fault.word),
@@ -123,7 +121,7 @@ impl<'a> Work<'a> {
             }
         }
         if names_files {
-            self.add_files(call, |_| false);
+            self.add_files(call, refine);
             self.drop_branch_names(call);
         }
         if runs_code || has_output_file {
@@ -231,9 +229,14 @@ fn activates_venv(command: &Command) -> bool {
 }
 
 fn only_changes_named_files(call: &Call<'_>, command: &Command) -> bool {
-    command
-        .program()
-        .is_some_and(|name| FILE_TOOLS.contains(&name))
+    let is_gits = matches!(
+        subcommand(command, "git").as_deref(),
+        Some(["rm" | "mv" | "restore", ..] | ["checkout", "--", ..])
+    );
+    (is_gits
+        || command
+            .program()
+            .is_some_and(|name| FILE_TOOLS.contains(&name)))
         && literals(&command.words).is_some()
         && !call.targets.is_empty()
 }

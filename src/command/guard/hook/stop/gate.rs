@@ -12,19 +12,20 @@ use crate::command::guard::model::file_tail;
 /// How much of the end of standard error is read, in bytes. A compiler's messages are there.
 const TAIL: u64 = 3000;
 
-/// The verdict of a check of the project at `root`.
-pub fn run(root: &Path, timeout: Duration) -> Verdict {
-    try_run(root, timeout).unwrap_or_else(|cause| Verdict::Unfinished {
+/// The verdict of a check of the project at `root`, against the commit `base`.
+pub fn run(root: &Path, base: Option<&str>, timeout: Duration) -> Verdict {
+    try_run(root, base, timeout).unwrap_or_else(|cause| Verdict::Unfinished {
         why: cause.to_string().trim_end_matches('.').to_owned(),
     })
 }
 
-fn try_run(root: &Path, timeout: Duration) -> Result<Verdict, Error> {
+fn try_run(root: &Path, base: Option<&str>, timeout: Duration) -> Result<Verdict, Error> {
     // Files and not pipes: nothing has to read while the gate runs.
     let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
     let mut command = Command::new(std::env::current_exe()?);
     command
         .args(["--format", "json"])
+        .args(base.into_iter().flat_map(|base| ["--base", base]))
         .current_dir(root)
         .stdin(Stdio::null())
         .stdout(stdout.try_clone()?)
@@ -44,5 +45,6 @@ fn try_run(root: &Path, timeout: Duration) -> Result<Verdict, Error> {
         (code < 128).then_some(code.into()),
         &report,
         &said,
+        base,
     ))
 }

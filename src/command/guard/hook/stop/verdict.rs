@@ -23,6 +23,8 @@ pub enum Verdict {
         /// The first findings, one a line.
         findings: String,
         proposal: Option<Proposal>,
+        /// The commit that the check was made against, if a plain check would miss a finding.
+        base: Option<String>,
     },
     /// The gate said that it could not check, as after a failed build.
     Error {
@@ -57,11 +59,13 @@ pub struct Proposal {
 impl Verdict {
     /// From the gate's exit code, its report and the end of its standard error. It is a pass only
     /// if the first two both say so.
-    pub fn of(exit: Option<i32>, report: &str, stderr: &str) -> Self {
+    pub fn of(exit: Option<i32>, report: &str, stderr: &str, base: Option<&str>) -> Self {
         match (exit, serde_json::from_str::<Report>(report)) {
             (Some(0), Ok(report)) if report.verdict == "pass" => Self::Pass,
             (Some(1), Ok(report)) if report.verdict == "fail" => Self::Fail {
                 count: report.findings.len(),
+                base: (base.filter(|_| report.findings.iter().any(needs_base)))
+                    .map(|id| id.chars().take(12).collect()),
                 findings: listed(report.findings),
                 proposal: report.proposal,
             },
@@ -104,6 +108,14 @@ impl Verdict {
                 proposal: Some(proposal),
                 ..
             } if proposal.covers_findings => None,
+            Self::Fail {
+                base: Some(base), ..
+            } => Some(format!(
+                "{}Run `check-perf --base {base}` for the whole report. Restore the suite and the \
+                 reviews as they were in that commit. If their change is intended, tell the user \
+                 why: only a person can accept it.",
+                self.account()?
+            )),
             Self::Fail { .. } => Some(format!(
                 "{}Run `check-perf` for the whole report. If the change is not intended, fix it. \
                  If it is intended, run `check-perf propose --reason \"…\"`, and tell the user, \
@@ -124,6 +136,11 @@ impl Verdict {
             format!("cd {} && ", shell_word(&plain(&folder.to_string_lossy())))
         });
         let next = match self {
+            Self::Fail {
+                base: Some(base), ..
+            } => {
+                format!("Run `{enter}check-perf --base {base}` to see more, and how to accept it.")
+            }
             Self::Fail {
                 proposal: Some(proposal),
                 ..
@@ -150,6 +167,7 @@ impl Verdict {
                 count,
                 findings,
                 proposal,
+                ..
             } => {
                 let unusable = proposal
                     .iter()
@@ -170,6 +188,11 @@ impl Verdict {
             Self::Unfinished { why } => Some(format!("{UNCHECKED}: {why}.\n")),
         }
     }
+}
+
+fn needs_base(finding: &Map<String, Value>) -> bool {
+    let kind = finding.get("kind").and_then(Value::as_str);
+    matches!(kind, Some("suite-changed" | "unreviewed"))
 }
 
 fn listed(findings: Vec<Map<String, Value>>) -> String {
@@ -207,7 +230,7 @@ mod tests {
         for exit in [None, Some(0), Some(1), Some(2), Some(101)] {
             for text in [report("pass"), report("fail"), String::new()] {
                 let is_pass = exit == Some(0) && text == report("pass");
-                let told = Verdict::of(exit, &text, "").for_person(None);
+                let told = Verdict::of(exit, &text, "", None).for_person(None);
                 assert_eq!(told.is_none(), is_pass, "{exit:?} {text}");
             }
         }

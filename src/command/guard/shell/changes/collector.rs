@@ -7,6 +7,7 @@ use crate::command::guard::shell::budget::Budget;
 use crate::command::guard::shell::command::Command;
 use crate::command::guard::shell::error::Error;
 use crate::command::guard::shell::programs::output;
+use crate::command::guard::shell::read_only::Allowlist;
 use crate::command::guard::shell::word::{self, OPEN, TOKEN, UNKNOWN, Values, Word};
 
 /// A path that may change.
@@ -23,14 +24,25 @@ pub struct Change {
     /// Whether, if the path is a folder, there is no sign that its files change: it is only made,
     /// copied into, or given to an unknown program.
     pub spares_folder: bool,
-    /// Whether it stays as it is, and is copied into git although git may be told to ignore it.
-    pub staged: bool,
+    /// What git does to it, where the line does not name it as changed.
+    pub by_git: Option<ByGit>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ByGit {
+    /// It stays as it is, and is copied into git although git may be told to ignore it.
+    Stages,
+    /// Its uncommitted work is removed from the tree.
+    Discards,
+    /// It is replaced by a version with less of the guard's hook.
+    Unhooks,
 }
 
 /// The changes found so far in one line.
 pub struct Collector<'a> {
     pub budget: &'a Budget<'a>,
     pub commands: &'a [Command],
+    pub allowlist: &'a Allowlist,
     /// The folders that the current command may run in.
     pub folders: Values,
     pub found: Vec<Change>,
@@ -88,7 +100,7 @@ impl Collector<'_> {
                 word,
                 mentioned: false,
                 spares_folder: false,
-                staged: false,
+                by_git: None,
             });
         }
         Ok(())

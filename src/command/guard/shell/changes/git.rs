@@ -1,22 +1,25 @@
-//! The paths that git changes because they are named to it. Commands that work on the whole tree,
-//! such as `switch`, `stash`, `rebase` and `reset`, are daily work and name none.
+//! The paths that git changes in the tree or the index: those that are named to it, and those
+//! that `git_tree` finds for its work on the whole tree.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::collector::Collector;
+use super::collector::{ByGit, Collector};
+use super::git_tree::Work;
 use crate::command::base::layout::JOURNAL;
 use crate::command::guard::shell::command::Command;
 use crate::command::guard::shell::error::Error;
 use crate::command::guard::shell::pattern::Pattern;
-use crate::command::guard::shell::programs::handed_on::GIT_FLAGS;
-use crate::command::guard::shell::programs::options::{self, Order};
+use crate::command::guard::shell::programs::handed_on::git_subcommand;
+use crate::command::guard::shell::programs::options::{self, Order, Parsed};
 use crate::command::guard::shell::word::{TOKEN, UNKNOWN, Word};
+
+/// The flags of `git checkout`, `switch` and `reset` that take a value, or that move the tree.
+const MOVING: &str = "-b= -B= -c= -C= --create= --force-create= --orphan= --force --discard-changes \
+    --hard --keep --merge";
 
 impl Collector<'_> {
     pub(super) fn git(&mut self, command: &Command) -> Result<(), Error> {
-        let global = options::parse(command.arguments(), GIT_FLAGS, Order::FlagsFirst);
-        let all = command.arguments();
-        let [subcommand, arguments @ ..] = &all[all.len() - global.operands.len()..] else {
+        let Some((global, subcommand, arguments)) = git_subcommand(command.arguments()) else {
             return Ok(());
         };
         let settings: Vec<String> = global
@@ -29,41 +32,51 @@ impl Collector<'_> {
             .try_for_each(|folder| self.enter(folder))?;
         self.handed_on(command)?;
         let parse = |flags| options::parse(arguments, flags, Order::Mixed);
-        let is_head = |revision: &Word| matches!(revision.literal(), Some("HEAD" | "@"));
+        let word = &format!("git {}", subcommand.text);
         match subcommand.text.as_str() {
-            "checkout" => {
-                let parsed = parse("-b= -B= --orphan=");
-                let revisions = parsed
-                    .separator
-                    .unwrap_or(parsed.operands.len().saturating_sub(1).min(1));
-                let (revisions, paths) = parsed.operands.split_at(revisions);
-                let mut from_other_commit = revisions.iter().any(|revision| !is_head(revision));
-                if let (None, [first]) = (parsed.separator, revisions) {
-                    // Without `--`, the first operand may be a path as well.
-                    self.pathspecs(&[first], false)?;
-                    from_other_commit &= !self
-                        .paths(first)?
-                        .iter()
-                        .any(|path| self.budget.context.system.exists(path));
-                }
-                self.pathspecs(paths, from_other_commit)
+            name @ ("checkout" | "switch" | "reset" | "read-tree") => {
+                self.checkout(word, name, &parse(MOVING))
             }
             "restore" => {
                 let parsed = parse("-s= --source= --staged --worktree");
-                let index_only =
-                    parsed.has(&["-S", "--staged"]) && !parsed.has(&["-W", "--worktree"]);
-                let from_other_commit = parsed
-                    .values(&["-s", "--source"])
-                    .any(|revision| !is_head(revision));
-                self.pathspecs(
-                    if index_only { &[] } else { &parsed.operands },
-                    from_other_commit,
-                )
+                let is_staged = parsed.has(&["-S", "--staged"]);
+                if parsed.values(&["-s", "--source"]).any(is_other_commit) {
+                    return self.pathspecs(&parsed.operands, true);
+                } else if is_staged && !parsed.has(&["-W", "--worktree"]) {
+                    return Ok(());
+                }
+                let is_whole = is_staged || parsed.has(&["-s", "--source"]);
+                let work = if is_whole {
+                    Work::Tracked
+                } else {
+                    Work::Unstaged
+                };
+                self.pathspecs(&parsed.operands, false)?;
+                self.discards(word, work, &parsed.operands)
             }
             "rm" => {
-                let parsed = parse("--cached --dry-run");
-                let kept = parsed.has(&["--cached", "-n", "--dry-run"]);
+                let parsed = parse("--dry-run");
+                let kept = parsed.has(&["-n", "--dry-run"]);
                 self.pathspecs(if kept { &[] } else { &parsed.operands }, true)
+            }
+            name @ ("revert" | "cherry-pick" | "merge" | "rebase" | "bisect") => {
+                let parsed = parse("-m= --mainline= --message= -s= -X= -x? --onto= --exec=");
+                let revisions = known(&parsed.operands);
+                if let Some(onto) = parsed.values(&["--onto"]).next() {
+                    let from = revisions.first().unwrap_or(&"HEAD");
+                    return self.unhooks(word, &["diff"], &[from, &onto.text]).map(drop);
+                }
+                for revision in revisions.iter().skip(usize::from(name == "bisect")) {
+                    let since_fork = format!("HEAD...{revision}");
+                    match name {
+                        "revert" => self.unhooks(word, &["show", "-m", "-R"], &[revision])?,
+                        "cherry-pick" => self.unhooks(word, &["show"], &[revision])?,
+                        "bisect" if revisions[0] == "run" => break,
+                        "bisect" => self.unhooks(word, &["diff"], &["HEAD", revision])?,
+                        _ => self.unhooks(word, &["diff"], &[&since_fork])?,
+                    };
+                }
+                Ok(())
             }
             "add" | "stage" => {
                 let parsed = parse("--force --dry-run --update --pathspec-from-file=");
@@ -78,7 +91,7 @@ impl Collector<'_> {
                 let parsed = parse("--add");
                 match parsed.has(&["--add"]) {
                     true => self.staged(&parsed.operands),
-                    false => Ok(()),
+                    false => self.files(parsed.operands),
                 }
             }
             "mv" => self.copy("mv", arguments),
@@ -86,39 +99,47 @@ impl Collector<'_> {
                 let (mut parsed, here) = (parse("-e= --exclude= --dry-run"), Word::plain("."));
                 // Only with these does it remove what git ignores, as it does the guard's state.
                 let ignored = parsed.has(&["-x", "-X"]);
-                let dry = parsed.has(&["-n", "--dry-run"]);
+                if parsed.has(&["-n", "--dry-run"]) {
+                    return Ok(());
+                }
+                let kept = parsed.values(&["-e", "--exclude"]);
+                let mut flags = Vec::from_iter(kept.map(|kept| format!("--exclude={}", kept.text)));
+                let keeps_folders = parsed.operands.is_empty() && !parsed.has(&["-d"]);
+                flags.extend(keeps_folders.then(|| "--directory".to_owned()));
                 parsed
                     .operands
                     .extend(parsed.operands.is_empty().then_some(&here));
-                self.pathspecs(if dry { &[] } else { &parsed.operands }, ignored)
+                self.pathspecs(&parsed.operands, ignored)?;
+                self.discards(word, Work::Untracked(&flags), &parsed.operands)
             }
             "stash" => {
-                let parsed = parse("-m= --message= --all");
-                let names_paths = parsed.separator == Some(0)
-                    || parsed
-                        .operands
-                        .first()
-                        .is_some_and(|word| word.may_be("push"));
-                let paths = if names_paths {
-                    &parsed.operands[..]
-                } else {
-                    &[]
+                let (parsed, everywhere) = (parse("-m= --message= --all"), Word::plain(":/"));
+                let paths = match &parsed.operands[..] {
+                    paths if parsed.separator == Some(0) => paths,
+                    [first, paths @ ..] if first.may_be("push") => paths,
+                    [first, ..] if !first.may_be("save") => return Ok(()),
+                    _ => &[],
                 };
                 if parsed.has(&["-a", "--all"]) {
-                    // The first operand is `push`, unless it follows `--`.
-                    let first = usize::from(names_paths && parsed.separator != Some(0));
-                    self.staged(&paths[first..])?;
+                    self.staged(paths)?;
                 }
-                self.pathspecs(paths, false)
+                self.pathspecs(paths, false)?;
+                let paths = if paths.is_empty() {
+                    &[&everywhere]
+                } else {
+                    paths
+                };
+                if parsed.has(&["-u", "--include-untracked", "-a", "--all"]) {
+                    self.discards(word, Work::Untracked(&[]), paths)?;
+                }
+                self.discards(word, Work::Tracked, paths)
             }
             "apply" | "am" => {
-                let parsed = parse("-p= --directory= --cached --check");
-                let patches = self.patches(command, parsed.operands.iter().copied())?;
-                self.patch(if parsed.has(&["--cached", "--check"]) {
-                    &[]
-                } else {
-                    &patches
-                })
+                let parsed = parse("-p= --directory= --check");
+                match parsed.has(&["--check"]) {
+                    true => Ok(()),
+                    false => self.patch(command, parsed.operands.iter().copied(), None),
+                }
             }
             "checkout-index" | "merge-file" | "clone" | "init" | "worktree" | "bundle" => {
                 self.arguments(arguments)
@@ -127,9 +148,53 @@ impl Collector<'_> {
             "archive" | "format-patch" => {
                 self.files(parse("-o= --output=").values(&["-o", "--output"]))
             }
-            "commit" | "tag" | "notes" | "merge" => Ok(()),
+            "commit" | "tag" | "notes" => Ok(()),
             _ => self.files(parse("--output=").values(&["--output"])),
         }
+    }
+
+    /// `git checkout` and its like, which take a revision, or paths, or both.
+    fn checkout(&mut self, word: &str, name: &str, parsed: &Parsed) -> Result<(), Error> {
+        let is_path = |this: &Self, first: &Word| {
+            let exists = |path: &PathBuf| this.budget.context.system.exists(path);
+            Ok(name != "switch" && this.paths(first)?.iter().any(exists))
+        };
+        let revisions = match (parsed.separator, parsed.operands.first()) {
+            (Some(count), _) => count,
+            (None, Some(first)) if !is_path(self, first)? => 1,
+            (None, _) => 0,
+        };
+        let (revisions, paths) = parsed.operands.split_at(revisions);
+        if name == "checkout" && parsed.separator.is_none() {
+            // A file that is gone from the tree looks like a revision.
+            self.pathspecs(revisions, false)?;
+        }
+        if paths.is_empty() {
+            if parsed.has(&["-f", "--force", "--discard-changes", "--hard", "--reset"]) {
+                self.discards(word, Work::Tracked, &[])?;
+            }
+            if name == "switch" && parsed.has(&["--orphan"]) {
+                return self.word(&Word::plain("."), true);
+            }
+            let moves_tree = name != "reset" || parsed.has(&["--hard", "--keep", "--merge"]);
+            let mut others = revisions
+                .iter()
+                .filter(|own| moves_tree && is_other_commit(own));
+            return others.try_for_each(|own| {
+                (own.known_values()).try_for_each(|revision| self.goes_to(word, revision))
+            });
+        } else if revisions.iter().any(|revision| is_other_commit(revision)) {
+            return self.pathspecs(paths, true);
+        } else if name == "reset" {
+            return Ok(());
+        }
+        let work = if revisions.is_empty() {
+            Work::Unstaged
+        } else {
+            Work::Tracked
+        };
+        self.pathspecs(paths, false)?;
+        self.discards(word, work, paths)
     }
 
     /// Notes that git takes in the journal's folder, if `specs` reach into it or into one of that
@@ -166,14 +231,14 @@ impl Collector<'_> {
             self.add(state.into(), true, "git")?;
             self.found[before..]
                 .iter_mut()
-                .for_each(|change| change.staged = true);
+                .for_each(|change| change.by_git = Some(ByGit::Stages));
         }
         Ok(())
     }
 
-    /// Notes the paths that git's pathspecs match. Unless `recursive`, naming a folder above a
-    /// watched path is taken for work on the whole tree, as in `git restore .`, and passes.
-    fn pathspecs(&mut self, specs: &[&Word], recursive: bool) -> Result<(), Error> {
+    /// Notes the paths that git's pathspecs match. Unless `recursive`, a folder above a watched path,
+    /// as in `git restore .`, does not count as that path.
+    pub(super) fn pathspecs(&mut self, specs: &[&Word], recursive: bool) -> Result<(), Error> {
         for spec in specs {
             let plain = spec.map(|value| match value.strip_prefix(':') {
                 Some(_) if excluded(value).is_some() => String::new(),
@@ -210,6 +275,14 @@ impl Collector<'_> {
         }
         Ok(())
     }
+}
+
+fn is_other_commit(revision: &Word) -> bool {
+    !revision.is_among(&["HEAD", "@"])
+}
+
+fn known<'w>(words: &[&'w Word]) -> Vec<&'w str> {
+    words.iter().flat_map(|word| word.known_values()).collect()
 }
 
 /// The path that a pathspec leaves out, if it is an exclusion.

@@ -1,12 +1,18 @@
 //! Paths that are named inside other text: inline code, a patch, an unknown program's arguments.
 
 use super::collector::Collector;
-use crate::command::guard::shell::command::Command;
+use crate::command::guard::shell::command::{Command, Source};
 use crate::command::guard::shell::error::Error;
+use crate::command::guard::shell::programs::output;
 use crate::command::guard::shell::word::{self, UNKNOWN, Word};
 
 /// The arguments that tell of an unknown program that it removes, moves or rewrites what it is given.
 const CHANGING_WORDS: &str = "--write del delete move mv remove rename rimraf rm rmdir trash";
+
+/// As in `npx rimraf baselines` and `prettier --write baselines`.
+pub fn tells_of_change(word: &Word) -> bool {
+    CHANGING_WORDS.split(' ').any(|name| word.may_be(name))
+}
 
 impl Collector<'_> {
     /// Notes the paths of `word` as only named, and not known to be written.
@@ -44,19 +50,34 @@ impl Collector<'_> {
     }
 
     /// Notes the paths that are named in what `command` hands on. The words of each statement of
-    /// shell count as the arguments of an unknown program.
+    /// shell count as the arguments of an unknown program, and as a command until the folder changes.
     pub(super) fn handed_on(&mut self, command: &Command) -> Result<(), Error> {
-        let handed = command.handed_on();
+        let (handed, mut has_moved) = (command.handed_on(), false);
         for statement in handed.statements() {
             let texts = statement.split(|c: char| c.is_whitespace() || "<>()\"'`,\\".contains(c));
-            let words = texts.filter(|text| !text.is_empty()).map(Word::plain);
-            self.unknown_program(&words.collect::<Vec<_>>())?;
+            let words = Vec::from_iter(texts.filter(|text| !text.is_empty()).map(Word::plain));
+            has_moved |= words.iter().any(|word| word.is_among(&["cd", "pushd"]));
+            self.unknown_program(&words)?;
+            if !has_moved {
+                self.wrapped(command, &words)?;
+            }
         }
         self.named_in_code(&handed.code)
     }
 
-    /// Notes the files that the headers of `patches` name, with and without their first folder.
-    pub(super) fn patch(&mut self, patches: &[String]) -> Result<(), Error> {
+    /// Notes the files that the patches in `files` and on standard input name, with and without
+    /// their first folder. They are applied in `folder`, which is then entered.
+    pub(super) fn patch<'w>(
+        &mut self,
+        command: &Command,
+        files: impl Iterator<Item = &'w Word>,
+        folder: Option<&Word>,
+    ) -> Result<(), Error> {
+        let files = files.map(|file| Source::File(file.clone()));
+        let sources: Vec<Source> = files.chain(command.input.iter().cloned()).collect();
+        let patches = output::of(&sources, self.commands, &self.folders, self.budget)?;
+        self.made_patches(command)?;
+        folder.map_or(Ok(()), |folder| self.enter(folder))?;
         let headers = [
             "+++ ",
             "--- ",
@@ -78,9 +99,7 @@ impl Collector<'_> {
 
     /// Notes each argument of an unknown program, and the value in `--name=value` or `-ovalue`.
     pub(super) fn unknown_program(&mut self, arguments: &[Word]) -> Result<(), Error> {
-        // As in `npx rimraf baselines` and `prettier --write baselines`.
-        let changes = |word: &Word| CHANGING_WORDS.split(' ').any(|name| word.may_be(name));
-        match arguments.iter().any(changes) {
+        match arguments.iter().any(tells_of_change) {
             true => self.arguments(arguments),
             false => self.sparing_folders(|changes| changes.arguments(arguments)),
         }

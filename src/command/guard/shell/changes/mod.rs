@@ -1,15 +1,17 @@
 //! Lists the paths that a line of shell may write, move or remove.
 //!
 //! A read-only command changes none, and a known writer those that its manual says. Any other
-//! program is taken to change each path that it is given.
+//! program is taken to change each path that it is given, unless it wraps a known one.
 
 mod collector;
 mod git;
+mod git_tree;
 mod mentions;
+mod wrapped;
 mod writers;
 
-pub use collector::Change;
 use collector::Collector;
+pub use collector::{ByGit, Change};
 
 use super::budget::Budget;
 use super::command::Command;
@@ -26,6 +28,7 @@ impl Line {
         let mut changes = Collector {
             budget: &Budget::new(context),
             commands: &self.commands,
+            allowlist,
             folders: word::unknown(),
             found: Vec::new(),
             links: Vec::new(),

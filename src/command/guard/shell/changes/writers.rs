@@ -4,19 +4,19 @@ use std::path::{Path, PathBuf};
 
 use super::collector::Collector;
 use crate::command::base::paths::normal;
-use crate::command::guard::shell::command::{Command, Source};
+use crate::command::guard::shell::command::Command;
 use crate::command::guard::shell::error::Error;
 use crate::command::guard::shell::programs::find::Search;
 use crate::command::guard::shell::programs::options::{self, Order, Parsed};
 use crate::command::guard::shell::programs::readers::{self, AWKS, GREPS};
-use crate::command::guard::shell::programs::{awk, output, sed};
+use crate::command::guard::shell::programs::{awk, sed};
 use crate::command::guard::shell::word::{self, Word};
 
 /// Programs that write only to the values of some flags: their names, and those flags.
 const WRITING_FLAGS: &[(&str, &str)] = &[
     (
         "alias bat batcat check-perf declare delta export less local more printf readonly set \
-         typeset unset xargs diffstat tokei cloc hexyl lsattr getfacl lsof shellcheck",
+         typeset unset xargs diffstat tokei cloc hexyl lsattr getfacl lsof",
         "--html= --emit= --flame=",
     ),
     ("cargo", "--target-dir= --html= --emit= --flame= --root="),
@@ -136,24 +136,17 @@ impl Collector<'_> {
             }
             "patch" => {
                 let parsed = parse("-i= --input= -p= -d= --directory= -o= --output= --dry-run");
-                let patches = self.patches(
-                    command,
-                    parsed
-                        .values(&["-i", "--input"])
-                        .chain(parsed.operands.iter().copied().skip(1)),
-                )?;
-                parsed
-                    .values(&["-d", "--directory"])
-                    .try_for_each(|folder| self.enter(folder))?;
                 if parsed.has(&["--dry-run"]) {
                     return Ok(());
                 }
+                let files = parsed.values(&["-i", "--input"]);
+                let files = files.chain(parsed.operands.iter().copied().skip(1));
+                self.patch(command, files, parsed.values(&["-d", "--directory"]).last())?;
                 self.files(
                     parsed
                         .values(&["-o", "--output"])
                         .chain(parsed.operands.first().copied()),
-                )?;
-                self.patch(&patches)
+                )
             }
             "ed" | "ex" | "vi" | "vim" | "nvim" | "sqlite3" => {
                 self.named_in_code(&self.input(command)?)?;
@@ -161,20 +154,9 @@ impl Collector<'_> {
             }
             _ => {
                 self.handed_on(command)?;
-                self.unknown_program(arguments)
+                self.wrapped(command, arguments)
             }
         }
-    }
-
-    /// The text of the patches in `files` and on standard input.
-    pub(super) fn patches<'w>(
-        &self,
-        command: &Command,
-        files: impl Iterator<Item = &'w Word>,
-    ) -> Result<word::Values, Error> {
-        let files = files.map(|file| Source::File(file.clone()));
-        let sources: Vec<Source> = files.chain(command.input.iter().cloned()).collect();
-        output::of(&sources, self.commands, &self.folders, self.budget)
     }
 
     /// Notes the folders that `mkdir` makes. One that is there already does not change.

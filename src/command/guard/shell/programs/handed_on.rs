@@ -4,14 +4,14 @@
 //! may run elsewhere or not at all, so it is only searched for names, and is not followed.
 
 use super::interpreters;
-use super::options::{self, Order};
+use super::options::{self, Order, Parsed};
 use super::readers::GREPS;
 use super::wrappers::SHELLS;
 use crate::command::guard::shell::command::{self, Command};
 use crate::command::guard::shell::word::Word;
 
 /// The flags that git takes before its subcommand, and that have a value.
-pub const GIT_FLAGS: &str = "-C= -c= --git-dir= --work-tree= --namespace=";
+const GIT_FLAGS: &str = "-C= -c= --git-dir= --work-tree= --namespace=";
 /// The flags with which many programs take a line of shell.
 const SCRIPT_FLAGS: [&str; 4] = ["-c", "-lc", "--run", "--command"];
 
@@ -82,10 +82,16 @@ impl<'c> HandedOn<'c> {
     }
 }
 
+/// The arguments of git as its own flags, its subcommand, and the arguments of that.
+pub fn git_subcommand(arguments: &[Word]) -> Option<(Parsed<'_>, &Word, &[Word])> {
+    let global = options::parse(arguments, GIT_FLAGS, Order::FlagsFirst);
+    let (subcommand, rest) = arguments[arguments.len() - global.operands.len()..].split_first()?;
+    Some((global, subcommand, rest))
+}
+
 /// Git runs a command for only a few of its subcommands. To the others, a program's name is a path.
 fn by_git(arguments: &[Word]) -> HandedOn<'_> {
-    let operands = options::parse(arguments, GIT_FLAGS, Order::FlagsFirst).operands;
-    let [subcommand, rest @ ..] = &arguments[arguments.len() - operands.len()..] else {
+    let Some((_, subcommand, rest)) = git_subcommand(arguments) else {
         return HandedOn::default();
     };
     let has = |name| rest.iter().any(|word| word.may_be(name));

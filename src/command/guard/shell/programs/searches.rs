@@ -4,6 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use super::fd;
+use super::handed_on::git_subcommand;
 use super::options::{self, Order};
 use super::readers::{self, ReaderArguments};
 use super::regex::may_match;
@@ -197,16 +198,13 @@ pub fn grep(
 
 /// The watched files that `git grep` or `git ls-files` names.
 pub fn git(command: &Command, budget: &Budget) -> Result<Vec<String>, Error> {
-    let all = command.arguments();
-    let global = options::parse(all, "-c= -C=", Order::FlagsFirst);
+    let Some((global, subcommand, arguments)) = git_subcommand(command.arguments()) else {
+        return Ok(Vec::new());
+    };
     let mut folders = command.all_folders.clone();
     for folder in global.values(&["-C"]) {
         folders = budget.enter(&folders, folder)?;
     }
-    let Some((subcommand, arguments)) = all[all.len() - global.operands.len()..].split_first()
-    else {
-        return Ok(Vec::new());
-    };
     let (reading, listed) = (
         readers::parse("grep", arguments),
         options::parse(arguments, "", Order::Mixed),

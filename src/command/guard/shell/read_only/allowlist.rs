@@ -61,15 +61,19 @@ struct Section {
     parsed: OnceLock<Option<Entry>>,
 }
 
-/// The built-in entries by name. Each starts at a line `[name]` or `["name"]`. The hook parses only
+/// The built-in entries by name. Each starts at a line `[name]` or `["name, name"]`. The hook parses only
 /// those that it needs: parsing the whole list would take longer than a decision.
 static SECTIONS: LazyLock<BTreeMap<&str, Section>> = LazyLock::new(|| {
-    let section = |text: &'static str| {
-        let (name, fields) = text.split_once(']')?;
-        let parsed = OnceLock::new();
-        Some((name.trim_matches('"'), Section { fields, parsed }))
-    };
-    BUILT_IN.split("\n[").skip(1).filter_map(section).collect()
+    let tables = BUILT_IN.split("\n[").skip(1);
+    let tables = tables.filter_map(|text| text.split_once(']'));
+    let sections = tables.flat_map(|(names, fields)| {
+        let section = move || Section {
+            fields,
+            parsed: OnceLock::new(),
+        };
+        (names.trim_matches('"').split(", ")).map(move |name| (name, section()))
+    });
+    sections.collect()
 });
 
 fn built_in(name: &str) -> Option<Cow<'static, Entry>> {
@@ -92,9 +96,11 @@ mod tests {
     #[test]
     fn each_entry_is_found_as_a_whole_parse_would_find_it() {
         let whole: BTreeMap<String, Entry> = toml::from_str(BUILT_IN).unwrap();
-        assert_eq!(whole.len(), SECTIONS.len());
-        for (name, entry) in whole {
-            let found = built_in(&name).unwrap_or_else(|| panic!("{name}"));
+        let each = (whole.iter())
+            .flat_map(|(names, entry)| names.split(", ").map(move |name| (name, entry)));
+        assert_eq!(each.clone().count(), SECTIONS.len());
+        for (name, entry) in each {
+            let found = built_in(name).unwrap_or_else(|| panic!("{name}"));
             assert!(found.flags.starts_with(&entry.flags), "{name}");
             assert_eq!(found.operands, entry.operands, "{name}");
         }

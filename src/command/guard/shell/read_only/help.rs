@@ -6,11 +6,14 @@
 use crate::command::guard::shell::word::Word;
 
 /// Programs that print and exit when `--help` or `--version` is their only argument.
-pub const PROGRAMS: &str = "ar awk base64 bash bzip2 cargo cc check-perf chgrp chmod chown clang clang++ \
-    cmake cp curl date dd docker fd fdfind file find g++ gawk gcc gdb gh git go gofmt gunzip gzip \
-    helm install java javac kubectl ld ln make mkdir mktemp mv ninja node npm patch perl pip pip3 \
-    python python3 rg rm rmdir rsync ruby ruff rustc rustdoc rustfmt rustup sed shellcheck sort \
-    strace tar tee touch tree truncate uniq unzip uv valgrind wget xargs xz zip zstd";
+pub const PROGRAMS: &str = "ar asdf awk aws base64 bash black brew bun bzip2 cargo cc \
+    check-perf chgrp chmod chown clang clang++ cmake composer conda cp curl dart date dd deno direnv \
+    docker dotnet elixir eslint fd fdfind file find fish g++ gawk gcc gdb gem gh git go gofmt \
+    golangci-lint gunzip gzip hadolint helm hyperfine install java javac just kubectl ld ln lld make \
+    meson mise mkdir mktemp mv mypy ninja nix node npm patch perl php pip pip3 pipx podman poetry \
+    pre-commit prettier protoc psql pyenv python python3 rg rm rmdir rsync ruby ruff rustc rustdoc \
+    rustfmt rustup sed shfmt sort sqlite3 strace swift tar tee terraform touch tree truncate tsc \
+    uniq unzip uv valgrind wget xargs xz zip zsh zstd";
 
 /// Programs with the subcommands that print and exit when `--help` or `-h` follows them. A `/`
 /// divides the words of a subcommand, and `*` is any one word.
@@ -28,7 +31,7 @@ pub const SUBCOMMANDS: &[(&str, &str)] = &[
     ),
     (
         "gh",
-        "api auth cache gist issue label pr release repo run search workflow auth/* cache/* gist/* \
+        "api auth cache discussion gist issue label pr release repo run search workflow auth/* cache/* discussion/* gist/* \
          issue/* label/* pr/* release/* repo/* run/* search/* workflow/*",
     ),
     (

@@ -82,6 +82,17 @@ impl Command {
 fn as_read_by<'w>(program: &str, arguments: &'w [Word]) -> Result<Cow<'w, [Word]>, Fault> {
     match program {
         "npm" => split_at_equals(arguments).map(Cow::Owned),
+        // `cargo fmt` hands `--check` on to rustfmt.
+        "cargo" => Ok(match arguments {
+            [start @ .., dashes, flag]
+                if start.first().is_some_and(|name| name.is_among(&["fmt"]))
+                    && dashes.is_among(&["--"])
+                    && flag.is_among(&["--check"]) =>
+            {
+                start.iter().chain([flag]).cloned().collect()
+            }
+            _ => arguments.into(),
+        }),
         // sed rejects a negative number as a flag, and then runs nothing. So a script such as
         // `$((n - 5))p` only matters where its number has no sign.
         "sed" => {

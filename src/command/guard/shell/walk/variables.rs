@@ -9,7 +9,7 @@ use std::rc::Rc;
 use crate::command::guard::shell::budget::Budget;
 use crate::command::guard::shell::error::Error;
 use crate::command::guard::shell::syntax::is_name;
-use crate::command::guard::shell::word::{self, NUMBER, UNKNOWN, Values};
+use crate::command::guard::shell::word::{self, LEFT_OVER, NUMBER, UNKNOWN, Values};
 
 /// The name under which the current folder is kept. No variable can have it.
 pub const FOLDER: &str = ".";
@@ -44,6 +44,12 @@ pub fn is_special(name: &str) -> bool {
             .split(' ')
             .any(|family| name.starts_with(family))
         || name.ends_with("PAGER")
+}
+
+/// Whether `name` is that of an environment variable which holds a folder, such as `CARGO_HOME`.
+pub fn names_folder(name: &str) -> bool {
+    let endings = ["_HOME", "DIR", "ROOT", "PATH", "PREFIX", "VIRTUAL_ENV"];
+    endings.iter().any(|ending| name.ends_with(ending))
 }
 
 /// Whether `name` only changes how a program formats what it prints.
@@ -118,6 +124,11 @@ impl<'a> Variables<'a> {
         }
     }
 
+    /// Whether `name` is a variable that the line has not set, and whose value is not known.
+    pub fn is_from_outside(&self, name: &str) -> bool {
+        is_name(name) && !self.current.contains_key(name) && self.get(name) == word::unknown()
+    }
+
     /// Whether `env` may have removed variables from the environment.
     pub fn is_cleared(&self) -> bool {
         self.get(CLEARED).iter().any(|state| state == "on")
@@ -132,7 +143,11 @@ impl<'a> Variables<'a> {
     }
 
     fn write(&mut self, name: &str, values: Values, by_arithmetic: bool) {
-        let (name, before) = (name.to_owned(), self.get(name));
+        let before = match self.is_from_outside(name) && !is_special(name) {
+            true => Rc::new([LEFT_OVER.to_owned()]),
+            false => self.get(name),
+        };
+        let name = name.to_owned();
         self.current.insert(name.clone(), values);
         self.log.push(Overwritten {
             name,

@@ -11,7 +11,7 @@ use crate::command::guard::shell::expand::{braces, parameter, template};
 use crate::command::guard::shell::fault::FaultKind;
 use crate::command::guard::shell::programs::{known_output, output};
 use crate::command::guard::shell::syntax::{self, Parameter, Part, RawWord, Script};
-use crate::command::guard::shell::word::{self, UNKNOWN, Values, Word};
+use crate::command::guard::shell::word::{self, TOKEN, UNKNOWN, Values, Word};
 
 impl Walk<'_> {
     /// The words that `texts` become as arguments: with braces, splitting and globs.
@@ -187,6 +187,13 @@ impl Walk<'_> {
         }
         let mut list = name == "@" || name == "*";
         let mut values = self.variables.get(if list { "@" } else { name });
+        if *operator == ":-"
+            && variables::names_folder(name)
+            && self.variables.is_from_outside(name)
+        {
+            // It is a path, or else the default takes its place. No path starts a flag.
+            values = Rc::new([format!("{TOKEN}{UNKNOWN}")]);
+        }
         if let Some(subscript) = parameter.subscript.as_deref() {
             // An element may be missing, and `*` joins them all into a new text.
             let mut other = String::new();

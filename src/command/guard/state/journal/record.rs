@@ -95,6 +95,10 @@ pub enum Entry {
         reused: bool,
         sent_back: bool,
     },
+    /// Protected files, code owners or CI jobs differ from how they were when the turn began.
+    Changed {
+        files: Vec<String>,
+    },
     /// State was found damaged, and rebuilt.
     Repair {
         why: String,

@@ -1,22 +1,31 @@
-//! Telling whether an edit of Rust source touches only its tests.
-//!
-//! The text need not parse: an edit may be a fragment, and a test may be unfinished. It is enough
-//! to know where comments, strings and brackets begin and end.
+//! Telling whether an edit of source touches only its comments, or only the tests in a Rust file.
 
+use super::code::{self, Language, tokens};
 use crate::command::guard::model::event::Edit;
 
-/// Whether `edits` write a test and change no other code. `file` is the text that they apply to;
-/// without it, or where they do not fit it, they are judged as fragments.
+/// Whether `edits` change `file`, and leave its code as it is.
+pub fn only_comments(file: &str, edits: &[Edit], language: Language) -> bool {
+    holds(Some(file), edits, |before, after| {
+        before != after && code::lines(before, language) == code::lines(after, language)
+    })
+}
+
+/// Whether `edits` write a test and change no other code.
 pub fn only_writes_tests(file: Option<&str>, edits: &[Edit]) -> bool {
-    match file.and_then(|before| Some((before, applied(before, edits)?))) {
-        Some((before, after)) => differs_in_tests(before, &after),
-        None => {
-            !edits.is_empty()
-                && edits
-                    .iter()
-                    .all(|edit| differs_in_tests(edit.old.as_deref().unwrap_or(""), &edit.new))
+    holds(file, edits, differs_in_tests)
+}
+
+/// Whether `test` holds for the text before `edits` and after them. `file` is the text that they
+/// apply to; without it, or where they do not fit it, they are judged as fragments.
+fn holds(file: Option<&str>, edits: &[Edit], test: impl Fn(&str, &str) -> bool) -> bool {
+    let test = |before: &str, after: &str| {
+        before.len().max(after.len()) <= SIZE_LIMIT && test(before, after)
+    };
+    !edits.is_empty()
+        && match file.and_then(|before| Some((before, applied(before, edits)?))) {
+            Some((before, after)) => test(before, &after),
+            None => (edits.iter()).all(|edit| test(edit.old.as_deref().unwrap_or(""), &edit.new)),
         }
-    }
 }
 
 fn applied(before: &str, edits: &[Edit]) -> Option<String> {
@@ -42,7 +51,7 @@ fn applied(before: &str, edits: &[Edit]) -> Option<String> {
 const SIZE_LIMIT: usize = 4 << 20;
 
 fn differs_in_tests(before: &str, after: &str) -> bool {
-    if before.len().max(after.len()) > SIZE_LIMIT || !after.contains("test") {
+    if !after.contains("test") {
         return false;
     }
     let (before, after) = (Parts::of(before), Parts::of(after));
@@ -126,51 +135,6 @@ fn extent(tokens: &[&str], ends: &[&str]) -> usize {
         }
     }
     tokens.len()
-}
-
-/// Splits `text` into words, literals and punctuation marks, leaving out spaces and comments.
-fn tokens(text: &str) -> Vec<&str> {
-    let mut tokens = Vec::new();
-    let mut rest = text.trim_start();
-    while !rest.is_empty() {
-        let (token, later) = rest.split_at(token_length(rest).unwrap_or(rest.len()));
-        if !token.starts_with("//") && !token.starts_with("/*") {
-            tokens.push(token);
-        }
-        rest = later.trim_start();
-    }
-    tokens
-}
-
-/// The length of the first token, or `None` if the text ends before that token does.
-fn token_length(text: &str) -> Option<usize> {
-    let after = |start: usize, end: &str| Some(start + text.get(start..)?.find(end)? + end.len());
-    let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
-    let mut letters = text.chars();
-    match (letters.next()?, letters.next(), letters.next()) {
-        ('/', Some('/'), _) => after(2, "\n"),
-        ('/', Some('*'), _) => after(2, "*/"),
-        ('\'', Some('\\'), _) => after(3, "'"),
-        ('\'', Some(letter), Some('\'')) => Some(letter.len_utf8() + 2),
-        ('"', ..) => {
-            let mut is_escaped = true;
-            let end = text.find(|letter| {
-                let was_escaped = std::mem::replace(&mut is_escaped, false);
-                is_escaped = !was_escaped && letter == '\\';
-                !was_escaped && letter == '"'
-            });
-            Some(end? + 1)
-        }
-        (letter, ..) if is_word(letter) => {
-            let (word, rest) = text.split_at(text.find(|letter| !is_word(letter))?);
-            let marks = &rest[..rest.len() - rest.trim_start_matches('#').len()];
-            if matches!(word, "r" | "br" | "cr") && rest[marks.len()..].starts_with('"') {
-                return after(word.len() + marks.len() + 1, &format!("\"{marks}"));
-            }
-            Some(word.len())
-        }
-        (letter, ..) => Some(letter.len_utf8()),
-    }
 }
 
 #[cfg(test)]
@@ -270,8 +234,11 @@ mod tests {
     fn text_past_the_limit_is_source() {
         let test = "#[test] fn a() {} //";
         let of_length = |length: usize| test.to_owned() + &"a".repeat(length - test.len());
-        assert!(differs_in_tests("", &of_length(4 << 20)));
-        assert!(!differs_in_tests("", &of_length((4 << 20) + 1)));
+        assert!(only_writes_tests(None, &edit("", &of_length(4 << 20))));
+        assert!(!only_writes_tests(
+            None,
+            &edit("", &of_length((4 << 20) + 1))
+        ));
     }
 
     #[test]

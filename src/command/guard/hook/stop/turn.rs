@@ -1,0 +1,141 @@
+//! How each session's turn and task began, to compare with at the end of the turn.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use chrono::Utc;
+use serde::{Deserialize, Serialize};
+
+use super::saved::{self, SESSIONS};
+use super::watched::{self, Digests};
+use crate::command::base::paths::normal;
+use crate::command::base::store::{atomic, state};
+use crate::command::base::{git, layout};
+use crate::command::guard::model::Project;
+
+const FILE: &str = "turns.json";
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Turn {
+    session: String,
+    /// Whether a prompt has come since the agent last stopped.
+    is_open: bool,
+    /// Whether the settings asked for the gate when the turn began.
+    pub checks: bool,
+    /// The commit that was checked out when the task began, and the time in seconds.
+    task: Option<(String, i64)>,
+    /// The commit that was checked out when the turn began or, between turns, when the last ended.
+    head: Option<String>,
+    /// The watched files of each working tree, by the project's root in it.
+    trees: Vec<(PathBuf, Digests)>,
+}
+
+impl Turn {
+    /// The turn that `session` is in. One whose start is not known has nothing to compare with.
+    pub fn of(project: &Project, session: &str) -> Self {
+        let all: Vec<Self> = saved::read(&project.root, FILE).unwrap_or_default();
+        let own = all.into_iter().find(|turn| turn.session == session);
+        own.unwrap_or_else(|| Self {
+            session: session.to_owned(),
+            ..Self::default()
+        })
+    }
+
+    /// Notes how things stand at a prompt, or at the start of a session, for an agent in `tree`.
+    ///
+    /// A turn that was interrupted goes on. So does a task that ended on a red gate, unless a
+    /// person has since moved to another commit.
+    pub fn begin(
+        self,
+        project: &Project,
+        tree: &Path,
+        is_prompt: bool,
+    ) -> Result<(), atomic::Error> {
+        if self.is_open {
+            return Ok(());
+        }
+        let head = git::head(tree);
+        let is_unfinished = self.trees.is_empty() && self.head == head;
+        let task = self.task.filter(|_| is_unfinished);
+        let trees = BTreeSet::from([&*project.root, tree]).into_iter();
+        let turn = Self {
+            session: self.session,
+            is_open: is_prompt,
+            checks: project.checks_on_stop(),
+            task: task.or(head.clone().map(|head| (head, Utc::now().timestamp()))),
+            head,
+            trees: Vec::from_iter(trees.map(|root| (root.into(), watched::digests(project, root)))),
+        };
+        turn.save(project)
+    }
+
+    /// Ends the turn. The task ends with it, unless the gate has not passed.
+    pub fn end(
+        self,
+        project: &Project,
+        tree: &Path,
+        has_passed: bool,
+    ) -> Result<(), atomic::Error> {
+        let task = self.task.filter(|_| !has_passed);
+        let ended = Self {
+            session: self.session,
+            head: task.as_ref().and_then(|_| git::head(tree)),
+            task,
+            ..Self::default()
+        };
+        ended.save(project)
+    }
+
+    fn save(self, project: &Project) -> Result<(), atomic::Error> {
+        let _lock = state::lock(&project.root, "turns")?;
+        let mut all: Vec<Self> = saved::read(&project.root, FILE).unwrap_or_default();
+        all.retain(|turn| turn.session != self.session);
+        all.truncate(SESSIONS - 1);
+        all.insert(0, self);
+        saved::write(&project.root, FILE, &all)
+    }
+
+    /// The commit that the work in `tree` began from: the task's first, or an older one than the
+    /// task that the agent has pulled or switched to. `None` where there is no commit.
+    pub fn base(&self, tree: &Path) -> Option<String> {
+        let Some((start, time)) = &self.task else {
+            return git::head(tree);
+        };
+        let (before, others) = (format!("--min-age={}", time - 1), format!("^{start}"));
+        let older = git::line(tree, &["rev-list", "-1", &before, "HEAD", &others]);
+        let older = older.ok().filter(|commit| !commit.is_empty());
+        (older.or_else(|| git::merge_base(tree, start).ok())).or_else(|| git::head(tree))
+    }
+
+    /// The watched files that have changed in this turn, which ends in `tree`. What git has only
+    /// brought along from `base` is left out, unless it is the guard's own settings.
+    pub fn changed(&self, project: &Project, tree: &Path, base: Option<&str>) -> Vec<String> {
+        let mut changed = BTreeSet::new();
+        for (root, before) in &self.trees {
+            changed.extend(watched::changed(before, &watched::digests(project, root)));
+        }
+        let top = layout::checkout_top(tree).unwrap_or(tree);
+        let is_among = |files: &[String], name: &str| {
+            let path = project.root.join(name);
+            let path = normal(&path);
+            files.iter().any(|file| top.join(file).starts_with(&path))
+        };
+        let (Some(base), Some(head)) = (base, &self.head) else {
+            return changed.into_iter().collect();
+        };
+        let is_new_tree = !self.trees.is_empty() && self.trees.iter().all(|(root, _)| root != tree);
+        if is_new_tree || !changed.is_empty() {
+            let own = git::changed_since(tree, base).unwrap_or_default();
+            let question = ["diff-tree", "-r", "-z", "--name-only", head, base];
+            let brought = git::paths(top, &question).unwrap_or_default();
+            changed.retain(|name| {
+                name.ends_with(layout::SETTINGS)
+                    || !is_among(&brought, name)
+                    || is_among(&own, name)
+            });
+            let in_new_tree = is_new_tree.then(|| watched::digests(project, tree).into_keys());
+            changed.extend((in_new_tree.into_iter().flatten()).filter(|name| is_among(&own, name)));
+        }
+        changed.into_iter().collect()
+    }
+}
