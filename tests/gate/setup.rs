@@ -329,7 +329,7 @@ fn init_counts_c_code_where_the_crate_has_some_and_it_builds() {
     init("").exits(0);
     assert_eq!(
         project.read("check-perf.toml"),
-        "collect = [\"work\", \"io\", \"stack\", \"native\"]\n"
+        "collect = [\"work\", \"io\", \"stack\", \"wait\", \"native\"]\n"
     );
 
     project.write(
