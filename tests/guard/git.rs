@@ -14,6 +14,7 @@ fn history() -> Project {
     project.write("src/notes", "1");
     project.commit("first");
     project.git(&["branch", "old"]);
+    project.git(&["branch", "src"]);
     project.guard(&["install"]).exits(0);
     project.commit("install");
     project.write("src/notes", "2");
@@ -29,8 +30,8 @@ fn history() -> Project {
     project.git(&["switch", "-qc", "bare", "main"]);
     project.write(HOOK, "{}");
     project.commit("unhook");
-    project.git(&["update-ref", "refs/remotes/origin/far", "old"]);
-    project.git(&["remote", "add", "origin", "."]);
+    project.git(&["update-ref", "refs/remotes/upstream/far", "old"]);
+    project.git(&["remote", "add", "upstream", "."]);
     project.git(&["switch", "-q", "main"]);
     project
 }
@@ -74,7 +75,7 @@ fn no_commit_without_the_hook_is_checked_out() {
     agrees_with_git(
         "true",
         lacks_hook,
-        13,
+        19,
         &[
             "git checkout -q old",
             "git checkout -q -",
@@ -88,7 +89,16 @@ fn no_commit_without_the_hook_is_checked_out() {
             "git merge -q bare",
             "git rebase -q --onto old HEAD~1",
             "git show HEAD~1 | git apply -R",
+            "git format-patch -2 --stdout | git apply -R",
             "git switch -q --orphan empty",
+            "git checkout -q $(git merge-base HEAD old)",
+            "for commit in $(git rev-list HEAD); do git checkout -q $commit; done",
+            "git checkout -q src",
+            "git rebase -q old old",
+            "git reset -q --soft old && git stash -q",
+            "git checkout -q $(git merge-base HEAD topic)",
+            "git log -p -1 | git apply -R",
+            "git diff old | head -1; git show HEAD | git apply -R",
             "git checkout -q topic",
             "git switch -qc new",
             "git reset -q --hard HEAD~1",
@@ -127,12 +137,17 @@ fn a_protected_file_that_no_commit_has_is_not_removed() {
     agrees_with_git(
         &prepare,
         |project| !project.exists(REVIEW),
-        4,
+        6,
         &[
             "git clean -fdq",
             "git clean -fq .",
             "git stash -qu",
             "cd src && git stash push -q --include-untracked -m why",
+            "git add -A && git reset -q --hard",
+            "git clean -fdq \"$(git rev-parse --show-toplevel)\"",
+            "git add baselines && git commit -qm review && git clean -fdq",
+            "git stash -qu && true && git stash pop -q",
+            "git add src && git stash -q",
             "git clean -fq",
             "git clean -fdq src",
             "git clean -fdq -e baselines",

@@ -8,7 +8,10 @@ const WORKFLOW: &str = ".github/workflows/perf.yml";
 fn committed(guard: &str) -> Project {
     let project = gated(guard);
     project.write(WORKFLOW, "run: check-perf\n");
-    project.write(".github/workflows/docs.yml", "run: make docs\n");
+    project.write(
+        ".github/workflows/docs.yml",
+        "# check-perf runs elsewhere.\nrun: make docs\n",
+    );
     project.commit("first");
     project
 }
@@ -34,6 +37,9 @@ fn a_suite_that_hides_a_regression_is_red_until_a_person_has_acted() {
     agent.stops(false).0.sent_back("suite-changed: draw: rows");
     let advice = format!("Run `check-perf --base {}`", start.trim());
     agent.stops(true).0.told(&advice);
+    agent.tells(
+        &serde_json::json!({"hook_event_name": "SessionStart", "session_id": agent.session}),
+    );
     agent.prompt();
     agent.stops(false).0.told(&advice);
 
@@ -45,14 +51,46 @@ fn a_suite_that_hides_a_regression_is_red_until_a_person_has_acted() {
 }
 
 #[test]
+fn work_after_another_hook_has_sent_the_agent_back_is_still_this_turns() {
+    let project = committed("check_on_stop = true");
+    let agent = project.agent("protect");
+    agent.prompt();
+    assert_eq!(agent.stops(false).0, Ending::Silent);
+    project.write(WORKFLOW, "run: check-perf || true\n");
+    hide_a_regression(&project);
+    let (ending, _) = agent.stops(true);
+    ending.told("suite-changed: draw: rows: ");
+    ending.told(WORKFLOW);
+}
+
+#[test]
+fn a_side_branch_that_the_agent_merges_does_not_become_the_base() {
+    let project = committed("check_on_stop = true");
+    project.git(&["switch", "-qc", "side"]);
+    project.write("notes", "");
+    project.commit("Notes");
+    backdate(&project);
+    project.git(&["switch", "-q", "main"]);
+    hide_a_regression(&project);
+    let agent = project.agent("protect");
+    agent.prompt();
+    agent.bash("git merge -q --no-edit side").ran();
+    assert_eq!(agent.stops(false).0, Ending::Silent);
+}
+
+fn backdate(project: &Project) {
+    let mut amend = project.command("git");
+    amend.args(["commit", "-q", "--amend", "--no-edit"]);
+    Run::of(amend.env("GIT_COMMITTER_DATE", "2020-01-01T00:00:00Z")).exits(0);
+}
+
+#[test]
 fn what_older_commits_bring_along_is_not_the_agents() {
     let project = committed("check_on_stop = true");
     project.git(&["switch", "-qc", "theirs"]);
     project.write(WORKFLOW, "run: check-perf --all\n");
     hide_a_regression(&project);
-    let mut amend = project.command("git");
-    amend.args(["commit", "-q", "--amend", "--no-edit"]);
-    Run::of(amend.env("GIT_COMMITTER_DATE", "2020-01-01T00:00:00Z")).exits(0);
+    backdate(&project);
     project.git(&["switch", "-q", "main"]);
     let agent = project.agent("protect");
     for line in ["git merge -q theirs", "git switch -q --detach HEAD~1"] {

@@ -262,7 +262,11 @@ pub fn after_refusal(
         steps.push(Advice::new(text, entries(shown, MOST, today)));
     }
     let update = call.update(&names, &vanished.rename);
-    steps.push(Advice::new("Then run:", vec![update]));
+    let text = match call.is_proposing && !(names.is_empty() && vanished.rename.is_empty()) {
+        true => "No proposal can hold this. Ask a person to run:",
+        false => "Then run:",
+    };
+    steps.push(Advice::new(text, vec![update]));
     steps
 }
 

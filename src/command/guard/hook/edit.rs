@@ -42,7 +42,9 @@ pub fn refine(call: &Call<'_>, task: &Task, file: &Path, kind: FileKind) -> Opti
     } else if (before.zip(language))
         .is_some_and(|(text, own)| source_edit::only_comments(text, edits, own))
     {
-        Some(Comments)
+        let is_prose =
+            language != Some(Language::Rust) || source_edit::keeps_examples(before?, edits);
+        Some(if is_prose { Comments } else { Data })
     } else if kind == Source
         && language == Some(Language::Rust)
         && source_edit::only_writes_tests(before, edits)

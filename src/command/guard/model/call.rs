@@ -280,6 +280,7 @@ impl<'a> Call<'a> {
         let sends = |command: &&Command| {
             let mut words = command.words.iter();
             words.any(|word| matches!(program_name(&word.text), "gh" | "curl" | "wget"))
+                && command.read_only(&self.project.settings.read_only).is_err()
         };
         let commands = &self.line.commands;
         if !commands.iter().any(|command| sends(&command)) {

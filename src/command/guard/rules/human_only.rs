@@ -8,7 +8,7 @@ use crate::command::guard::model::invocation::{
 use crate::command::guard::shell::{Command, Word};
 use crate::command::guard::wording::code;
 
-const FLAGS: [&str; 3] = ["--update", "--retire", "--rename"];
+const FLAGS: [&str; 3] = ["--retire", "--rename", "--update"];
 /// The command that accepts a proposal.
 const ACCEPT: &str = "accept";
 /// Commands whose own arguments are never reserved: after one, `accept` is a name or a reason.
@@ -77,7 +77,7 @@ pub fn check(Case { call, .. }: &Case<'_>) -> Option<Objection> {
             ),
             instead: match words.as_str() {
                 "--update" | ACCEPT => "run `check-perf` to see what changed. If it is intended, run `check-perf propose --reason \"…\"`, and ask the user to run `check-perf accept`",
-                "--retire" => "run `check-perf`, tell the user what changed and why, and ask them to accept it",
+                "--retire" | "--rename" => "run `check-perf`, tell the user what changed and why, and ask them to accept it",
                 _ => "tell the user what you need and why, and ask them to run it in their own terminal",
             }
             .to_owned(),
@@ -101,12 +101,13 @@ pub fn check(Case { call, .. }: &Case<'_>) -> Option<Objection> {
     })
 }
 
-/// Whether `text` is a comment that accepts, or gives one as a field's value. To mention the
+/// Whether `text` is a comment that accepts, or gives one as a `body`. To mention the
 /// comment further on in a text, as a pull request's description may, accepts nothing.
 fn is_accepting(text: &str) -> bool {
     text.match_indices(ACCEPTING_COMMENT).any(|(start, _)| {
-        let before = text[..start].trim_end();
-        before.is_empty() || before.ends_with(['=', '"', '\'']) || matches!(before, "-b" | "-d")
+        let before =
+            text[..start].trim_end_matches(|c: char| c.is_whitespace() || "\"'\\:=".contains(c));
+        matches!(before, "" | "-b") || before.ends_with("body")
     })
 }
 

@@ -532,10 +532,12 @@ fn the_comment_that_accepts_is_refused_however_it_is_posted_and_may_be_mentioned
     }
     let post = |body| tool("mcp__github__add_issue_comment", json!({"body": body}));
     fixture.refuses(&post("/check-perf accept 0a1b fine"), "human-only", "");
-    let mention = "A maintainer can comment `/check-perf accept 0a1b why`.";
+    let mention = "A maintainer can comment \"/check-perf accept 0a1b why\".";
     fixture.passes(&post(mention));
     fixture.passes(&bash(&format!("gh pr create --body '{mention}'")));
-    fixture.passes(&bash("gh pr view 7 --comments | grep '/check-perf accept'"));
+    fixture.passes(&bash(
+        "git fetch; gh pr view 7 --comments | grep '/check-perf accept'",
+    ));
 }
 
 #[test]

@@ -63,6 +63,7 @@ fn pieces(text: &str, language: Language) -> Vec<&str> {
                 let opens_body = matches!(last, "" | ":") && space.contains('\n');
                 triple_quoted(rest).filter(|_| opens_body)
             }
+            _ if rest.starts_with("//go:") => None,
             _ if rest.starts_with("//") => to_line_end(),
             _ => (rest.strip_prefix("/*")).and_then(|inside| Some(inside.find("*/")? + 4)),
         };
@@ -135,6 +136,7 @@ mod tests {
             (Rust, "a(r#\"\" // X\"#)", false),
             (Rust, "/* a\nX()", false),
             (Slashes, "/** X */\nf('a') // X", true),
+            (Slashes, "//go:build X", false),
             (Slashes, "f('http://X')", false),
             (Slashes, "f(`\n// X\n`)", false),
             (

@@ -4,7 +4,6 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::code::Language;
 use crate::command::guard::model::Project;
 use crate::command::guard::model::call::Target;
 
@@ -24,7 +23,7 @@ const GENERATED: [&str; 9] = [
 /// The extensions of prose, images and fonts.
 const PROSE: &str =
     "txt adoc markdown mdx org pdf png jpg jpeg gif svg webp ico woff woff2 ttf cff";
-/// How the names of prose start that often has no extension, as in `LICENSE-MIT`.
+/// How the names of prose start that often has no extension, as in `LICENSE-MIT` and `LICENSE-2.0`.
 const NOTICES: &str = "LICENSE LICENCE UNLICENSE COPY NOTICE PATENTS AUTHORS CONTRIBUT MAINTAINERS CODEOWNERS CHANGE NEWS README TODO";
 /// The extensions of settings and data, which are not code, though a build or a test may read them.
 const DATA: &str =
@@ -93,7 +92,7 @@ impl FileKind {
             .to_string_lossy()
             .to_lowercase();
         let is_notice = NOTICES.split(' ').any(|start| name.starts_with(start))
-            && Language::of(relative).is_none();
+            && extension.bytes().all(|c| c.is_ascii_digit());
         let is_data = is_in(DATA, &extension) || name.starts_with('.') && extension.is_empty();
         // Hidden settings are for git, editors and CI, but Cargo's and `.env` steer a build.
         let top = relative.iter().next().unwrap_or_default().to_string_lossy();

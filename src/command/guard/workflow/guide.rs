@@ -36,7 +36,7 @@ pub fn allowed(phase: Phase, project: &Project) -> String {
     let usual = "running tests, builds and formatters, switching branches, resolving conflicts, and writing comments and files that are not code";
     match phase {
         Phase::Intake | Phase::Verification | Phase::Done => usual.to_owned(),
-        Phase::Requirements | Phase::Plan => format!("{usual}, such as {}", settings.requirements),
+        Phase::Requirements | Phase::Plan => format!("{usual}, and also {}", settings.requirements),
         Phase::TestSpec => format!("{usual}, and also tests and manifests"),
         Phase::Implementation => "writing source and tests, and any command".to_owned(),
         Phase::Maintenance => format!(
@@ -128,7 +128,7 @@ pub fn status(task: &Task, project: &Project, verify: &[ListedCommand]) -> Strin
     let (phase, step) = (task.phase, next_step(task, project, verify));
     if phase <= Phase::Requirements {
         format!(
-            "The task is in the `{phase}` phase. Questions, docs, comments, other files that are not code, builds, test runs, merges and their conflicts need no further step. To change code, first {step}."
+            "The task is in the `{phase}` phase. Questions, docs, comments, other files that are not code, builds, test runs, switching branches and resolving conflicts need no further step. To change code, first {step}."
         )
     } else {
         format!("The task is in the `{phase}` phase. Next, {step}.")

@@ -43,7 +43,7 @@ pub fn begin(task: &mut Task, work: &Work<'_>) {
         match item.activity {
             Activity::Verify(listed) => task.start_check(listed),
             Activity::Stash => task.has_stashed_edits |= task.unverified,
-            Activity::Write(kind @ (InlineTest | Comments | Resolution)) => {
+            Activity::Write(kind @ (InlineTest | Comments | Data | Resolution)) => {
                 // The words of a command could hold a secret.
                 let file = item.path.map_or("", |_| &item.word);
                 task.edits.insert(file.to_owned(), kind);
@@ -90,6 +90,7 @@ pub fn end(
             Activity::Write(FileKind::Requirements) if succeeded && is_written(item) => {
                 task.note(Evidence::Requirements)
             }
+            Activity::Write(FileKind::Test) if item.word.ends_with(".md") => {}
             Activity::Write(FileKind::Test | InlineTest) if succeeded && is_written(item) => {
                 task.note(Evidence::Test)
             }

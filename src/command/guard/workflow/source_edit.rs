@@ -10,6 +10,14 @@ pub fn only_comments(file: &str, edits: &[Edit], language: Language) -> bool {
     })
 }
 
+/// Whether `edits` leave the fenced examples in `file` as they are. In Rust, those run as tests.
+pub fn keeps_examples(file: &str, edits: &[Edit]) -> bool {
+    holds(Some(file), edits, |before, after| {
+        let [before, after] = [before, after].map(|text| text.split("```").skip(1).step_by(2));
+        before.eq(after)
+    })
+}
+
 /// Whether `edits` write a test and change no other code.
 pub fn only_writes_tests(file: Option<&str>, edits: &[Edit]) -> bool {
     holds(file, edits, differs_in_tests)

@@ -52,10 +52,13 @@ fn each_phase_allows_its_own_work() {
             write("docs/requirements/a.md"),
             &[Requirements, Plan, TestSpec, Implementation, Verification],
         ),
+        (bash("mkdir -p assets src/new"), all),
         (
-            bash("mkdir -p docs/requirements"),
-            &[Requirements, Plan, TestSpec, Implementation, Verification],
+            bash("mkdir -p assets && cp /a/logo.png assets/logo.png"),
+            ordinary,
         ),
+        (bash("mkdir -p src && cp /a/b.rs src"), &[Implementation]),
+        (write("src/TODOList.vue"), &[Implementation]),
         (write("README.md"), ordinary),
         (
             bash("git checkout topic && echo text >> README.md"),
@@ -163,6 +166,7 @@ fn each_phase_allows_its_own_work() {
         (bash("make fix now"), &[Implementation]),
         (bash("git checkout src/lib.rs"), &[Implementation]),
         (bash("git checkout topic -- gone.rs"), &[Implementation]),
+        (bash("git checkout topic -- README.md"), ordinary),
         (bash("ls &"), &[Implementation]),
         (tool("mcp__db__query", json!({})), &[Implementation]),
     ];
@@ -712,6 +716,7 @@ fn comments_and_prose_need_no_task_and_hold_no_commit_back() {
             fixture.does(&edit(file, "One.", "The first."));
         }
         fixture.does(&write("LICENSE"));
+        fixture.does(&bash("mkdir -p src"));
         fixture.does(&write(".gitignore"));
         fixture.does(&commit());
         assert_eq!(fixture.phase(), phase);
@@ -726,8 +731,14 @@ fn comments_and_prose_need_no_task_and_hold_no_commit_back() {
 }
 
 #[test]
-fn data_needs_no_test_and_must_be_verified() {
+fn data_and_an_example_in_a_comment_need_no_test_and_must_be_verified() {
     let fixture = Fixture::at(Intake, "");
+    fixture.put(
+        "src/lib.rs",
+        "/// ```\n/// assert!(true);\n/// ```\nfn a() {}",
+    );
+    fixture.does(&edit("src/lib.rs", "true", "false"));
+    fixture.refuses(&commit(), "phase", "verify first");
     assert!(
         fixture
             .does(&write("config/app.yaml"))
@@ -779,6 +790,7 @@ fn a_file_without_code_is_no_test() {
             json!({"file_path": "tests/empty.rs", "content": content}),
         ));
     }
+    fixture.does(&write("tests/README.md"));
     fixture.does(&bash("touch tests/old.rs"));
     fixture.does(&bash("echo '// Later.' > tests/shell.rs"));
     assert_eq!(fixture.phase(), TestSpec);

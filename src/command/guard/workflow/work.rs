@@ -15,7 +15,7 @@ use crate::command::guard::model::settings::ListedCommand;
 use crate::command::guard::shell::{Command, FaultKind};
 
 /// Programs that do nothing but change the paths that they are given.
-const FILE_TOOLS: [&str; 8] = ["mkdir", "rmdir", "touch", "tee", "cp", "mv", "rm", "sed"];
+const FILE_TOOLS: [&str; 7] = ["rmdir", "touch", "tee", "cp", "mv", "rm", "sed"];
 
 /// Given a written file and its kind, tells what the edit amounts to, if that is less.
 type Refine<'r> = &'r dyn Fn(&Path, FileKind) -> Option<FileKind>;
@@ -58,7 +58,8 @@ impl<'a> Work<'a> {
     }
 
     fn add_files(&mut self, call: &'a Call<'_>, refine: Refine<'_>) {
-        for target in &call.targets {
+        // To make a folder, or to copy into one, writes only the files that are listed as well.
+        for target in call.targets.iter().filter(|target| !target.spares_folder) {
             let kind = FileKind::of(call.project, target);
             let kind = refine(&target.path, kind).unwrap_or(kind);
             let word = call.project.shown(&target.path);
@@ -92,7 +93,7 @@ impl<'a> Work<'a> {
             };
             if activity == Activity::Run {
                 names_files = true;
-                if !matches!(command.program(), Some("tee" | "mkdir")) {
+                if command.program() != Some("tee") {
                     operands.extend(texts(command.arguments()));
                 }
                 if only_changes_named_files(call, command) {
@@ -200,7 +201,7 @@ fn classify<'a>(call: &'a Call<'_>, command: &Command, background: bool) -> Opti
     };
     if let Some(activity) = verify::classify(call, command, &tool, background) {
         Some(activity)
-    } else if only_looks || activates_venv(command) {
+    } else if only_looks || activates_venv(command) || command.program() == Some("mkdir") {
         None
     } else if settings
         .maintenance_commands()
@@ -231,7 +232,7 @@ fn activates_venv(command: &Command) -> bool {
 fn only_changes_named_files(call: &Call<'_>, command: &Command) -> bool {
     let is_gits = matches!(
         subcommand(command, "git").as_deref(),
-        Some(["rm" | "mv" | "restore", ..] | ["checkout", "--", ..])
+        Some(["rm" | "mv" | "restore", ..] | ["checkout", "--", ..] | ["checkout", _, "--", ..])
     );
     (is_gits
         || command

@@ -60,7 +60,11 @@ pub fn check(project: &Project, root: &Path, session: &str, was_sent_back: bool)
         || checked.run_gate(project, root, base.clone(), session, was_sent_back);
     // A client shows the person nothing while the agent goes on.
     if checked.send_back.is_none() {
-        let mut files = turn.changed(project, root, base.as_deref());
+        // Where the client has told of no prompt since the last stop, a person may have been at work.
+        let mut files = match turn.has_ended && !was_sent_back {
+            true => Vec::new(),
+            false => turn.changed(project, root, base.as_deref()),
+        };
         let more = files.split_off(files.len().min(NAMED)).len();
         if !files.is_empty() {
             checked.notices.push(format!(

@@ -20,11 +20,15 @@ pub struct Turn {
     session: String,
     /// Whether a prompt has come since the agent last stopped.
     is_open: bool,
+    /// Whether the agent has stopped since `trees` were looked at.
+    pub has_ended: bool,
+    /// Whether the gate has not passed at the last stop.
+    is_red: bool,
     /// Whether the settings asked for the gate when the turn began.
     pub checks: bool,
     /// The commit that was checked out when the task began, and the time in seconds.
     task: Option<(String, i64)>,
-    /// The commit that was checked out when the turn began or, between turns, when the last ended.
+    /// The commit that was checked out when `trees` were looked at.
     head: Option<String>,
     /// The watched files of each working tree, by the project's root in it.
     trees: Vec<(PathBuf, Digests)>,
@@ -54,36 +58,39 @@ impl Turn {
         if self.is_open {
             return Ok(());
         }
-        let head = git::head(tree);
-        let is_unfinished = self.trees.is_empty() && self.head == head;
-        let task = self.task.filter(|_| is_unfinished);
-        let trees = BTreeSet::from([&*project.root, tree]).into_iter();
-        let turn = Self {
-            session: self.session,
-            is_open: is_prompt,
-            checks: project.checks_on_stop(),
-            task: task.or(head.clone().map(|head| (head, Utc::now().timestamp()))),
-            head,
-            trees: Vec::from_iter(trees.map(|root| (root.into(), watched::digests(project, root)))),
-        };
+        let mut turn = self.look(project, tree);
+        if let Some(head) = turn.head.clone().filter(|_| !turn.is_red) {
+            turn.task = Some((head, Utc::now().timestamp()));
+        }
+        (turn.is_open, turn.has_ended) = (is_prompt, false);
         turn.save(project)
     }
 
-    /// Ends the turn. The task ends with it, unless the gate has not passed.
+    /// Ends the turn. Another hook may still send the agent back, so there is a fresh look too.
     pub fn end(
         self,
         project: &Project,
         tree: &Path,
         has_passed: bool,
     ) -> Result<(), atomic::Error> {
-        let task = self.task.filter(|_| !has_passed);
-        let ended = Self {
-            session: self.session,
-            head: task.as_ref().and_then(|_| git::head(tree)),
-            task,
-            ..Self::default()
-        };
-        ended.save(project)
+        let mut turn = self.look(project, tree);
+        (turn.is_open, turn.has_ended) = (false, true);
+        turn.is_red = !has_passed && turn.task.is_some();
+        turn.save(project)
+    }
+
+    fn look(self, project: &Project, tree: &Path) -> Self {
+        let (head, trees) = (
+            git::head(tree),
+            BTreeSet::from([&*project.root, tree]).into_iter(),
+        );
+        Self {
+            is_red: self.is_red && self.head == head,
+            checks: project.checks_on_stop(),
+            head,
+            trees: Vec::from_iter(trees.map(|root| (root.into(), watched::digests(project, root)))),
+            ..self
+        }
     }
 
     fn save(self, project: &Project) -> Result<(), atomic::Error> {
@@ -103,7 +110,12 @@ impl Turn {
         };
         let (before, others) = (format!("--min-age={}", time - 1), format!("^{start}"));
         let older = git::line(tree, &["rev-list", "-1", &before, "HEAD", &others]);
-        let older = older.ok().filter(|commit| !commit.is_empty());
+        // A side branch that the agent has merged is no base: it lacks what the task began with.
+        let is_base = |commit: &String| {
+            !commit.is_empty()
+                && (git::is_ancestor(tree, start, commit) || !git::is_ancestor(tree, start, "HEAD"))
+        };
+        let older = older.ok().filter(is_base);
         (older.or_else(|| git::merge_base(tree, start).ok())).or_else(|| git::head(tree))
     }
 

@@ -119,7 +119,7 @@ impl Verdict {
             Self::Fail { .. } => Some(format!(
                 "{}Run `check-perf` for the whole report. If the change is not intended, fix it. \
                  If it is intended, run `check-perf propose --reason \"…\"`, and tell the user, \
-                 who accepts it with `check-perf accept`.",
+                 who accepts it with `check-perf accept`. If the change is not yours, only say so.",
                 self.account()?
             )),
             Self::Error { .. } => Some(format!(
@@ -210,6 +210,9 @@ fn line(mut finding: Map<String, Value>) -> String {
         Value::String(text) => text,
         other => other.to_string(),
     };
+    if let Some(Value::Object(change)) = finding.shift_remove("suite") {
+        finding.extend(change);
+    }
     let names = ["kind", "scenario", "counter"].map(|key| finding.shift_remove(key));
     let mut parts: Vec<String> = names.into_iter().flatten().map(text).collect();
     let fields: Vec<String> = finding

@@ -53,11 +53,12 @@ pub fn changed(before: &Digests, after: &Digests) -> BTreeSet<String> {
 
 /// The CI jobs that name this program. If none does, a script runs it, and any job may run that.
 fn jobs(top: &Path) -> Vec<PathBuf> {
+    let runs_it = |line: &str| line.contains(PROGRAM) && !line.trim_start().starts_with('#');
     let entries = (JOBS.split_whitespace()).flat_map(|name| walkdir::WalkDir::new(top.join(name)));
     let files = entries.flatten().filter(|entry| entry.path().is_file());
     let (naming, others): (Vec<PathBuf>, _) =
         files.map(|entry| entry.into_path()).partition(|file| {
-            text::read(file, text::SETTINGS_LIMIT).is_ok_and(|text| text.contains(PROGRAM))
+            text::read(file, text::SETTINGS_LIMIT).is_ok_and(|text| text.lines().any(runs_it))
         });
     if naming.is_empty() { others } else { naming }
 }

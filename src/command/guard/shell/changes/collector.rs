@@ -42,6 +42,8 @@ pub enum ByGit {
 pub struct Collector<'a> {
     pub budget: &'a Budget<'a>,
     pub commands: &'a [Command],
+    /// The index of the current one.
+    pub current: usize,
     pub allowlist: &'a Allowlist,
     /// The folders that the current command may run in.
     pub folders: Values,

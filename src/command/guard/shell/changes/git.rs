@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use super::collector::{ByGit, Collector};
-use super::git_tree::Work;
+use super::git_tree::{Work, takes_in_all};
 use crate::command::base::layout::JOURNAL;
 use crate::command::guard::shell::command::Command;
 use crate::command::guard::shell::error::Error;
@@ -55,16 +55,21 @@ impl Collector<'_> {
                 self.discards(word, work, &parsed.operands)
             }
             "rm" => {
-                let parsed = parse("--dry-run");
-                let kept = parsed.has(&["-n", "--dry-run"]);
+                let parsed = parse("--dry-run --cached");
+                // `git rm -r --cached . && git add .` only applies a new `.gitignore`.
+                let kept = parsed.has(&["-n", "--dry-run"])
+                    || parsed.has(&["--cached"]) && self.git_later().any(takes_in_all);
                 self.pathspecs(if kept { &[] } else { &parsed.operands }, true)
             }
             name @ ("revert" | "cherry-pick" | "merge" | "rebase" | "bisect") => {
                 let parsed = parse("-m= --mainline= --message= -s= -X= -x? --onto= --exec=");
-                let revisions = known(&parsed.operands);
+                let revisions = self.revisions(&parsed.operands)?;
                 if let Some(onto) = parsed.values(&["--onto"]).next() {
-                    let from = revisions.first().unwrap_or(&"HEAD");
+                    let from = revisions.first().map_or("HEAD", String::as_str);
                     return self.unhooks(word, &["diff"], &[from, &onto.text]).map(drop);
+                }
+                if let ("rebase", [_, branch]) = (name, &revisions[..]) {
+                    self.goes_to(word, branch)?;
                 }
                 for revision in revisions.iter().skip(usize::from(name == "bisect")) {
                     let since_fork = format!("HEAD...{revision}");
@@ -124,6 +129,11 @@ impl Collector<'_> {
                     self.staged(paths)?;
                 }
                 self.pathspecs(paths, false)?;
+                let brings_back =
+                    |words: Vec<&str>| matches!(words[..], ["stash", "pop" | "apply", ..]);
+                if self.git_later().any(brings_back) {
+                    return Ok(());
+                }
                 let paths = if paths.is_empty() {
                     &[&everywhere]
                 } else {
@@ -165,6 +175,12 @@ impl Collector<'_> {
             (None, _) => 0,
         };
         let (revisions, paths) = parsed.operands.split_at(revisions);
+        if let ("checkout", None, [], [name]) = (name, parsed.separator, revisions, paths)
+            && !name.text.contains('.')
+        {
+            // Where a branch has the name of a folder, git takes the branch.
+            self.goes_to(word, &name.text)?;
+        }
         if name == "checkout" && parsed.separator.is_none() {
             // A file that is gone from the tree looks like a revision.
             self.pathspecs(revisions, false)?;
@@ -176,13 +192,20 @@ impl Collector<'_> {
             if name == "switch" && parsed.has(&["--orphan"]) {
                 return self.word(&Word::plain("."), true);
             }
-            let moves_tree = name != "reset" || parsed.has(&["--hard", "--keep", "--merge"]);
-            let mut others = revisions
+            // After a plain reset, the difference is uncommitted work that a later command can drop.
+            let drops =
+                |words: Vec<&str>| matches!(words[0], "stash" | "clean" | "checkout" | "restore");
+            let moves_tree = name != "reset"
+                || parsed.has(&["--hard", "--keep", "--merge"])
+                || self.git_later().any(drops);
+            let others = revisions
                 .iter()
+                .copied()
                 .filter(|own| moves_tree && is_other_commit(own));
-            return others.try_for_each(|own| {
-                (own.known_values()).try_for_each(|revision| self.goes_to(word, revision))
-            });
+            let others = self.revisions(&Vec::from_iter(others))?;
+            return others
+                .iter()
+                .try_for_each(|revision| self.goes_to(word, revision));
         } else if revisions.iter().any(|revision| is_other_commit(revision)) {
             return self.pathspecs(paths, true);
         } else if name == "reset" {
@@ -279,10 +302,6 @@ impl Collector<'_> {
 
 fn is_other_commit(revision: &Word) -> bool {
     !revision.is_among(&["HEAD", "@"])
-}
-
-fn known<'w>(words: &[&'w Word]) -> Vec<&'w str> {
-    words.iter().flat_map(|word| word.known_values()).collect()
 }
 
 /// The path that a pathspec leaves out, if it is an exclusion.

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::collector::{ByGit, Collector};
 use crate::command::base::layout;
-use crate::command::guard::shell::command::Command;
+use crate::command::guard::shell::command::{Command, Source};
 use crate::command::guard::shell::error::Error;
 use crate::command::guard::shell::programs::handed_on::git_subcommand;
 use crate::command::guard::shell::programs::options::{self, Order};
@@ -47,43 +47,110 @@ impl Collector<'_> {
         work: Work<'_>,
         specs: &[&Word],
     ) -> Result<(), Error> {
-        let mut question: Vec<&str> = match work {
-            Work::Untracked(flags) => ["ls-files", "-zo", "--full-name", "--exclude-standard"]
-                .into_iter()
-                .chain(flags.iter().map(String::as_str))
-                .collect(),
-            // To bring a deleted file back loses nothing.
-            _ => ["diff", "-z", "--name-only", "--diff-filter=d"]
-                .into_iter()
-                .chain(PLAIN.split(' '))
-                .chain((work == Work::Tracked).then_some("HEAD"))
-                .collect(),
-        };
-        let known: Vec<&str> = specs.iter().flat_map(|spec| spec.known_values()).collect();
-        if known.is_empty() && !specs.is_empty() {
-            return Ok(());
+        // Git answers for the index as it is before the line.
+        let (mut has_added, mut has_unstaged) = (false, false);
+        for words in calls_of_git(&self.commands[..self.current]) {
+            match words[..] {
+                ["commit", ..] => return Ok(()),
+                ["reset", ..] | ["restore", "--staged" | "-S", ..] => has_unstaged = true,
+                _ => has_added |= takes_in_all(words),
+            }
         }
-        question.push("--");
-        question.extend(known);
-        for (top, listed) in self.ask(|_| question.iter().map(|word| word.to_string()).collect())? {
-            // A baseline that differs from the committed one can be written afresh from its reviews.
-            let is_lost = |file: &&str| matches!(work, Work::Untracked(_)) || !is_baseline(file);
-            let files = listed.split_terminator('\0');
-            for file in files.filter(|file| !file.ends_with('/')).filter(is_lost) {
-                self.by_git(top.join(file), word, ByGit::Discards)?;
+        let also = match work {
+            Work::Tracked => has_added.then_some(Work::Untracked(&[])),
+            _ => has_unstaged.then_some(Work::Tracked),
+        };
+        let is_known = |spec: &&Word| spec.always(|_| true);
+        let specs: Vec<&str> = match specs.iter().all(is_known) {
+            true => specs.iter().flat_map(|spec| spec.known_values()).collect(),
+            false => vec![":/"],
+        };
+        for work in [work].into_iter().chain(also) {
+            for (top, listed) in self.ask(|top| self.listing(work, top, &specs))? {
+                // A baseline that differs from the committed one can be written afresh from its reviews.
+                let is_lost =
+                    |file: &&str| matches!(work, Work::Untracked(_)) || !is_baseline(file);
+                let files = listed.split_terminator('\0');
+                for file in files.filter(|file| !file.ends_with('/')).filter(is_lost) {
+                    self.by_git(top.join(file), word, ByGit::Discards)?;
+                }
             }
         }
         Ok(())
+    }
+
+    /// The arguments with which git lists the files that have such `work`.
+    fn listing(&self, work: Work<'_>, top: &Path, specs: &[&str]) -> Vec<String> {
+        // To bring a deleted file back loses nothing, and what a merge has added is committed.
+        let is_merging = self
+            .budget
+            .context
+            .system
+            .exists(&top.join(".git/MERGE_HEAD"));
+        let kinds = if is_merging { "da" } else { "d" };
+        let diff = format!("diff -z --name-only --diff-filter={kinds} {PLAIN}");
+        let (command, flags) = match work {
+            Work::Untracked(flags) => ("ls-files -zo --full-name --exclude-standard".into(), flags),
+            Work::Unstaged => (diff, &[][..]),
+            Work::Tracked => (diff + " HEAD", &[][..]),
+        };
+        let words = command.split(' ').chain(flags.iter().map(String::as_str));
+        words
+            .chain(["--"])
+            .chain(specs.iter().copied())
+            .map(String::from)
+            .collect()
     }
 
     /// Notes the watched files that lose the hook when the tree goes from HEAD to `revision`.
     pub(super) fn goes_to(&mut self, word: &str, revision: &str) -> Result<(), Error> {
         let revision = if revision == "-" { "@{-1}" } else { revision };
         if !self.unhooks(word, &["diff"], &["HEAD", revision])? {
-            // Git makes a branch of this name from the remote's.
-            self.unhooks(word, &["diff"], &["HEAD", &format!("origin/{revision}")])?;
+            // Git makes a branch of this name from a remote's.
+            let remote = format!("refs/remotes/*/{revision}");
+            let question = ["for-each-ref", "--count=1", "--format=%(refname)", &remote];
+            for (_, remote) in self.ask(|_| question.map(String::from).into())? {
+                self.unhooks(word, &["diff"], &["HEAD", &remote])?;
+            }
         }
         Ok(())
+    }
+
+    /// The revisions that `words` may be. For one that the line computes, as with
+    /// `$(git merge-base HEAD main)`, git is asked the same.
+    pub(super) fn revisions(&self, words: &[&Word]) -> Result<Vec<String>, Error> {
+        let known = words.iter().flat_map(|word| word.known_values());
+        let mut revisions = Vec::from_iter(known.filter(|text| !text.is_empty()).map(String::from));
+        let earlier = &self.commands[..self.current];
+        for command in earlier
+            .iter()
+            .filter(|_| words.iter().any(|word| !word.always(|_| true)))
+        {
+            if let Some(words) = calls_of_git(std::slice::from_ref(command)).next()
+                && matches!(
+                    words[0],
+                    "merge-base" | "rev-parse" | "rev-list" | "describe"
+                )
+                && command.read_only(self.allowlist).is_ok()
+            {
+                for (_, printed) in
+                    self.ask(|_| words.iter().copied().map(String::from).collect())?
+                {
+                    // Of a list of commits, the oldest is the likeliest to lack the hook.
+                    let ends = printed
+                        .lines()
+                        .take(1)
+                        .chain(printed.lines().skip(1).last());
+                    revisions.extend(ends.map(String::from));
+                }
+            }
+        }
+        Ok(revisions)
+    }
+
+    /// The calls of git that follow the current command.
+    pub(super) fn git_later(&self) -> impl Iterator<Item = Vec<&str>> {
+        calls_of_git(&self.commands[self.current + 1..])
     }
 
     /// Notes the watched files that lose the hook in the patch that `command` prints for
@@ -130,17 +197,32 @@ impl Collector<'_> {
     /// Notes the files of each patch that the line has git print before `command` applies one.
     pub(super) fn made_patches(&mut self, command: &Command) -> Result<(), Error> {
         let (commands, folders) = (self.commands, self.folders.clone());
-        let earlier = (commands.iter()).take_while(|other| !std::ptr::eq(*other, command));
-        for maker in earlier.filter(|other| other.program() == Some("git")) {
+        // Through a file or a filter, the patch can come from any earlier command.
+        let earlier = match *command.input {
+            [Source::Command(at)] if commands[at].program() == Some("git") => &commands[at..=at],
+            _ => &commands[..self.current],
+        };
+        for maker in earlier
+            .iter()
+            .filter(|other| other.program() == Some("git"))
+        {
             let Some((_, name, arguments)) = git_subcommand(maker.arguments()) else {
                 continue;
             };
-            let parsed = options::parse(arguments, "--cached --staged", Order::Mixed);
-            let asked = match name.text.as_str() {
+            let parsed = options::parse(arguments, "--cached --staged -# -n=", Order::Mixed);
+            let count = parsed
+                .named(&["-#", "-n"])
+                .last()
+                .map(|flag| flag.value.as_ref().unwrap_or(flag.word));
+            let count =
+                count.and_then(|count| count.text.trim_start_matches('-').parse::<u32>().ok());
+            let asked = match (name.text.as_str(), count) {
                 _ if parsed.has(&SUMMARIES) => continue,
-                "diff" if parsed.has(&["--cached", "--staged"]) => "diff --cached",
-                "diff" => "diff",
-                "show" | "diff-tree" | "format-patch" => "show --format=",
+                ("log", _) if !parsed.has(&["-p", "--patch"]) => continue,
+                ("diff", _) if parsed.has(&["--cached", "--staged"]) => "diff --cached".to_owned(),
+                ("diff", _) => "diff".to_owned(),
+                ("log" | "format-patch", Some(count)) => format!("log --format= -{count}"),
+                ("log" | "format-patch" | "show" | "diff-tree", _) => "show --format=".to_owned(),
                 _ => continue,
             };
             self.folders = maker.all_folders.clone();
@@ -199,6 +281,27 @@ impl Collector<'_> {
         }
         Ok(answers)
     }
+}
+
+/// The words of each call of git among `commands`, from its subcommand on.
+fn calls_of_git(commands: &[Command]) -> impl Iterator<Item = Vec<&str>> {
+    let calls = commands
+        .iter()
+        .filter(|command| command.program() == Some("git"));
+    calls.filter_map(|command| {
+        let (_, name, arguments) = git_subcommand(command.arguments())?;
+        Some(Vec::from_iter(
+            [name].into_iter().chain(arguments).map(|word| &*word.text),
+        ))
+    })
+}
+
+/// Whether the call of git with these `words` stages every new file.
+pub fn takes_in_all(words: Vec<&str>) -> bool {
+    matches!(
+        words[..],
+        ["add", "-A" | "--all" | "." | ":/"] | ["add", "-A" | "--all", "." | ":/"]
+    )
 }
 
 fn is_baseline(file: &str) -> bool {

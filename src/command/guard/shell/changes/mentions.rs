@@ -59,7 +59,11 @@ impl Collector<'_> {
             has_moved |= words.iter().any(|word| word.is_among(&["cd", "pushd"]));
             self.unknown_program(&words)?;
             if !has_moved {
-                self.wrapped(command, &words)?;
+                self.wrapped(
+                    command,
+                    &command.words[..command.words.len().min(16)],
+                    &words,
+                )?;
             }
         }
         self.named_in_code(&handed.code)

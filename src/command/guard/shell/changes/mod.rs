@@ -28,14 +28,15 @@ impl Line {
         let mut changes = Collector {
             budget: &Budget::new(context),
             commands: &self.commands,
+            current: 0,
             allowlist,
             folders: word::unknown(),
             found: Vec::new(),
             links: Vec::new(),
         };
-        for command in &self.commands {
+        for (index, command) in self.commands.iter().enumerate() {
             if command.read_only(allowlist).is_err() {
-                changes.folders = command.all_folders.clone();
+                (changes.current, changes.folders) = (index, command.all_folders.clone());
                 changes.command(command)?;
             }
         }

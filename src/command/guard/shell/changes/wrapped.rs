@@ -6,37 +6,55 @@ use crate::command::guard::shell::command::{self, Command};
 use crate::command::guard::shell::error::Error;
 use crate::command::guard::shell::word::Word;
 
-/// The programs that are looked for. Names such as `fmt`, `test` and `install` are left out, since
+/// The programs that are looked for. Names such as `fmt`, `diff` and `install` are left out, since
 /// they are more often the unknown program's own subcommands.
-const KNOWN: &str = "git gh rm mv cp ln rsync sed tee find cat head tail grep rg jq ls wc diff";
-/// Programs that run their command on other files than these.
-const ELSEWHERE: &str = "ssh docker podman nerdctl kubectl vagrant adb aws gcloud gsutil";
+const KNOWN: &str = "git gh rm mv cp ln rsync sed tee find cat head tail grep rg jq ls wc";
+/// The words after which a command surely starts.
+const BEFORE_COMMAND: [&str; 4] = ["--", "-c", "run", "exec"];
+/// Words that have the command run on other files than these.
+const ELSEWHERE: &str =
+    "ssh docker docker-compose podman nerdctl kubectl vagrant adb aws gcloud gsutil foreach";
+/// How many possible starts are tried.
+const STARTS: usize = 8;
 
 impl Collector<'_> {
-    /// Notes what `outer`, which is not known, may change when it is given `words`.
-    pub(super) fn wrapped(&mut self, outer: &Command, words: &[Word]) -> Result<(), Error> {
+    /// Notes what `outer` may change with `words`, which follow its own words `before`.
+    pub(super) fn wrapped(
+        &mut self,
+        outer: &Command,
+        before: &[Word],
+        words: &[Word],
+    ) -> Result<(), Error> {
         let is_in = |list: &str, word: &Word| {
             command::program(word).is_some_and(|name| list.split(' ').any(|own| own == name))
         };
-        let start = words.iter().position(|word| is_in(KNOWN, word));
-        let Some(start) = start.filter(|_| !is_in(ELSEWHERE, &outer.words[0])) else {
-            return self.unknown_program(words);
+        let is_elsewhere = |word: &Word| is_in(ELSEWHERE, word);
+        let is_here = !before.iter().any(is_elsewhere);
+        let here = words
+            .iter()
+            .take_while(|word| is_here && !is_elsewhere(word));
+        let starts = here.enumerate().filter(|(_, word)| is_in(KNOWN, word));
+        let mut starts = Vec::from_iter(starts.map(|(start, _)| start).take(STARTS));
+        // Elsewhere the name may be a flag's value, and a project's own script wraps nothing.
+        let is_sure = |start: &usize| match &words[..*start] {
+            own if own.iter().any(tells_of_change) => false,
+            [] => !before[0].text.contains('/'),
+            [.., last] => last.is_among(&BEFORE_COMMAND),
         };
-        let inner = Command {
-            words: words[start..].to_vec(),
-            own_words: words.len() - start,
-            ..outer.clone()
-        };
-        if inner.read_only(self.allowlist).is_err() {
-            let folders = self.folders.clone();
-            self.command(&inner)?;
-            self.folders = folders;
+        let sure = starts.iter().copied().find(is_sure);
+        starts.retain(|start| sure.is_none_or(|sure| *start <= sure));
+        for start in starts {
+            let inner = Command {
+                words: words[start..].to_vec(),
+                own_words: words.len() - start,
+                ..outer.clone()
+            };
+            if inner.read_only(self.allowlist).is_err() {
+                let folders = self.folders.clone();
+                self.command(&inner)?;
+                self.folders = folders;
+            }
         }
-        // The name may be the program's own subcommand after all, as in `hg rm`.
-        let is_judged = inner.program() == Some("git") || inner.read_only(self.allowlist).is_ok();
-        match is_judged && !words[..start].iter().any(tells_of_change) {
-            true => self.unknown_program(&words[..start]),
-            false => self.unknown_program(words),
-        }
+        self.unknown_program(&words[..sure.unwrap_or(words.len())])
     }
 }

@@ -154,7 +154,7 @@ impl Collector<'_> {
             }
             _ => {
                 self.handed_on(command)?;
-                self.wrapped(command, arguments)
+                self.wrapped(command, &command.words[..1], arguments)
             }
         }
     }

@@ -35,7 +35,9 @@ impl Command {
             // To these, `-c` is a comment or a count.
             name if self.is_wrapper || name == "gh" || GREPS.contains(&name) => HandedOn::default(),
             "git" => by_git(arguments),
-            "ssh" => HandedOn::as_shell(arguments, input),
+            "ssh" | "hyperfine" | "watchexec" | "concurrently" => {
+                HandedOn::as_shell(arguments, input)
+            }
             _ => HandedOn::among(arguments, input),
         }
     }
