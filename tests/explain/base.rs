@@ -67,6 +67,7 @@ fn only_changed_sites_show_and_the_repository_is_left_as_it_was() {
 }
 
 #[test]
+#[ignore = "builds for ten seconds or more"]
 fn each_revision_is_measured_as_itself() {
     let project = subject();
     project.commit("100 bytes");

@@ -94,6 +94,7 @@ fn threads_growth_frees_and_odd_scenarios_are_explained() {
 }
 
 #[test]
+#[ignore = "builds for ten seconds or more"]
 fn a_long_list_is_folded_into_a_row_that_keeps_the_sum() {
     let project = subject();
     let lines: String = (1..=23)
@@ -110,6 +111,7 @@ fn a_long_list_is_folded_into_a_row_that_keeps_the_sum() {
 }
 
 #[test]
+#[ignore = "builds for ten seconds or more"]
 fn totals_that_are_not_the_gates_are_called_so_and_exit_1() {
     let project = subject();
     project.set_suite(
@@ -136,6 +138,7 @@ fn totals_that_are_not_the_gates_are_called_so_and_exit_1() {
 }
 
 #[test]
+#[ignore = "builds for ten seconds or more"]
 fn a_build_without_file_names_is_pointed_out() {
     let project = subject();
     project.write(

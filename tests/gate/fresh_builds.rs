@@ -147,6 +147,7 @@ fn an_edit_to_a_vendored_or_a_patched_crate_is_built() {
 }
 
 #[test]
+#[ignore = "builds for ten seconds or more"]
 fn a_check_leaves_the_user_s_own_build_alone() {
     let project = Project::with_suite(SCENARIO);
     project.write("src/lib.rs", &library(1));

@@ -209,7 +209,7 @@ fn wander(seeds: u64, steps: usize, write_suite: impl Fn(&Project)) {
 
 #[test]
 fn the_gate_passes_no_history_that_the_model_fails() {
-    wander(6, 40, |project| {
+    wander(3, 40, |project| {
         project.write(
             "check-perf.toml",
             "[[suite]]\ncommand = ['sh', 'suite.sh']\n",

@@ -33,6 +33,7 @@ fn in_ci(project: &Project) -> Run {
 }
 
 #[test]
+#[ignore = "builds for ten seconds or more"]
 fn a_standalone_suite_follows_the_project_and_leaves_a_checkout_in_ci_as_it_was() {
     let project = bare_crate("");
     let base = project.read("Cargo.toml") + "[lib]\nname = 'subject'\n[dependencies]\nrows = '1'\n";

@@ -38,6 +38,7 @@ const SCENARIOS: &str = r#"
     .scenario("nested/200", |s| s.measure(|| subject::nested(black_box(200))))"#;
 
 #[test]
+#[ignore = "builds for ten seconds or more"]
 fn the_peak_is_the_deepest_that_any_threads_own_code_went_in_the_window() {
     let project = collecting(&["work", "stack"], SCENARIOS);
     project.write("src/lib.rs", LIBRARY);

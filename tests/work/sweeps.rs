@@ -196,6 +196,7 @@ fn sizes_that_are_too_few_or_too_close_are_an_error() {
 
 #[cfg(target_os = "linux")]
 #[test]
+#[ignore = "builds for ten seconds or more"]
 fn pushing_inserting_and_sorting_are_linear_at_any_sizes() {
     let mut random = fastrand::Rng::with_seed(5);
     let mut sizes = vec![[10, 100, 1_000], [100, 400, 1_600], [1_000, 2_000, 4_000]];

@@ -61,13 +61,18 @@ impl Client for VsCode {
         &DESCRIPTION
     }
 
-    /// Copilot CLI stamps its events too, but names the project to its hooks.
+    /// It stamps its events and, unlike the clients whose hooks it runs, does not name the project.
     fn is_sender(&self, event: &Object<'_>) -> bool {
-        let is_own =
-            |tool: String| tool == "run_in_terminal" || is_in(READS, &tool) || is_in(WRITES, &tool);
+        let is_own = |tool: String| {
+            tool == "run_in_terminal"
+                || [READS, SEARCHES, WRITES]
+                    .iter()
+                    .any(|tools| is_in(tools, &tool))
+        };
         let is_stamped = event.text("timestamp").is_some()
             && !event.has("tool_result")
-            && !client::is_set(copilot::ROOT_VARIABLE);
+            && !client::is_set(copilot::ROOT_VARIABLE)
+            && !client::is_set(claude::ROOT_VARIABLE);
         let name = self.event_name(event);
         name.is_ok_and(|name| DESCRIPTION.kind_of(&name).is_some())
             && (is_stamped || event.text("tool_name").is_some_and(is_own))
@@ -92,14 +97,13 @@ impl Client for VsCode {
                     background: true,
                 })
             }
-            "apply_patch" => input.patch(),
             "manage_todo_list" | "vscode_reviewPlan" => Ok(Action::Plan),
-            "tool_search" | "skill" | "task_complete" => Ok(Action::Talk),
+            "tool_search" => Ok(Action::Talk),
             _ if is_in(READS, tool) => input.read(),
             _ if is_in(SEARCHES, tool) => Ok(Action::Search),
             _ if is_in(WRITES, tool) => input.write(),
             _ if is_in(TALKS, tool) => Ok(Action::Talk),
-            _ => input.unknown(tool),
+            _ => copilot::Copilot.action(tool, input),
         }
     }
 

@@ -78,7 +78,7 @@ pub fn answer(
         Moment::Start => {
             let hook = hook?;
             let mut answer = hook.greet(Entry::Start)?;
-            hook.begin_turn(false)?;
+            hook.begin_turn(stop::Stage::Started)?;
             if hook.project.checks_on_stop()
                 && let Some(file) = clients::installed(client, &root)
                 && file.lacks_stop()
@@ -93,7 +93,7 @@ pub fn answer(
         Moment::Prompt { is_typed } => {
             let hook = hook?;
             let answer = is_typed.then(|| hook.greet(Entry::Prompt)).transpose()?;
-            hook.begin_turn(true)?;
+            hook.begin_turn(stop::Stage::Prompted)?;
             Ok(answer.unwrap_or_default())
         }
         Moment::Stop { was_sent_back } => hook?.stop(*was_sent_back),
@@ -323,9 +323,9 @@ impl Hook<'_> {
         Ok(tree.unwrap_or_else(|| root.clone()))
     }
 
-    fn begin_turn(&self, is_prompt: bool) -> Result<(), Error> {
+    fn begin_turn(&self, stage: stop::Stage) -> Result<(), Error> {
         let turn = stop::Turn::of(&self.project, self.session.unwrap_or_default());
-        Ok(turn.begin(&self.project, &self.tree()?, is_prompt)?)
+        Ok(turn.begin(&self.project, &self.tree()?, stage)?)
     }
 
     /// The agent wants to end its turn.

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::claim::Claim;
 use self::saved::SESSIONS;
-pub use self::turn::Turn;
+pub use self::turn::{Stage, Turn};
 use self::verdict::Verdict;
 use super::fail_closed;
 use crate::command::guard::model::Project;
@@ -61,7 +61,7 @@ pub fn check(project: &Project, root: &Path, session: &str, was_sent_back: bool)
     // A client shows the person nothing while the agent goes on.
     if checked.send_back.is_none() {
         // Where the client has told of no prompt since the last stop, a person may have been at work.
-        let mut files = match turn.has_ended && !was_sent_back {
+        let mut files = match turn.stage == Stage::Stopped && !was_sent_back {
             true => Vec::new(),
             false => turn.changed(project, root, base.as_deref()),
         };

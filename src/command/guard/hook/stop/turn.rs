@@ -8,20 +8,25 @@ use serde::{Deserialize, Serialize};
 
 use super::saved::{self, SESSIONS};
 use super::watched::{self, Digests};
-use crate::command::base::paths::normal;
 use crate::command::base::store::{atomic, state};
 use crate::command::base::{git, layout};
 use crate::command::guard::model::Project;
 
 const FILE: &str = "turns.json";
 
+/// The latest event of a session.
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+pub enum Stage {
+    #[default]
+    Started,
+    Prompted,
+    Stopped,
+}
+
 #[derive(Default, Serialize, Deserialize)]
 pub struct Turn {
     session: String,
-    /// Whether a prompt has come since the agent last stopped.
-    is_open: bool,
-    /// Whether the agent has stopped since `trees` were looked at.
-    pub has_ended: bool,
+    pub stage: Stage,
     /// Whether the gate has not passed at the last stop.
     is_red: bool,
     /// Whether the settings asked for the gate when the turn began.
@@ -49,20 +54,15 @@ impl Turn {
     ///
     /// A turn that was interrupted goes on. So does a task that ended on a red gate, unless a
     /// person has since moved to another commit.
-    pub fn begin(
-        self,
-        project: &Project,
-        tree: &Path,
-        is_prompt: bool,
-    ) -> Result<(), atomic::Error> {
-        if self.is_open {
+    pub fn begin(self, project: &Project, tree: &Path, stage: Stage) -> Result<(), atomic::Error> {
+        if self.stage == Stage::Prompted {
             return Ok(());
         }
         let mut turn = self.look(project, tree);
         if let Some(head) = turn.head.clone().filter(|_| !turn.is_red) {
             turn.task = Some((head, Utc::now().timestamp()));
         }
-        (turn.is_open, turn.has_ended) = (is_prompt, false);
+        turn.stage = stage;
         turn.save(project)
     }
 
@@ -74,7 +74,7 @@ impl Turn {
         has_passed: bool,
     ) -> Result<(), atomic::Error> {
         let mut turn = self.look(project, tree);
-        (turn.is_open, turn.has_ended) = (false, true);
+        turn.stage = Stage::Stopped;
         turn.is_red = !has_passed && turn.task.is_some();
         turn.save(project)
     }
@@ -129,7 +129,6 @@ impl Turn {
         let top = layout::checkout_top(tree).unwrap_or(tree);
         let is_among = |files: &[String], name: &str| {
             let path = project.root.join(name);
-            let path = normal(&path);
             files.iter().any(|file| top.join(file).starts_with(&path))
         };
         let (Some(base), Some(head)) = (base, &self.head) else {
