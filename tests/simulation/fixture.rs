@@ -1,7 +1,7 @@
 //! Projects that collect every family, and ways to run them many times.
 
 use std::collections::BTreeSet;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use serde_json::Value;
 
@@ -36,26 +36,27 @@ pub fn measured(project: &Project, arguments: &[&str]) -> Value {
     serde_json::from_str::<Value>(&project.read("measured.json")).unwrap()["scenarios"].take()
 }
 
-/// Holds an accepted project to its baseline in 1,000 runs, or in `CHECK_PERF_TEST_RUNS`, while every core is busy.
+/// Holds an accepted project to its baseline in 1,000 runs, or in `CHECK_PERF_TEST_RUNS`. Two run at once for each core, as each other's load.
 pub fn assert_repeats_under_load(project: &Project) {
     let runs = std::env::var("CHECK_PERF_TEST_RUNS").map_or(1_000, |runs| runs.parse().unwrap());
-    let is_done = AtomicBool::new(false);
+    let (workers, next) = (
+        2 * std::thread::available_parallelism().unwrap().get(),
+        AtomicUsize::new(0),
+    );
+    let work = || {
+        let checks = std::iter::from_fn(|| {
+            (next.fetch_add(1, Relaxed) < runs).then(|| project.check_perf(&[]))
+        });
+        let failed = checks.filter(|run| run.code != Some(0));
+        Vec::from_iter(failed.map(|run| run.stdout + &run.stderr))
+    };
     let failures = std::thread::scope(|scope| {
-        for _ in 0..std::thread::available_parallelism().unwrap().get() {
-            scope.spawn(|| {
-                while !is_done.load(Relaxed) {
-                    std::hint::spin_loop()
-                }
-            });
-        }
-        let checks = (0..runs).map(|_| project.check_perf(&[]));
-        let failures = BTreeSet::from_iter(
-            checks
-                .filter(|run| run.code != Some(0))
-                .map(|run| run.stdout + &run.stderr),
-        );
-        is_done.store(true, Relaxed);
-        failures
+        let workers = Vec::from_iter((0..workers).map(|_| scope.spawn(work)));
+        BTreeSet::from_iter(
+            workers
+                .into_iter()
+                .flat_map(|worker| worker.join().unwrap()),
+        )
     });
     assert!(
         failures.is_empty(),
