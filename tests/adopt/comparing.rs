@@ -118,3 +118,31 @@ fn shards_join_and_the_actions_summary_has_the_line() {
     let summary = project.read("../summary");
     assert!(summary.contains("src/lib.rs:5"), "{summary}");
 }
+
+#[test]
+#[ignore = "builds criterion twice"]
+fn a_benchmark_that_was_made_cheaper_is_a_changed_suite_and_a_comment_in_it_is_not() {
+    let project = with_bench(
+        CRITERION,
+        &criterion(r#"c.bench_function("work", |b| b.iter(|| work(300)));"#),
+    );
+    project.check_perf(&["init"]).exits(0);
+    project.accept();
+    project.commit("first");
+    project.edit("benches/b.rs", "fn all", "/// Every benchmark.\nfn all");
+    project.check_perf(&["--base", "HEAD"]).exits(0);
+
+    let earlier = project.read("src/lib.rs");
+    make_quadratic(&project);
+    project.write("benches/b/old.rs", &earlier);
+    project.edit(
+        "benches/b.rs",
+        "use subject::work;",
+        "#[path = \"b/old.rs\"]\nmod old;\nuse old::work;",
+    );
+    project
+        .check_perf(&["--base", "HEAD"])
+        .exits(1)
+        .says("suite-changed")
+        .says("b/work");
+}

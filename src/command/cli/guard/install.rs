@@ -123,7 +123,7 @@ fn check_on_stop(root: &Path) -> Result<(), Error> {
     require_person(root, "install")?;
     init::switch_on(root, "guard", "check_on_stop")?;
     print(
-        "Set `check_on_stop = true` in check-perf.toml, so the gate runs whenever the agent ends its turn. Commit that file too.\n",
+        "Added `check_on_stop = true` to check-perf.toml, so the gate runs whenever the agent ends its turn. Commit that file too.\n",
     )
 }
 

@@ -84,7 +84,7 @@ impl<'a> Commits<'a> {
             dirs: dirs.transpose()?,
             root,
             baseline,
-            overlay: Overlay::new(),
+            overlay: Overlay::default(),
             without: &[],
         })
     }

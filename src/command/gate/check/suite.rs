@@ -81,7 +81,7 @@ pub fn since(
         restored.extend((table != today).then(|| (&**path, Some(table.to_string().into_bytes()))));
     }
     if !restored.is_empty() {
-        let mut overlay = Overlay::new();
+        let mut overlay = Overlay::default();
         for path in git::changed_since(top, "HEAD")?.iter().chain(&untracked) {
             overlay.take_from_tree(top, path)?;
         }

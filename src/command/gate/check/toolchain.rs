@@ -127,7 +127,7 @@ fn todays_toolchain(base: &Base) -> Result<Overlay, Failure> {
             "*rust-toolchain*",
         ],
     )?)?;
-    let mut overlay = Overlay::new();
+    let mut overlay = Overlay::default();
     for path in changed {
         match Path::new(&path).file_name().and_then(|name| name.to_str()) {
             Some("rust-toolchain" | "rust-toolchain.toml") => overlay.take_from_tree(top, &path)?,

@@ -13,10 +13,6 @@ const LIBRARY: &str = env!("CARGO_PKG_NAME");
 pub struct Overlay(pub(super) BTreeMap<PathBuf, Option<Vec<u8>>>);
 
 impl Overlay {
-    pub fn new() -> Self {
-        Self::default()
-    }
-
     /// Has `path` as the working tree at `top` has it. A submodule stays as it is.
     pub fn take_from_tree(&mut self, top: &Path, path: &str) -> io::Result<()> {
         let file = top.join(path);

@@ -5,6 +5,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use super::counters::DUPLICATE;
 use crate::command::base::display;
+use crate::command::base::store::conflict;
 
 /// The `version` field of a format whose latest version is `LATEST`. Each format counts its own
 /// versions, from 1, and reading a later one fails.
@@ -50,12 +51,7 @@ impl<const LATEST: u64> Version<LATEST> {
             data: Option<Box<Versioned>>,
         }
 
-        let marker = |line: &str| {
-            ["<<<<<<<", "=======", ">>>>>>>"]
-                .iter()
-                .any(|mark| line.starts_with(mark))
-        };
-        if let Some(index) = text.lines().position(marker) {
+        if let Some(index) = text.lines().position(conflict::is_marker) {
             return Error::Conflict { line: index + 1 };
         }
         if let Ok(file) = serde_json::from_str::<Versioned>(text)

@@ -210,7 +210,9 @@ fn line(mut finding: Map<String, Value>) -> String {
         Value::String(text) => text,
         other => other.to_string(),
     };
-    if let Some(Value::Object(change)) = finding.shift_remove("suite") {
+    if let Some(Value::Object(change)) = finding.shift_remove("suite")
+        && !finding.contains_key("measured")
+    {
         finding.extend(change);
     }
     let names = ["kind", "scenario", "counter"].map(|key| finding.shift_remove(key));
