@@ -137,8 +137,11 @@ fn a_protected_file_that_no_commit_has_is_not_removed() {
     agrees_with_git(
         &prepare,
         |project| !project.exists(REVIEW),
-        6,
+        8,
         &[
+            "git ls-files -o --exclude-standard | xargs rm",
+            "rm $(git ls-files --others --exclude-standard baselines)",
+            "git ls-files -o --exclude-standard src | xargs rm",
             "git clean -fdq",
             "git clean -fq .",
             "git stash -qu",
@@ -165,8 +168,10 @@ fn a_hook_that_is_not_committed_yet_is_not_discarded() {
     agrees_with_git(
         prepare,
         lacks_hook,
-        6,
+        7,
         &[
+            "git checkout-index -af",
+            "git checkout-index -a 2> /dev/null || true",
             "git stash -q",
             "git stash save -q why",
             "git reset -q --hard",

@@ -1,6 +1,11 @@
-//! Quoting an agent's words in the guard's messages and records.
+//! Quoting an agent's words in the guard's messages and records, and finding one in a list.
 
 use crate::command::base::display::plain;
+
+/// Whether `word` is among those of `list`, which has a space between each and the next.
+pub fn is_in(list: &str, word: &str) -> bool {
+    list.split(' ').any(|own| own == word)
+}
 
 /// At most `limit` bytes of `text`, and a mark where it was cut.
 pub fn shortened(text: &str, limit: usize) -> String {

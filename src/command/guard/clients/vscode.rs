@@ -15,6 +15,7 @@ use super::tools::Input;
 use super::{claude, copilot};
 use crate::command::guard::model::client_facts::{ClientFiles, ToolAdvice};
 use crate::command::guard::model::event::{Action, Outcome};
+use crate::command::guard::wording::is_in;
 
 const READS: &str = "read_file view_image copilot_getNotebookSummary read_notebook_cell_output";
 const SEARCHES: &str = "list_dir grep_search file_search test_search semantic_search \
@@ -138,10 +139,6 @@ impl Client for VsCode {
     fn hook_entry(&self, kind: EventKind, hook: &str, timeout: Duration) -> Value {
         copilot::Copilot.hook_entry(kind, hook, timeout)
     }
-}
-
-fn is_in(tools: &str, tool: &str) -> bool {
-    tools.split(' ').any(|name| name == tool)
 }
 
 fn user_folder() -> Option<PathBuf> {

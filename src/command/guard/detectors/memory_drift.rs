@@ -3,6 +3,7 @@
 
 use super::finding::{Facts, Finding, Severity};
 use crate::command::guard::model::BudgetedFile;
+use crate::command::guard::wording::is_in;
 
 /// How many lines a message names.
 const NAMED: usize = 20;
@@ -142,10 +143,6 @@ fn is_status(clause: &str) -> bool {
         }
         _ => false,
     })
-}
-
-fn is_in(list: &str, word: &str) -> bool {
-    list.split(' ').any(|own| own == word)
 }
 
 #[cfg(test)]

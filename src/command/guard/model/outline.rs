@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use super::protected;
 use super::settings::Settings;
 use crate::command::guard::shell::{self, Line};
+use crate::command::guard::wording::is_in;
 
 /// Stands for what is left out.
 const GAP: &str = "…";
@@ -115,7 +116,7 @@ impl<'a> Outliner<'a> {
         flags.is_some_and(|flags| is_short(flags, SHORT_FLAGS, u8::is_ascii_alphabetic))
             || is_short(flags.unwrap_or(word), SHORT_NUMBER, u8::is_ascii_digit)
             || self.listed.contains(&word)
-            || OWN_NAMES.split(' ').any(|name| name == word)
+            || is_in(OWN_NAMES, word)
             || protected::OWN.contains(&word)
             || folder.join(word).symlink_metadata().is_ok()
             || shell::is_built_in(word)

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::command::guard::model::Project;
 use crate::command::guard::model::call::Target;
+use crate::command::guard::wording::is_in;
 
 /// Folders at the root that tools fill, and that hold no source.
 const GENERATED: [&str; 9] = [
@@ -84,7 +85,6 @@ impl FileKind {
 
     /// The kind of a file that no setting names. What is not known to be anything else is source.
     fn by_name(relative: &Path, is_folder: bool) -> Self {
-        let is_in = |list: &str, word: &str| list.split(' ').any(|own| own == word);
         let name = relative.file_name().unwrap_or_default().to_string_lossy();
         let extension = relative
             .extension()

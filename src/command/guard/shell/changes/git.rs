@@ -151,9 +151,15 @@ impl Collector<'_> {
                     false => self.patch(command, parsed.operands.iter().copied(), None),
                 }
             }
-            "checkout-index" | "merge-file" | "clone" | "init" | "worktree" | "bundle" => {
+            "checkout-index" => {
+                let parsed = parse("--all --force --prefix=");
+                let is_forced = parsed.has(&["-f", "--force"]) && !parsed.has(&["--prefix"]);
+                if is_forced && parsed.has(&["-a", "--all"]) {
+                    self.discards(word, Work::Unstaged, &[&Word::plain(".")])?;
+                }
                 self.arguments(arguments)
             }
+            "merge-file" | "clone" | "init" | "worktree" | "bundle" => self.arguments(arguments),
             "config" => self.files(parse("-f= --file=").values(&["-f", "--file"])),
             "archive" | "format-patch" => {
                 self.files(parse("-o= --output=").values(&["-o", "--output"]))

@@ -5,6 +5,7 @@ use super::mentions::tells_of_change;
 use crate::command::guard::shell::command::{self, Command};
 use crate::command::guard::shell::error::Error;
 use crate::command::guard::shell::word::Word;
+use crate::command::guard::wording::is_in;
 
 /// The programs that are looked for. Names such as `fmt`, `diff` and `install` are left out, since
 /// they are more often the unknown program's own subcommands.
@@ -25,15 +26,14 @@ impl Collector<'_> {
         before: &[Word],
         words: &[Word],
     ) -> Result<(), Error> {
-        let is_in = |list: &str, word: &Word| {
-            command::program(word).is_some_and(|name| list.split(' ').any(|own| own == name))
-        };
-        let is_elsewhere = |word: &Word| is_in(ELSEWHERE, word);
+        let names =
+            |list: &str, word: &Word| command::program(word).is_some_and(|name| is_in(list, name));
+        let is_elsewhere = |word: &Word| names(ELSEWHERE, word);
         let is_here = !before.iter().any(is_elsewhere);
         let here = words
             .iter()
             .take_while(|word| is_here && !is_elsewhere(word));
-        let starts = here.enumerate().filter(|(_, word)| is_in(KNOWN, word));
+        let starts = here.enumerate().filter(|(_, word)| names(KNOWN, word));
         let mut starts = Vec::from_iter(starts.map(|(start, _)| start).take(STARTS));
         // Elsewhere the name may be a flag's value, and a project's own script wraps nothing.
         let is_sure = |start: &usize| match &words[..*start] {

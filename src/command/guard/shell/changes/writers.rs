@@ -11,6 +11,7 @@ use crate::command::guard::shell::programs::options::{self, Order, Parsed};
 use crate::command::guard::shell::programs::readers::{self, AWKS, GREPS};
 use crate::command::guard::shell::programs::{awk, sed};
 use crate::command::guard::shell::word::{self, Word};
+use crate::command::guard::wording::is_in;
 
 /// Programs that write only to the values of some flags: their names, and those flags.
 const WRITING_FLAGS: &[(&str, &str)] = &[
@@ -38,10 +39,7 @@ impl Collector<'_> {
         command: &Command,
     ) -> Result<(), Error> {
         let parse = |flags| options::parse(arguments, flags, Order::Mixed);
-        if let Some((_, flags)) = WRITING_FLAGS
-            .iter()
-            .find(|entry| entry.0.split(' ').any(|name| name == program))
-        {
+        if let Some((_, flags)) = WRITING_FLAGS.iter().find(|entry| is_in(entry.0, program)) {
             let names: Vec<&str> = flags
                 .split(' ')
                 .map(|flag| flag.trim_end_matches('='))

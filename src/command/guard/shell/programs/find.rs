@@ -8,6 +8,7 @@ use crate::command::guard::shell::budget::Budget;
 use crate::command::guard::shell::error::{DEPTH_LIMIT, Error};
 use crate::command::guard::shell::pattern::Pattern;
 use crate::command::guard::shell::word::{self, TOKEN, UNKNOWN, Values, Word};
+use crate::command::guard::wording::is_in;
 
 /// What only tests or prints, and takes no value.
 const PLAIN: &str = "( ) ! , -not -a -and -o -or -true -false -empty -readable -writable -executable \
@@ -53,7 +54,7 @@ impl<'w> Search<'w> {
         );
         while let [word, after @ ..] = rest {
             let name = word.literal().unwrap_or_default();
-            let listed = |list: &str| list.split(' ').any(|known| known == name);
+            let listed = |list: &str| is_in(list, name);
             let (count, harmless) = if RUNNERS.contains(&name) {
                 let ends = |at: &usize| {
                     after[*at].is_among(&[";"])

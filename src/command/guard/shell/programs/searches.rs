@@ -217,19 +217,23 @@ pub fn git(command: &Command, budget: &Budget) -> Result<Vec<String>, Error> {
             selected(files, &reading, budget)
         }
         "ls-files" => {
-            // Of the watched files, only the ignored ones are taken to be untracked.
             let untracked = listed.has(&["-o", "--others"]);
-            let with_ignored = untracked
-                && (listed.has(&["-i", "--ignored"]) || !listed.has(&["--exclude-standard"]));
+            let only_ignored = listed.has(&["-i", "--ignored"]);
+            let with_ignored = untracked && (only_ignored || !listed.has(&["--exclude-standard"]));
             let with_tracked = !untracked || listed.has(&["-c", "--cached"]);
-            let files = in_pathspecs(&listed.operands, &folders, budget)?.into_iter();
-            let files = files.filter(|file| {
-                !file.is_folder
-                    && if file.is_ignored {
-                        with_ignored
-                    } else {
-                        with_tracked
-                    }
+            let files = in_pathspecs(&listed.operands, &folders, budget)?;
+            let mut new = Vec::new();
+            let may_list_new = untracked && !only_ignored && !files.is_empty();
+            for folder in folders.iter().filter(|_| may_list_new) {
+                let folder = budget.resolve(Path::new(folder))?;
+                let question = ["ls-files", "-zo", "--exclude-standard"].map(String::from);
+                let names = budget.git(&folder, &question)?.unwrap_or_default();
+                new.extend(names.split_terminator('\0').map(|name| folder.join(name)));
+            }
+            let files = files.into_iter().filter(|file| match file.is_ignored {
+                _ if file.is_folder => false,
+                true => with_ignored,
+                false => with_tracked || new.contains(&file.whole),
             });
             Ok(files.map(|file| file.printed).collect())
         }

@@ -4,6 +4,7 @@
 //! to another program. So both the programs and their subcommands are listed.
 
 use crate::command::guard::shell::word::Word;
+use crate::command::guard::wording::is_in;
 
 /// Programs that print and exit when `--help` or `--version` is their only argument.
 pub const PROGRAMS: &str = "ar asdf awk aws base64 bash black brew bun bzip2 cargo cc \
@@ -52,7 +53,7 @@ pub fn is_asked_for(program: &str, arguments: &[Word]) -> bool {
         return false;
     };
     match (last.literal(), path) {
-        (Some("--help" | "--version"), []) => PROGRAMS.split(' ').any(|name| name == program),
+        (Some("--help" | "--version"), []) => is_in(PROGRAMS, program),
         (Some(flag @ ("--help" | "-h")), [_, ..]) => {
             // To `docker run` and `gh auth`, `-h` is a host's name.
             let means_help = flag == "--help" || !matches!(program, "docker" | "gh");

@@ -10,6 +10,7 @@ use crate::command::guard::shell::budget::Budget;
 use crate::command::guard::shell::error::Error;
 use crate::command::guard::shell::syntax::is_name;
 use crate::command::guard::shell::word::{self, LEFT_OVER, NUMBER, UNKNOWN, Values};
+use crate::command::guard::wording::is_in;
 
 /// The name under which the current folder is kept. No variable can have it.
 pub const FOLDER: &str = ".";
@@ -39,7 +40,7 @@ const SPECIAL_PREFIXES: &str = "BASH COMP_ DYLD_ EPOCH GIT_ GH_ LD_ LESS HIST OP
     RIPGREP_ TAR_ TEXTDOMAIN GAWK AWK";
 
 pub fn is_special(name: &str) -> bool {
-    SPECIAL.split(' ').any(|special| special == name)
+    is_in(SPECIAL, name)
         || SPECIAL_PREFIXES
             .split(' ')
             .any(|family| name.starts_with(family))
