@@ -134,24 +134,12 @@ extern "C" fn check_perf_address(address: u64, is_new: bool) -> u64 {
 #[unsafe(no_mangle)]
 extern "C" fn check_perf_syscall() {
     #[cfg(target_arch = "x86_64")]
-    core::arch::naked_asm!(
-        ".cfi_startproc",
-        "push rbp",
-        ".cfi_def_cfa_offset 16",
-        ".cfi_offset rbp, -16",
-        "mov rbp, rsp",
-        ".cfi_def_cfa_register rbp",
-        "and rsp, -16",
+    kernel::aligned_call! {
+        calls::system_call,
         "push r9", "push r8", "push r10", "push rdx", "push rsi", "push rdi",
         "mov rdi, rax",
         "mov rsi, rsp",
-        "call {}",
-        "leave",
-        ".cfi_def_cfa rsp, 8",
-        "ret",
-        ".cfi_endproc",
-        sym calls::system_call,
-    );
+    }
     #[cfg(target_arch = "aarch64")]
     core::arch::naked_asm!(
         ".cfi_startproc",

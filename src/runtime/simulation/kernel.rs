@@ -33,6 +33,31 @@ pub mod number {
     }
 }
 
+/// The body of a naked function that aligns the stack, runs `$before` and calls `$function`.
+#[cfg(target_arch = "x86_64")]
+macro_rules! aligned_call {
+    ($function:path $(, $before:literal)* $(,)?) => {
+        core::arch::naked_asm!(
+            ".cfi_startproc",
+            "push rbp",
+            ".cfi_def_cfa_offset 16",
+            ".cfi_offset rbp, -16",
+            "mov rbp, rsp",
+            ".cfi_def_cfa_register rbp",
+            "and rsp, -16",
+            $($before,)*
+            "call {}",
+            "leave",
+            ".cfi_def_cfa rsp, 8",
+            "ret",
+            ".cfi_endproc",
+            sym $function,
+        )
+    };
+}
+#[cfg(target_arch = "x86_64")]
+pub(super) use aligned_call;
+
 /// A call's result for each error.
 pub const EINTR: isize = -4;
 pub const EAGAIN: isize = -11;

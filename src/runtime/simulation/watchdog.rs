@@ -131,21 +131,7 @@ fn signal(task: usize) {
 #[unsafe(naked)]
 extern "C" fn on_signal_aligned(_: i32, _: usize, _: usize) {
     #[cfg(target_arch = "x86_64")]
-    core::arch::naked_asm!(
-        ".cfi_startproc",
-        "push rbp",
-        ".cfi_def_cfa_offset 16",
-        ".cfi_offset rbp, -16",
-        "mov rbp, rsp",
-        ".cfi_def_cfa_register rbp",
-        "and rsp, -16",
-        "call {}",
-        "leave",
-        ".cfi_def_cfa rsp, 8",
-        "ret",
-        ".cfi_endproc",
-        sym on_signal,
-    );
+    kernel::aligned_call!(on_signal);
     #[cfg(target_arch = "aarch64")]
     core::arch::naked_asm!("b {}", sym on_signal);
 }

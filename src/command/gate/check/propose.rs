@@ -11,7 +11,6 @@ use super::error::{Error, Failure};
 use super::options::Options;
 use super::proposal_file::ProposalFile;
 use super::update::{Acceptance, Measured, Purpose, acceptor, require_person, required_reason};
-use crate::command::gate::report::advice::CommandLine;
 use crate::command::gate::report::outcome::{Outcome, Update};
 use crate::command::gate::report::proposal::accept_command;
 use crate::command::gate::verdict::build_settings::BuildReview;
@@ -54,10 +53,7 @@ pub fn propose(options: &Options, reason: Option<&str>) -> Result<Submission, Fa
         }
         Break(refusal) => return Ok(Submission::Refused(Box::new(refusal))),
         Continue(plan) if !plan.needs_review() => {
-            let call = CommandLine {
-                is_proposing: false,
-                ..options.command_line()
-            };
+            let call = options.command_line().of_a_person();
             return Err(Error::OnlyRepair(call.update(&[], &[])).into());
         }
         Continue(plan) => plan,

@@ -193,11 +193,7 @@ pub fn after_check(
             || !vanished.rename.is_empty()
             || any(|finding| finding.kind == Kind::SuiteChanged);
         if needs_person {
-            let update = CommandLine {
-                is_proposing: false,
-                ..call.clone()
-            }
-            .update(&gone, &vanished.rename);
+            let update = call.of_a_person().update(&gone, &vanished.rename);
             steps.push(Advice::new(
                 "No proposal can hold this. If it is intended, ask a person to run:",
                 vec![update],
@@ -397,6 +393,14 @@ impl Advice {
 }
 
 impl CommandLine {
+    /// The same flags, for a person who is to update and not to propose.
+    pub fn of_a_person(&self) -> Self {
+        Self {
+            is_proposing: false,
+            ..self.clone()
+        }
+    }
+
     fn explain(&self, scenario: &str) -> String {
         let flags = flags("--baseline", &self.baseline)
             + &flag("--base", self.base.as_deref().unwrap_or("HEAD"));

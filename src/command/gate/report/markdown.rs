@@ -96,9 +96,8 @@ fn compared(comparison: &Comparison, report: &Report) -> (&'static str, Vec<Stri
     }
     if let Some((title, accepted)) = wording::accepted(comparison) {
         let is_rebuilt = accepted.build.iter().any(|build| build.before.is_some());
-        let has_new_suite = accepted.reviews.iter().any(|own| !own.suite.is_empty());
         if comparison.findings.is_empty()
-            && (is_rebuilt || has_new_suite || !accepted.changes.is_empty())
+            && (is_rebuilt || accepted.has_new_suite() || !accepted.changes.is_empty())
         {
             word = "pass, with accepted changes";
         }

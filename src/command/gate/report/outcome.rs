@@ -112,6 +112,12 @@ pub struct Accepted {
     pub reviews: Vec<Record>,
 }
 
+impl Accepted {
+    pub fn has_new_suite(&self) -> bool {
+        self.reviews.iter().any(|own| !own.suite.is_empty())
+    }
+}
+
 /// What the two counts of a finding are, which decides the words for them.
 #[derive(Debug, Default)]
 pub enum Sides {

@@ -409,12 +409,14 @@ pub fn verdict(comparison: &Comparison, partial: bool) -> (&'static str, Phrase)
     let end = if partial { " (partial)." } else { "." };
     match &comparison.accepted {
         // Without this, a pass with `--base main` would read as "equal to main".
-        Some(Accepted {
-            base,
-            changes,
-            build,
-            reviews,
-        }) if findings.is_empty() => {
+        Some(
+            accepted @ Accepted {
+                base,
+                changes,
+                build,
+                reviews,
+            },
+        ) if findings.is_empty() => {
             let is_rebuilt = build.as_ref().is_some_and(|build| build.before.is_some());
             let since = match (changes.len(), reviews.len()) {
                 (_, 0) => " No change to it was accepted since ".to_owned(),
@@ -426,8 +428,7 @@ pub fn verdict(comparison: &Comparison, partial: bool) -> (&'static str, Phrase)
                 ),
             };
             let sentence = sentence.words(" in this checkout").words(end);
-            let has_new_suite = reviews.iter().any(|own| !own.suite.is_empty());
-            let suite = if has_new_suite {
+            let suite = if accepted.has_new_suite() {
                 ". A change of the suite was accepted."
             } else {
                 "."

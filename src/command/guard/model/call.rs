@@ -277,13 +277,13 @@ impl<'a> Call<'a> {
     }
 
     fn find_sent(&mut self) {
-        let sends = |command: &&Command| {
+        let sends = |command: &Command| {
             let mut words = command.words.iter();
             words.any(|word| matches!(program_name(&word.text), "gh" | "curl" | "wget"))
                 && command.read_only(&self.project.settings.read_only).is_err()
         };
         let commands = &self.line.commands;
-        if !commands.iter().any(|command| sends(&command)) {
+        if !commands.iter().any(sends) {
             return;
         }
         for command in commands {
@@ -293,11 +293,11 @@ impl<'a> Call<'a> {
                     .flat_map(|word| word.known_values().chain([&*word.text]))
                     .map(String::from),
             );
+            if !sends(command) && command.program() != Some("cat") {
+                continue;
+            }
             let given = command.arguments().iter().chain(command.file_operands());
-            for word in given
-                .filter(|_| sends(&command) || command.program() == Some("cat"))
-                .take(FILES_SENT)
-            {
+            for word in given.take(FILES_SENT) {
                 // As in `-F body=@file` and `--body-file=file`.
                 let name = word.text.rsplit(['=', '@']).next().unwrap_or_default();
                 let files = command

@@ -60,10 +60,11 @@ pub fn check(project: &Project, root: &Path, session: &str, was_sent_back: bool)
         || checked.run_gate(project, root, base.clone(), session, was_sent_back);
     // A client shows the person nothing while the agent goes on.
     if checked.send_back.is_none() {
+        let now = watched::trees(project, root);
         // Where the client has told of no prompt since the last stop, a person may have been at work.
         let mut files = match turn.stage == Stage::Stopped && !was_sent_back {
             true => Vec::new(),
-            false => turn.changed(project, root, base.as_deref()),
+            false => turn.changed(project, root, &now, base.as_deref()),
         };
         let more = files.split_off(files.len().min(NAMED)).len();
         if !files.is_empty() {
@@ -74,7 +75,7 @@ pub fn check(project: &Project, root: &Path, session: &str, was_sent_back: bool)
             ));
             checked.entries.push(Entry::Changed { files });
         }
-        let ended = turn.end(project, root, has_passed);
+        let ended = turn.end(project, root, now, has_passed);
         checked
             .notices
             .extend(ended.err().map(|cause| cause.to_string()));

@@ -1,13 +1,13 @@
 //! How each session's turn and task began, to compare with at the end of the turn.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use chrono::Utc;
 use serde::{Deserialize, Serialize};
 
 use super::saved::{self, SESSIONS};
-use super::watched::{self, Digests};
+use super::watched::{self, Trees};
 use crate::command::base::store::{atomic, state};
 use crate::command::base::{git, layout};
 use crate::command::guard::model::Project;
@@ -35,8 +35,7 @@ pub struct Turn {
     task: Option<(String, i64)>,
     /// The commit that was checked out when `trees` were looked at.
     head: Option<String>,
-    /// The watched files of each working tree, by the project's root in it.
-    trees: Vec<(PathBuf, Digests)>,
+    trees: Trees,
 }
 
 impl Turn {
@@ -58,7 +57,7 @@ impl Turn {
         if self.stage == Stage::Prompted {
             return Ok(());
         }
-        let mut turn = self.look(project, tree);
+        let mut turn = self.look(project, tree, watched::trees(project, tree));
         if let Some(head) = turn.head.clone().filter(|_| !turn.is_red) {
             turn.task = Some((head, Utc::now().timestamp()));
         }
@@ -66,29 +65,27 @@ impl Turn {
         turn.save(project)
     }
 
-    /// Ends the turn. Another hook may still send the agent back, so there is a fresh look too.
+    /// Ends the turn. Another hook may still send the agent back, so how things stand `now` is kept.
     pub fn end(
         self,
         project: &Project,
         tree: &Path,
+        now: Trees,
         has_passed: bool,
     ) -> Result<(), atomic::Error> {
-        let mut turn = self.look(project, tree);
+        let mut turn = self.look(project, tree, now);
         turn.stage = Stage::Stopped;
         turn.is_red = !has_passed && turn.task.is_some();
         turn.save(project)
     }
 
-    fn look(self, project: &Project, tree: &Path) -> Self {
-        let (head, trees) = (
-            git::head(tree),
-            BTreeSet::from([&*project.root, tree]).into_iter(),
-        );
+    fn look(self, project: &Project, tree: &Path, trees: Trees) -> Self {
+        let head = git::head(tree);
         Self {
             is_red: self.is_red && self.head == head,
             checks: project.checks_on_stop(),
             head,
-            trees: Vec::from_iter(trees.map(|root| (root.into(), watched::digests(project, root)))),
+            trees,
             ..self
         }
     }
@@ -121,10 +118,20 @@ impl Turn {
 
     /// The watched files that have changed in this turn, which ends in `tree`. What git has only
     /// brought along from `base` is left out, unless it is the guard's own settings.
-    pub fn changed(&self, project: &Project, tree: &Path, base: Option<&str>) -> Vec<String> {
+    pub fn changed(
+        &self,
+        project: &Project,
+        tree: &Path,
+        now: &Trees,
+        base: Option<&str>,
+    ) -> Vec<String> {
         let mut changed = BTreeSet::new();
         for (root, before) in &self.trees {
-            changed.extend(watched::changed(before, &watched::digests(project, root)));
+            changed.extend(match now.get(root) {
+                Some(after) => watched::changed(before, after),
+                // The agent has left that tree.
+                None => watched::changed(before, &watched::digests(project, root)),
+            });
         }
         let top = layout::checkout_top(tree).unwrap_or(tree);
         let is_among = |files: &[String], name: &str| {
@@ -134,7 +141,7 @@ impl Turn {
         let (Some(base), Some(head)) = (base, &self.head) else {
             return changed.into_iter().collect();
         };
-        let is_new_tree = !self.trees.is_empty() && self.trees.iter().all(|(root, _)| root != tree);
+        let is_new_tree = !self.trees.is_empty() && !self.trees.contains_key(tree);
         if is_new_tree || !changed.is_empty() {
             let own = git::changed_since(tree, base).unwrap_or_default();
             let question = ["diff-tree", "-r", "-z", "--name-only", head, base];
@@ -144,8 +151,10 @@ impl Turn {
                     || !is_among(&brought, name)
                     || is_among(&own, name)
             });
-            let in_new_tree = is_new_tree.then(|| watched::digests(project, tree).into_keys());
-            changed.extend((in_new_tree.into_iter().flatten()).filter(|name| is_among(&own, name)));
+            if is_new_tree {
+                let names = now[tree].keys().filter(|name| is_among(&own, name));
+                changed.extend(names.cloned());
+            }
         }
         changed.into_iter().collect()
     }

@@ -23,6 +23,15 @@ const JOBS: &str = ".github/workflows .github/actions .gitlab-ci.yml .gitlab/ci 
 /// A digest of each file that exists, or of a whole folder, by the name that messages show.
 pub type Digests = BTreeMap<String, u64>;
 
+/// The digests of working trees, by the project's root in each.
+pub type Trees = BTreeMap<PathBuf, Digests>;
+
+/// What is watched for an agent in `tree`: that, and the project's own.
+pub fn trees(project: &Project, tree: &Path) -> Trees {
+    let roots = BTreeSet::from([&*project.root, tree]).into_iter();
+    Trees::from_iter(roots.map(|root| (root.into(), digests(project, root))))
+}
+
 /// What is watched in the working tree where the project's root is `root`.
 pub fn digests(project: &Project, root: &Path) -> Digests {
     let top = layout::checkout_top(root).unwrap_or(root);

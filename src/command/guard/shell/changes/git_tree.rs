@@ -121,11 +121,10 @@ impl Collector<'_> {
     pub(super) fn revisions(&self, words: &[&Word]) -> Result<Vec<String>, Error> {
         let known = words.iter().flat_map(|word| word.known_values());
         let mut revisions = Vec::from_iter(known.filter(|text| !text.is_empty()).map(String::from));
-        let earlier = &self.commands[..self.current];
-        for command in earlier
-            .iter()
-            .filter(|_| words.iter().any(|word| !word.always(|_| true)))
-        {
+        if words.iter().all(|word| word.always(|_| true)) {
+            return Ok(revisions);
+        }
+        for command in &self.commands[..self.current] {
             if let Some(words) = calls_of_git(std::slice::from_ref(command)).next()
                 && matches!(
                     words[0],
