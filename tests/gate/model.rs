@@ -207,21 +207,29 @@ fn wander(seeds: u64, steps: usize, write_suite: impl Fn(&Project)) {
     assert!(both_pass.min(both_fail) > 3 * gate_stricter, "{seen}");
 }
 
+fn command_suite(project: &Project) {
+    project.write(
+        "check-perf.toml",
+        "[[suite]]\ncommand = ['sh', 'suite.sh']\n",
+    );
+    let measurement = format!(
+        r#"{{"version": 1, "environment": {{"target": "{TARGET}"}}, "scenarios": {{"a": {{"n": %s}}, "b": {{"n": %s}}}}}}"#
+    );
+    project.write(
+        "suite.sh",
+        &format!("read a < src/a; read b < src/b; printf '{measurement}' $a $b"),
+    );
+}
+
 #[test]
 fn the_gate_passes_no_history_that_the_model_fails() {
-    wander(3, 40, |project| {
-        project.write(
-            "check-perf.toml",
-            "[[suite]]\ncommand = ['sh', 'suite.sh']\n",
-        );
-        let measurement = format!(
-            r#"{{"version": 1, "environment": {{"target": "{TARGET}"}}, "scenarios": {{"a": {{"n": %s}}, "b": {{"n": %s}}}}}}"#
-        );
-        project.write(
-            "suite.sh",
-            &format!("read a < src/a; read b < src/b; printf '{measurement}' $a $b"),
-        );
-    });
+    wander(3, 40, command_suite);
+}
+
+#[test]
+#[ignore = "plays twice as many histories"]
+fn the_gate_passes_none_of_further_histories_that_the_model_fails() {
+    wander(6, 40, command_suite);
 }
 
 #[test]

@@ -49,17 +49,17 @@ pub fn rows(bench: &Bench) -> Result<Vec<Row>> {
         (
             "A verdict on 1,000 live threads",
             ["threads/100", "threads/1000"],
-            "linear (at most 13×)",
-            13.0,
+            "at most 10× that on 100",
+            10.0,
         ),
         (
             "A verdict on 100,000 switches",
             ["switches/10000", "switches/100000"],
-            "linear (at most 13×)",
-            13.0,
+            "at most 10× that on 10,000",
+            10.0,
         ),
     ] {
-        let (seconds, ratios) = timing::paired(bench.rounds(3), &mut names.map(verdict))?;
+        let (seconds, ratios) = timing::paired(bench.rounds(7), &mut names.map(verdict))?;
         rows.push(Row {
             work: work.to_owned(),
             ours: format!("{}, or {}", duration(seconds * ratios[1]), times(ratios[1])),
